@@ -1,0 +1,83 @@
+//! Why an acquire failed.
+
+use std::fmt;
+
+use crate::raw::{Core, Refusal};
+
+/// A factory's error, of any type.
+pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
+
+/// Why an acquire gave no lease.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Error {
+    /// A try found no capacity.
+    Saturated,
+    /// The wait ran out. The counts are from just afterwards.
+    #[non_exhaustive]
+    Timeout {
+        /// Slots that were leased, being made or being destroyed.
+        in_use: u32,
+        /// Other callers in the queue.
+        waiting: u32,
+        /// Idle slots that were pinned to other threads, which did not give them up in time.
+        idle_elsewhere: u32,
+    },
+    /// The pool is closed.
+    Closed,
+    /// The factory failed.
+    Create(BoxError),
+    /// The wait has no limit, and this thread holds every slot of a pinned pool.
+    Deadlock,
+    /// The queue is full.
+    TooManyWaiters,
+}
+
+impl Error {
+    pub(crate) fn new(core: &Core, refusal: Refusal, cause: Option<BoxError>) -> Self {
+        match (refusal, cause) {
+            (_, Some(cause)) => Self::Create(cause),
+            (Refusal::Saturated, _) => Self::Saturated,
+            (Refusal::Deadlock, _) => Self::Deadlock,
+            (Refusal::TooManyWaiters, _) => Self::TooManyWaiters,
+            (Refusal::Timeout, _) => {
+                let stats = core.stats();
+                Self::Timeout {
+                    in_use: stats.in_use,
+                    waiting: stats.waiting,
+                    idle_elsewhere: stats.idle_elsewhere,
+                }
+            }
+            // The others come only when the caller's lane ended under the operation.
+            _ => Self::Closed,
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Saturated => f.write_str("the pool has no free capacity"),
+            Self::Timeout { in_use, waiting, idle_elsewhere } => write!(
+                f,
+                "timed out waiting for the pool: {in_use} in use, {waiting} waiting, \
+                 {idle_elsewhere} idle in other threads"
+            ),
+            Self::Closed => f.write_str("the pool is closed"),
+            Self::Create(cause) => write!(f, "the pool could not make a resource: {cause}"),
+            Self::Deadlock => {
+                f.write_str("this thread holds every slot, so it would wait for ever")
+            }
+            Self::TooManyWaiters => f.write_str("too many callers are waiting for the pool"),
+        }
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        match self {
+            Self::Create(cause) => Some(&**cause),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! Work that one thread leaves for another: destroying marked slots, and shedding for a waiter.
+//!
+//! The asker sets a flag on the lane and raises the worker's signal. The worker lowers the signal
+//! while it does a chore, so that a pool call from inside one does not start the next, and raises
+//! it again at the end.
+
+use super::lane::Lane;
+use super::op::{After, Stage};
+use super::serve::RESERVED;
+use super::signal::{DRIVEN_CHORES, MANUAL_CHORES};
+use super::slot::{Held, Kind, LINKED, State};
+use super::tally::Reason;
+use super::{Core, Op, Step, Wait, worker};
+use crate::sys::{self, Relaxed, SeqCst};
+
+/// Some slots are doomed.
+pub(super) const SWEEP: u32 = 1;
+/// Another worker may need the permit of one of this lane's idle slots.
+pub(super) const SHED: u32 = 2;
+/// The pool has been dismissed.
+pub(super) const LEAVE: u32 = 4;
+
+impl Core {
+    /// The signal bit that stands for this pool's chores.
+    pub(super) fn chore_bit(&self) -> u32 {
+        if self.has_hooks() { DRIVEN_CHORES } else { MANUAL_CHORES }
+    }
+
+    pub(super) fn ask(&self, lane: &Lane, chore: u32) {
+        lane.asked.fetch_or(chore, SeqCst);
+        // Letting go of a lane needs no callback, so any call may do it.
+        let bit = if chore == LEAVE { DRIVEN_CHORES } else { self.chore_bit() };
+        lane.signal.raise(bit);
+    }
+
+    /// Gives a chore on a slot of lane `owner` to a worker that can do it.
+    pub(super) fn assign(&self, owner: u32, chore: u32) {
+        if self.portable && self.has_hooks() {
+            return self.ask(self.lane(), chore);
+        }
+        if self.portable && !worker::is_maintenance() {
+            self.lane();
+        }
+        let guard = sys::pin();
+        if self.portable {
+            self.lanes.iter(&guard).for_each(|lane| self.ask(lane, chore));
+        } else if let Some(lane) = self.lanes.get(owner, &guard) {
+            self.ask(lane, chore);
+        }
+    }
+
+    /// Raises the worker's signal if its lane has chores left, and says so.
+    pub(super) fn remind(&self, lane: &Lane) -> bool {
+        let any = (lane.asked.load(SeqCst) | lane.pending.load(Relaxed)) & !LEAVE != 0;
+        if any {
+            lane.signal.raise(self.chore_bit());
+        }
+        any
+    }
+
+    pub(super) fn chore_ended(&self, lane: &Lane) {
+        lane.signal.raise(self.chore_bit());
+    }
+
+    /// Begins the caller's next chore in this pool, in `op`.
+    pub fn next_chore(&self, op: &mut Op) -> Option<Step> {
+        let lane = worker::lane_of(self)?;
+        op.begin(lane, Wait::No);
+        op.is_chore = true;
+        let mut pending = lane.pending.load(Relaxed);
+        if lane.asked.load(SeqCst) != 0 {
+            let asked = lane.asked.swap(0, SeqCst);
+            if asked & SWEEP != 0 {
+                lane.cursor.store(0, Relaxed);
+            }
+            pending |= asked;
+        }
+        let mut step = None;
+        for (chore, begin) in [(SWEEP, Self::sweep as Begin), (SHED, Self::shed)] {
+            if pending & chore != 0 && step.is_none() {
+                step = begin(self, op, lane);
+                if step.is_none() {
+                    pending &= !chore;
+                }
+            }
+        }
+        lane.pending.store(pending, Relaxed);
+        step
+    }
+
+    fn sweep(&self, op: &mut Op, lane: &Lane) -> Option<Step> {
+        let mine = |state: State| {
+            state.kind() == Kind::Doomed && (self.portable || state.lane() == lane.index)
+        };
+        let tag = op.tag(lane, Kind::Destroying);
+        let indices = lane.cursor.load(Relaxed)..self.slots.len();
+        let mut slots = indices.filter_map(|index| self.slots.find(index));
+        let Some(held) = slots.find_map(|slot| slot.claim(tag, mine)) else {
+            self.compact(lane);
+            return None;
+        };
+        lane.cursor.store(held.slot().index + 1, Relaxed);
+        op.stage = Stage::Destroying(held, After::Done);
+        Some(Step::Destroy(held.slot().resource()))
+    }
+
+    /// Unlinks vacant records from a pinned lane's stack, so that other lanes can use them. In a
+    /// portable pool they do that themselves, as they steal.
+    fn compact(&self, lane: &Lane) {
+        if self.portable || lane.stack.is_empty() {
+            return;
+        }
+        let reversed = super::stack::Stack::default();
+        while let Some(slot) = self.slots.pop(&lane.stack) {
+            // Only this worker makes a slot of its own vacant, so the look stays true.
+            if slot.state().kind() == Kind::Vacant {
+                self.slots.unlink(slot, lane.leased);
+            } else {
+                debug_assert!(slot.state().has(LINKED));
+                reversed.push(slot.index, &slot.link);
+            }
+        }
+        while let Some(slot) = self.slots.pop(&reversed) {
+            lane.stack.push(slot.index, &slot.link);
+        }
+        // A waiter may have seen the stack empty meanwhile.
+        self.serve(lane);
+    }
+
+    /// Gives an idle pinned slot to the oldest waiter, or to a try that was refused.
+    fn shed(&self, op: &mut Op, lane: &Lane) -> Option<Step> {
+        let take = || lane.take(&self.slots, RESERVED);
+        let held: Held = loop {
+            match self.next_to_serve() {
+                Some((place, waiter)) if self.can_hand_over(lane, waiter) => {
+                    self.grant_or_put_back(lane, place, take()?);
+                }
+                Some(_) => break take()?,
+                None if self.wanted.load(SeqCst) => break take()?,
+                None => return None,
+            }
+        };
+        self.wanted.store(false, SeqCst);
+        Some(self.destroy(op, lane, held, Reason::Rebalance, After::Done))
+    }
+}
+
+type Begin = fn(&Core, &mut Op, &Lane) -> Option<Step>;

@@ -1,0 +1,159 @@
+//! The core: every pooling rule, as a state machine that calls no user code.
+//!
+//! A caller starts an [`Op`], does the [`Step`] that it is given, and resumes, until it gets a
+//! result. [`Pool`](crate::Pool), the C ABI and the PHP extension are all drivers of this kind.
+//! Most programs want one of those.
+//!
+//! # Why no waiter is forgotten
+//!
+//! While there are waiters and free capacity, somebody is obliged to serve the queue:
+//!
+//! - Whoever frees capacity publishes it and then reads the gate. A waiter counts itself in the
+//!   gate, takes a seat and then looks for capacity. One of the two sees the other.
+//! - A waiter that finds an older one need not look: the oldest did, and serving goes on until
+//!   the queue or the capacity runs out.
+//! - A release that leaves its slot to be overtaken hands its duty to the oldest waiter, as a
+//!   nudge. That waiter serves before it drops the nudge, however its wait ends.
+//! - A pinned slot can only be given up by its own worker, which is asked to in a chore.
+
+mod acquire;
+mod aging;
+mod budget;
+mod chores;
+mod gate;
+mod hit;
+mod lane;
+mod lanes;
+mod op;
+mod queue;
+mod release;
+mod retire;
+mod segments;
+mod serve;
+pub(crate) mod signal;
+mod slot;
+mod slots;
+mod stack;
+mod tally;
+mod tournament;
+mod wait;
+pub(crate) mod worker;
+
+#[cfg(all(test, loom))]
+mod models;
+
+use std::fmt;
+use std::sync::{Arc, Weak};
+
+use crossbeam_utils::CachePadded;
+
+pub use self::hit::Returned;
+pub use self::op::{Lease, Op, Refusal, Reply, Step, Wait};
+pub use self::worker::{has_chores, next_chore};
+use crate::driver::Hooks;
+use crate::registry::Entry;
+use crate::sys::{self, AtomicBool, AtomicU64, NEVER, Nanos};
+use crate::{Config, ConfigError};
+
+/// A pooled resource, as the core sees it. The core never looks behind the pointer.
+pub type Resource = *mut ();
+
+/// A pool's state. Its owner ends it with [`Core::dismiss`]; the memory goes once every worker
+/// that used it has let go of its lane.
+#[repr(C)]
+pub struct Core {
+    // What a hit reads.
+    gate: gate::Gate,
+    pub(crate) entry: Entry,
+    portable: bool,
+
+    patience: Nanos,
+    idle_timeout: Nanos,
+    user_data: usize,
+    pub(crate) hooks: Option<Box<dyn Hooks>>,
+    this: Weak<Core>,
+    lanes: lanes::Lanes,
+    slots: slots::Slots,
+    /// Idle slots of a portable pool whose worker has gone.
+    spare: stack::Stack,
+    budget: budget::Budget,
+    /// A try was refused while pinned slots were idle, and nothing has been freed since.
+    wanted: AtomicBool,
+    dismissed: AtomicBool,
+    /// When the maintenance thread should next visit.
+    pub(crate) due: AtomicU64,
+    queue: CachePadded<queue::Queue>,
+    tally: tally::Tally,
+}
+
+impl Core {
+    /// Makes a pool. With `hooks`, any call on a worker can do this pool's chores; without, the
+    /// caller fetches them with [`next_chore`]. `user_data` is only kept for the caller.
+    pub fn new(
+        config: &Config,
+        hooks: Option<Box<dyn Hooks>>,
+        user_data: usize,
+    ) -> Result<Arc<Self>, ConfigError> {
+        config.check()?;
+        let core = Arc::new_cyclic(|this| Self {
+            gate: Default::default(),
+            entry: Entry::reserve(),
+            portable: config.portable,
+            patience: sys::nanos(config.patience),
+            idle_timeout: config.idle_timeout.map_or(NEVER, sys::nanos),
+            user_data,
+            hooks,
+            this: this.clone(),
+            lanes: Default::default(),
+            slots: Default::default(),
+            spare: Default::default(),
+            budget: budget::Budget::new(config.max_size),
+            wanted: Default::default(),
+            dismissed: Default::default(),
+            due: AtomicU64::new(NEVER),
+            queue: Default::default(),
+            tally: Default::default(),
+        });
+        core.entry.publish(&core);
+        Ok(core)
+    }
+
+    /// A number from 1 that no other pool of this process has had.
+    #[inline]
+    pub fn id(&self) -> u64 {
+        self.entry.id
+    }
+
+    /// What was given to [`Core::new`].
+    pub fn user_data(&self) -> usize {
+        self.user_data
+    }
+
+    /// Whether the pool was given [`Hooks`].
+    #[inline]
+    pub fn has_hooks(&self) -> bool {
+        self.hooks.is_some()
+    }
+
+    /// Whether any worker may take any idle slot.
+    pub fn is_portable(&self) -> bool {
+        self.portable
+    }
+
+    /// Another reference to the pool.
+    pub fn share(&self) -> Arc<Self> {
+        self.this.upgrade().expect("borrowed, so alive")
+    }
+
+    fn now(&self) -> Nanos {
+        sys::now()
+    }
+}
+
+impl fmt::Debug for Core {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut pool = f.debug_struct("Pool");
+        pool.field("id", &self.id());
+        pool.field("stats", &self.stats()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,89 @@
+//! Giving capacity to waiters.
+
+use super::Core;
+use super::chores::SHED;
+use super::lane::Lane;
+use super::queue::{Place, Waiter};
+use super::slot::{Held, Kind, NO_LANE, Tag};
+use crate::sys::{self, SeqCst};
+
+/// A grant names no lane until its waiter takes it, so a lane that ends leaves it alone.
+pub(super) const RESERVED: Tag = Tag::new(Kind::Reserved, NO_LANE);
+const PROMISED: Tag = Tag::new(Kind::Promised, NO_LANE);
+
+impl Core {
+    /// The fairness rule: a running caller may go first while the oldest waiter is still patient.
+    pub(super) fn may_overtake(&self, head: Waiter) -> bool {
+        head.patient && self.now().saturating_sub(head.since) < self.patience
+    }
+
+    /// Whether `lane`'s slots can be handed to `waiter` as they are.
+    pub(super) fn can_hand_over(&self, lane: &Lane, waiter: Waiter) -> bool {
+        self.portable || waiter.lane == lane.index
+    }
+
+    /// Grants idle slots and free permits in arrival order, until those or the waiters run out.
+    pub(super) fn serve(&self, lane: &Lane) {
+        while let Some((place, waiter)) = self.next_to_serve() {
+            let idle = self.can_hand_over(lane, waiter);
+            let idle = idle.then(|| self.take_idle(lane, RESERVED)).flatten();
+            let Some(held) = idle.or_else(|| self.take_permit(PROMISED)) else {
+                return self.ask_to_shed(false);
+            };
+            self.grant_or_put_back(lane, place, held);
+        }
+    }
+
+    /// As [`serve`](Self::serve), for a caller that freed only a permit: it walks no lanes.
+    pub(super) fn serve_permits(&self, lane: &Lane) {
+        while let Some((place, _)) = self.next_to_serve()
+            && let Some(held) = self.take_permit(PROMISED)
+        {
+            self.grant_or_put_back(lane, place, held);
+        }
+    }
+
+    pub(super) fn next_to_serve(&self) -> Option<(Place, Waiter)> {
+        let open = self.gate.read().waiters() > 0 && self.refusal().is_none();
+        open.then(|| self.queue.head()).flatten()
+    }
+
+    pub(super) fn grant_or_put_back(&self, lane: &Lane, place: Place, held: Held) {
+        if !self.grant(place, held) {
+            self.put_back(lane, held);
+        }
+    }
+
+    pub(super) fn grant(&self, place: Place, held: Held) -> bool {
+        let granted = self.queue.grant(place, held.slot().index);
+        if granted {
+            self.gate.remove_waiter();
+            self.queue.wake(place);
+        }
+        granted
+    }
+
+    /// Frees a grant that nobody took. The caller then serves the queue.
+    pub(super) fn put_back(&self, lane: &Lane, held: Held) {
+        if held.state.kind() == Kind::Promised {
+            self.free_permit(held);
+        } else {
+            self.shelve(lane, held);
+        }
+    }
+
+    /// Asks every worker with idle pinned slots to give one up. Asking only one would leave the
+    /// waiter stuck if that one were asleep.
+    pub(super) fn ask_to_shed(&self, for_a_try: bool) {
+        if self.portable {
+            return;
+        }
+        let guard = sys::pin();
+        for lane in self.lanes.iter(&guard).filter(|lane| lane.may_have_idle()) {
+            if for_a_try {
+                self.wanted.store(true, SeqCst);
+            }
+            self.ask(lane, SHED);
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! A slot's record, and the state word that says who owns it.
+//!
+//! Cells and stacks only help to find a slot. Winning an exchange on this word is what makes it
+//! yours, so any thread can mark a slot where it lies, and a second release always fails.
+
+use std::ptr::NonNull;
+
+use super::Resource;
+use super::stack::Link;
+use crate::sys::{AtomicPtr, AtomicU64, Relaxed, SeqCst};
+
+/// | Kind       | Permit | Resource | Who may leave it                               |
+/// |------------|--------|----------|------------------------------------------------|
+/// | Vacant     |        |          | whoever pops the record from the free list     |
+/// | Promised   | yes    |          | the granter until its grant lands, then the waiter |
+/// | Creating   | yes    |          | the operation that holds it                    |
+/// | Idle       | yes    | yes      | its lane, a thief (portable), anyone to Doomed |
+/// | Reserved   | yes    | yes      | as Promised                                    |
+/// | Leased     | yes    | yes      | the lease                                      |
+/// | Doomed     | yes    | yes      | a chore: its lane's (pinned) or anyone's       |
+/// | Destroying | yes    | going    | the operation that holds it                    |
+///
+/// A pinned lane that ends may also take back whatever carries its index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Vacant,
+    Promised,
+    Creating,
+    Idle,
+    Reserved,
+    Leased,
+    Doomed,
+    Destroying,
+}
+
+/// `version << 32 | lane << 8 | flags | kind`. Each change of kind raises the version.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct State(pub u64);
+
+const KIND: u64 = 0xf;
+const VERSION: u64 = 1 << 32;
+
+/// The record is in a lane's stack, whatever its kind. Set before a push, cleared after a pop.
+pub(super) const LINKED: u64 = 1 << 4;
+/// Held by a chore, and not by a caller's operation.
+pub(super) const CHORE: u64 = 1 << 5;
+
+/// The flags that others may change under a holder.
+const LOOSE: u64 = LINKED;
+
+/// The lane of a slot that belongs to none.
+pub(super) const NO_LANE: u32 = (1 << 24) - 1;
+
+/// The low half of a state: a kind in a lane.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Tag(u32);
+
+impl Tag {
+    pub const fn new(kind: Kind, lane: u32) -> Self {
+        Self(lane << 8 | kind as u32)
+    }
+
+    pub fn with(self, flag: u64) -> Self {
+        Self(self.0 | flag as u32)
+    }
+}
+
+impl State {
+    pub fn kind(self) -> Kind {
+        use Kind::*;
+        const KINDS: [Kind; 8] =
+            [Vacant, Promised, Creating, Idle, Reserved, Leased, Doomed, Destroying];
+        KINDS[(self.0 & KIND) as usize]
+    }
+
+    pub fn lane(self) -> u32 {
+        self.0 as u32 >> 8
+    }
+
+    #[inline]
+    pub fn tag(self) -> Tag {
+        Tag(self.0 as u32)
+    }
+
+    pub fn has(self, flag: u64) -> bool {
+        self.0 & flag != 0
+    }
+
+    /// The next version, with the loose flags kept.
+    pub fn then(self, tag: Tag) -> Self {
+        let version = (self.0 & !(VERSION - 1)).wrapping_add(VERSION);
+        Self(version | self.0 & LOOSE | u64::from(tag.0))
+    }
+
+    /// [`then`](Self::then) in one addition, where the lane stays and the kind is known.
+    #[inline]
+    pub fn step(self, from: Kind, to: Kind) -> Self {
+        Self(self.0.wrapping_add(VERSION + to as u64 - from as u64))
+    }
+
+    fn same_tenure(self, other: Self) -> bool {
+        (self.0 ^ other.0) & !LOOSE == 0
+    }
+}
+
+/// One cache line, which only the slot's holder writes during a hit.
+#[derive(Default)]
+#[repr(align(64))]
+pub(super) struct Slot {
+    state: AtomicU64,
+    /// Relaxed: written by the holder, and published by its next change of `state`.
+    resource: AtomicPtr<()>,
+    /// Leases that this record has served. Relaxed: as `resource`.
+    uses: AtomicU64,
+    pub link: Link,
+    pub index: u32,
+}
+
+impl Slot {
+    pub fn new(index: u32) -> Self {
+        Self { index, ..Self::default() }
+    }
+
+    #[inline]
+    pub fn state(&self) -> State {
+        State(self.state.load(SeqCst))
+    }
+
+    #[inline]
+    pub fn exchange(&self, from: State, to: State) -> bool {
+        self.state.compare_exchange(from.0, to.0, SeqCst, SeqCst).is_ok()
+    }
+
+    /// Applies `change` unless it declines, and gives the new state.
+    pub fn update(&self, change: impl Fn(State) -> Option<State>) -> Option<State> {
+        let mut after = None;
+        let _ = self.state.fetch_update(SeqCst, SeqCst, |word| {
+            after = change(State(word));
+            after.map(|state| state.0)
+        });
+        after
+    }
+
+    /// Takes the slot for `tag` if its state passes `test`.
+    pub fn claim(&self, tag: Tag, test: impl Fn(State) -> bool) -> Option<Held> {
+        let state = self.update(|state| test(state).then(|| state.then(tag)))?;
+        Some(Held::new(self, state))
+    }
+
+    #[inline]
+    pub fn resource(&self) -> Resource {
+        self.resource.load(Relaxed)
+    }
+
+    pub fn set_resource(&self, resource: Resource) {
+        self.resource.store(resource, Relaxed);
+    }
+
+    #[inline]
+    pub fn uses(&self) -> u64 {
+        self.uses.load(Relaxed)
+    }
+
+    /// Only the holder counts, so this needs no exchange.
+    #[inline]
+    pub fn count_use(&self) {
+        self.uses.store(self.uses() + 1, Relaxed);
+    }
+}
+
+/// A claim on a slot. Copies are harmless: the first one to move the slot outdates the others.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Held {
+    pub slot: NonNull<Slot>,
+    pub state: State,
+}
+
+impl Held {
+    #[inline]
+    pub fn new(slot: &Slot, state: State) -> Self {
+        Self { slot: slot.into(), state }
+    }
+
+    #[inline]
+    pub fn slot(&self) -> &Slot {
+        // SAFETY: records live as long as their pool. A `Held` is only used in a method of that
+        // pool: the public calls that take one back are unsafe, and require it.
+        unsafe { self.slot.as_ref() }
+    }
+
+    pub fn is_current(self) -> bool {
+        self.slot().state().same_tenure(self.state)
+    }
+
+    /// Moves the slot on. `None` if this claim is outdated.
+    pub fn shift(self, tag: Tag) -> Option<Self> {
+        self.slot().claim(tag, |state| state.same_tenure(self.state))
+    }
+}

@@ -1,0 +1,121 @@
+//! A pool's slot records.
+
+use super::segments::Segments;
+use super::slot::{Held, Kind, LINKED, NO_LANE, Slot, State, Tag};
+use super::stack::Stack;
+use crate::sys::{AtomicPtr, AtomicU32, AtomicU64, SeqCst};
+
+#[derive(Default)]
+pub(super) struct Entry {
+    slot: AtomicPtr<Slot>,
+    /// The maintenance thread's notes, kept off the slot's own cache line: the use count that it
+    /// last saw the slot idle with, and when it first saw that.
+    pub seen_uses: AtomicU64,
+    pub seen_at: AtomicU64,
+}
+
+impl Entry {
+    pub fn slot(&self) -> Option<&Slot> {
+        // SAFETY: a published record is freed only with its entry.
+        unsafe { self.slot.load(SeqCst).as_ref() }
+    }
+}
+
+impl Drop for Entry {
+    fn drop(&mut self) {
+        let slot = self.slot.load(SeqCst);
+        if !slot.is_null() {
+            // SAFETY: it came from `Box::into_raw`, and the pool is gone.
+            drop(unsafe { Box::from_raw(slot) });
+        }
+    }
+}
+
+/// A record is on the free list exactly when it is vacant and not linked. Whoever makes the
+/// second of those true puts it there.
+#[derive(Default)]
+pub(super) struct Slots {
+    entries: Segments<Entry>,
+    len: AtomicU32,
+    free: Stack,
+}
+
+impl Slots {
+    /// A record whose index came from a stack or a grant.
+    pub fn get(&self, index: u32) -> &Slot {
+        self.find(index).expect("an index is shared only after its record")
+    }
+
+    pub fn find(&self, index: u32) -> Option<&Slot> {
+        self.entries.get(index).slot()
+    }
+
+    pub fn len(&self) -> u32 {
+        self.len.load(SeqCst)
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Slot> {
+        self.entries().filter_map(Entry::slot)
+    }
+
+    /// A record for a permit that the caller has taken.
+    pub fn occupy(&self, tag: Tag) -> Held {
+        let slot = self.pop(&self.free).unwrap_or_else(|| self.allocate());
+        slot.claim(tag, |_| true).expect("unconditional")
+    }
+
+    #[cold]
+    fn allocate(&self) -> &Slot {
+        let index = self.len.fetch_add(1, SeqCst);
+        let slot = Box::into_raw(Box::new(Slot::new(index)));
+        self.entries.get(index).slot.store(slot, SeqCst);
+        self.get(index)
+    }
+
+    /// Gives up a record. False if the claim is outdated.
+    pub fn vacate(&self, held: Held) -> bool {
+        let Some(vacant) = held.shift(Tag::new(Kind::Vacant, NO_LANE)) else {
+            return false;
+        };
+        self.recycle(vacant.slot(), vacant.state);
+        true
+    }
+
+    fn recycle(&self, slot: &Slot, state: State) {
+        if state.kind() == Kind::Vacant && !state.has(LINKED) {
+            self.free.push(slot.index, &slot.link);
+        }
+    }
+
+    /// Unlinks the top record of a stack of idle slots. Its `LINKED` flag is still set.
+    pub fn pop(&self, stack: &Stack) -> Option<&Slot> {
+        let index = stack.pop(|index| &self.get(index).link)?;
+        Some(self.get(index))
+    }
+
+    /// Clears `LINKED` after a pop, and takes the slot for `tag` if it is still idle.
+    pub fn unlink(&self, slot: &Slot, tag: Tag) -> Option<Held> {
+        loop {
+            let before = slot.state();
+            let idle = before.kind() == Kind::Idle;
+            let after = State(if idle { before.then(tag) } else { before }.0 & !LINKED);
+            if slot.exchange(before, after) {
+                self.recycle(slot, after);
+                return idle.then(|| Held::new(slot, after));
+            }
+        }
+    }
+
+    /// Pops until it finds a slot that is still idle, and takes it for `tag`.
+    pub fn take(&self, stack: &Stack, tag: Tag) -> Option<Held> {
+        loop {
+            if let Some(held) = self.unlink(self.pop(stack)?, tag) {
+                return Some(held);
+            }
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Counting. A hit counts only on its own slot, and a snapshot adds the slots up.
+
+use std::time::Duration;
+
+use super::slot::Kind;
+use super::{Core, Refusal, worker};
+use crate::sys::{AtomicU64, Nanos, Relaxed};
+use crate::{Evictions, Stats};
+
+/// Why a resource is retired.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Reason {
+    IdleTimeout,
+    Evict,
+    Shutdown,
+    Discard,
+    Rebalance,
+}
+
+/// Relaxed throughout: a statistic orders nothing.
+#[derive(Default)]
+struct Counter(AtomicU64);
+
+impl Counter {
+    fn add(&self, amount: u64) {
+        self.0.fetch_add(amount, Relaxed);
+    }
+
+    fn get(&self) -> u64 {
+        self.0.load(Relaxed)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Tally {
+    waits: Counter,
+    wait_time: Counter,
+    timed_out: Counter,
+    closed: Counter,
+    saturated: Counter,
+    rejected: Counter,
+    failed: Counter,
+    created: Counter,
+    evicted: [Counter; 5],
+}
+
+impl Tally {
+    pub fn refused(&self, refusal: Refusal) {
+        let counter = match refusal {
+            Refusal::Timeout => &self.timed_out,
+            Refusal::Closed => &self.closed,
+            Refusal::Saturated => &self.saturated,
+            Refusal::Deadlock | Refusal::TooManyWaiters => &self.rejected,
+            Refusal::CreateFailed => &self.failed,
+            Refusal::Cancelled | Refusal::Stale | Refusal::WrongThread => return,
+        };
+        counter.add(1);
+    }
+
+    pub fn created(&self) {
+        self.created.add(1);
+    }
+
+    pub fn evicted(&self, reason: Reason) {
+        self.evicted[reason as usize].add(1);
+    }
+
+    pub fn waited(&self, time: Nanos) {
+        self.waits.add(1);
+        self.wait_time.add(time);
+    }
+}
+
+impl Core {
+    /// A snapshot, which is exact when the pool is at rest.
+    pub fn stats(&self) -> Stats {
+        let tally = &self.tally;
+        let evicted = |reason: Reason| tally.evicted[reason as usize].get();
+        let mut stats = Stats {
+            max_size: self.budget.read().1,
+            waiting: self.gate.read().waiters(),
+            timed_out: tally.timed_out.get(),
+            closed: tally.closed.get(),
+            saturated: tally.saturated.get(),
+            rejected: tally.rejected.get(),
+            failed: tally.failed.get(),
+            created: tally.created.get(),
+            waits: tally.waits.get(),
+            wait_time: Duration::from_nanos(tally.wait_time.get()),
+            evicted: Evictions {
+                idle_timeout: evicted(Reason::IdleTimeout),
+                evict: evicted(Reason::Evict),
+                shutdown: evicted(Reason::Shutdown),
+                discard: evicted(Reason::Discard),
+                rebalance: evicted(Reason::Rebalance),
+            },
+            ..Stats::default()
+        };
+        let mine = worker::lane_of(self).map(|lane| lane.index);
+        for slot in self.slots.iter() {
+            stats.acquired += slot.uses();
+            let state = slot.state();
+            match state.kind() {
+                Kind::Vacant | Kind::Promised => {}
+                Kind::Reserved => stats.idle += 1,
+                Kind::Idle | Kind::Doomed => {
+                    stats.idle += 1;
+                    stats.idle_elsewhere += u32::from(!self.portable && Some(state.lane()) != mine);
+                }
+                Kind::Creating | Kind::Leased | Kind::Destroying => stats.in_use += 1,
+            }
+        }
+        stats
+    }
+
+    /// The permits that are out.
+    pub fn permits(&self) -> u32 {
+        self.budget.read().0
+    }
+}

@@ -1,0 +1,157 @@
+//! A waiter's own side: joining the queue, sleeping, and leaving with or without a grant.
+
+use std::time::Duration;
+
+use super::lane::Lane;
+use super::op::Stage;
+use super::queue::{Place, Standing, Waiter};
+use super::signal::WOKEN;
+use super::slot::{Held, Kind};
+use super::{Core, Op, Refusal, Step};
+use crate::config::MAX_WAITERS;
+use crate::sys::{self, NEVER, Nanos};
+
+/// How long a waiter that was overtaken sleeps before it looks again. Waking it for every release
+/// would cost each one a system call; this is also the longest a slot can lie idle beside it.
+const NAP: Nanos = 200_000;
+
+impl Core {
+    pub(super) fn enqueue(&self, op: &mut Op, lane: &Lane) -> Step {
+        if op.timeout == NEVER && self.holds_everything(lane) {
+            return self.refuse(Refusal::Deadlock);
+        }
+        if !self.gate.add_waiter(MAX_WAITERS) {
+            return self.refuse(Refusal::TooManyWaiters);
+        }
+        op.since = self.now();
+        let place = self.queue.join(Waiter {
+            lane: lane.index,
+            since: op.since,
+            // A pinned slot that is left idle can only be had back by asking its worker.
+            patient: self.portable,
+        });
+        if !self.queue.has_older(place) {
+            self.serve(lane);
+        }
+        op.stage = Stage::Waiting(place);
+        Step::Wait
+    }
+
+    /// Whether every permit is in this worker's own hands, where no other can free it.
+    fn holds_everything(&self, lane: &Lane) -> bool {
+        if self.portable {
+            return false;
+        }
+        let mut held = 0;
+        for state in self.slots.iter().map(|slot| slot.state()) {
+            match state.kind() {
+                Kind::Vacant => {}
+                Kind::Leased | Kind::Creating | Kind::Destroying if state.lane() == lane.index => {
+                    held += 1;
+                }
+                _ => return false,
+            }
+        }
+        held >= self.budget.read().1
+    }
+
+    /// Blocks for a [`Step::Wait`], and gives the next step. After `slice` that is `Wait` again,
+    /// with the place in the queue kept.
+    ///
+    /// # Safety
+    /// `op` must have been begun on this pool.
+    pub unsafe fn park(&self, op: &mut Op, slice: Option<Duration>) -> Step {
+        self.advance(op, |op, lane, stage| {
+            let Stage::Waiting(place) = stage else {
+                op.stage = stage;
+                return Step::Failed(Refusal::Stale);
+            };
+            let end = slice.map_or(NEVER, |slice| self.now().saturating_add(sys::nanos(slice)));
+            self.sleep(op, lane, place, end)
+        })
+    }
+
+    fn sleep(&self, op: &mut Op, lane: &Lane, place: Place, end: Nanos) -> Step {
+        loop {
+            if self.queue.standing(place).is_none() {
+                return Step::Failed(Refusal::Stale);
+            }
+            // Register, look, sleep: a wake-up after the look finds the waker and raises WOKEN.
+            lane.signal.lower(WOKEN);
+            self.queue.watch(place, &lane.waker);
+            let step = self.review(op, lane, place);
+            if !matches!(step, Step::Wait) {
+                return step;
+            }
+            let now = self.now();
+            let leaving = now >= end || lane.chores() != 0;
+            let mut until = op.deadline().min(end);
+            if self.queue.standing(place).is_some_and(|is| is.nudged) {
+                let impatient_at = op.since.saturating_add(self.patience);
+                if leaving || now >= impatient_at {
+                    self.queue.clear_nudge(place);
+                } else {
+                    until = until.min(impatient_at).min(now + NAP);
+                }
+                self.serve(lane);
+            }
+            if leaving {
+                return if lane.chores() != 0 { Step::Chores } else { Step::Wait };
+            }
+            op.stage = Stage::Ended;
+            lane.signal.park(WOKEN | lane.heeds, until);
+        }
+    }
+
+    /// Ends the wait if it is over.
+    pub(super) fn review(&self, op: &mut Op, lane: &Lane, place: Place) -> Step {
+        let Some(standing) = self.queue.standing(place) else {
+            return Step::Failed(Refusal::Stale);
+        };
+        if let Some(refusal) = self.refusal() {
+            self.give_up(lane, place, op.since);
+            return self.refuse(refusal);
+        }
+        if standing.grant.is_none() && (op.timeout == NEVER || self.now() < op.deadline()) {
+            op.stage = Stage::Waiting(place);
+            return Step::Wait;
+        }
+        // A grant that lands between the look at the clock and here still counts.
+        let Some((standing, grant)) = self.leave_queue(place, op.since) else {
+            return Step::Failed(Refusal::Stale);
+        };
+        if standing.nudged {
+            self.serve(lane);
+        }
+        let Some(held) = grant else {
+            return self.refuse(Refusal::Timeout);
+        };
+        let is_permit = held.state.kind() == Kind::Promised;
+        let kind = if is_permit { Kind::Creating } else { Kind::Leased };
+        self.admit(op, held.shift(lane.tag(kind)).expect("a grant is its waiter's alone"))
+    }
+
+    /// Leaves the queue, and passes a grant on. False if the wait had ended already.
+    pub(super) fn give_up(&self, lane: &Lane, place: Place, since: Nanos) -> bool {
+        let Some((standing, grant)) = self.leave_queue(place, since) else {
+            return false;
+        };
+        if let Some(held) = grant {
+            self.put_back(lane, held);
+        }
+        if grant.is_some() || standing.nudged {
+            self.serve(lane);
+        }
+        true
+    }
+
+    fn leave_queue(&self, place: Place, since: Nanos) -> Option<(Standing, Option<Held>)> {
+        let standing = self.queue.leave(place)?;
+        if standing.grant.is_none() {
+            self.gate.remove_waiter();
+        }
+        self.tally.waited(self.now().saturating_sub(since));
+        let slot = standing.grant.map(|index| self.slots.get(index));
+        Some((standing, slot.map(|slot| Held::new(slot, slot.state()))))
+    }
+}

@@ -1,0 +1,178 @@
+//! The calling thread: its signal, and its lane in each pool.
+//!
+//! The table is the thread's own and is indexed by the pool's registry index. An entry keeps its
+//! pool alive, so the index cannot be given to another pool while the entry is there.
+
+use std::cell::{Cell, OnceCell, UnsafeCell};
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use super::chores::SWEEP;
+use super::lane::Lane;
+use super::signal::{DRIVEN_CHORES, MANUAL_CHORES, Signal};
+use super::{Core, Op, Step};
+use crate::sys::{self, SeqCst, per_thread};
+
+struct Membership {
+    lane: NonNull<Lane>,
+    core: Arc<Core>,
+}
+
+struct Worker {
+    table: UnsafeCell<Vec<Option<Membership>>>,
+    signal: UnsafeCell<OnceCell<Arc<Signal>>>,
+    is_maintenance: Cell<bool>,
+}
+
+per_thread! {
+    static WORKER: Worker = Worker {
+        table: UnsafeCell::new(Vec::new()),
+        signal: UnsafeCell::new(OnceCell::new()),
+        is_maintenance: Cell::new(false),
+    };
+}
+
+/// `body` must not call back into this module, and so must not drop a pool.
+#[inline]
+fn with_table<R>(body: impl FnOnce(&mut Vec<Option<Membership>>) -> R) -> R {
+    // SAFETY: the table is this thread's, and no `body` re-enters, so the borrow is the only one.
+    WORKER.with(|worker| body(unsafe { &mut *worker.table.get() }))
+}
+
+/// As [`with_table`].
+#[inline]
+fn with_signal<R>(body: impl FnOnce(&mut OnceCell<Arc<Signal>>) -> R) -> R {
+    // SAFETY: as in `with_table`.
+    WORKER.with(|worker| body(unsafe { &mut *worker.signal.get() }))
+}
+
+/// The caller's signal. The first call makes the thread a worker.
+fn signal() -> Arc<Signal> {
+    with_signal(|signal| signal.get_or_init(|| enlist(Arc::default())).clone())
+}
+
+fn enlist(signal: Arc<Signal>) -> Arc<Signal> {
+    sys::at_thread_exit(crate::driver::worker_exit);
+    signal
+}
+
+/// The caller's lane in `core`, if it has one.
+///
+/// A lane ends only in [`leave`], which no method of the core calls, and user code never runs
+/// inside one. So the reference is good for the length of such a method.
+#[inline]
+pub(super) fn lane_of(core: &Core) -> Option<&Lane> {
+    let lane = with_table(|table| Some(table.get(core.entry.index)?.as_ref()?.lane))?;
+    // SAFETY: a lane in the table has not been removed; see above.
+    Some(unsafe { lane.as_ref() })
+}
+
+impl Core {
+    /// The caller's lane, made now if need be.
+    #[inline]
+    pub(super) fn lane(&self) -> &Lane {
+        lane_of(self).unwrap_or_else(|| self.join())
+    }
+
+    #[cold]
+    fn join(&self) -> &Lane {
+        let (signal, heeds) = (signal(), DRIVEN_CHORES | self.chore_bit());
+        let lane = self.lanes.add(|index| Lane::new(index, heeds, signal.clone()));
+        let member = Membership { lane, core: self.share() };
+        with_table(|table| {
+            if table.len() <= self.entry.index {
+                table.resize_with(self.entry.index + 1, || None);
+            }
+            table[self.entry.index] = Some(member);
+        });
+        let lane = lane_of(self).expect("just joined");
+        if self.dismissed.load(SeqCst) {
+            self.ask(lane, super::chores::LEAVE);
+        } else if self.portable && !self.has_hooks() && self.slots.len() > 0 {
+            // Slots may have been doomed while there was no worker to ask.
+            self.ask(lane, SWEEP);
+        }
+        lane
+    }
+}
+
+/// The first pool at or after `from` in the caller's table that passes `test`.
+fn find_pool(from: usize, test: impl Fn(&Core, &Lane) -> bool) -> Option<Arc<Core>> {
+    with_table(|table| {
+        let mut members = table.get(from..)?.iter().flatten();
+        // SAFETY: a lane in the table has not been removed.
+        let member = members.find(|member| test(&member.core, unsafe { member.lane.as_ref() }))?;
+        Some(member.core.clone())
+    })
+}
+
+/// Any pool that the caller has a lane in.
+pub(crate) fn any_pool() -> Option<Arc<Core>> {
+    find_pool(0, |_, _| true)
+}
+
+/// Whether the calling thread has chores: for pools with hooks, or for those without.
+#[inline]
+pub fn has_chores(with_hooks: bool) -> bool {
+    let bit = if with_hooks { DRIVEN_CHORES } else { MANUAL_CHORES };
+    with_signal(|signal| signal.get().is_some_and(|signal| signal.read() & bit != 0))
+}
+
+/// Begins the calling thread's next chore in `op`: in any pool with hooks, or in any without.
+pub fn next_chore(op: &mut Op, with_hooks: bool) -> Option<(Arc<Core>, Step)> {
+    let bit = if with_hooks { DRIVEN_CHORES } else { MANUAL_CHORES };
+    if !with_signal(|signal| signal.get().is_some_and(|signal| signal.lower(bit))) {
+        return None;
+    }
+    let mut from = 0;
+    while let Some(core) = find_pool(from, |_, lane| lane.has_chores()) {
+        from = core.entry.index + 1;
+        // Read first: what `dismiss` doomed is then sure to be swept below.
+        let dismissed = core.dismissed.load(SeqCst);
+        if core.has_hooks() == with_hooks {
+            if let Some(step) = core.next_chore(op) {
+                return Some((core, step));
+            }
+        } else if core.has_hooks() {
+            continue;
+        }
+        if dismissed && !core.is_held_by_caller() {
+            leave(&core);
+        }
+    }
+    None
+}
+
+/// Ends the caller's lane in `core`.
+pub(crate) fn leave(core: &Core) {
+    let Some(lane) = lane_of(core) else { return };
+    core.empty_lane(lane);
+    // A waiter may have looked while slots were on their way to the spare stack. A grant that
+    // fails puts a slot back in the lane, hence the loop.
+    core.serve(lane);
+    while lane.may_have_idle() {
+        core.empty_lane(lane);
+        core.serve(lane);
+    }
+    let index = lane.index;
+    let member = with_table(|table| table[core.entry.index].take());
+    // SAFETY: this is the lane's worker, and the lane is out of its table.
+    unsafe { core.lanes.remove(index) };
+    drop(member);
+}
+
+/// Frees what the thread has left once it is in no pool. A later call starts afresh.
+pub(crate) fn end() {
+    drop(with_table(std::mem::take));
+    drop(with_signal(OnceCell::take));
+}
+
+/// Makes a new thread the maintenance worker, which sleeps on `signal`.
+pub(crate) fn become_maintenance(signal: Arc<Signal>) {
+    with_signal(|own| *own = enlist(signal).into());
+    WORKER.with(|worker| worker.is_maintenance.set(true));
+}
+
+pub(crate) fn is_maintenance() -> bool {
+    WORKER.with(|worker| worker.is_maintenance.get())
+}

@@ -1,0 +1,68 @@
+//! A snapshot of a pool.
+
+use std::time::Duration;
+
+/// A pool's gauges and counters. It is read without stopping the pool, so it is exact only at
+/// rest, when these hold:
+///
+/// ```text
+/// in_use + idle == permits out <= max_size
+/// created == in_use + idle + evicted.total()    (once marked slots have been destroyed)
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// The budget.
+    pub max_size: u32,
+    /// Slots that are leased, being made or being destroyed.
+    pub in_use: u32,
+    /// Slots that nobody is using, those reserved for a waiter included.
+    pub idle: u32,
+    /// Idle slots that are pinned to another thread than the caller's.
+    pub idle_elsewhere: u32,
+    /// Callers in the queue.
+    pub waiting: u32,
+    /// Acquires that gave a lease.
+    pub acquired: u64,
+    /// Acquires whose wait ran out.
+    pub timed_out: u64,
+    /// Acquires that found the pool closed.
+    pub closed: u64,
+    /// Tries that found no capacity.
+    pub saturated: u64,
+    /// Acquires that were not allowed to wait.
+    pub rejected: u64,
+    /// Acquires whose factory failed.
+    pub failed: u64,
+    /// Resources made.
+    pub created: u64,
+    /// Acquires that queued.
+    pub waits: u64,
+    /// Their time in the queue.
+    pub wait_time: Duration,
+    /// Resources retired.
+    pub evicted: Evictions,
+}
+
+/// Resources retired, by reason.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Evictions {
+    /// Idle for too long.
+    pub idle_timeout: u64,
+    /// By `evict`.
+    pub evict: u64,
+    /// The pool closed, or their thread ended.
+    pub shutdown: u64,
+    /// By `discard`.
+    pub discard: u64,
+    /// Pinned, and another thread needed the permit.
+    pub rebalance: u64,
+}
+
+impl Evictions {
+    /// All reasons together.
+    pub fn total(&self) -> u64 {
+        self.idle_timeout + self.evict + self.shutdown + self.discard + self.rebalance
+    }
+}

@@ -1,0 +1,109 @@
+//! Futexes, clocks, signals and thread exit on Linux.
+
+use std::ffi::c_void;
+use std::mem::MaybeUninit;
+use std::ptr;
+use std::sync::OnceLock;
+
+pub(crate) use atomic_waker::AtomicWaker;
+pub(crate) use crossbeam_epoch::{Guard, pin};
+pub(crate) use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64};
+
+use super::{NEVER, Nanos};
+
+/// Children of a node in the waiters' tree: eight words fill a cache line.
+pub(crate) const FAN_OUT: usize = 8;
+
+/// Cells in front of a lane's stack: seven pointers and their count fill a cache line.
+pub(crate) const CELLS: usize = 7;
+
+const SECOND: Nanos = 1_000_000_000;
+
+/// The monotonic clock, which no change of the wall clock moves.
+pub(crate) fn now() -> Nanos {
+    let mut time = MaybeUninit::uninit();
+    // SAFETY: the pointer is writable, and with a valid clock the call cannot fail.
+    let time = unsafe {
+        libc::clock_gettime(libc::CLOCK_MONOTONIC, time.as_mut_ptr());
+        time.assume_init()
+    };
+    time.tv_sec as Nanos * SECOND + time.tv_nsec as Nanos
+}
+
+/// A word that one thread sleeps on.
+#[derive(Default)]
+pub(crate) struct Futex {
+    pub word: AtomicU32,
+}
+
+impl Futex {
+    /// Sleeps while the word is `expected`, at most until `deadline`. May return early.
+    pub fn wait(&self, expected: u32, deadline: Nanos) {
+        if deadline == NEVER {
+            return atomic_wait::wait(&self.word, expected);
+        }
+        let deadline =
+            libc::timespec { tv_sec: (deadline / SECOND) as _, tv_nsec: (deadline % SECOND) as _ };
+        // SAFETY: both pointers outlive the call. The bitset form takes an absolute time.
+        unsafe {
+            libc::syscall(
+                libc::SYS_futex,
+                self.word.as_ptr(),
+                libc::FUTEX_WAIT_BITSET | libc::FUTEX_PRIVATE_FLAG,
+                expected,
+                &raw const deadline,
+                ptr::null::<u32>(),
+                libc::FUTEX_BITSET_MATCH_ANY,
+            );
+        }
+    }
+
+    pub fn wake(&self) {
+        atomic_wait::wake_one(&self.word);
+    }
+}
+
+/// Has `hook` run when the calling thread exits, after its `thread_local!` destructors.
+///
+/// A pthread key may be set again from another key's destructor, so a call that late still gets
+/// its clean-up. The main thread's hook does not run at `exit`.
+pub(crate) fn at_thread_exit(hook: fn()) {
+    unsafe extern "C" fn run(hook: *mut c_void) {
+        // SAFETY: the only value ever set for the key is a `fn()`.
+        unsafe { std::mem::transmute::<*mut c_void, fn()>(hook)() }
+    }
+    static KEY: OnceLock<libc::pthread_key_t> = OnceLock::new();
+    let key = KEY.get_or_init(|| {
+        let mut key = 0;
+        // SAFETY: `key` is writable, and `run` lives as long as the process.
+        let status = unsafe { libc::pthread_key_create(&mut key, Some(run)) };
+        assert_eq!(status, 0, "the process has no pthread key left");
+        key
+    });
+    // SAFETY: the key exists and is never deleted.
+    unsafe { libc::pthread_setspecific(*key, hook as *const c_void) };
+}
+
+/// Runs `body` with every signal blocked, so that a thread it starts never takes one.
+pub(crate) fn with_signals_blocked<R>(body: impl FnOnce() -> R) -> R {
+    let (mut all, mut before) = (MaybeUninit::uninit(), MaybeUninit::uninit());
+    // SAFETY: `all` is filled before it is read, and the call fills `before`.
+    unsafe {
+        libc::sigfillset(all.as_mut_ptr());
+        libc::pthread_sigmask(libc::SIG_SETMASK, all.as_ptr(), before.as_mut_ptr());
+    }
+    let result = body();
+    // SAFETY: `before` was filled above.
+    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), ptr::null_mut()) };
+    result
+}
+
+/// Declares a thread's own value, which needs no lazy start and is never dropped.
+macro_rules! per_thread {
+    (static $name:ident: $type:ty = $value:expr;) => {
+        thread_local!(static $name: std::mem::ManuallyDrop<$type> = const {
+            std::mem::ManuallyDrop::new($value)
+        });
+    };
+}
+pub(crate) use per_thread;

@@ -1,0 +1,156 @@
+//! The platform under loom, with constants shrunk so that small models reach every path.
+
+use std::sync::atomic::Ordering::{self, SeqCst};
+use std::task::Waker;
+
+use loom::sync::{Condvar, Mutex, atomic};
+
+use super::{NEVER, Nanos};
+
+pub(crate) const FAN_OUT: usize = 2;
+pub(crate) const CELLS: usize = 1;
+
+/// loom treats a `SeqCst` access as acquire-release, but does model `SeqCst` fences. A fence after
+/// each such write restores the store-load order; a weakened ordering loses it, as it should.
+fn fenced<R>(order: Ordering, result: R) -> R {
+    if order == SeqCst {
+        atomic::fence(SeqCst);
+    }
+    result
+}
+
+macro_rules! wrap {
+    ($name:ident $(<$generic:ident>)?, $value:ty, $zero:expr, [$($exchange:ident),*]) => {
+        pub(crate) struct $name$(<$generic>)?(atomic::$name$(<$generic>)?);
+
+        impl$(<$generic>)? Default for $name$(<$generic>)? {
+            fn default() -> Self {
+                Self::new($zero)
+            }
+        }
+
+        #[allow(dead_code, reason = "not every width uses every operation")]
+        impl$(<$generic>)? $name$(<$generic>)? {
+            pub fn new(value: $value) -> Self {
+                Self(atomic::$name::new(value))
+            }
+
+            pub fn load(&self, order: Ordering) -> $value {
+                self.0.load(order)
+            }
+
+            // loom orders a plain store against other threads' exchanges more loosely than
+            // the memory model does, so a store is modelled as a swap.
+            pub fn store(&self, value: $value, order: Ordering) {
+                self.swap(value, order);
+            }
+
+            pub fn compare_exchange(
+                &self,
+                old: $value,
+                new: $value,
+                success: Ordering,
+                failure: Ordering,
+            ) -> Result<$value, $value> {
+                fenced(success, self.0.compare_exchange(old, new, success, failure))
+            }
+
+            pub fn fetch_update(
+                &self,
+                set: Ordering,
+                fetch: Ordering,
+                update: impl FnMut($value) -> Option<$value>,
+            ) -> Result<$value, $value> {
+                let result = self.0.fetch_update(set, fetch, update);
+                if result.is_ok() { fenced(set, result) } else { result }
+            }
+
+            $(pub fn $exchange(&self, value: $value, order: Ordering) -> $value {
+                fenced(order, self.0.$exchange(value, order))
+            })*
+        }
+    };
+}
+
+wrap!(AtomicBool, bool, false, [swap]);
+wrap!(AtomicPtr<T>, *mut T, std::ptr::null_mut(), [swap]);
+wrap!(AtomicU32, u32, 0, [swap, fetch_add, fetch_sub, fetch_or, fetch_and, fetch_max]);
+wrap!(AtomicU64, u64, 0, [swap, fetch_add, fetch_sub, fetch_or, fetch_and, fetch_min]);
+
+#[derive(Default)]
+pub(crate) struct AtomicWaker(Mutex<Option<Waker>>);
+
+impl AtomicWaker {
+    pub fn register(&self, waker: &Waker) {
+        *self.0.lock().unwrap() = Some(waker.clone());
+    }
+
+    pub fn take(&self) -> Option<Waker> {
+        self.0.lock().unwrap().take()
+    }
+
+    pub fn wake(&self) {
+        if let Some(waker) = self.take() {
+            waker.wake();
+        }
+    }
+}
+
+/// Nothing is reclaimed in a model.
+pub(crate) struct Guard;
+
+pub(crate) fn pin() -> Guard {
+    Guard
+}
+
+impl Guard {
+    pub unsafe fn defer_unchecked(&self, _free: impl FnOnce()) {}
+
+    pub fn flush(&self) {}
+}
+
+thread_local!(static TIME: std::cell::Cell<Nanos> = const { std::cell::Cell::new(0) });
+
+/// Time moves only when a timed sleep runs out. loom's threads share one real thread.
+pub(crate) fn now() -> Nanos {
+    TIME.get()
+}
+
+#[derive(Default)]
+pub(crate) struct Futex {
+    pub word: AtomicU32,
+    sleep: Mutex<()>,
+    woken: Condvar,
+}
+
+impl Futex {
+    pub fn wait(&self, expected: u32, deadline: Nanos) {
+        let sleep = self.sleep.lock().unwrap();
+        if self.word.load(SeqCst) != expected {
+        } else if deadline == NEVER {
+            drop(self.woken.wait(sleep));
+        } else {
+            TIME.set(deadline.max(now()));
+        }
+    }
+
+    pub fn wake(&self) {
+        let _sleep = self.sleep.lock().unwrap();
+        self.woken.notify_one();
+    }
+}
+
+/// Models end their workers themselves.
+pub(crate) fn at_thread_exit(_hook: fn()) {}
+
+pub(crate) fn with_signals_blocked<R>(_body: impl FnOnce() -> R) -> R {
+    unreachable!("models start no maintenance thread")
+}
+
+macro_rules! per_thread {
+    (static $name:ident: $type:ty = $value:expr;) => {
+        loom::thread_local!(static $name: std::mem::ManuallyDrop<$type> =
+            std::mem::ManuallyDrop::new($value));
+    };
+}
+pub(crate) use per_thread;
