@@ -1,0 +1,85 @@
+//! What every function does at the boundary: the panic guard, and the casts.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::ptr::{self, NonNull};
+use std::time::Duration;
+
+use engine::raw::{Core, Wait};
+
+use crate::status::{self, lp_status};
+
+/// The handle is the engine's own allocation. A thread's lane keeps that alive, so a call that is
+/// just returning is safe from an `lp_pool_free` on another thread.
+pub type lp_pool = Core;
+
+pub type Outcome = Result<lp_status, lp_status>;
+
+/// Runs `body`, and turns a panic into a status.
+#[inline]
+pub fn guard(body: impl FnOnce() -> Outcome) -> lp_status {
+    match panic::catch_unwind(AssertUnwindSafe(body)) {
+        Ok(Ok(status) | Err(status)) => status,
+        Err(_) => status::INTERNAL,
+    }
+}
+
+/// # Safety
+/// `pointer` must be null, or valid for `'a`.
+#[inline]
+pub unsafe fn input<'a, T>(pointer: *const T) -> Result<&'a T, lp_status> {
+    // SAFETY: passed on from the caller.
+    unsafe { pointer.as_ref() }.ok_or(status::NULL_ARGUMENT)
+}
+
+/// An output, which may be uninitialised and so is never a reference.
+#[inline]
+pub fn output<T>(pointer: *mut T) -> Result<NonNull<T>, lp_status> {
+    NonNull::new(pointer).ok_or(status::NULL_ARGUMENT)
+}
+
+/// A pool that must have callbacks, or must not.
+///
+/// # Safety
+/// As for [`input`].
+#[inline]
+pub unsafe fn pool_in_form<'a>(
+    pool: *const lp_pool,
+    callbacks: bool,
+) -> Result<&'a Core, lp_status> {
+    // SAFETY: passed on from the caller.
+    let core = unsafe { input(pool) }?;
+    if core.has_hooks() == callbacks { Ok(core) } else { Err(status::WRONG_FORM) }
+}
+
+/// The size that a caller's struct states in its first field.
+///
+/// # Safety
+/// `pointer` must be null, or point to a struct that starts with its size.
+pub unsafe fn stated_size<T>(pointer: *const T) -> Result<usize, lp_status> {
+    // SAFETY: passed on from the caller.
+    Ok(*unsafe { input(pointer.cast::<u32>()) }? as usize)
+}
+
+/// Copies the fields after `size` that both structs have.
+///
+/// # Safety
+/// Both must be valid for the smaller of `size` and `T`'s own size, which must be at least 4.
+pub unsafe fn copy_fields<T>(from: *const T, to: *mut T, size: usize) {
+    let skip = size_of::<u32>();
+    let count = size.min(size_of::<T>()) - skip;
+    // SAFETY: the range is within both, by the caller's word.
+    unsafe { ptr::copy(from.cast::<u8>().add(skip), to.cast::<u8>().add(skip), count) };
+}
+
+pub const FOREVER: u64 = u64::MAX;
+
+pub fn limit(milliseconds: u64) -> Option<Duration> {
+    (milliseconds != FOREVER).then(|| Duration::from_millis(milliseconds))
+}
+
+pub fn wait(milliseconds: u64) -> Wait {
+    match milliseconds {
+        0 => Wait::No,
+        _ => limit(milliseconds).map_or(Wait::Forever, Wait::For),
+    }
+}

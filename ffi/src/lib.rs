@@ -1,0 +1,28 @@
+//! The C ABI. `include/lanepool.h` is its contract, and the safety contract of every function here.
+
+#![allow(non_camel_case_types, reason = "the names are the header's")]
+#![allow(clippy::missing_safety_doc, reason = "the header states each contract")]
+
+mod boundary;
+mod callbacks;
+mod config;
+mod lease;
+mod pool;
+mod stats;
+mod status;
+mod steps;
+
+const ABI_VERSION: u32 = 1;
+
+#[unsafe(no_mangle)]
+extern "C" fn lp_abi_version() -> u32 {
+    ABI_VERSION
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lp_shutdown() {
+    boundary::guard(|| {
+        engine::shutdown();
+        Ok(status::OK)
+    });
+}

@@ -1,0 +1,100 @@
+//! Calls on a pool of either form.
+
+use std::ffi::c_void;
+use std::sync::Arc;
+use std::time::Duration;
+use std::{ptr, thread};
+
+use engine::driver;
+use engine::raw::Core;
+
+use crate::boundary::{guard, input, lp_pool, output};
+use crate::config::lp_config;
+use crate::status::{self, lp_status};
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lp_pool_new(config: *const lp_config, pool: *mut *mut lp_pool) -> lp_status {
+    guard(|| {
+        let (pool, _) = (output(pool)?, output(config.cast_mut())?);
+        // SAFETY: the header's contract.
+        let config = unsafe { lp_config::read(config) }.map_err(|_| status::BAD_ARGUMENT)?;
+        let core = Core::new(&config.settings(), config.hooks(), config.user_data as usize);
+        let core = core.map_err(|_| status::BAD_ARGUMENT)?;
+        // SAFETY: the header's contract.
+        unsafe { pool.write(Arc::into_raw(core).cast_mut()) };
+        Ok(status::OK)
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lp_pool_free(pool: *mut lp_pool) -> lp_status {
+    guard(|| {
+        // SAFETY: the header's contract.
+        let core = unsafe { input(pool) }?;
+        if core.is_in_use() || !core.has_hooks() && core.permits() > 0 {
+            return Err(status::BUSY);
+        }
+        // SAFETY: the handle came from `Arc::into_raw`, and the caller gives it up.
+        let core = unsafe { Arc::from_raw(pool) };
+        core.dismiss();
+        driver::run_chores();
+        // The maintenance thread may be inside a callback, whose data the caller frees next.
+        while core.is_portable() && core.has_chore_elsewhere() {
+            thread::sleep(Duration::from_micros(200));
+        }
+        Ok(status::OK)
+    })
+}
+
+/// Runs `action`, and then the chores that it left for a pool with callbacks.
+///
+/// # Safety
+/// `pool` must be null or a live handle.
+pub unsafe fn act(pool: *const lp_pool, action: impl FnOnce(&Core)) -> lp_status {
+    guard(|| {
+        // SAFETY: passed on from the caller.
+        let core = unsafe { input(pool) }?;
+        action(core);
+        if core.has_hooks() {
+            driver::run_chores();
+        }
+        Ok(status::OK)
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lp_pool_close(pool: *mut lp_pool) -> lp_status {
+    // SAFETY: the header's contract.
+    unsafe { act(pool, Core::close) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lp_pool_evict(pool: *mut lp_pool, count: *mut u32) -> lp_status {
+    let evict = |core: &Core| {
+        let evicted = core.evict();
+        if let Ok(count) = output(count) {
+            // SAFETY: the header's contract.
+            unsafe { count.write(evicted) };
+        }
+    };
+    // SAFETY: the header's contract.
+    unsafe { act(pool, evict) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lp_pool_leave(pool: *mut lp_pool) -> lp_status {
+    // SAFETY: the header's contract.
+    unsafe { act(pool, driver::leave) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lp_pool_id(pool: *const lp_pool) -> u64 {
+    // SAFETY: the header's contract.
+    unsafe { input(pool) }.map_or(0, Core::id)
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lp_pool_user_data(pool: *const lp_pool) -> *mut c_void {
+    // SAFETY: the header's contract.
+    unsafe { input(pool) }.map_or(ptr::null_mut(), |core| core.user_data() as *mut c_void)
+}

@@ -1,0 +1,65 @@
+//! `lp_stats`.
+
+use crate::boundary::{copy_fields, guard, input, lp_pool, stated_size};
+use crate::status::{self, lp_status};
+
+#[repr(C)]
+pub struct lp_stats {
+    size: u32,
+    max_size: u32,
+    in_use: u32,
+    idle: u32,
+    idle_elsewhere: u32,
+    waiting: u32,
+    acquired: u64,
+    timed_out: u64,
+    closed: u64,
+    saturated: u64,
+    rejected: u64,
+    failed: u64,
+    created: u64,
+    waits: u64,
+    wait_ns: u64,
+    evicted_idle_timeout: u64,
+    evicted_evict: u64,
+    evicted_shutdown: u64,
+    evicted_discard: u64,
+    evicted_rebalance: u64,
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lp_pool_stats(pool: *const lp_pool, out: *mut lp_stats) -> lp_status {
+    guard(|| {
+        // SAFETY: the header's contract.
+        let (core, size) = unsafe { (input(pool)?, stated_size(out)?) };
+        if size < 2 * size_of::<u32>() {
+            return Err(status::BAD_ARGUMENT);
+        }
+        let stats = core.stats();
+        let stats = lp_stats {
+            size: 0,
+            max_size: stats.max_size,
+            in_use: stats.in_use,
+            idle: stats.idle,
+            idle_elsewhere: stats.idle_elsewhere,
+            waiting: stats.waiting,
+            acquired: stats.acquired,
+            timed_out: stats.timed_out,
+            closed: stats.closed,
+            saturated: stats.saturated,
+            rejected: stats.rejected,
+            failed: stats.failed,
+            created: stats.created,
+            waits: stats.waits,
+            wait_ns: stats.wait_time.as_nanos() as u64,
+            evicted_idle_timeout: stats.evicted.idle_timeout,
+            evicted_evict: stats.evicted.evict,
+            evicted_shutdown: stats.evicted.shutdown,
+            evicted_discard: stats.evicted.discard,
+            evicted_rebalance: stats.evicted.rebalance,
+        };
+        // SAFETY: `out` is valid for the size that it states.
+        unsafe { copy_fields(&raw const stats, out, size) };
+        Ok(status::OK)
+    })
+}

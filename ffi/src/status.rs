@@ -1,0 +1,62 @@
+//! Status codes. The numbers are the header's, and never change.
+
+use std::ffi::{CStr, c_char};
+
+use engine::raw::Refusal;
+
+pub type lp_status = i32;
+
+macro_rules! statuses {
+    ($($name:ident = $number:literal, $message:literal;)*) => {
+        $(pub const $name: lp_status = $number;)*
+
+        fn message(status: lp_status) -> &'static CStr {
+            match status {
+                $($name => $message,)*
+                _ => c"unknown status",
+            }
+        }
+    };
+}
+
+statuses! {
+    OK = 0, c"success";
+    SATURATED = 1, c"the pool has no free capacity";
+    TIMEOUT = 2, c"timed out waiting for the pool";
+    CLOSED = 3, c"the pool is closed";
+    CREATE_FAILED = 4, c"the resource could not be made";
+    DEADLOCK = 5, c"this thread holds every slot, so it would wait for ever";
+    TOO_MANY_WAITERS = 6, c"too many callers are waiting for the pool";
+    CANCELLED = 7, c"the operation was aborted";
+    NULL_ARGUMENT = 30, c"a required argument is NULL";
+    BAD_ARGUMENT = 31, c"an argument is out of range; for a config, lp_config_check names the cause";
+    STALE_LEASE = 32, c"the lease or operation has already ended";
+    FOREIGN_LEASE = 33, c"the lease is not from this pool";
+    WRONG_THREAD = 34, c"the lease or operation is pinned to another thread";
+    BUSY = 35, c"the pool is still in use";
+    WRONG_FORM = 36, c"a callback-form call on a step-form pool, or the reverse";
+    INTERNAL = 37, c"an internal error in lanepool";
+    DO_CREATE = 100, c"next step: make a resource";
+    DO_DESTROY = 101, c"next step: destroy the resource";
+    DO_WAIT = 102, c"next step: wait";
+    DO_CHORES = 103, c"next step: do this thread's chores";
+}
+
+pub fn of(refusal: Refusal) -> lp_status {
+    match refusal {
+        Refusal::Saturated => SATURATED,
+        Refusal::Timeout => TIMEOUT,
+        Refusal::Closed => CLOSED,
+        Refusal::CreateFailed => CREATE_FAILED,
+        Refusal::Deadlock => DEADLOCK,
+        Refusal::TooManyWaiters => TOO_MANY_WAITERS,
+        Refusal::Cancelled => CANCELLED,
+        Refusal::Stale => STALE_LEASE,
+        Refusal::WrongThread => WRONG_THREAD,
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lp_status_message(status: lp_status) -> *const c_char {
+    message(status).as_ptr()
+}

@@ -1,0 +1,270 @@
+//! The step form: the core's state machine, as it is.
+
+use std::mem::MaybeUninit;
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use engine::driver;
+use engine::raw::{self, Core, Lease, Op, Refusal, Reply, Returned, Step};
+
+use crate::boundary::{self, Outcome, guard, lp_pool, output, pool_in_form};
+use crate::lease::lp_lease;
+use crate::status::{self, lp_status};
+
+#[repr(C)]
+pub struct lp_op {
+    size: u32,
+    pool: *const lp_pool,
+    lease: lp_lease,
+    /// One of the constants below, which stray memory is unlikely to match.
+    phase: u64,
+    /// The last status that was returned.
+    step: lp_status,
+    /// What to return after trailing chores.
+    result: lp_status,
+    op: Room,
+}
+
+#[repr(C)]
+union Room {
+    op: MaybeUninit<Op>,
+    size: [u64; 14],
+}
+
+const _: () = assert!(size_of::<lp_op>() == 184);
+
+const ENDED: u64 = 0;
+/// `op` is pending in the core.
+const PENDING: u64 = 0x6c61_6e65_706f_6f6c;
+/// The operation is over and only chores remain. The pool may be gone by their end.
+const TRAILING: u64 = PENDING + 1;
+
+/// Writes all of an operation that ended in `lease`.
+///
+/// # Safety
+/// `out` must be writable.
+#[inline]
+unsafe fn write_ended(out: NonNull<lp_op>, core: &Core, lease: lp_lease) {
+    let out = out.as_ptr();
+    // SAFETY: passed on from the caller. Nothing reads the other fields while the phase is this.
+    unsafe {
+        (&raw mut (*out).size).write(size_of::<lp_op>() as u32);
+        (&raw mut (*out).pool).write(core);
+        (&raw mut (*out).lease).write(lease);
+        (&raw mut (*out).phase).write(ENDED);
+    }
+}
+
+/// Stores an operation's progress, and gives its status.
+///
+/// # Safety
+/// `out` must be writable, and `step` must be from `core`.
+unsafe fn report(out: NonNull<lp_op>, core: &Core, op: Op, step: Step) -> lp_status {
+    let bare = |resource| lp_lease::bare(resource);
+    let none = || bare(std::ptr::null_mut());
+    let (result, lease) = match step {
+        // SAFETY: passed on from the caller.
+        Step::Leased(lease) => (status::OK, unsafe { lp_lease::new(core, lease) }),
+        Step::Done => (status::OK, none()),
+        Step::Failed(refusal) => (status::of(refusal), none()),
+        Step::Create => (status::DO_CREATE, none()),
+        Step::Destroy(resource) => (status::DO_DESTROY, bare(resource)),
+        Step::Wait => (status::DO_WAIT, none()),
+        Step::Chores => (status::DO_CHORES, none()),
+    };
+    let trails = match step {
+        Step::Done => !op.is_chore(),
+        Step::Failed(refusal) => refusal == Refusal::Closed,
+        _ => false,
+    };
+    let (phase, step) = if op.is_pending() {
+        (PENDING, result)
+    } else if trails && (raw::has_chores(false) || raw::has_chores(true)) {
+        (TRAILING, status::DO_CHORES)
+    } else {
+        (ENDED, result)
+    };
+    let op = lp_op {
+        size: size_of::<lp_op>() as u32,
+        pool: core,
+        lease,
+        phase,
+        step,
+        result,
+        op: Room { op: MaybeUninit::new(op) },
+    };
+    // SAFETY: passed on from the caller.
+    unsafe { out.write(op) };
+    step
+}
+
+/// As [`report`], but misuse leaves `out` as it was.
+///
+/// # Safety
+/// As for [`report`].
+unsafe fn report_unless_misuse(out: NonNull<lp_op>, core: &Core, op: Op, step: Step) -> Outcome {
+    match step {
+        Step::Failed(refusal @ (Refusal::Stale | Refusal::WrongThread)) => Err(status::of(refusal)),
+        // SAFETY: passed on from the caller.
+        _ => Ok(unsafe { report(out, core, op, step) }),
+    }
+}
+
+/// # Safety
+/// `out` must be writable, and `start` must begin an operation on `core`.
+#[cold]
+#[inline(never)]
+unsafe fn begin(out: NonNull<lp_op>, core: &Core, start: impl FnOnce(&mut Op) -> Step) -> Outcome {
+    let mut op = Op::default();
+    let step = start(&mut op);
+    // SAFETY: passed on from the caller.
+    unsafe { report_unless_misuse(out, core, op, step) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lp_op_acquire(
+    pool: *mut lp_pool,
+    timeout_ms: u64,
+    flags: u32,
+    op: *mut lp_op,
+) -> lp_status {
+    // SAFETY: the header's contract; the lease and the operation are this pool's.
+    guard(|| unsafe {
+        let (core, out) = (pool_in_form(pool, false)?, output(op)?);
+        if flags != 0 {
+            return Err(status::BAD_ARGUMENT);
+        }
+        let Some(lease) = core.acquire_hit() else {
+            return begin(out, core, move |op| core.acquire(op, boundary::wait(timeout_ms)));
+        };
+        write_ended(out, core, lp_lease::new(core, lease));
+        Ok(status::OK)
+    })
+}
+
+/// # Safety
+/// Each must be null or valid.
+#[inline]
+unsafe fn open<'a>(
+    pool: *mut lp_pool,
+    lease: *const lp_lease,
+    op: *mut lp_op,
+) -> Result<(&'a Core, Lease, NonNull<lp_op>), lp_status> {
+    // SAFETY: passed on from the caller.
+    unsafe {
+        let (core, out) = (pool_in_form(pool, false)?, output(op)?);
+        Ok((core, lp_lease::open(lease, core)?, out))
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lp_op_release(
+    pool: *mut lp_pool,
+    lease: *const lp_lease,
+    op: *mut lp_op,
+) -> lp_status {
+    // SAFETY: the header's contract, and `open` checks that the lease is from this pool.
+    guard(|| unsafe {
+        let (core, lease, out) = open(pool, lease, op)?;
+        match core.release_hit(lease) {
+            Returned::Done => {
+                (&raw mut (*out.as_ptr()).phase).write(ENDED);
+                Ok(status::OK)
+            }
+            Returned::Chores => begin(out, core, |_| Step::Done),
+            Returned::No => begin(out, core, move |op| core.release(op, lease)),
+        }
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lp_op_discard(
+    pool: *mut lp_pool,
+    lease: *const lp_lease,
+    op: *mut lp_op,
+) -> lp_status {
+    // SAFETY: as in `lp_op_release`.
+    guard(|| unsafe {
+        let (core, lease, out) = open(pool, lease, op)?;
+        begin(out, core, |op| core.discard(op, lease))
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lp_op_chore(pool: *mut lp_pool, op: *mut lp_op) -> lp_status {
+    guard(|| {
+        let (out, mut op) = (output(op)?, Op::default());
+        let chore: Option<(Arc<Core>, Step)> = if pool.is_null() {
+            driver::run_chores();
+            raw::next_chore(&mut op, false)
+        } else {
+            // SAFETY: the header's contract.
+            let core = unsafe { pool_in_form(pool, false) }?;
+            core.next_chore(&mut op).map(|step| (core.share(), step))
+        };
+        // SAFETY: the header's contract. The chore's slot keeps `lp_pool_free` away.
+        Ok(chore.map_or(status::OK, |(core, step)| unsafe { report(out, &core, op, step) }))
+    })
+}
+
+/// Moves a pending operation on with `next`.
+///
+/// # Safety
+/// `op` must be null or valid, and `next` must give a step of the pool that it is given.
+unsafe fn proceed(
+    op: *mut lp_op,
+    next: impl FnOnce(&Core, &mut Op, &lp_op) -> Result<Step, lp_status>,
+) -> lp_status {
+    // SAFETY: passed on from the caller. A matching phase shows that `report` wrote all of it.
+    guard(|| unsafe {
+        let out = output(op)?;
+        match (*op).phase {
+            PENDING => {}
+            TRAILING => {
+                (*op).phase = ENDED;
+                return Ok((*op).result);
+            }
+            _ => return Err(status::STALE_LEASE),
+        }
+        let (core, mut inner) = (pool_in_form((*op).pool, false)?, (*op).op.op.assume_init());
+        let step = next(core, &mut inner, &*op)?;
+        report_unless_misuse(out, core, inner, step)
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lp_op_resume(op: *mut lp_op, ok: bool) -> lp_status {
+    // SAFETY: the header's contract; the operation was begun on the pool that it names.
+    unsafe {
+        proceed(op, |core, inner, op| {
+            let reply = match op.step {
+                _ if !ok => Reply::Failed,
+                status::DO_CREATE => Reply::Made(op.lease.resource.cast()),
+                _ => Reply::Done,
+            };
+            Ok(core.resume(inner, reply))
+        })
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lp_op_park(op: *mut lp_op, slice_ms: u64) -> lp_status {
+    // SAFETY: as in `lp_op_resume`.
+    unsafe {
+        proceed(op, |core, inner, op| match op.step {
+            status::DO_WAIT => Ok(core.park(inner, boundary::limit(slice_ms))),
+            _ => Err(status::BAD_ARGUMENT),
+        })
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lp_op_abort(op: *mut lp_op) -> lp_status {
+    // SAFETY: as in `lp_op_resume`.
+    unsafe {
+        if !op.is_null() && (*op).phase == TRAILING {
+            (*op).result = status::CANCELLED;
+        }
+        proceed(op, |core, inner, _| Ok(core.abort(inner)))
+    }
+}
