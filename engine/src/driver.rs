@@ -212,7 +212,9 @@ pub fn leave(core: &Core) {
             core.retire_own(and_leases);
         }
     }
-    worker::leave(core);
+    while !worker::leave(core) {
+        do_chores();
+    }
 }
 
 /// Runs as a thread that has used a pool exits.

@@ -127,6 +127,12 @@ impl Queue {
         head.is_some_and(|(_, word)| is_older(word, place.ticket))
     }
 
+    /// The waiters that have their place and no grant. The gate counts each a little earlier.
+    pub fn waiting(&self) -> u32 {
+        let words = (0..self.len.load(Relaxed)).map(|seat| self.order.leaf(seat).load(SeqCst));
+        words.filter(|word| word & WAITING != 0).count() as u32
+    }
+
     /// Every wait, granted or not.
     pub fn iter(&self) -> impl Iterator<Item = (Place, Waiter)> {
         let seats = (0..).zip(self.seats.iter());

@@ -109,7 +109,7 @@ impl Core {
     pub(super) fn empty_lane(&self, lane: &Lane) {
         if self.portable {
             let linked = Tag::new(Kind::Idle, NO_LANE);
-            while let Some(held) = lane.take(&self.slots, super::serve::RESERVED) {
+            while let Some(held) = lane.take(&self.slots, lane.tag(Kind::Reserved).with(CHORE)) {
                 let slot = held.slot();
                 slot.update(|state| Some(State(state.then(linked).0 | LINKED)));
                 self.spare.push(slot.index, &slot.link);
@@ -119,7 +119,7 @@ impl Core {
             for slot in self.slots.iter() {
                 let mine =
                     |state: State| state.lane() == lane.index && state.kind() != Kind::Vacant;
-                if let Some(held) = slot.claim(lane.tag(Kind::Destroying), mine) {
+                if let Some(held) = slot.claim(lane.tag(Kind::Destroying).with(CHORE), mine) {
                     self.refund(lane, held);
                 }
             }

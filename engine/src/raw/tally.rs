@@ -78,7 +78,7 @@ impl Core {
         let evicted = |reason: Reason| tally.evicted[reason as usize].get();
         let mut stats = Stats {
             max_size: self.budget.read().1,
-            waiting: self.gate.read().waiters(),
+            waiting: self.queue.waiting(),
             timed_out: tally.timed_out.get(),
             closed: tally.closed.get(),
             saturated: tally.saturated.get(),

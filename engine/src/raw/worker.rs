@@ -143,22 +143,27 @@ pub fn next_chore(op: &mut Op, with_hooks: bool) -> Option<(Arc<Core>, Step)> {
     None
 }
 
-/// Ends the caller's lane in `core`.
-pub(crate) fn leave(core: &Core) {
-    let Some(lane) = lane_of(core) else { return };
-    core.empty_lane(lane);
-    // A waiter may have looked while slots were on their way to the spare stack. A grant that
-    // fails puts a slot back in the lane, hence the loop.
-    core.serve(lane);
-    while lane.may_have_idle() {
+/// Ends the caller's lane in `core`. False if that left chores, which have to be done first.
+pub(crate) fn leave(core: &Core) -> bool {
+    let Some(lane) = lane_of(core) else { return true };
+    loop {
         core.empty_lane(lane);
+        // A waiter may have looked while slots were on their way to the spare stack. A grant
+        // that fails puts a slot back in the lane, hence the loop.
         core.serve(lane);
+        if !lane.may_have_idle() {
+            break;
+        }
+    }
+    if core.has_hooks() && core.remind(lane) {
+        return false;
     }
     let index = lane.index;
     let member = with_table(|table| table[core.entry.index].take());
     // SAFETY: this is the lane's worker, and the lane is out of its table.
     unsafe { core.lanes.remove(index) };
     drop(member);
+    true
 }
 
 /// Frees what the thread has left once it is in no pool. A later call starts afresh.

@@ -1,0 +1,102 @@
+//! Once warm, hits, waits and hand-overs allocate nothing.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::sync::Barrier;
+use std::thread;
+use std::time::Duration;
+
+use lanepool::{Error, Pool};
+
+thread_local!(static ALLOCATIONS: Cell<u64> = const { Cell::new(0) });
+
+struct Counting;
+
+// SAFETY: it only counts, and leaves the work to the system's allocator.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        // SAFETY: passed on from the caller.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: passed on from the caller.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+/// What the calling thread allocates in `body`.
+fn allocations(body: impl FnOnce()) -> u64 {
+    let before = ALLOCATIONS.get();
+    body();
+    ALLOCATIONS.get() - before
+}
+
+/// A pool of a type with no size, so that even making a resource allocates nothing.
+fn nothings(max_size: u32) -> lanepool::Builder<()> {
+    Pool::builder(|| Ok::<_, Error>(())).max_size(max_size).idle_timeout(None)
+}
+
+fn hits<M>(pool: &Pool<(), M>) {
+    let round = || {
+        drop(pool.acquire().unwrap());
+        drop([(); 20].map(|()| pool.try_acquire().unwrap()));
+        assert_eq!(pool.stats().idle, 20);
+    };
+    assert!(allocations(round) > 0, "the counter works");
+    assert_eq!(allocations(|| (0..1000).for_each(|_| round())), 0);
+}
+
+fn waits<M>(pool: &Pool<(), M>) {
+    let _held = pool.acquire().unwrap();
+    let round = || {
+        assert!(pool.try_acquire().is_err());
+        assert!(pool.acquire_timeout(Duration::from_micros(20)).is_err());
+    };
+    round();
+    assert_eq!(allocations(|| (0..300).for_each(|_| round())), 0);
+}
+
+/// Two threads take turns, each releasing only when the other is waiting.
+fn hand_overs<M>(pool: &Pool<(), M>) {
+    const TURNS: u64 = 500;
+    let (start, end) = (Barrier::new(2), Barrier::new(2));
+    let turns = |last: u64| {
+        while pool.stats().acquired < last {
+            let _lease = pool.acquire().unwrap();
+            while pool.stats().waiting == 0 && pool.stats().acquired < last {
+                thread::yield_now();
+            }
+        }
+    };
+    let run = || {
+        start.wait();
+        turns(20);
+        let count = allocations(|| turns(TURNS));
+        // An idle pinned slot would keep the other waiting.
+        pool.evict();
+        end.wait();
+        count
+    };
+    thread::scope(|scope| {
+        let other = scope.spawn(run);
+        assert_eq!((run(), other.join().unwrap()), (0, 0));
+    });
+    assert!(pool.stats().waits > 0);
+}
+
+/// One test, since a thread that ends leaves work for the epoch collector, which may allocate.
+#[test]
+fn warm_paths_allocate_nothing() {
+    hits(&nothings(20).pinned().unwrap());
+    hits(&nothings(20).portable().unwrap());
+    waits(&nothings(1).pinned().unwrap());
+    waits(&nothings(1).portable().unwrap());
+    hand_overs(&nothings(1).patience(Duration::ZERO).portable().unwrap());
+    hand_overs(&nothings(1).portable().unwrap());
+    hand_overs(&nothings(1).pinned().unwrap());
+}

@@ -1,0 +1,143 @@
+//! A resource that checks the pool's promises from the inside.
+
+#![allow(dead_code, reason = "each test file uses a part")]
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use lanepool::{Builder, Error, Pool};
+
+/// Longer than anything should take, even on a loaded machine.
+pub const LONG: Duration = Duration::from_secs(30);
+
+pub fn ms(milliseconds: u64) -> Duration {
+    Duration::from_millis(milliseconds)
+}
+
+pub fn this_thread() -> i32 {
+    // SAFETY: it has no preconditions. Unlike `thread::current`, it works while a thread exits.
+    unsafe { libc::gettid() }
+}
+
+#[derive(Debug, Default)]
+pub struct Census {
+    made: AtomicU32,
+    alive: AtomicU32,
+    peak: AtomicU32,
+    dropped_elsewhere: AtomicU32,
+}
+
+impl Census {
+    pub fn made(&self) -> u32 {
+        self.made.load(SeqCst)
+    }
+
+    pub fn alive(&self) -> u32 {
+        self.alive.load(SeqCst)
+    }
+
+    pub fn peak(&self) -> u32 {
+        self.peak.load(SeqCst)
+    }
+
+    /// Resources that were dropped on another thread than made them.
+    pub fn dropped_elsewhere(&self) -> u32 {
+        self.dropped_elsewhere.load(SeqCst)
+    }
+
+    pub fn make(self: &Arc<Self>) -> Conn {
+        self.peak.fetch_max(self.alive.fetch_add(1, SeqCst) + 1, SeqCst);
+        Conn {
+            id: self.made.fetch_add(1, SeqCst) + 1,
+            thread: this_thread(),
+            busy: AtomicBool::new(false),
+            census: self.clone(),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Conn {
+    /// 1 for the first one made.
+    pub id: u32,
+    pub thread: i32,
+    busy: AtomicBool,
+    census: Arc<Census>,
+}
+
+impl Conn {
+    /// Runs `work`, and fails if anybody else is using the resource.
+    pub fn exclusively(&self, work: impl FnOnce()) {
+        assert!(!self.busy.swap(true, SeqCst), "resource {} is shared", self.id);
+        work();
+        self.busy.store(false, SeqCst);
+    }
+}
+
+impl Drop for Conn {
+    fn drop(&mut self) {
+        // The pool contains a destructor's panic, so this failure has to be louder.
+        if self.busy.load(SeqCst) {
+            eprintln!("resource {} was dropped while in use", self.id);
+            std::process::abort();
+        }
+        self.census.dropped_elsewhere.fetch_add((self.thread != this_thread()).into(), SeqCst);
+        self.census.alive.fetch_sub(1, SeqCst);
+    }
+}
+
+pub fn builder(max_size: u32) -> (Builder<Conn>, Arc<Census>) {
+    let census = Arc::<Census>::default();
+    let counts = census.clone();
+    (Pool::builder(move || Ok::<_, Infallible>(counts.make())).max_size(max_size), census)
+}
+
+#[track_caller]
+pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !condition() {
+        assert!(start.elapsed() < LONG, "never happened: {what}");
+        thread::sleep(Duration::from_micros(100));
+    }
+}
+
+#[track_caller]
+pub fn wait_for_waiters<T, M>(pool: &Pool<T, M>, count: u32) {
+    wait_until("the callers queue", || pool.stats().waiting == count);
+}
+
+/// The accounting balances, and the whole budget can be leased at once, but no more.
+#[track_caller]
+pub fn assert_whole<T, M>(pool: &Pool<T, M>) {
+    let leases: Vec<_> =
+        (0..pool.stats().max_size).map(|_| pool.acquire_timeout(LONG).unwrap()).collect();
+    assert!(matches!(pool.try_acquire(), Err(Error::Saturated)));
+    let stats = pool.stats();
+    assert_eq!((stats.in_use, stats.idle, stats.waiting), (stats.max_size, 0, 0));
+    assert_eq!(stats.created, u64::from(stats.in_use) + stats.evicted.total());
+    drop(leases);
+}
+
+/// Defines a test for a pinned pool, and the same for a portable one. `build!` ends a builder.
+#[macro_export]
+macro_rules! in_both_modes {
+    ($(fn $name:ident() $body:block)*) => {
+        $crate::in_both_modes!(@mode pinned $(fn $name() $body)*);
+        $crate::in_both_modes!(@mode portable $(fn $name() $body)*);
+    };
+    (@mode $mode:ident $(fn $name:ident() $body:block)*) => {
+        mod $mode {
+            use super::*;
+
+            macro_rules! build {
+                ($builder:expr) => { $builder.$mode().unwrap() };
+            }
+
+            $(#[test] fn $name() $body)*
+        }
+    };
+}

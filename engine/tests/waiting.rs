@@ -1,0 +1,155 @@
+//! The queue: order, patience, and every way of freeing capacity.
+
+mod support;
+
+use std::io;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
+use std::sync::{Arc, Barrier, Mutex};
+use std::thread;
+use std::time::Duration;
+
+use lanepool::{Error, Lease, Pool};
+use support::*;
+
+in_both_modes! {
+    fn waiters_are_served_in_arrival_order() {
+        let pool = build!(builder(1).0);
+        let (order, held) = (Mutex::new(Vec::new()), pool.acquire().unwrap());
+        thread::scope(|scope| {
+            for arrival in 0..40 {
+                let (pool, order) = (&pool, &order);
+                scope.spawn(move || {
+                    let _lease = pool.acquire().unwrap();
+                    order.lock().unwrap().push(arrival);
+                });
+                wait_for_waiters(pool, arrival + 1);
+            }
+            drop(held);
+        });
+        assert_eq!(order.into_inner().unwrap(), (0..40).collect::<Vec<_>>());
+    }
+
+    fn ten_callers_that_discard_all_succeed() {
+        let (builder, census) = builder(5);
+        let pool = build!(builder);
+        let start = Barrier::new(10);
+        thread::scope(|scope| {
+            for _ in 0..10 {
+                scope.spawn(|| {
+                    start.wait();
+                    let lease = pool.acquire_timeout(LONG).unwrap();
+                    thread::sleep(ms(2));
+                    Lease::discard(lease);
+                });
+            }
+        });
+        assert_eq!((census.made(), census.alive()), (10, 0));
+        assert!(census.peak() <= 5);
+    }
+
+    fn a_failed_create_serves_the_next_waiter() {
+        let (calls, fail) = (AtomicU32::new(0), Arc::new(Barrier::new(2)));
+        let failing = fail.clone();
+        let pool = build!(Pool::builder(move || {
+            if calls.fetch_add(1, SeqCst) > 0 {
+                return Ok(());
+            }
+            failing.wait();
+            Err(io::Error::other("refused"))
+        }).max_size(1));
+        thread::scope(|scope| {
+            let first = scope.spawn(|| pool.acquire().is_ok());
+            wait_until("the factory runs", || pool.stats().in_use == 1);
+            let second = scope.spawn(|| pool.acquire_timeout(LONG).is_ok());
+            wait_for_waiters(&pool, 1);
+            fail.wait();
+            assert_eq!((first.join().unwrap(), second.join().unwrap()), (false, true));
+        });
+    }
+
+    fn a_waiter_that_times_out_does_not_hold_up_the_next() {
+        let pool = build!(builder(1).0);
+        let held = pool.acquire().unwrap();
+        thread::scope(|scope| {
+            let hasty = scope.spawn(|| pool.acquire_timeout(ms(30)).is_ok());
+            let steady = scope.spawn(|| pool.acquire_timeout(LONG).is_ok());
+            assert!(!hasty.join().unwrap());
+            drop(held);
+            assert!(steady.join().unwrap());
+        });
+    }
+
+    fn close_fails_every_waiter() {
+        let pool = build!(builder(1).0);
+        let _held = pool.acquire().unwrap();
+        thread::scope(|scope| {
+            for _ in 0..20 {
+                scope.spawn(|| assert!(matches!(pool.acquire(), Err(Error::Closed))));
+            }
+            wait_for_waiters(&pool, 20);
+            pool.close();
+        });
+        assert_eq!((pool.stats().waiting, pool.stats().closed), (0, 20));
+    }
+
+    fn a_busy_caller_cannot_starve_a_waiter() {
+        let pool = build!(builder(1).0);
+        let served = AtomicBool::new(false);
+        let held = pool.acquire().unwrap();
+        thread::scope(|scope| {
+            scope.spawn(|| served.store(pool.acquire_timeout(LONG).is_ok(), SeqCst));
+            wait_for_waiters(&pool, 1);
+            thread::sleep(ms(2));
+            // Its patience is over, so the very next release is its own.
+            drop(held);
+            let _again = pool.acquire_timeout(LONG).unwrap();
+            assert_eq!(pool.stats().acquired, 3);
+        });
+        assert!(served.load(SeqCst));
+    }
+}
+
+#[test]
+fn with_no_patience_a_try_cannot_take_a_waiters_slot() {
+    let pool = builder(1).0.patience(Duration::ZERO).portable().unwrap();
+    let (held, done) = (pool.acquire().unwrap(), Barrier::new(2));
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            let _lease = pool.acquire().unwrap();
+            done.wait();
+        });
+        wait_for_waiters(&pool, 1);
+        drop(held);
+        let refused = matches!(pool.try_acquire(), Err(Error::Saturated));
+        done.wait();
+        assert!(refused);
+    });
+}
+
+#[test]
+fn a_patient_waiter_gets_a_slot_that_nobody_overtakes() {
+    let pool = builder(1).0.patience(Duration::MAX).portable().unwrap();
+    let held = pool.acquire().unwrap();
+    thread::scope(|scope| {
+        let waiter = scope.spawn(|| pool.acquire().unwrap().id);
+        wait_for_waiters(&pool, 1);
+        drop(held);
+        assert_eq!(waiter.join().unwrap(), 1);
+    });
+}
+
+#[test]
+fn a_portable_lease_can_end_on_another_thread() {
+    let pool = builder(1).0.portable().unwrap();
+    let lease = pool.acquire().unwrap();
+    thread::scope(|scope| scope.spawn(move || drop(lease)).join().unwrap());
+    assert_eq!(pool.acquire_timeout(LONG).unwrap().id, 1);
+}
+
+#[test]
+fn a_pinned_wait_that_nobody_could_end_is_an_error() {
+    let pool = builder(2).0.pinned().unwrap();
+    let _held = [pool.acquire().unwrap(), pool.acquire().unwrap()];
+    assert!(matches!(pool.acquire(), Err(Error::Deadlock)));
+    assert_eq!((pool.stats().rejected, pool.stats().waiting), (1, 0));
+}
