@@ -1,0 +1,45 @@
+# Each command installs what it lacks, and then runs in a second make. So the rules in mk/ may
+# ask php-config while they are being read, although it was missing when this make started.
+
+define HELP
+make demo               run the PHP example on SQLite
+make test               lint, then run every suite:
+  test-rust               the engine, the C ABI's crate and the benchmarks' baseline
+  test-loom               the engine's loom models
+  test-c                  the C ABI, also under valgrind and as installed
+  test-php                the extension
+  test-php-valgrind       the extension under valgrind
+  test-php85              the extension on PHP 8.5 (skipped without micromamba)
+  test-scripts            the dependency installer
+make lint               every formatter and linter: lint-rust, lint-c, lint-php, lint-shell
+make lib                target/release/liblanepool.so and .a
+make ext                target/php/lanepool.so, for PHP_CONFIG (default: php-config)
+make bench              time and count the hit path
+make install            install-lib and install-ext; honours PREFIX, LIBDIR and DESTDIR
+make clean              remove target/
+
+On Debian and Ubuntu, each command installs the packages that it lacks. Elsewhere it names them.
+endef
+export HELP
+
+COMMANDS := all demo lib ext bench install install-lib install-ext \
+    lint lint-rust lint-c lint-php lint-shell \
+    test test-rust test-loom test-c test-php test-php-valgrind test-php85 test-scripts
+
+PHP_CONFIG ?= php-config
+export PHP_CONFIG
+
+.PHONY: $(COMMANDS) deps clean help
+.NOTPARALLEL:
+
+$(COMMANDS): deps
+	@$(MAKE) --no-print-directory -f mk/build.mk $@
+
+deps:
+	@scripts/deps $(or $(filter $(COMMANDS),$(MAKECMDGOALS)),all)
+
+clean:
+	rm -rf target
+
+help:
+	@printf '%s\n' "$$HELP"

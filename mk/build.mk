@@ -1,0 +1,44 @@
+# The products, and the way in to the other rules. The root Makefile runs this file.
+
+PHP_CONFIG ?= php-config
+PHP_OUT ?= target/php
+CFLAGS ?= -O2 -g
+export CARGO_TARGET_DIR := $(CURDIR)/target
+
+SELF := --no-print-directory -f mk/build.mk
+STATIC_LIB := target/release/liblanepool.a
+SHARED_LIB := target/release/liblanepool.so
+SONAME := liblanepool.so.1
+HEADER := ffi/include/lanepool.h
+# What Rust's standard library needs in a static link, beyond what the C compiler adds.
+RUST_SYSTEM_LIBS := -lutil -lrt -lpthread -lm -ldl
+
+.PHONY: all lib ext demo bench
+.DELETE_ON_ERROR:
+
+all: lib ext
+
+lib: $(STATIC_LIB) target/release/$(SONAME)
+
+ext: $(PHP_OUT)/lanepool.so
+
+demo: ext
+	"$$($(PHP_CONFIG) --php-binary)" -d extension=$(abspath $(PHP_OUT))/lanepool.so \
+	    ffi/php/examples/sqlite.php
+
+bench:
+	cargo bench -p lanepool-benches
+
+# The sources are listed so that `sudo make install` after `make` needs no cargo.
+$(STATIC_LIB): $(wildcard Cargo.* engine/Cargo.toml ffi/Cargo.toml ffi/build.rs) \
+    $(shell find engine/src ffi/src -name '*.rs')
+	cargo build --release -p lanepool-ffi
+	@touch $(STATIC_LIB) $(SHARED_LIB)
+
+target/release/$(SONAME): $(STATIC_LIB)
+	ln -sf $(notdir $(SHARED_LIB)) $@
+
+include ffi/php/build.mk
+include mk/install.mk
+include mk/test.mk
+include mk/lint.mk

@@ -1,0 +1,33 @@
+# Formatters and linters. Every finding is an error.
+
+C_PROGRAMS := $(C_TEST_SOURCES) $(wildcard tests/c/*.c ffi/examples/*.c)
+# The arginfo headers are gen_stub.php's output, and config.h is configure's.
+C_FILES := $(HEADER) $(C_PROGRAMS) $(wildcard tests/c/support/*.h) $(PHP_EXT_SOURCES) \
+    $(filter-out %_arginfo.h %/config.h,$(wildcard ffi/php/*.h ffi/php/src/*.h))
+SHELL_SCRIPTS = $(shell grep -rlE '^.!/.*[/ ](ba)?sh$$' .ci scripts tests)
+
+.PHONY: lint lint-rust lint-c lint-php lint-shell
+
+lint: lint-rust lint-c lint-php lint-shell
+
+lint-rust:
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets -- -D warnings
+	$(LOOM) cargo clippy -p lanepool --lib --profile test -- -D warnings
+	@# One at a time: both libraries are named lanepool.
+	RUSTDOCFLAGS="-D warnings" cargo doc --no-deps --document-private-items -p lanepool-ffi
+	RUSTDOCFLAGS="-D warnings" cargo doc --no-deps --document-private-items -p lanepool \
+	    -p lanepool-benches
+
+lint-c:
+	clang-format --dry-run --Werror $(C_FILES)
+	$(CC) -fsyntax-only $(C_TEST_FLAGS) $(C_PROGRAMS)
+	$(CC) -fsyntax-only $(PHP_EXT_CFLAGS) -Werror $(PHP_EXT_SOURCES)
+	clang-tidy --quiet $(C_PROGRAMS) -- $(C_TEST_FLAGS)
+	clang-tidy --quiet $(PHP_EXT_SOURCES) -- $(PHP_EXT_CFLAGS)
+
+lint-php:
+	phpcs
+
+lint-shell:
+	shellcheck $(SHELL_SCRIPTS)

@@ -1,0 +1,61 @@
+# The test suites.
+
+C_WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror
+C_TEST_FLAGS := -std=c11 -D_POSIX_C_SOURCE=200809L -pthread -Iffi/include $(C_WARNINGS)
+C_TEST_SOURCES := $(wildcard tests/c/support/*.c tests/c/contract/*.c)
+# Only definite leaks: Rust's hash tables and tagged pointers look "possibly lost".
+VALGRIND := valgrind -q --error-exitcode=1 --fair-sched=yes --leak-check=full \
+    --show-leak-kinds=definite --errors-for-leak-kinds=definite
+LOOM := RUSTFLAGS="--cfg loom" CARGO_TARGET_DIR=$(CURDIR)/target/loom
+STAGE := $(CURDIR)/target/c/stage
+PHP85 := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lanepool/php85
+
+SUITES := test-scripts test-rust test-loom test-c test-php test-php-valgrind test-php85
+
+.PHONY: test $(SUITES)
+
+test: lint $(SUITES)
+
+test-scripts:
+	scripts/test-deps
+
+test-rust:
+	cargo test -p lanepool -p lanepool-ffi
+	cargo test -p lanepool-benches --lib
+
+test-loom:
+	$(LOOM) cargo test --release -p lanepool --lib
+
+test-c: target/c/contract lib
+	target/c/contract
+	$(VALGRIND) target/c/contract
+	rm -rf "$(STAGE)"
+	$(MAKE) -s $(SELF) install-lib DESTDIR="$(STAGE)" PREFIX=/opt/lanepool \
+	    LIBDIR=/opt/lanepool/lib INCLUDEDIR=/opt/lanepool/include
+	CC="$(CC)" CXX="$(CXX)" WARNINGS="$(C_WARNINGS)" VALGRIND="$(VALGRIND)" \
+	    tests/c/installed "$(STAGE)" /opt/lanepool
+
+target/c/contract: $(C_TEST_SOURCES) $(wildcard tests/c/support/*.h) $(HEADER) \
+    target/release/$(SONAME)
+	@mkdir -p $(@D)
+	$(CC) $(C_TEST_FLAGS) $(CFLAGS) -o $@ $(C_TEST_SOURCES) \
+	    -Ltarget/release -llanepool -Wl,-rpath,'$$ORIGIN/../release'
+
+test-php: ext
+	PHP_CONFIG="$(PHP_CONFIG)" PHP_OUT="$(PHP_OUT)" tests/php/run
+
+test-php-valgrind: ext
+	PHP_CONFIG="$(PHP_CONFIG)" PHP_OUT="$(PHP_OUT)" tests/php/run --valgrind
+
+ifneq ($(wildcard $(PHP85)/bin/php-config)$(shell command -v micromamba),)
+test-php85: $(PHP85)/bin/php-config $(STATIC_LIB)
+	$(MAKE) $(SELF) test-php PHP_CONFIG="$<" PHP_OUT=target/php85
+else
+test-php85:
+	@echo "SKIPPED: the tests on PHP 8.5 need micromamba, to install it from conda-forge."
+endif
+
+$(PHP85)/bin/php-config:
+	@echo "Installing PHP 8.5 from conda-forge into $(PHP85)"
+	rm -rf "$(PHP85)"
+	micromamba create -y -q -p "$(PHP85)" --override-channels -c conda-forge php=8.5
