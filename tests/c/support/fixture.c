@@ -1,0 +1,223 @@
+#include "harness.h"
+
+#include <stdlib.h>
+
+/* Unlike a pthread_t, it is never reused. */
+static int this_thread(void)
+{
+    static atomic_int threads;
+    static _Thread_local int number;
+    if (number == 0) {
+        number = ++threads;
+    }
+    return number;
+}
+
+int make_resource(void *fixture, void **resource)
+{
+    struct fixture *f = fixture;
+    CHECK_EQ(f->finalized, 0);
+    if (f->create_fails) {
+        return -1;
+    }
+    CHECK(++f->live <= (int)f->config.max_size);
+    void (*hook)(struct fixture *) = f->on_create;
+    if (hook) {
+        hook(f);
+    }
+    struct resource *made = calloc(1, sizeof *made);
+    CHECK(made);
+    made->serial = ++f->created;
+    made->thread = this_thread();
+    *resource = made;
+    return 0;
+}
+
+void destroy_resource(void *fixture, void *resource)
+{
+    struct fixture *f = fixture;
+    struct resource *doomed = resource;
+    CHECK_EQ(f->finalized, 0);
+    CHECK(f->config.portable || doomed->thread == this_thread());
+    CHECK(!doomed->busy);
+    void (*hook)(struct fixture *) = f->on_destroy;
+    if (hook) {
+        hook(f);
+    }
+    free(doomed);
+    CHECK(--f->live >= 0);
+    f->destroyed++;
+}
+
+static void finalize(void *fixture)
+{
+    struct fixture *f = fixture;
+    CHECK_EQ(++f->finalized, 1);
+}
+
+int serial_of(const lp_lease *lease)
+{
+    return ((const struct resource *)lease->resource)->serial;
+}
+
+void fixture_init(struct fixture *f, bool steps, bool portable)
+{
+    *f = (struct fixture){.steps = steps, .config = LP_CONFIG_INIT};
+    f->config.portable = portable;
+    f->config.user_data = f;
+    if (!steps) {
+        f->config.create = make_resource;
+        f->config.destroy = destroy_resource;
+        f->config.finalize = finalize;
+    }
+}
+
+void open_pool(struct fixture *f, uint32_t max_size)
+{
+    f->config.max_size = max_size;
+    CHECK_OK(lp_pool_new(&f->config, &f->pool));
+}
+
+void open_sibling(struct fixture *sibling, const struct fixture *f, uint32_t max_size)
+{
+    fixture_init(sibling, f->steps, f->config.portable);
+    open_pool(sibling, max_size);
+}
+
+void fixture_finish(struct fixture *f)
+{
+    if (f->pool) {
+        /* The maintenance thread may be in the middle of an eviction. */
+        EVENTUALLY(stats(f).in_use == 0);
+        CHECK_EQ(stats(f).waiting, 0);
+
+        lp_lease lease;
+        lp_status status = acquire(f, LONG_MS, &lease);
+        if (status != LP_CLOSED) {
+            CHECK_OK(status);
+            warm(f, f->config.max_size - 1);
+            CHECK_OK(release(f, &lease));
+        }
+        close_pool(f);
+        EVENTUALLY(stats(f).in_use == 0);
+        CHECK_OK(lp_pool_free(f->pool));
+        f->pool = NULL;
+        EVENTUALLY(f->steps || f->finalized);
+    }
+    CHECK_EQ(f->destroyed, f->created);
+}
+
+lp_status drive(lp_op *op, lp_status status)
+{
+    for (;;) {
+        switch (status) {
+        case LP_DO_CREATE: {
+            bool made = make_resource(lp_pool_user_data(op->pool), &op->lease.resource) == 0;
+            status = lp_op_resume(op, made);
+            break;
+        }
+        case LP_DO_DESTROY:
+            destroy_resource(lp_pool_user_data(op->pool), op->lease.resource);
+            status = lp_op_resume(op, true);
+            break;
+        case LP_DO_WAIT:
+            status = lp_op_park(op, LP_FOREVER);
+            break;
+        case LP_DO_CHORES:
+            run_chores(NULL);
+            status = lp_op_resume(op, true);
+            break;
+        default:
+            return status;
+        }
+    }
+}
+
+void run_chores(lp_pool *pool)
+{
+    lp_op op;
+    lp_status status;
+    while ((status = lp_op_chore(pool, &op)) != LP_OK) {
+        CHECK_OK(drive(&op, status));
+    }
+}
+
+lp_status acquire(struct fixture *f, uint64_t timeout_ms, lp_lease *lease)
+{
+    lp_status status;
+    if (f->steps) {
+        lp_op op;
+        status = drive(&op, lp_op_acquire(f->pool, timeout_ms, 0, &op));
+        if (status == LP_OK) {
+            *lease = op.lease;
+        }
+    } else if (timeout_ms == LP_NO_WAIT) {
+        status = lp_try_acquire(f->pool, lease);
+    } else if (timeout_ms == LP_FOREVER) {
+        status = lp_acquire(f->pool, lease);
+    } else {
+        status = lp_acquire_timeout(f->pool, timeout_ms, lease);
+    }
+    if (status == LP_OK) {
+        CHECK_EQ(lease->size, sizeof *lease);
+        CHECK(f->config.portable || ((struct resource *)lease->resource)->thread == this_thread());
+    }
+    return status;
+}
+
+lp_status release(struct fixture *f, const lp_lease *lease)
+{
+    lp_op op;
+    return f->steps ? drive(&op, lp_op_release(f->pool, lease, &op)) : lp_release(f->pool, lease);
+}
+
+lp_status discard(struct fixture *f, const lp_lease *lease)
+{
+    lp_op op;
+    return f->steps ? drive(&op, lp_op_discard(f->pool, lease, &op)) : lp_discard(f->pool, lease);
+}
+
+void close_pool(struct fixture *f)
+{
+    CHECK_OK(lp_pool_close(f->pool));
+    if (f->steps) {
+        run_chores(f->pool);
+    }
+}
+
+uint32_t evict(struct fixture *f)
+{
+    uint32_t count = UINT32_MAX;
+    CHECK_OK(lp_pool_evict(f->pool, &count));
+    if (f->steps) {
+        run_chores(f->pool);
+    }
+    return count;
+}
+
+lp_lease take(struct fixture *f)
+{
+    lp_lease lease;
+    CHECK(acquire(f, LP_NO_WAIT, &lease) == LP_OK);
+    return lease;
+}
+
+void warm(struct fixture *f, uint32_t count)
+{
+    lp_lease *leases = calloc(count + 1, sizeof *leases);
+    CHECK(leases);
+    for (uint32_t i = 0; i < count; i++) {
+        CHECK_OK(acquire(f, LONG_MS, &leases[i]));
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        CHECK_OK(release(f, &leases[i]));
+    }
+    free(leases);
+}
+
+lp_stats stats(const struct fixture *f)
+{
+    lp_stats now = LP_STATS_INIT;
+    CHECK_OK(lp_pool_stats(f->pool, &now));
+    return now;
+}
