@@ -1,0 +1,5 @@
+//! What Lanepool's benchmarks compare it with.
+
+mod mutex_pool;
+
+pub use mutex_pool::{MutexLease, MutexPool};
