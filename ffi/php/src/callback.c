@@ -1,0 +1,44 @@
+#include "callback.h"
+
+void lanepool_callback_init(lanepool_callback *callback, const zend_fcall_info *info,
+                            const zend_fcall_info_cache *cache)
+{
+    if (!ZEND_FCI_INITIALIZED(*info)) {
+        return;
+    }
+    ZVAL_COPY(&callback->callable, &info->function_name);
+    callback->cache = *cache;
+    /* The callable need not hold its object: 'Base::method' takes the caller's $this. */
+    if (cache->object) {
+        GC_ADDREF(cache->object);
+    }
+}
+
+void lanepool_callback_free(lanepool_callback *callback)
+{
+    lanepool_callback old = *callback;
+
+    *callback = (lanepool_callback){0};
+    zval_ptr_dtor(&old.callable);
+    if (old.cache.object) {
+        OBJ_RELEASE(old.cache.object);
+    }
+}
+
+void lanepool_callback_add_to_gc(lanepool_callback *callback, zend_get_gc_buffer *buffer)
+{
+    zend_get_gc_buffer_add_zval(buffer, &callback->callable);
+    if (callback->cache.object) {
+        zend_get_gc_buffer_add_obj(buffer, callback->cache.object);
+    }
+}
+
+void lanepool_callback_call(const lanepool_callback *callback, zval *argument, zval *result)
+{
+    /* A copy: for __call, PHP puts a function in the cache that lasts for one call. */
+    zend_fcall_info_cache cache = callback->cache;
+    zend_fcall_info info = {.size = sizeof info};
+
+    ZVAL_COPY_VALUE(&info.function_name, &callback->callable);
+    lanepool_call(&info, &cache, argument, result);
+}

@@ -1,0 +1,43 @@
+/* A PHP callable that is kept for later, resolved once. */
+#ifndef LANEPOOL_CALLBACK_H
+#define LANEPOOL_CALLBACK_H
+
+#include "globals.h"
+
+/* All zeros is "no callback". */
+typedef struct lanepool_callback {
+    zval callable;
+    zend_fcall_info_cache cache;
+} lanepool_callback;
+
+/* Keeps what Z_PARAM_FUNC or Z_PARAM_FUNC_OR_NULL parsed. */
+void lanepool_callback_init(lanepool_callback *callback, const zend_fcall_info *info,
+                            const zend_fcall_info_cache *cache);
+void lanepool_callback_free(lanepool_callback *callback);
+void lanepool_callback_add_to_gc(lanepool_callback *callback, zend_get_gc_buffer *buffer);
+
+/* Calls it with `argument`, or with none for NULL. The caller frees `result`, always. */
+void lanepool_callback_call(const lanepool_callback *callback, zval *argument, zval *result);
+
+static inline bool lanepool_callback_is_set(const lanepool_callback *callback)
+{
+    return !Z_ISUNDEF(callback->callable);
+}
+
+/* Calls a parsed callable. `result` is never left undefined or a reference. */
+static zend_always_inline void lanepool_call(zend_fcall_info *info, zend_fcall_info_cache *cache,
+                                             zval *argument, zval *result)
+{
+    info->retval = result;
+    info->params = argument;
+    info->param_count = argument ? 1 : 0;
+    zend_call_function(info, cache);
+
+    if (UNEXPECTED(Z_ISUNDEF_P(result))) {
+        ZVAL_NULL(result);
+    } else if (UNEXPECTED(Z_ISREF_P(result))) {
+        zend_unwrap_reference(result);
+    }
+}
+
+#endif

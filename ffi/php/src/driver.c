@@ -1,0 +1,121 @@
+/* The life cycle of a driver and of its slots. */
+#include "driver.h"
+
+lp_status lanepool_driver_new(lp_config config, zend_object *owner, lanepool_accept_fn accept,
+                              lanepool_driver **result)
+{
+    lanepool_driver *driver = pecalloc(1, sizeof *driver, true);
+
+    config.user_data = driver;
+    lp_status status = lp_pool_new(&config, &driver->engine);
+    if (status != LP_OK) {
+        pefree(driver, true);
+        return status;
+    }
+
+    driver->owner = owner;
+    driver->accept = accept;
+    driver->next = LANEPOOL_G(drivers);
+    if (driver->next) {
+        driver->next->previous = driver;
+    }
+    LANEPOOL_G(drivers) = driver;
+    *result = driver;
+    return LP_OK;
+}
+
+void lanepool_driver_retire(lanepool_driver *driver)
+{
+    /* Not a close: at shutdown, later destructors may still use the pool. */
+    driver->retired = true;
+    lp_pool_evict(driver->engine, NULL);
+
+    zend_fiber_switch_block();
+    lanepool_run_chores_of(driver);
+    zend_fiber_switch_unblock();
+}
+
+static void refund_and_delete(lanepool_driver *driver)
+{
+    if (driver->next) {
+        driver->next->previous = driver->previous;
+    }
+    if (driver->previous) {
+        driver->previous->next = driver->next;
+    } else {
+        LANEPOOL_G(drivers) = driver->next;
+    }
+
+    lp_pool_leave(driver->engine);
+    lp_pool_free(driver->engine);
+    pefree(driver, true);
+}
+
+void lanepool_driver_free(lanepool_driver *driver)
+{
+    /* Slots are left only when PHP skipped the destructors. The frames that a bailout abandoned
+     * may then keep resources open, so their permits wait for the end of the request. */
+    bool emptied = driver->slots == NULL;
+
+    driver->owner = NULL;
+    while (driver->slots) {
+        lanepool_slot_free(driver, driver->slots);
+    }
+    lanepool_callback_free(&driver->factory);
+    lanepool_callback_free(&driver->destroy);
+
+    if (emptied && !CG(unclean_shutdown)) {
+        refund_and_delete(driver);
+    }
+}
+
+void lanepool_driver_add_to_gc(lanepool_driver *driver, zend_get_gc_buffer *buffer)
+{
+    lanepool_callback_add_to_gc(&driver->factory, buffer);
+    lanepool_callback_add_to_gc(&driver->destroy, buffer);
+    for (lanepool_slot *slot = driver->slots; slot; slot = slot->next) {
+        zend_get_gc_buffer_add_zval(buffer, &slot->value);
+    }
+}
+
+void lanepool_drivers_end_request(void)
+{
+    lanepool_driver *driver = LANEPOOL_G(drivers);
+
+    while (driver) {
+        lanepool_driver *next = driver->next;
+        refund_and_delete(driver);
+        driver = next;
+    }
+    LANEPOOL_G(doing_chores) = NULL;
+}
+
+lanepool_slot *lanepool_slot_new(lanepool_driver *driver, const zval *value)
+{
+    lanepool_slot *slot = ecalloc(1, sizeof *slot);
+
+    ZVAL_COPY_VALUE(&slot->value, value);
+    slot->next = driver->slots;
+    if (slot->next) {
+        slot->next->previous = slot;
+    }
+    driver->slots = slot;
+    return slot;
+}
+
+void lanepool_slot_free(lanepool_driver *driver, lanepool_slot *slot)
+{
+    zval value;
+
+    if (slot->next) {
+        slot->next->previous = slot->previous;
+    }
+    if (slot->previous) {
+        slot->previous->next = slot->next;
+    } else {
+        driver->slots = slot->next;
+    }
+    ZVAL_COPY_VALUE(&value, &slot->value);
+    efree(slot);
+    zval_ptr_dtor(&value);
+}

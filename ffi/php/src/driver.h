@@ -1,0 +1,124 @@
+/*
+ * The driver of the engine's step form: it runs PHP's callbacks where the engine asks for them, so
+ * that no fatal error or fiber switch crosses a Rust frame. It holds no pooling rule and knows no
+ * PHP class. A class owns a driver, and turns its statuses into exceptions.
+ *
+ * Ownership: the owner object holds the only pool-side reference to every resource, leased or
+ * idle. So the cycle collector never destructs a resource of a pool that is still reachable.
+ * Whoever calls a function here keeps the owner alive meanwhile.
+ */
+#ifndef LANEPOOL_DRIVER_H
+#define LANEPOOL_DRIVER_H
+
+#include "callback.h"
+
+#include <Zend/zend_fibers.h>
+#include <lanepool.h>
+
+/* What the engine knows as a resource. */
+typedef struct lanepool_slot {
+    zval value;
+    lp_lease lease;
+    bool leased_after_bailout;
+    struct lanepool_slot *previous;
+    struct lanepool_slot *next;
+} lanepool_slot;
+
+/* Returns false, with an exception thrown, for a value that the class does not pool. */
+typedef bool (*lanepool_accept_fn)(const zval *value);
+
+/* Allocated with malloc: it outlives its owner while permits wait for their resources to go. */
+typedef struct lanepool_driver {
+    lp_pool *engine;
+    zend_object *owner; /* NULL once freed */
+    bool retired;       /* the owner's destructor has run, and no later one would empty the pool */
+    lanepool_accept_fn accept;
+    lanepool_callback factory;
+    lanepool_callback destroy;
+    lanepool_slot *slots;
+    struct lanepool_driver *previous;
+    struct lanepool_driver *next;
+} lanepool_driver;
+
+/* ---- Life cycle: driver.c ---- */
+
+/* Makes a driver with no callbacks yet. `config.user_data` is the driver's to set. */
+lp_status lanepool_driver_new(lp_config config, zend_object *owner, lanepool_accept_fn accept,
+                              lanepool_driver **result);
+
+/* For the owner's dtor_obj: destroys the idle resources, and from now on each one that returns. */
+void lanepool_driver_retire(lanepool_driver *driver);
+
+/* For the owner's free_obj. */
+void lanepool_driver_free(lanepool_driver *driver);
+
+/* For the owner's get_gc. */
+void lanepool_driver_add_to_gc(lanepool_driver *driver, zend_get_gc_buffer *buffer);
+
+/* Refunds every permit that the request left behind. PHP must have freed all objects by now. */
+void lanepool_drivers_end_request(void);
+
+/* Adds a slot that takes over `value`. */
+lanepool_slot *lanepool_slot_new(lanepool_driver *driver, const zval *value);
+
+/* Removes a slot and drops its value, which may run a destructor. */
+void lanepool_slot_free(lanepool_driver *driver, lanepool_slot *slot);
+
+/* ---- The step loop: steps.c ---- */
+
+/* Runs this worker's pending chores in every pool. */
+void lanepool_run_chores(void);
+
+/* Runs those of one pool. */
+void lanepool_run_chores_of(lanepool_driver *driver);
+
+lp_status lanepool_acquire_slow(lanepool_driver *driver, lp_op *op, lp_status status);
+void lanepool_release_slow(lanepool_driver *driver, lp_op *op, lp_status status);
+
+/* Ends a lease by destroying its resource. */
+void lanepool_discard(lanepool_driver *driver, lanepool_slot *slot);
+
+/* The slot that a successful acquire leased. */
+static zend_always_inline lanepool_slot *lanepool_take_lease(const lp_op *op)
+{
+    lanepool_slot *slot = op->lease.resource;
+
+    slot->lease = op->lease;
+    slot->leased_after_bailout = CG(unclean_shutdown);
+    return slot;
+}
+
+/* Leases a slot. A failure leaves an exception in flight only if PHP code threw one. */
+static zend_always_inline lp_status lanepool_acquire(lanepool_driver *driver, uint64_t timeout_ms,
+                                                     lanepool_slot **result)
+{
+    lp_op op;
+    lp_status status = lp_op_acquire(driver->engine, timeout_ms, 0, &op);
+
+    if (UNEXPECTED(status != LP_OK)) {
+        status = lanepool_acquire_slow(driver, &op, status);
+        if (status != LP_OK) {
+            return status;
+        }
+    }
+    *result = lanepool_take_lease(&op);
+    return LP_OK;
+}
+
+/* Ends a lease. An exception in flight is left as it is. */
+static zend_always_inline void lanepool_release(lanepool_driver *driver, lanepool_slot *slot)
+{
+    /* A bailout during the lease may have left the resource in any state. */
+    if (UNEXPECTED(driver->retired || slot->leased_after_bailout != CG(unclean_shutdown))) {
+        lanepool_discard(driver, slot);
+        return;
+    }
+
+    lp_op op;
+    lp_status status = lp_op_release(driver->engine, &slot->lease, &op);
+    if (UNEXPECTED(status != LP_OK)) {
+        lanepool_release_slow(driver, &op, status);
+    }
+}
+
+#endif

@@ -1,0 +1,25 @@
+/* The exceptions of the OxPHP\Shared API. */
+#ifndef LANEPOOL_EXCEPTIONS_H
+#define LANEPOOL_EXCEPTIONS_H
+
+#include "globals.h"
+
+#include <Zend/zend_exceptions.h>
+
+extern zend_class_entry *lanepool_shared_exception_ce;
+extern zend_class_entry *lanepool_timeout_exception_ce;
+extern zend_class_entry *lanepool_deadlock_exception_ce;
+extern zend_class_entry *lanepool_type_exception_ce;
+extern zend_class_entry *lanepool_stale_handle_exception_ce;
+extern zend_class_entry *lanepool_uninitialized_exception_ce;
+extern zend_class_entry *lanepool_closed_exception_ce;
+extern zend_class_entry *lanepool_capacity_exception_ce;
+
+void lanepool_exceptions_register(void);
+
+/* A clone_obj handler, and the bodies of __serialize and __unserialize: each throws. */
+zend_object *lanepool_refuse_clone(zend_object *object);
+void lanepool_refuse_serialize(zend_execute_data *execute_data);
+void lanepool_refuse_unserialize(zend_execute_data *execute_data);
+
+#endif

@@ -1,0 +1,23 @@
+/* The state of one worker: a thread under ZTS, and otherwise the process. */
+#ifndef LANEPOOL_GLOBALS_H
+#define LANEPOOL_GLOBALS_H
+
+#ifdef HAVE_CONFIG_H
+#include "config.h"
+#endif
+
+#include <php.h>
+
+ZEND_BEGIN_MODULE_GLOBALS(lanepool)
+    struct lanepool_driver *drivers;  /* every driver that still has an engine pool */
+    zend_fiber_context *doing_chores; /* the fiber that last began a round of chores, or NULL */
+ZEND_END_MODULE_GLOBALS(lanepool)
+
+ZEND_EXTERN_MODULE_GLOBALS(lanepool)
+#define LANEPOOL_G(name) ZEND_MODULE_GLOBALS_ACCESSOR(lanepool, name)
+
+#if defined(ZTS) && defined(COMPILE_DL_LANEPOOL)
+ZEND_TSRMLS_CACHE_EXTERN()
+#endif
+
+#endif

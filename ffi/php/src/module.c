@@ -1,0 +1,165 @@
+/* The module entry: start-up, the end of a request, and phpinfo(). */
+#include "../php_lanepool.h"
+
+#include "driver.h"
+#include "exceptions.h"
+#include "handle.h"
+#include "pool.h"
+#include "stats.h"
+
+#include "../stubs/functions_arginfo.h"
+
+#include <ext/standard/info.h>
+
+ZEND_DECLARE_MODULE_GLOBALS(lanepool)
+
+static const char *const shared_api_names[] = {
+    "OxPHP\\Shared\\Pool",
+    "OxPHP\\Shared\\Pool\\Handle",
+    "OxPHP\\Shared\\Pool\\Stats",
+    "OxPHP\\Shared\\Shareable",
+    "OxPHP\\Shared\\SharedException",
+    "OxPHP\\Shared\\TypeException",
+    "OxPHP\\Shared\\StaleHandleException",
+    "OxPHP\\Shared\\UninitializedException",
+    "OxPHP\\Shared\\ClosedException",
+    "OxPHP\\Shared\\CapacityException",
+    "OxPHP\\Shared\\OperationTimeoutException",
+    "OxPHP\\Shared\\DeadlockException",
+    "OxPHP\\Async\\AsyncException",
+    NULL,
+};
+
+/* A name of that API which the host had defined before us, or NULL. */
+static const char *shared_api_clash;
+
+static const char *first_defined(const char *const *names)
+{
+    for (; *names; names++) {
+        if (zend_hash_str_find_ptr_lc(CG(class_table), *names, strlen(*names))) {
+            return *names;
+        }
+    }
+    return NULL;
+}
+
+ZEND_FUNCTION(Lanepool_maintain)
+{
+    ZEND_PARSE_PARAMETERS_NONE();
+    lanepool_run_chores();
+}
+
+static PHP_GINIT_FUNCTION(lanepool)
+{
+#if defined(ZTS) && defined(COMPILE_DL_LANEPOOL)
+    ZEND_TSRMLS_CACHE_UPDATE();
+#endif
+    *lanepool_globals = (zend_lanepool_globals){0};
+}
+
+static PHP_MINIT_FUNCTION(lanepool)
+{
+    shared_api_clash = first_defined(shared_api_names);
+    if (!shared_api_clash) {
+        lanepool_exceptions_register();
+        lanepool_stats_register();
+        lanepool_handle_register();
+        lanepool_pool_register();
+    }
+    return SUCCESS;
+}
+
+static PHP_MSHUTDOWN_FUNCTION(lanepool)
+{
+    lp_shutdown();
+    return SUCCESS;
+}
+
+static PHP_RINIT_FUNCTION(lanepool)
+{
+#if defined(ZTS) && defined(COMPILE_DL_LANEPOOL)
+    ZEND_TSRMLS_CACHE_UPDATE();
+#endif
+    return SUCCESS;
+}
+
+/* Destructs the handles that outlasted PHP's round of destructors, and what was made after it. */
+static void destruct_remaining_objects(void)
+{
+    const zend_objects_store *store = &EG(objects_store);
+
+    /* PHP reuses no index by now, so an object that a callback makes is visited too. */
+    for (uint32_t i = 1; i < store->top; i++) {
+        if (IS_OBJ_VALID(store->object_buckets[i])) {
+            lanepool_handle_end_request(store->object_buckets[i]);
+        }
+        if (IS_OBJ_VALID(store->object_buckets[i])) {
+            lanepool_pool_end_request(store->object_buckets[i]);
+        }
+    }
+}
+
+static PHP_RSHUTDOWN_FUNCTION(lanepool)
+{
+    if (LANEPOOL_G(drivers)) {
+        /* A bailout from here would skip the other extensions' RSHUTDOWN. */
+        zend_try
+        {
+            destruct_remaining_objects();
+        }
+        zend_catch
+        {
+            zend_objects_store_mark_destructed(&EG(objects_store));
+        }
+        zend_end_try();
+    }
+    return SUCCESS;
+}
+
+static ZEND_MODULE_POST_ZEND_DEACTIVATE_D(lanepool)
+{
+    lanepool_drivers_end_request();
+    return SUCCESS;
+}
+
+static PHP_MINFO_FUNCTION(lanepool)
+{
+    char abi[16];
+    char shared_api[128] = "enabled";
+
+    snprintf(abi, sizeof abi, "%u", lp_abi_version());
+    if (shared_api_clash) {
+        snprintf(shared_api, sizeof shared_api, "left to the host, which defines %s",
+                 shared_api_clash);
+    }
+
+    php_info_print_table_start();
+    php_info_print_table_row(2, "Version", PHP_LANEPOOL_VERSION);
+    php_info_print_table_row(2, "Engine ABI", abi);
+    php_info_print_table_row(2, "OxPHP\\Shared\\Pool", shared_api);
+    php_info_print_table_end();
+}
+
+zend_module_entry lanepool_module_entry = {
+    STANDARD_MODULE_HEADER,
+    "lanepool",
+    ext_functions,
+    PHP_MINIT(lanepool),
+    PHP_MSHUTDOWN(lanepool),
+    PHP_RINIT(lanepool),
+    PHP_RSHUTDOWN(lanepool),
+    PHP_MINFO(lanepool),
+    PHP_LANEPOOL_VERSION,
+    PHP_MODULE_GLOBALS(lanepool),
+    PHP_GINIT(lanepool),
+    NULL,
+    ZEND_MODULE_POST_ZEND_DEACTIVATE_N(lanepool),
+    STANDARD_MODULE_PROPERTIES_EX,
+};
+
+#ifdef COMPILE_DL_LANEPOOL
+#ifdef ZTS
+ZEND_TSRMLS_CACHE_DEFINE()
+#endif
+ZEND_GET_MODULE(lanepool)
+#endif

@@ -1,0 +1,368 @@
+#include "pool.h"
+
+#include "driver.h"
+#include "exceptions.h"
+#include "handle.h"
+#include "stats.h"
+
+#include "../stubs/pool_arginfo.h"
+#include "../stubs/shareable_arginfo.h"
+
+typedef struct pool_object {
+    lanepool_driver *driver; /* NULL until the constructor has run */
+    zend_object std;
+} pool_object;
+
+static zend_class_entry *pool_ce;
+static zend_object_handlers pool_handlers;
+
+static pool_object *pool_from(zend_object *object)
+{
+    return (pool_object *)((char *)object - offsetof(pool_object, std));
+}
+
+static zend_object *pool_create(zend_class_entry *ce)
+{
+    pool_object *pool = zend_object_alloc(sizeof *pool, ce);
+
+    zend_object_std_init(&pool->std, ce);
+    pool->std.handlers = &pool_handlers;
+    return &pool->std;
+}
+
+static void pool_destruct(zend_object *object)
+{
+    lanepool_driver *driver = pool_from(object)->driver;
+
+    if (driver) {
+        lanepool_driver_retire(driver);
+    }
+}
+
+void lanepool_pool_end_request(zend_object *object)
+{
+    if (object->ce == pool_ce && !(OBJ_FLAGS(object) & IS_OBJ_DESTRUCTOR_CALLED)) {
+        GC_ADD_FLAGS(object, IS_OBJ_DESTRUCTOR_CALLED);
+        GC_ADDREF(object);
+        pool_destruct(object);
+        OBJ_RELEASE(object);
+    }
+}
+
+static void pool_free(zend_object *object)
+{
+    pool_object *pool = pool_from(object);
+    lanepool_driver *driver = pool->driver;
+
+    /* Weak references go first: freeing the callbacks may run destructors that would use one. */
+    zend_object_std_dtor(object);
+    pool->driver = NULL;
+    if (driver) {
+        lanepool_driver_free(driver);
+    }
+}
+
+static HashTable *pool_get_gc(zend_object *object, zval **table, int *count)
+{
+    lanepool_driver *driver = pool_from(object)->driver;
+    zend_get_gc_buffer *buffer = zend_get_gc_buffer_create();
+
+    if (driver) {
+        lanepool_driver_add_to_gc(driver, buffer);
+    }
+    zend_get_gc_buffer_use(buffer, table, count);
+    return object->properties;
+}
+
+/* The pool's driver, or NULL with an exception thrown. */
+static zend_always_inline lanepool_driver *driver_of(const zval *pool)
+{
+    lanepool_driver *driver = pool_from(Z_OBJ_P(pool))->driver;
+
+    if (UNEXPECTED(!driver)) {
+        zend_throw_exception(lanepool_uninitialized_exception_ce,
+                             "The pool's constructor has not run", 0);
+    }
+    return driver;
+}
+
+/* The same after the pending chores, for the calls in which the engine does not ask for them. */
+static lanepool_driver *driver_after_chores(const zval *pool)
+{
+    lanepool_driver *driver = driver_of(pool);
+
+    if (driver) {
+        lanepool_run_chores();
+    }
+    return EG(exception) ? NULL : driver;
+}
+
+static bool accept_object(const zval *value)
+{
+    if (Z_TYPE_P(value) != IS_OBJECT) {
+        zend_throw_exception_ex(lanepool_type_exception_ce, 0,
+                                "The pool's $factory must return an object, %s returned",
+                                zend_zval_type_name(value));
+        return false;
+    }
+    return true;
+}
+
+static zend_always_inline bool check_positive(uint32_t position, zend_long value)
+{
+    if (UNEXPECTED(value <= 0)) {
+        zend_argument_error(lanepool_type_exception_ce, position, "must be greater than 0");
+        return false;
+    }
+    return true;
+}
+
+/* Throws what a failed acquire means, unless PHP code on the way has thrown already. */
+static ZEND_COLD void throw_refusal(const lanepool_driver *driver, lp_status status,
+                                    uint64_t timeout_ms)
+{
+    lp_stats stats = LP_STATS_INIT;
+    uint64_t id = lp_pool_id(driver->engine);
+
+    if (EG(exception)) {
+        return;
+    }
+    lp_pool_stats(driver->engine, &stats);
+
+    switch (status) {
+    case LP_TIMEOUT:
+        zend_throw_exception_ex(lanepool_timeout_exception_ce, 0,
+                                "Pool #%" PRIu64 " had no free resource within %" PRIu64
+                                " ms (in use: %u of %u, waiting: %u, idle elsewhere: %u)",
+                                id, timeout_ms, stats.in_use, stats.max_size, stats.waiting,
+                                stats.idle_elsewhere);
+        break;
+    case LP_DEADLOCK:
+        zend_throw_exception_ex(lanepool_deadlock_exception_ce, 0,
+                                "Pool #%" PRIu64 " would wait for ever: this worker holds every "
+                                "resource (in use: %u of %u)",
+                                id, stats.in_use, stats.max_size);
+        break;
+    case LP_CLOSED:
+        zend_throw_exception_ex(lanepool_closed_exception_ce, 0, "Pool #%" PRIu64 " is closed", id);
+        break;
+    default:
+        zend_throw_exception_ex(status == LP_TOO_MANY_WAITERS ? lanepool_capacity_exception_ce
+                                                              : lanepool_shared_exception_ce,
+                                0, "Pool #%" PRIu64 ": %s", id, lp_status_message(status));
+    }
+}
+
+static zend_always_inline void acquire_handle(const zval *pool, uint64_t timeout_ms,
+                                              zval *return_value)
+{
+    lanepool_driver *driver = driver_of(pool);
+    lanepool_slot *slot;
+
+    if (UNEXPECTED(!driver)) {
+        return;
+    }
+    lp_status status = lanepool_acquire(driver, timeout_ms, &slot);
+    if (EXPECTED(status == LP_OK)) {
+        RETURN_OBJ(lanepool_handle_new(driver, slot));
+    }
+    if (status != LP_SATURATED) {
+        throw_refusal(driver, status, timeout_ms);
+    }
+}
+
+static zend_always_inline void run_body(const zval *pool, zend_fcall_info *body,
+                                        zend_fcall_info_cache *cache, uint64_t timeout_ms,
+                                        zval *return_value)
+{
+    lanepool_driver *driver = driver_of(pool);
+    lanepool_slot *slot;
+
+    if (UNEXPECTED(!driver)) {
+        return;
+    }
+    lp_status status = lanepool_acquire(driver, timeout_ms, &slot);
+    if (UNEXPECTED(status != LP_OK)) {
+        throw_refusal(driver, status, timeout_ms);
+        return;
+    }
+    /* A bailout from the body skips the release: the end of the request refunds the permit. */
+    lanepool_call(body, cache, &slot->value, return_value);
+    lanepool_release(driver, slot);
+}
+
+ZEND_METHOD(OxPHP_Shared_Pool, __construct)
+{
+    pool_object *pool = pool_from(Z_OBJ_P(ZEND_THIS));
+    zend_fcall_info factory;
+    zend_fcall_info_cache factory_cache;
+    zend_fcall_info destroy = empty_fcall_info;
+    zend_fcall_info_cache destroy_cache = empty_fcall_info_cache;
+    zend_long max_size = 32;
+    zend_long idle_timeout_ms = 300000;
+
+    ZEND_PARSE_PARAMETERS_START(1, 4)
+        Z_PARAM_FUNC(factory, factory_cache)
+        Z_PARAM_OPTIONAL
+        Z_PARAM_FUNC_OR_NULL(destroy, destroy_cache)
+        Z_PARAM_LONG(max_size)
+        Z_PARAM_LONG(idle_timeout_ms)
+    ZEND_PARSE_PARAMETERS_END();
+
+    if (pool->driver) {
+        zend_throw_exception(lanepool_shared_exception_ce, "The pool is already constructed", 0);
+        RETURN_THROWS();
+    }
+    if (!check_positive(3, max_size)) {
+        RETURN_THROWS();
+    }
+    if (max_size > LP_MAX_SIZE) {
+        zend_argument_error(lanepool_type_exception_ce, 3, "must be at most %d", LP_MAX_SIZE);
+        RETURN_THROWS();
+    }
+    if (idle_timeout_ms < 0) {
+        zend_argument_error(lanepool_type_exception_ce, 4, "must be greater than or equal to 0");
+        RETURN_THROWS();
+    }
+
+    lp_config config = LP_CONFIG_INIT;
+    config.max_size = (uint32_t)max_size;
+    config.idle_timeout_ms = (uint64_t)idle_timeout_ms;
+
+    lp_status status = lanepool_driver_new(config, &pool->std, accept_object, &pool->driver);
+    if (status != LP_OK) {
+        zend_throw_exception_ex(lanepool_shared_exception_ce, 0, "The pool could not be made: %s",
+                                lp_status_message(status));
+        RETURN_THROWS();
+    }
+    lanepool_callback_init(&pool->driver->factory, &factory, &factory_cache);
+    lanepool_callback_init(&pool->driver->destroy, &destroy, &destroy_cache);
+
+    /* If an earlier call of the constructor threw, PHP has cancelled the destructor. */
+    GC_DEL_FLAGS(&pool->std, IS_OBJ_DESTRUCTOR_CALLED);
+}
+
+ZEND_METHOD(OxPHP_Shared_Pool, acquire)
+{
+    ZEND_PARSE_PARAMETERS_NONE();
+    acquire_handle(ZEND_THIS, LP_FOREVER, return_value);
+}
+
+ZEND_METHOD(OxPHP_Shared_Pool, tryAcquire)
+{
+    ZEND_PARSE_PARAMETERS_NONE();
+    acquire_handle(ZEND_THIS, LP_NO_WAIT, return_value);
+}
+
+ZEND_METHOD(OxPHP_Shared_Pool, acquireTimeout)
+{
+    zend_long ms;
+
+    ZEND_PARSE_PARAMETERS_START(1, 1)
+        Z_PARAM_LONG(ms)
+    ZEND_PARSE_PARAMETERS_END();
+
+    if (check_positive(1, ms)) {
+        acquire_handle(ZEND_THIS, (uint64_t)ms, return_value);
+    }
+}
+
+ZEND_METHOD(OxPHP_Shared_Pool, with)
+{
+    zend_fcall_info body;
+    zend_fcall_info_cache cache;
+
+    ZEND_PARSE_PARAMETERS_START(1, 1)
+        Z_PARAM_FUNC(body, cache)
+    ZEND_PARSE_PARAMETERS_END();
+
+    run_body(ZEND_THIS, &body, &cache, LP_FOREVER, return_value);
+}
+
+ZEND_METHOD(OxPHP_Shared_Pool, withTimeout)
+{
+    zend_fcall_info body;
+    zend_fcall_info_cache cache;
+    zend_long ms;
+
+    ZEND_PARSE_PARAMETERS_START(2, 2)
+        Z_PARAM_FUNC(body, cache)
+        Z_PARAM_LONG(ms)
+    ZEND_PARSE_PARAMETERS_END();
+
+    if (check_positive(2, ms)) {
+        run_body(ZEND_THIS, &body, &cache, (uint64_t)ms, return_value);
+    }
+}
+
+ZEND_METHOD(OxPHP_Shared_Pool, stats)
+{
+    lp_stats snapshot = LP_STATS_INIT;
+
+    ZEND_PARSE_PARAMETERS_NONE();
+    const lanepool_driver *driver = driver_after_chores(ZEND_THIS);
+    if (!driver) {
+        RETURN_THROWS();
+    }
+    lp_pool_stats(driver->engine, &snapshot);
+    RETURN_OBJ(lanepool_stats_new(&snapshot));
+}
+
+ZEND_METHOD(OxPHP_Shared_Pool, evict)
+{
+    uint32_t count = 0;
+
+    ZEND_PARSE_PARAMETERS_NONE();
+    lanepool_driver *driver = driver_after_chores(ZEND_THIS);
+    if (!driver) {
+        RETURN_THROWS();
+    }
+    lp_pool_evict(driver->engine, &count);
+    lanepool_run_chores_of(driver);
+    RETURN_LONG(count);
+}
+
+ZEND_METHOD(OxPHP_Shared_Pool, id)
+{
+    ZEND_PARSE_PARAMETERS_NONE();
+    const lanepool_driver *driver = driver_after_chores(ZEND_THIS);
+    if (!driver) {
+        RETURN_THROWS();
+    }
+    RETURN_LONG((zend_long)lp_pool_id(driver->engine));
+}
+
+ZEND_METHOD(OxPHP_Shared_Pool, close)
+{
+    ZEND_PARSE_PARAMETERS_NONE();
+    lanepool_driver *driver = driver_after_chores(ZEND_THIS);
+    if (!driver) {
+        RETURN_THROWS();
+    }
+    lp_pool_close(driver->engine);
+    lanepool_run_chores_of(driver);
+}
+
+ZEND_METHOD(OxPHP_Shared_Pool, __serialize)
+{
+    lanepool_refuse_serialize(execute_data);
+}
+
+ZEND_METHOD(OxPHP_Shared_Pool, __unserialize)
+{
+    lanepool_refuse_unserialize(execute_data);
+}
+
+void lanepool_pool_register(void)
+{
+    pool_ce = register_class_OxPHP_Shared_Pool(register_class_OxPHP_Shared_Shareable());
+    pool_ce->create_object = pool_create;
+
+    pool_handlers = std_object_handlers;
+    pool_handlers.offset = offsetof(pool_object, std);
+    pool_handlers.dtor_obj = pool_destruct;
+    pool_handlers.free_obj = pool_free;
+    pool_handlers.get_gc = pool_get_gc;
+    pool_handlers.clone_obj = lanepool_refuse_clone;
+    pool_handlers.compare = zend_objects_not_comparable;
+}

@@ -1,0 +1,12 @@
+/* OxPHP\Shared\Pool and its interface, Shareable. */
+#ifndef LANEPOOL_POOL_H
+#define LANEPOOL_POOL_H
+
+#include "globals.h"
+
+void lanepool_pool_register(void);
+
+/* If `object` is a pool whose destructor is still to run, runs it. */
+void lanepool_pool_end_request(zend_object *object);
+
+#endif

@@ -1,0 +1,178 @@
+/* The one loop that carries out the engine's steps, and what each step means in PHP. */
+#include "driver.h"
+#include "shield.h"
+
+/* A blocked acquire serves PHP's interrupts this often. The promise is 100 ms. */
+#define PARK_SLICE_MS 50
+
+static bool is_step(lp_status status)
+{
+    return status >= LP_DO_CREATE;
+}
+
+static bool create(lanepool_driver *driver, lp_op *op)
+{
+    zval value;
+
+    lanepool_callback_call(&driver->factory, NULL, &value);
+    if (EG(exception) || !driver->accept(&value)) {
+        zval_ptr_dtor(&value);
+        return false;
+    }
+    op->lease.resource = lanepool_slot_new(driver, &value);
+    return true;
+}
+
+/* A fatal error makes PHP mark every object as destructed, without calling its destructor. */
+static bool outlived_fatal_error(const lanepool_driver *driver)
+{
+    return !driver->retired && (OBJ_FLAGS(driver->owner) & IS_OBJ_DESTRUCTOR_CALLED);
+}
+
+static void destroy(lanepool_driver *driver, lanepool_slot *slot)
+{
+    uint64_t id = lp_pool_id(driver->engine);
+    lanepool_shield shield;
+
+    lanepool_shield_enter(&shield);
+    if (lanepool_callback_is_set(&driver->destroy) && !outlived_fatal_error(driver)) {
+        zval result;
+        lanepool_callback_call(&driver->destroy, &slot->value, &result);
+        zval_ptr_dtor(&result);
+        lanepool_shield_catch(&shield, id, "the destroy callback");
+    }
+    lanepool_slot_free(driver, slot);
+    lanepool_shield_catch(&shield, id, "the destructor of a resource");
+    lanepool_shield_leave(&shield);
+}
+
+/* Does what the VM does between instructions. A time limit does not return from here. */
+static void serve_interrupts(void)
+{
+    if (!zend_atomic_bool_exchange(&EG(vm_interrupt), false)) {
+        return;
+    }
+    if (zend_atomic_bool_load(&EG(timed_out))) {
+        zend_timeout();
+    }
+    if (zend_interrupt_function) {
+        zend_interrupt_function(EG(current_execute_data));
+    }
+}
+
+static void drain(lp_pool *only);
+
+/* Carries out one step, and returns the next step or the result. */
+static lp_status take_step(lanepool_driver *driver, lp_op *op, lp_status step)
+{
+    switch (step) {
+    case LP_DO_CREATE:
+        return EG(exception) ? lp_op_abort(op) : lp_op_resume(op, create(driver, op));
+    case LP_DO_DESTROY:
+        /* A freed owner took its slots with it. */
+        if (driver->owner) {
+            destroy(driver, op->lease.resource);
+        }
+        return lp_op_resume(op, true);
+    case LP_DO_WAIT:
+        if (!EG(exception)) {
+            serve_interrupts();
+        }
+        return EG(exception) ? lp_op_abort(op) : lp_op_park(op, PARK_SLICE_MS);
+    case LP_DO_CHORES:
+        drain(NULL);
+        return lp_op_resume(op, true);
+    default:
+        return lp_op_abort(op);
+    }
+}
+
+/* Runs an operation from `first`, a step or already a result, to its result. */
+static lp_status run(lanepool_driver *driver, lp_op *op, lp_status first)
+{
+    volatile lp_status status = first;
+
+    if (!is_step(status)) {
+        return status;
+    }
+    zend_try
+    {
+        while (is_step(status)) {
+            status = take_step(driver, op, status);
+        }
+    }
+    zend_catch
+    {
+        /* A half-destroyed resource may still be open: it keeps its permit to the request's end. */
+        if (status != LP_DO_DESTROY) {
+            lp_op_abort(op);
+        }
+        LANEPOOL_G(doing_chores) = NULL;
+        zend_bailout();
+    }
+    zend_end_try();
+    return status;
+}
+
+static void drain(lp_pool *only)
+{
+    lp_op op;
+    lp_status status;
+
+    while (is_step(status = lp_op_chore(only, &op))) {
+        lanepool_driver *driver = lp_pool_user_data(op.pool);
+        zend_object *owner = driver->owner;
+
+        /* The callback may drop the script's last reference to its pool. */
+        if (owner) {
+            GC_ADDREF(owner);
+        }
+        LANEPOOL_G(doing_chores) = EG(current_fiber_context);
+        run(driver, &op, status);
+        LANEPOOL_G(doing_chores) = NULL;
+        if (owner) {
+            OBJ_RELEASE(owner);
+        }
+    }
+}
+
+void lanepool_run_chores(void)
+{
+    /* A chore's callback that calls into a pool would otherwise nest once for every chore. */
+    if (LANEPOOL_G(doing_chores) != EG(current_fiber_context)) {
+        drain(NULL);
+    }
+}
+
+void lanepool_run_chores_of(lanepool_driver *driver)
+{
+    drain(driver->engine);
+}
+
+lp_status lanepool_acquire_slow(lanepool_driver *driver, lp_op *op, lp_status status)
+{
+    status = run(driver, op, status);
+
+    /* A destroy callback on the way exited, or its fiber was destroyed. */
+    if (status == LP_OK && EG(exception)) {
+        lanepool_release(driver, lanepool_take_lease(op));
+        return LP_CANCELLED;
+    }
+    return status;
+}
+
+void lanepool_release_slow(lanepool_driver *driver, lp_op *op, lp_status status)
+{
+    status = run(driver, op, status);
+    if (status != LP_OK) {
+        zend_error(E_CORE_WARNING, "Lanepool: pool #%" PRIu64 " could not end a lease: %s",
+                   lp_pool_id(driver->engine), lp_status_message(status));
+    }
+}
+
+void lanepool_discard(lanepool_driver *driver, lanepool_slot *slot)
+{
+    lp_op op;
+
+    lanepool_release_slow(driver, &op, lp_op_discard(driver->engine, &slot->lease, &op));
+}

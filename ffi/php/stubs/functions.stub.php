@@ -1,0 +1,9 @@
+<?php
+
+/** @generate-class-entries */
+
+namespace Lanepool;
+
+function maintain(): void
+{
+}

@@ -1,0 +1,9 @@
+<?php
+
+/** @generate-class-entries */
+
+namespace OxPHP\Shared;
+
+interface Shareable
+{
+}
