@@ -87,7 +87,6 @@ void lanepool_drivers_end_request(void)
         refund_and_delete(driver);
         driver = next;
     }
-    LANEPOOL_G(doing_chores) = NULL;
 }
 
 lanepool_slot *lanepool_slot_new(lanepool_driver *driver, const zval *value)

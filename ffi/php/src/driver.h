@@ -69,7 +69,7 @@ void lanepool_slot_free(lanepool_driver *driver, lanepool_slot *slot);
 /* Runs this worker's pending chores in every pool. */
 void lanepool_run_chores(void);
 
-/* Runs those of one pool. */
+/* The same, and leaves none in this pool, even when called from inside a chore. */
 void lanepool_run_chores_of(lanepool_driver *driver);
 
 lp_status lanepool_acquire_slow(lanepool_driver *driver, lp_op *op, lp_status status);

@@ -9,8 +9,7 @@
 #include <php.h>
 
 ZEND_BEGIN_MODULE_GLOBALS(lanepool)
-    struct lanepool_driver *drivers;  /* every driver that still has an engine pool */
-    zend_fiber_context *doing_chores; /* the fiber that last began a round of chores, or NULL */
+    struct lanepool_driver *drivers; /* every driver that still has an engine pool */
 ZEND_END_MODULE_GLOBALS(lanepool)
 
 ZEND_EXTERN_MODULE_GLOBALS(lanepool)

@@ -60,8 +60,6 @@ static void serve_interrupts(void)
     }
 }
 
-static void drain(lp_pool *only);
-
 /* Carries out one step, and returns the next step or the result. */
 static lp_status take_step(lanepool_driver *driver, lp_op *op, lp_status step)
 {
@@ -80,7 +78,7 @@ static lp_status take_step(lanepool_driver *driver, lp_op *op, lp_status step)
         }
         return EG(exception) ? lp_op_abort(op) : lp_op_park(op, PARK_SLICE_MS);
     case LP_DO_CHORES:
-        drain(NULL);
+        lanepool_run_chores();
         return lp_op_resume(op, true);
     default:
         return lp_op_abort(op);
@@ -107,7 +105,6 @@ static lp_status run(lanepool_driver *driver, lp_op *op, lp_status first)
         if (status != LP_DO_DESTROY) {
             lp_op_abort(op);
         }
-        LANEPOOL_G(doing_chores) = NULL;
         zend_bailout();
     }
     zend_end_try();
@@ -127,9 +124,7 @@ static void drain(lp_pool *only)
         if (owner) {
             GC_ADDREF(owner);
         }
-        LANEPOOL_G(doing_chores) = EG(current_fiber_context);
         run(driver, &op, status);
-        LANEPOOL_G(doing_chores) = NULL;
         if (owner) {
             OBJ_RELEASE(owner);
         }
@@ -138,14 +133,13 @@ static void drain(lp_pool *only)
 
 void lanepool_run_chores(void)
 {
-    /* A chore's callback that calls into a pool would otherwise nest once for every chore. */
-    if (LANEPOOL_G(doing_chores) != EG(current_fiber_context)) {
-        drain(NULL);
-    }
+    drain(NULL);
 }
 
 void lanepool_run_chores_of(lanepool_driver *driver)
 {
+    /* The engine keeps the first kind of round from nesting, and so may hold some of it back. */
+    drain(NULL);
     drain(driver->engine);
 }
 

@@ -1,0 +1,22 @@
+--TEST--
+The extension declares the classes and the exception tree
+--FILE--
+<?php
+foreach ((new ReflectionExtension('lanepool'))->getClasses() as $name => $class) {
+    echo $class->isFinal() ? 'final ' : '', implode(' < ', [$name, ...class_parents($name)]), "\n";
+}
+?>
+--EXPECT--
+OxPHP\Async\AsyncException < Exception
+OxPHP\Shared\SharedException < Exception
+OxPHP\Shared\OperationTimeoutException < OxPHP\Async\AsyncException < Exception
+OxPHP\Shared\DeadlockException < OxPHP\Async\AsyncException < Exception
+OxPHP\Shared\TypeException < OxPHP\Shared\SharedException < Exception
+OxPHP\Shared\StaleHandleException < OxPHP\Shared\SharedException < Exception
+OxPHP\Shared\UninitializedException < OxPHP\Shared\SharedException < Exception
+OxPHP\Shared\ClosedException < OxPHP\Shared\SharedException < Exception
+OxPHP\Shared\CapacityException < OxPHP\Shared\SharedException < Exception
+final OxPHP\Shared\Pool\Stats
+OxPHP\Shared\Pool\Handle
+OxPHP\Shared\Shareable
+final OxPHP\Shared\Pool

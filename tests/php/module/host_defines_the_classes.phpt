@@ -1,0 +1,33 @@
+--TEST--
+Where the host defines one of the names, the extension loads and leaves that API alone
+--FILE--
+<?php
+use OxPHP\Shared\Pool;
+
+$script = <<<'PHP'
+    namespace OxPHP\Shared;
+
+    class Pool
+    {
+    }
+
+    dl('lanepool');
+    \Lanepool\maintain();
+    var_dump((new \ReflectionClass(namespace\Pool::class))->isInternal(), class_exists(SharedException::class));
+    (new \ReflectionExtension('lanepool'))->info();
+    PHP;
+$directory = dirname(getenv('LANEPOOL_EXTENSION'));
+$command = [PHP_BINARY, '-n', '-d', "extension_dir=$directory", '-r', $script];
+$status = proc_close(proc_open($command, [], $pipes));
+echo "status $status\n";
+?>
+--EXPECTF--
+bool(false)
+bool(false)
+
+lanepool
+
+Version => %s
+Engine ABI => 1
+OxPHP\Shared\Pool => left to the host, which defines OxPHP\Shared\Pool
+status 0

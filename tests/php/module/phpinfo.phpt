@@ -1,0 +1,12 @@
+--TEST--
+phpinfo() gives the versions, and says who provides the API
+--FILE--
+<?php
+(new ReflectionExtension('lanepool'))->info();
+?>
+--EXPECTF--
+lanepool
+
+Version => %d.%d.%d
+Engine ABI => 1
+OxPHP\Shared\Pool => enabled

@@ -1,0 +1,67 @@
+--TEST--
+Callbacks may be any callable, and keep their object alive
+--FILE--
+<?php
+use OxPHP\Shared\Pool;
+
+require __DIR__ . '/../helpers.inc';
+
+class Owner
+{
+    public function pool(): Pool
+    {
+        return new Pool([$this, 'make'], 'Owner::drop');
+    }
+
+    private function make(): object
+    {
+        return (object) ['id' => 'private'];
+    }
+
+    private function drop(object $resource): void
+    {
+        echo "drop {$resource->id}\n";
+    }
+}
+
+class Magic
+{
+    public function __call(string $name, array $arguments): object
+    {
+        echo "__call $name\n";
+        return new stdClass();
+    }
+
+    public function __invoke(object $resource): string
+    {
+        return "__invoke\n";
+    }
+}
+
+$pool = (new Owner())->pool();
+echo $pool->with(new Magic());
+echo $pool->with('get_class'), "\n";
+unset($pool);
+
+$pool = new Pool([new Magic(), 'make'], [new Magic(), 'drop'], 2);
+echo capacity($pool), "\n";
+$pool->with([new Magic(), 'body']);
+$pool->close();
+attempt(fn () => $pool->with([new Magic(), 'never']));
+
+$shared = new stdClass();
+$pool = new Pool(function &() use ($shared) { return $shared; }, maxSize: 2);
+echo capacity($pool), "\n";
+?>
+--EXPECTF--
+__invoke
+stdClass
+drop private
+__call make
+__call make
+2
+__call body
+__call drop
+__call drop
+OxPHP\Shared\ClosedException: Pool #%d is closed
+2
