@@ -4,7 +4,7 @@ C_PROGRAMS := $(C_TEST_SOURCES) $(wildcard tests/c/*.c ffi/examples/*.c)
 # The arginfo headers are gen_stub.php's output, and config.h is configure's.
 C_FILES := $(HEADER) $(C_PROGRAMS) $(wildcard tests/c/support/*.h) $(PHP_EXT_SOURCES) \
     $(filter-out %_arginfo.h %/config.h,$(wildcard ffi/php/*.h ffi/php/src/*.h))
-SHELL_SCRIPTS = $(shell grep -rlE '^.!/.*[/ ](ba)?sh$$' .ci scripts tests)
+SHELL_SCRIPTS = $(shell grep -rlE '^.!/.*[/ ](ba)?sh$$' .ci ffi scripts tests)
 
 .PHONY: lint lint-rust lint-c lint-php lint-shell
 
@@ -15,7 +15,7 @@ lint-rust:
 	cargo clippy --workspace --all-targets -- -D warnings
 	$(LOOM) cargo clippy -p lanepool --lib --profile test -- -D warnings
 	@# One at a time: both libraries are named lanepool.
-	RUSTDOCFLAGS="-D warnings" cargo doc --no-deps --document-private-items -p lanepool-ffi
+	RUSTDOCFLAGS="-D warnings" cargo doc --no-deps --document-private-items -p lanepool-ffi --lib
 	RUSTDOCFLAGS="-D warnings" cargo doc --no-deps --document-private-items -p lanepool \
 	    -p lanepool-benches
 
