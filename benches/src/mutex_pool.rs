@@ -47,10 +47,7 @@ impl<T> MutexPool<T> {
             Some(resource) => resource,
             None => self.acquire_slow(state),
         };
-        MutexLease {
-            pool: self,
-            resource: Some(resource),
-        }
+        MutexLease { pool: self, resource: Some(resource) }
     }
 
     #[cold]
