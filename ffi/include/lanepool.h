@@ -79,7 +79,9 @@ typedef struct lp_config {
     void (*finalize)(void *user_data);
 } lp_config;
 
+/* clang-format off */
 #define LP_CONFIG_INIT {sizeof(lp_config), 32, 300000, 1000, false, NULL, NULL, NULL, NULL}
+/* clang-format on */
 
 /* A checked-out resource. The library fills it in. It may be moved or copied, and ends once. */
 typedef struct lp_lease {
@@ -126,7 +128,9 @@ static inline lp_stats lp_stats_init_()
     return stats;
 }
 #else
+/* clang-format off */
 #define LP_STATS_INIT {.size = sizeof(lp_stats)}
+/* clang-format on */
 #endif
 
 /* ---- The library ---- */
@@ -229,7 +233,8 @@ lp_status lp_op_chore(lp_pool *pool, lp_op *op);
 lp_status lp_op_resume(lp_op *op, bool ok);
 
 /* Blocks for the wait, but for at most `slice_ms` (or LP_FOREVER), after which it returns
- * LP_DO_WAIT again with the place in the queue kept. The operation's thread. */
+ * LP_DO_WAIT again with the place in the queue kept. LP_BAD_ARGUMENT at any other step.
+ * The operation's thread. */
 lp_status lp_op_park(lp_op *op, uint64_t slice_ms);
 
 /* Ends an operation in place of its pending step, and passes on what it held. A pending

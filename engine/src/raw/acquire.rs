@@ -6,7 +6,6 @@ use super::op::{After, Stage};
 use super::slot::{Held, Kind, Tag};
 use super::tally::Reason;
 use super::{Core, Lease, Op, Refusal, Reply, Step, Wait};
-use crate::sys;
 
 impl Core {
     /// Begins an acquire in `op`.
@@ -80,7 +79,7 @@ impl Core {
         if own.is_some() || !self.portable {
             return own;
         }
-        let guard = sys::pin();
+        let guard = super::worker::pin();
         let mut lanes = self.lanes.iter(&guard);
         // The spare stack comes last, since that is where a lane that ends moves its slots.
         lanes

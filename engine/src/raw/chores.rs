@@ -11,7 +11,7 @@ use super::signal::{DRIVEN_CHORES, MANUAL_CHORES};
 use super::slot::{Held, Kind, LINKED, State};
 use super::tally::Reason;
 use super::{Core, Op, Step, Wait, worker};
-use crate::sys::{self, Relaxed, SeqCst};
+use crate::sys::{Relaxed, SeqCst};
 
 /// Some slots are doomed.
 pub(super) const SWEEP: u32 = 1;
@@ -41,7 +41,7 @@ impl Core {
         if self.portable && !worker::is_maintenance() {
             self.lane();
         }
-        let guard = sys::pin();
+        let guard = worker::pin();
         if self.portable {
             self.lanes.iter(&guard).for_each(|lane| self.ask(lane, chore));
         } else if let Some(lane) = self.lanes.get(owner, &guard) {

@@ -4,7 +4,7 @@ use std::ptr::{self, NonNull};
 
 use super::lane::Lane;
 use super::segments::Segments;
-use crate::sys::{self, AtomicPtr, Guard, SeqCst};
+use crate::sys::{AtomicPtr, Guard, SeqCst};
 
 /// A lane is freed through the epoch collector, since a thief may be in it when its worker ends.
 #[derive(Default)]
@@ -13,8 +13,6 @@ pub(super) struct Lanes(Segments<AtomicPtr<Lane>>);
 impl Lanes {
     /// Publishes a lane at the lowest free index.
     pub fn add(&self, make: impl Fn(u32) -> Lane) -> NonNull<Lane> {
-        // Joins the collector now: at thread exit it would be too late to leave it again.
-        let _guard = sys::pin();
         for index in 0.. {
             let entry = self.0.get(index);
             if entry.load(SeqCst).is_null() {
@@ -34,7 +32,7 @@ impl Lanes {
     /// # Safety
     /// Only the lane's worker may call this, once, and must not use the lane afterwards.
     pub unsafe fn remove(&self, index: u32) {
-        let guard = sys::pin();
+        let guard = super::worker::pin();
         let lane = self.0.get(index).swap(ptr::null_mut(), SeqCst);
         // SAFETY: it came from a `Box`, and only threads that are pinned now can still see it.
         unsafe { guard.defer_unchecked(move || drop(Box::from_raw(lane))) };

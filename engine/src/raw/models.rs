@@ -74,6 +74,10 @@ fn spawn<M: 'static, R: 'static>(
     })
 }
 
+fn discard(lease: Lease<'_, Thing>) {
+    Lease::discard(lease);
+}
+
 fn use_once<M>(pool: &Pool<Thing, M>) {
     pool.acquire().unwrap().touch();
 }
@@ -124,7 +128,7 @@ fn a_release_reaches_a_patient_waiter() {
 
 #[test]
 fn a_discard_reaches_a_waiter() {
-    model(4, || release_against_wait(builder(1).0.portable().unwrap(), |it| Lease::discard(it)));
+    model(4, || release_against_wait(builder(1).0.portable().unwrap(), discard));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use super::lane::Lane;
 use super::slot::{CHORE, Kind, LINKED, NO_LANE, Slot, State, Tag};
 use super::tally::Reason;
 use super::{Core, worker};
-use crate::sys::{self, SeqCst};
+use crate::sys::SeqCst;
 
 impl Core {
     /// Marks a slot for destruction if it is idle, and gives the lane that it was idle in.
@@ -55,7 +55,7 @@ impl Core {
     pub fn dismiss(&self) {
         self.close();
         self.dismissed.store(true, SeqCst);
-        let guard = sys::pin();
+        let guard = worker::pin();
         for lane in self.lanes.iter(&guard) {
             self.ask(lane, LEAVE);
         }

@@ -5,7 +5,7 @@ use super::chores::SHED;
 use super::lane::Lane;
 use super::queue::{Place, Waiter};
 use super::slot::{Held, Kind, NO_LANE, Tag};
-use crate::sys::{self, SeqCst};
+use crate::sys::SeqCst;
 
 /// A grant names no lane until its waiter takes it, so a lane that ends leaves it alone.
 pub(super) const RESERVED: Tag = Tag::new(Kind::Reserved, NO_LANE);
@@ -78,7 +78,7 @@ impl Core {
         if self.portable {
             return;
         }
-        let guard = sys::pin();
+        let guard = super::worker::pin();
         for lane in self.lanes.iter(&guard).filter(|lane| lane.may_have_idle()) {
             if for_a_try {
                 self.wanted.store(true, SeqCst);

@@ -3,7 +3,7 @@
 //! The table is the thread's own and is indexed by the pool's registry index. An entry keeps its
 //! pool alive, so the index cannot be given to another pool while the entry is there.
 
-use std::cell::{Cell, OnceCell, UnsafeCell};
+use std::cell::{Cell, UnsafeCell};
 use std::ptr::NonNull;
 use std::sync::Arc;
 
@@ -18,16 +18,31 @@ struct Membership {
     core: Arc<Core>,
 }
 
+/// What a thread has from its first slow call until its exit.
+struct Kit {
+    signal: Arc<Signal>,
+    /// crossbeam's own per-thread handle would never be dropped if it were made during the exit.
+    epoch: sys::LocalHandle,
+}
+
+impl Kit {
+    #[cold]
+    fn new(signal: Arc<Signal>) -> Self {
+        sys::at_thread_exit(crate::driver::worker_exit);
+        Self { signal, epoch: sys::join_collector() }
+    }
+}
+
 struct Worker {
     table: UnsafeCell<Vec<Option<Membership>>>,
-    signal: UnsafeCell<OnceCell<Arc<Signal>>>,
+    kit: UnsafeCell<Option<Kit>>,
     is_maintenance: Cell<bool>,
 }
 
 per_thread! {
     static WORKER: Worker = Worker {
         table: UnsafeCell::new(Vec::new()),
-        signal: UnsafeCell::new(OnceCell::new()),
+        kit: UnsafeCell::new(None),
         is_maintenance: Cell::new(false),
     };
 }
@@ -41,19 +56,23 @@ fn with_table<R>(body: impl FnOnce(&mut Vec<Option<Membership>>) -> R) -> R {
 
 /// As [`with_table`].
 #[inline]
-fn with_signal<R>(body: impl FnOnce(&mut OnceCell<Arc<Signal>>) -> R) -> R {
+fn with_kit<R>(body: impl FnOnce(&mut Option<Kit>) -> R) -> R {
     // SAFETY: as in `with_table`.
-    WORKER.with(|worker| body(unsafe { &mut *worker.signal.get() }))
+    WORKER.with(|worker| body(unsafe { &mut *worker.kit.get() }))
 }
 
-/// The caller's signal. The first call makes the thread a worker.
+/// Makes the thread a worker, if it is not one yet.
+fn as_worker<R>(body: impl FnOnce(&Kit) -> R) -> R {
+    with_kit(|kit| body(kit.get_or_insert_with(|| Kit::new(Arc::default()))))
+}
+
 fn signal() -> Arc<Signal> {
-    with_signal(|signal| signal.get_or_init(|| enlist(Arc::default())).clone())
+    as_worker(|kit| kit.signal.clone())
 }
 
-fn enlist(signal: Arc<Signal>) -> Arc<Signal> {
-    sys::at_thread_exit(crate::driver::worker_exit);
-    signal
+/// Keeps other workers' lanes from being freed.
+pub(super) fn pin() -> sys::Guard {
+    as_worker(|kit| kit.epoch.pin())
 }
 
 /// The caller's lane in `core`, if it has one.
@@ -115,13 +134,13 @@ pub(crate) fn any_pool() -> Option<Arc<Core>> {
 #[inline]
 pub fn has_chores(with_hooks: bool) -> bool {
     let bit = if with_hooks { DRIVEN_CHORES } else { MANUAL_CHORES };
-    with_signal(|signal| signal.get().is_some_and(|signal| signal.read() & bit != 0))
+    with_kit(|kit| kit.as_ref().is_some_and(|kit| kit.signal.read() & bit != 0))
 }
 
 /// Begins the calling thread's next chore in `op`: in any pool with hooks, or in any without.
 pub fn next_chore(op: &mut Op, with_hooks: bool) -> Option<(Arc<Core>, Step)> {
     let bit = if with_hooks { DRIVEN_CHORES } else { MANUAL_CHORES };
-    if !with_signal(|signal| signal.get().is_some_and(|signal| signal.lower(bit))) {
+    if !with_kit(|kit| kit.as_ref().is_some_and(|kit| kit.signal.lower(bit))) {
         return None;
     }
     let mut from = 0;
@@ -169,12 +188,12 @@ pub(crate) fn leave(core: &Core) -> bool {
 /// Frees what the thread has left once it is in no pool. A later call starts afresh.
 pub(crate) fn end() {
     drop(with_table(std::mem::take));
-    drop(with_signal(OnceCell::take));
+    drop(with_kit(Option::take));
 }
 
 /// Makes a new thread the maintenance worker, which sleeps on `signal`.
 pub(crate) fn become_maintenance(signal: Arc<Signal>) {
-    with_signal(|own| *own = enlist(signal).into());
+    with_kit(|kit| *kit = Some(Kit::new(signal)));
     WORKER.with(|worker| worker.is_maintenance.set(true));
 }
 

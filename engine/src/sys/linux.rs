@@ -6,7 +6,7 @@ use std::ptr;
 use std::sync::OnceLock;
 
 pub(crate) use atomic_waker::AtomicWaker;
-pub(crate) use crossbeam_epoch::{Guard, pin};
+pub(crate) use crossbeam_epoch::{Guard, LocalHandle};
 pub(crate) use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64};
 
 use super::{NEVER, Nanos};
@@ -28,6 +28,11 @@ pub(crate) fn now() -> Nanos {
         time.assume_init()
     };
     time.tv_sec as Nanos * SECOND + time.tv_nsec as Nanos
+}
+
+/// Registers the caller with the epoch collector, until the handle is dropped.
+pub(crate) fn join_collector() -> LocalHandle {
+    crossbeam_epoch::default_collector().register()
 }
 
 /// A word that one thread sleeps on.

@@ -99,8 +99,16 @@ impl AtomicWaker {
 /// Nothing is reclaimed in a model.
 pub(crate) struct Guard;
 
-pub(crate) fn pin() -> Guard {
-    Guard
+pub(crate) struct LocalHandle;
+
+pub(crate) fn join_collector() -> LocalHandle {
+    LocalHandle
+}
+
+impl LocalHandle {
+    pub fn pin(&self) -> Guard {
+        Guard
+    }
 }
 
 impl Guard {
