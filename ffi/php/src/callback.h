@@ -4,6 +4,8 @@
 
 #include "globals.h"
 
+#include <Zend/zend_closures.h>
+
 /* All zeros is "no callback". */
 typedef struct lanepool_callback {
     zval callable;
@@ -22,6 +24,22 @@ void lanepool_callback_call(const lanepool_callback *callback, zval *argument, z
 static inline bool lanepool_callback_is_set(const lanepool_callback *callback)
 {
     return !Z_ISUNDEF(callback->callable);
+}
+
+/* Z_PARAM_FUNC's work for a Closure, without its general search. False for anything else. */
+static zend_always_inline bool lanepool_parse_closure(const zval *value, zend_fcall_info *info,
+                                                      zend_fcall_info_cache *cache)
+{
+    if (UNEXPECTED(Z_TYPE_P(value) != IS_OBJECT || Z_OBJCE_P(value) != zend_ce_closure)) {
+        return false;
+    }
+    zend_object *closure = Z_OBJ_P(value);
+
+    *info = (zend_fcall_info){.size = sizeof *info};
+    ZVAL_OBJ(&info->function_name, closure);
+    *cache = (zend_fcall_info_cache){0};
+    return closure->handlers->get_closure(closure, &cache->called_scope, &cache->function_handler,
+                                          &cache->object, true) == SUCCESS;
 }
 
 /* Calls a parsed callable. `result` is never left undefined or a reference. */

@@ -272,10 +272,12 @@ ZEND_METHOD(OxPHP_Shared_Pool, with)
     zend_fcall_info body;
     zend_fcall_info_cache cache;
 
-    ZEND_PARSE_PARAMETERS_START(1, 1)
-        Z_PARAM_FUNC(body, cache)
-    ZEND_PARSE_PARAMETERS_END();
-
+    if (ZEND_NUM_ARGS() != 1 ||
+        !lanepool_parse_closure(ZEND_CALL_ARG(execute_data, 1), &body, &cache)) {
+        ZEND_PARSE_PARAMETERS_START(1, 1)
+            Z_PARAM_FUNC(body, cache)
+        ZEND_PARSE_PARAMETERS_END();
+    }
     run_body(ZEND_THIS, &body, &cache, LP_FOREVER, return_value);
 }
 

@@ -41,6 +41,11 @@ class Magic
 $pool = (new Owner())->pool();
 echo $pool->with(new Magic());
 echo $pool->with('get_class'), "\n";
+echo $pool->with(get_class(...)), "\n";
+echo $pool->with(Closure::bind(fn () => $this::class . "\n", new Magic()));
+echo $pool->with(Closure::bind(static fn () => static::class . "\n", null, Owner::class));
+$pool->with((new Magic())->firstClass(...));
+attempt(fn () => $pool->with(new stdClass()));
 unset($pool);
 
 $pool = new Pool([new Magic(), 'make'], [new Magic(), 'drop'], 2);
@@ -56,6 +61,11 @@ echo capacity($pool), "\n";
 --EXPECTF--
 __invoke
 stdClass
+stdClass
+Magic
+Owner
+__call firstClass
+TypeError: %swith(): Argument #1 ($body) must be a valid callback, %s
 drop private
 __call make
 __call make
