@@ -10,11 +10,13 @@ make test               lint, then run every suite:
   test-php                the extension
   test-php-valgrind       the extension under valgrind
   test-php85              the extension on PHP 8.5 (skipped without micromamba)
+  test-instructions       instruction counts, against their baselines
   test-scripts            the dependency installer
-make lint               every formatter and linter: lint-rust, lint-c, lint-php, lint-shell
+make lint               every formatter and linter: lint-rust, lint-c, lint-php, lint-shell, lint-java
 make lib                target/release/liblanepool.so and .a
 make ext                target/php/lanepool.so, for PHP_CONFIG (default: php-config)
-make bench              time and count the hit path
+make bench              Lanepool and its peers side by side; rewrites docs/performance.md
+make bench-quick        one short round of that, into target/perf
 make install            install-lib and install-ext; honours PREFIX, LIBDIR and DESTDIR
 make clean              remove target/
 
@@ -22,9 +24,10 @@ On Debian and Ubuntu, each command installs the packages that it lacks. Elsewher
 endef
 export HELP
 
-COMMANDS := all demo lib ext bench install install-lib install-ext \
-    lint lint-rust lint-c lint-php lint-shell \
-    test test-rust test-loom test-c test-php test-php-valgrind test-php85 test-scripts
+COMMANDS := all demo lib ext bench bench-quick install install-lib install-ext \
+    lint lint-rust lint-c lint-php lint-shell lint-java \
+    test test-rust test-loom test-c test-php test-php-valgrind test-php85 test-scripts \
+    test-instructions
 
 PHP_CONFIG ?= php-config
 export PHP_CONFIG

@@ -13,7 +13,7 @@ HEADER := ffi/include/lanepool.h
 # What Rust's standard library needs in a static link, beyond what the C compiler adds.
 RUST_SYSTEM_LIBS := -lutil -lrt -lpthread -lm -ldl
 
-.PHONY: all lib ext demo bench
+.PHONY: all lib ext demo
 .DELETE_ON_ERROR:
 
 all: lib ext
@@ -25,9 +25,6 @@ ext: $(PHP_OUT)/lanepool.so
 demo: ext
 	"$$($(PHP_CONFIG) --php-binary)" -d extension=$(abspath $(PHP_OUT))/lanepool.so \
 	    ffi/php/examples/sqlite.php
-
-bench:
-	cargo bench -p lanepool-benches
 
 # The sources are listed so that `sudo make install` after `make` needs no cargo.
 $(STATIC_LIB): $(wildcard Cargo.* engine/Cargo.toml ffi/Cargo.toml ffi/build.rs) \
@@ -41,4 +38,5 @@ target/release/$(SONAME): $(STATIC_LIB)
 include ffi/php/build.mk
 include mk/install.mk
 include mk/test.mk
+include mk/bench.mk
 include mk/lint.mk

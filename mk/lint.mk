@@ -2,13 +2,13 @@
 
 C_PROGRAMS := $(C_TEST_SOURCES) $(wildcard tests/c/*.c ffi/examples/*.c)
 # The arginfo headers are gen_stub.php's output, and config.h is configure's.
-C_FILES := $(HEADER) $(C_PROGRAMS) $(wildcard tests/c/support/*.h) $(PHP_EXT_SOURCES) \
+C_FILES := $(HEADER) perf/peers/hit.c $(C_PROGRAMS) $(wildcard tests/c/support/*.h) $(PHP_EXT_SOURCES) \
     $(filter-out %_arginfo.h %/config.h,$(wildcard ffi/php/*.h ffi/php/src/*.h))
 SHELL_SCRIPTS = $(shell grep -rlE '^.!/.*[/ ](ba)?sh$$' .ci ffi scripts tests)
 
-.PHONY: lint lint-rust lint-c lint-php lint-shell
+.PHONY: lint lint-rust lint-c lint-php lint-shell lint-java
 
-lint: lint-rust lint-c lint-php lint-shell
+lint: lint-rust lint-c lint-php lint-shell lint-java
 
 lint-rust:
 	cargo fmt --all --check
@@ -25,6 +25,9 @@ lint-c:
 	$(CC) -fsyntax-only $(PHP_EXT_CFLAGS) -Werror $(PHP_EXT_SOURCES)
 	clang-tidy --quiet $(C_PROGRAMS) -- $(C_TEST_FLAGS)
 	clang-tidy --quiet $(PHP_EXT_SOURCES) -- $(PHP_EXT_CFLAGS)
+	clang-tidy --quiet perf/peers/hit.c -- $(C_TEST_FLAGS) $(APR_CFLAGS)
+
+lint-java: $(PERF_OUT)/Hikari.class
 
 lint-php:
 	phpcs

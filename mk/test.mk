@@ -10,7 +10,8 @@ LOOM := RUSTFLAGS="--cfg loom" CARGO_TARGET_DIR=$(CURDIR)/target/loom
 STAGE := $(CURDIR)/target/c/stage
 PHP85 := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lanepool/php85
 
-SUITES := test-scripts test-rust test-loom test-c test-php test-php-valgrind test-php85
+SUITES := test-scripts test-rust test-loom test-c test-php test-php-valgrind test-php85 \
+    test-instructions
 
 .PHONY: test $(SUITES)
 
@@ -22,6 +23,7 @@ test-scripts:
 test-rust:
 	cargo test -p lanepool -p lanepool-ffi
 	cargo test -p lanepool-benches --lib
+	cargo test -p lanepool-perf
 
 test-loom:
 	$(LOOM) cargo test --release -p lanepool --lib

@@ -42,6 +42,8 @@ pub struct Stats {
     pub wait_time: Duration,
     /// Resources retired.
     pub evicted: Evictions,
+    /// The engine's own memory for this pool, without the resources.
+    pub bytes: usize,
 }
 
 /// Resources retired, by reason.

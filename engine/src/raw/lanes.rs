@@ -43,6 +43,11 @@ impl Lanes {
         read(self.0.get(index), guard)
     }
 
+    pub fn bytes(&self) -> usize {
+        let lanes = self.0.iter().filter(|entry| !entry.load(SeqCst).is_null());
+        self.0.bytes() + lanes.count() * size_of::<Lane>()
+    }
+
     /// Walks the lanes.
     pub fn iter<'g>(&'g self, guard: &'g Guard) -> impl Iterator<Item = &'g Lane> {
         self.0.iter().filter_map(|entry| read(entry, guard))

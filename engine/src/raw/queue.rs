@@ -95,6 +95,10 @@ impl Queue {
         place
     }
 
+    pub fn bytes(&self) -> usize {
+        self.seats.bytes() + self.order.bytes()
+    }
+
     fn word(&self, place: Place) -> &AtomicU64 {
         self.order.leaf(place.seat)
     }

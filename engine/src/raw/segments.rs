@@ -78,6 +78,11 @@ impl<T: Default, S: Shape> Segments<T, S> {
         self.segment(segment).expect("just published")
     }
 
+    /// The size of the allocated segments.
+    pub fn bytes(&self) -> usize {
+        self.segments().map(size_of_val).sum()
+    }
+
     /// The allocated segments, in order.
     pub fn segments(&self) -> impl Iterator<Item = &[T]> {
         (0..).map_while(|segment| self.segment(segment))

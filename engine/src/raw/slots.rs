@@ -54,6 +54,10 @@ impl Slots {
         self.len.load(SeqCst)
     }
 
+    pub fn bytes(&self) -> usize {
+        self.entries.bytes() + self.len() as usize * size_of::<Slot>()
+    }
+
     pub fn entries(&self) -> impl Iterator<Item = &Entry> {
         self.entries.iter()
     }

@@ -94,6 +94,7 @@ impl Core {
                 discard: evicted(Reason::Discard),
                 rebalance: evicted(Reason::Rebalance),
             },
+            bytes: size_of::<Self>() + self.slots.bytes() + self.lanes.bytes() + self.queue.bytes(),
             ..Stats::default()
         };
         let mine = worker::lane_of(self).map(|lane| lane.index);

@@ -78,6 +78,10 @@ impl Tournament {
         (self.0.ensure(segment), Tree::nodes(segment) + offset)
     }
 
+    pub fn bytes(&self) -> usize {
+        self.0.bytes()
+    }
+
     pub fn leaf(&self, seat: u32) -> &AtomicU64 {
         let (tree, leaf) = self.find(seat);
         &tree[leaf]

@@ -1,0 +1,48 @@
+# Benchmarks, and the gate on instruction counts.
+
+PERF_OUT := target/perf
+JARS ?= /usr/share/java/HikariCP.jar:/usr/share/java/slf4j-api.jar:/usr/share/java/slf4j-nop.jar
+APR_CFLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags apr-util-1 apr-1))
+COUNT := cargo bench -q -p lanepool-benches --bench instructions --
+
+export PERF_C := $(PERF_OUT)/hit
+export PERF_JAVA := java -cp $(JARS):$(PERF_OUT) Hikari
+PERF_PHP = $(shell $(PHP_CONFIG) --php-binary) -n -d extension=$(PHP_OUT)/lanepool.so \
+    perf/peers/hit.php
+PERF = PERF_PHP="$(PERF_PHP)" cargo run -q --profile bench -p lanepool-perf --
+PEERS := ext $(PERF_OUT)/hit $(PERF_OUT)/Hikari.class
+
+.PHONY: bench bench-quick test-instructions $(PERF_OUT)/counts.json
+
+ifdef ONLY
+bench: $(PEERS)
+	$(PERF) --only "$(ONLY)"
+else
+bench: $(PEERS) $(PERF_OUT)/counts.json
+	cargo bench -q -p lanepool-benches --bench hit_time -- --warm-up-time 1 --measurement-time 2
+	$(PERF) --counts $(PERF_OUT)/counts.json --out docs
+endif
+
+bench-quick: $(PEERS) $(PERF_OUT)/counts.json
+	$(PERF) --quick --counts $(PERF_OUT)/counts.json --out $(PERF_OUT)
+
+ifeq ($(shell uname -m),x86_64)
+test-instructions: lib
+	$(COUNT)
+else
+test-instructions:
+	@echo "SKIPPED: the baselines of the instruction counts are for x86-64."
+endif
+
+# Status 3 is a count over its baseline, which is for test-instructions to judge.
+$(PERF_OUT)/counts.json: lib
+	@mkdir -p $(@D)
+	$(COUNT) --output-format=json >$@ || [ $$? = 3 ]
+
+$(PERF_OUT)/hit: perf/peers/hit.c $(HEADER) target/release/$(SONAME)
+	@mkdir -p $(@D)
+	$(CC) $(C_TEST_FLAGS) $(APR_CFLAGS) $(CFLAGS) -o $@ $< $$(pkg-config --libs apr-util-1 apr-1) \
+	    -Ltarget/release -llanepool -Wl,-rpath,'$$ORIGIN/../release'
+
+$(PERF_OUT)/Hikari.class: perf/peers/Hikari.java
+	javac -Xlint:all,-path -Werror -cp $(JARS) -d $(@D) $<

@@ -1,0 +1,51 @@
+//! What an idle pool costs.
+
+use std::mem::MaybeUninit;
+use std::sync::Barrier;
+use std::thread;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::peers;
+
+fn cpu_time() -> Duration {
+    let mut time = MaybeUninit::uninit();
+    // SAFETY: the pointer is writable, and with a valid clock the call cannot fail.
+    let time: libc::timespec = unsafe {
+        libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, time.as_mut_ptr());
+        time.assume_init()
+    };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
+pub fn measure() -> Value {
+    const MANY: u32 = 1000;
+    let pool = peers::lanepool(MANY).portable().expect("a valid config");
+    let bytes = || pool.stats().bytes;
+    let empty = bytes();
+    drop((0..MANY).map(|_| pool.acquire()).collect::<Vec<_>>());
+    let filled = bytes();
+    let step = Barrier::new(MANY as usize + 1);
+    let with_lanes = thread::scope(|scope| {
+        for _ in 0..MANY {
+            scope.spawn(|| {
+                drop(pool.acquire());
+                step.wait();
+                step.wait();
+            });
+        }
+        step.wait();
+        (bytes(), step.wait()).0
+    });
+    // The threads are still exiting.
+    thread::sleep(Duration::from_secs(1));
+    let before = cpu_time();
+    thread::sleep(Duration::from_secs(5));
+    json!({
+        "CPU time of the whole process in 5 s, µs": (cpu_time() - before).as_micros() as u64,
+        "bytes for each lane, of 1,000": (with_lanes - filled) / MANY as usize,
+        "bytes for each slot, of 1,000": (filled - empty) / MANY as usize,
+        "bytes when empty": empty,
+    })
+}

@@ -1,0 +1,111 @@
+//! Runs Lanepool and its peers in turns, and writes the report. `make bench` sets it up.
+
+mod apr;
+mod footprint;
+mod foreign;
+mod hand_over;
+mod peers;
+mod plots;
+mod report;
+mod results;
+mod run;
+mod targets;
+mod workload;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use clap::{Command, arg, value_parser};
+use lanepool_benches::MutexPool;
+
+use crate::peers::Peer;
+use crate::results::{Figure, Results, WAITS};
+use crate::run::{Sample, run};
+use crate::workload::{Kind, SLEEP, Workload};
+
+/// A turn on a new pool.
+fn turn(peer: Peer, work: &Workload, time: Duration, arrivals: &[u64]) -> Result<Sample> {
+    let slots = work.slots;
+    Ok(match (work.kind, peer) {
+        (Kind::ThreadHandOver, _) => hand_over::between_threads(work.threads, time),
+        (Kind::EngineHandOver, _) => hand_over::on_one_thread(work.threads, time),
+        (_, Peer::Pinned) => run(&peers::lanepool(slots).pinned()?, work, time, arrivals),
+        (_, Peer::Portable) => run(&peers::lanepool(slots).portable()?, work, time, arrivals),
+        (_, Peer::Mutex) => run(&MutexPool::new(slots as usize, || 0), work, time, arrivals),
+        (_, Peer::Deadpool) => run(&peers::deadpool(slots), work, time, arrivals),
+        (_, Peer::Bb8) => run(&peers::bb8(slots, peers::runtime(1)), work, time, arrivals),
+        (_, Peer::R2d2) => run(&peers::r2d2(slots), work, time, arrivals),
+        (_, Peer::Apr) => run(&apr::Reslist::new(slots), work, time, arrivals),
+        _ => unreachable!("{} runs in another process", peer.name()),
+    })
+}
+
+/// Round 0 only warms up. The order of the pools rotates, so that none always goes first.
+fn measure(workloads: &[Workload], rounds: u32, scale: f64) -> Result<Results> {
+    let (mut processes, mut results) = (foreign::Processes::default(), Results::default());
+    let mut warm_up = Results::default();
+    for round in 0..=rounds {
+        let results = if round == 0 { &mut warm_up } else { &mut results };
+        eprint!("round {round} of {rounds}:");
+        for work in workloads {
+            eprint!(" {}", work.name);
+            let time = work.time.mul_f64(scale);
+            let mut arrivals = Vec::new();
+            if let Kind::Open { load } = work.kind {
+                let capacity = results.best_peer(SLEEP, Figure::Rate);
+                ensure!(capacity > 0.0, "{} needs the workload {SLEEP} too", work.name);
+                arrivals = run::arrivals(load * capacity, time, round.into());
+            }
+            for &peer in work.peers.iter().cycle().skip(round as usize).take(work.peers.len()) {
+                let sample = match foreign::home_of(peer) {
+                    Some(_) => processes.run(peer, work, time, &arrivals),
+                    // A JIT needs the warm-up round, and compiled code does not.
+                    None if round == 0 => continue,
+                    None => turn(peer, work, time, &arrivals),
+                };
+                let sample = sample.with_context(|| format!("{} at {}", peer.name(), work.name))?;
+                results.add(&work.name, peer, &sample);
+            }
+        }
+        eprintln!();
+    }
+    Ok(results)
+}
+
+fn main() -> Result<()> {
+    let path = |arg: clap::Arg| arg.value_parser(value_parser!(PathBuf));
+    let arguments = Command::new("lanepool-perf")
+        .about("Runs Lanepool and its peers in turns")
+        .arg(arg!(--quick "One short round"))
+        .arg(arg!(--only <NAMES> "Print these workloads, and write no report").value_delimiter(','))
+        .arg(
+            path(arg!(--counts <FILE> "iai-callgrind's JSON output"))
+                .required_unless_present("only"),
+        )
+        .arg(path(arg!(--out <FOLDER> "Where the report goes")).required_unless_present("only"))
+        .get_matches();
+    let (rounds, scale) = if arguments.get_flag("quick") { (1, 0.25) } else { (5, 1.0) };
+    let only: Vec<&String> = arguments.get_many("only").into_iter().flatten().collect();
+    let mut workloads = workload::all();
+    let names: Vec<_> = workloads.iter().map(|work| work.name.clone()).collect();
+    for name in &only {
+        ensure!(names.contains(name), "no workload {name:?}; there are: {}", names.join(", "));
+    }
+    workloads.retain(|work| only.is_empty() || only.contains(&&work.name));
+
+    let results = measure(&workloads, rounds, scale)?;
+    for name in only {
+        let figures = [&[Figure::Pair, Figure::Rate, Figure::Fairness][..], &WAITS].concat();
+        println!("{name}\n{}\n", report::by_pool(&results, &report::figures(name, &figures)));
+    }
+    println!("{}", report::target_table(&results));
+    let path = |name| arguments.get_one::<PathBuf>(name);
+    if let (Some(counts), Some(out), false) =
+        (path("counts"), path("out"), arguments.contains_id("only"))
+    {
+        report::write(&results, rounds, counts, out)?;
+        println!("\nWrote {}", out.join("performance.md").display());
+    }
+    Ok(())
+}

@@ -1,0 +1,193 @@
+//! The pools under test. Each peer has its checks and timers off; Lanepool has its defaults.
+
+use std::convert::Infallible;
+
+use futures_lite::future::block_on;
+use lanepool_benches::{MutexLease, MutexPool};
+use tokio::runtime::{EnterGuard, Runtime};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Peer {
+    Pinned,
+    Portable,
+    LibPinned,
+    LibPortable,
+    Extension,
+    Mutex,
+    Bag,
+    Hikari,
+    Deadpool,
+    Bb8,
+    R2d2,
+    Apr,
+    Pthread,
+    AprFromC,
+    PhpClass,
+}
+
+impl Peer {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pinned => "Lanepool, pinned",
+            Self::Portable => "Lanepool, portable",
+            Self::LibPinned => "liblanepool.so, pinned",
+            Self::LibPortable => "liblanepool.so, portable",
+            Self::Extension => "Lanepool extension",
+            Self::Mutex => "mutex pool",
+            Self::Bag => "ConcurrentBag",
+            Self::Hikari => "HikariCP",
+            Self::Deadpool => "deadpool",
+            Self::Bb8 => "bb8",
+            Self::R2d2 => "r2d2",
+            Self::Apr => "apr_reslist",
+            Self::Pthread => "pthread mutex pool",
+            Self::AprFromC => "apr_reslist, from C",
+            Self::PhpClass => "pool class in PHP",
+        }
+    }
+
+    pub fn is_ours(self) -> bool {
+        self <= Self::Extension
+    }
+}
+
+/// A pool that threads block on.
+pub trait Subject: Sync {
+    type Lease<'a>
+    where
+        Self: 'a;
+
+    fn acquire(&self) -> Self::Lease<'_>;
+
+    fn read(lease: &Self::Lease<'_>) -> u64;
+
+    /// What a thread holds while it uses the pool.
+    fn enter(&self) -> Option<EnterGuard<'_>> {
+        None
+    }
+}
+
+macro_rules! subject {
+    ($pool:ty, $lease:ty, |$this:ident| $acquire:expr $(, $more:item)?) => {
+        impl Subject for $pool {
+            type Lease<'a> = $lease;
+
+            #[inline]
+            fn acquire(&self) -> Self::Lease<'_> {
+                let $this = self;
+                $acquire
+            }
+
+            #[inline]
+            fn read(lease: &Self::Lease<'_>) -> u64 {
+                **lease
+            }
+
+            $($more)?
+        }
+    };
+}
+
+pub fn lanepool(slots: u32) -> lanepool::Builder<u64> {
+    lanepool::Pool::builder(|| Ok::<_, Infallible>(0)).max_size(slots)
+}
+
+subject!(lanepool::Pool<u64>, lanepool::Lease<'a, u64>, |it| it.acquire().expect("open"));
+subject!(lanepool::Pool<u64, lanepool::Pinned>, lanepool::Lease<'a, u64, lanepool::Pinned>, |it| {
+    it.acquire().expect("open")
+});
+subject!(MutexPool<u64>, MutexLease<'a, u64>, |it| it.acquire());
+
+/// Makes numbers for the three crates.
+pub struct Numbers;
+
+impl r2d2::ManageConnection for Numbers {
+    type Connection = u64;
+    type Error = Infallible;
+
+    fn connect(&self) -> Result<u64, Infallible> {
+        Ok(0)
+    }
+
+    fn is_valid(&self, _: &mut u64) -> Result<(), Infallible> {
+        Ok(())
+    }
+
+    fn has_broken(&self, _: &mut u64) -> bool {
+        false
+    }
+}
+
+pub fn r2d2(slots: u32) -> r2d2::Pool<Numbers> {
+    let builder = r2d2::Pool::builder().max_size(slots).test_on_check_out(false);
+    builder.idle_timeout(None).max_lifetime(None).build(Numbers).expect("a valid config")
+}
+
+subject!(r2d2::Pool<Numbers>, r2d2::PooledConnection<Numbers>, |it| it.get().expect("in time"));
+
+impl deadpool::managed::Manager for Numbers {
+    type Type = u64;
+    type Error = Infallible;
+
+    async fn create(&self) -> Result<u64, Infallible> {
+        Ok(0)
+    }
+
+    async fn recycle(
+        &self,
+        _: &mut u64,
+        _: &deadpool::managed::Metrics,
+    ) -> deadpool::managed::RecycleResult<Infallible> {
+        Ok(())
+    }
+}
+
+pub type Deadpool = deadpool::managed::Pool<Numbers>;
+
+pub fn deadpool(slots: u32) -> Deadpool {
+    let builder = Deadpool::builder(Numbers).max_size(slots as usize);
+    builder.queue_mode(deadpool::managed::QueueMode::Lifo).build().expect("a valid config")
+}
+
+subject!(Deadpool, deadpool::managed::Object<Numbers>, |it| block_on(it.get()).expect("open"));
+
+impl bb8::ManageConnection for Numbers {
+    type Connection = u64;
+    type Error = Infallible;
+
+    async fn connect(&self) -> Result<u64, Infallible> {
+        Ok(0)
+    }
+
+    async fn is_valid(&self, _: &mut u64) -> Result<(), Infallible> {
+        Ok(())
+    }
+
+    fn has_broken(&self, _: &mut u64) -> bool {
+        false
+    }
+}
+
+/// bb8 arms a tokio timer for each acquire, so it needs a runtime.
+pub struct Bb8(pub bb8::Pool<Numbers>, pub Runtime);
+
+pub fn bb8(slots: u32, runtime: Runtime) -> Bb8 {
+    let builder = bb8::Pool::builder().max_size(slots).min_idle(slots).test_on_check_out(false);
+    let builder = builder.idle_timeout(None).max_lifetime(None);
+    let pool = runtime.block_on(builder.queue_strategy(bb8::QueueStrategy::Lifo).build(Numbers));
+    Bb8(pool.expect("a valid config"), runtime)
+}
+
+subject!(
+    Bb8,
+    bb8::PooledConnection<'a, Numbers>,
+    |it| block_on(it.0.get()).expect("in time"),
+    fn enter(&self) -> Option<EnterGuard<'_>> {
+        Some(self.1.enter())
+    }
+);
+
+pub fn runtime(threads: usize) -> Runtime {
+    let mut builder = tokio::runtime::Builder::new_multi_thread();
+    builder.worker_threads(threads).enable_time().build().expect("a runtime")
+}

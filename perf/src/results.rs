@@ -1,0 +1,132 @@
+//! The figures of a run.
+
+use std::collections::BTreeMap;
+
+use hdrhistogram::Histogram;
+use serde_json::{Value, json};
+
+use crate::peers::Peer;
+use crate::run::Sample;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Figure {
+    /// Nanoseconds for a pair, as one thread sees it.
+    Pair,
+    /// Pairs a second, all threads together.
+    Rate,
+    /// The least-served thread's pairs over the most-served one's.
+    Fairness,
+    /// A percentile of the wait, in tenths of a percent; the figure is in microseconds.
+    Wait(u32),
+}
+
+pub const WAITS: [Figure; 4] =
+    [Figure::Wait(500), Figure::Wait(990), Figure::Wait(999), Figure::Wait(1000)];
+
+impl Figure {
+    pub fn title(self) -> String {
+        match self {
+            Self::Pair => "ns a pair".into(),
+            Self::Rate => "pairs/s".into(),
+            Self::Fairness => "least/most".into(),
+            Self::Wait(1000) => "max wait, µs".into(),
+            Self::Wait(tenths) => format!("p{} wait, µs", f64::from(tenths) / 10.0),
+        }
+    }
+}
+
+/// One pool at one workload.
+pub struct Series {
+    rounds: BTreeMap<Figure, Vec<f64>>,
+    /// All rounds together.
+    pub waits: Histogram<u64>,
+}
+
+fn histogram() -> Histogram<u64> {
+    Histogram::new(3).expect("three digits are allowed")
+}
+
+#[derive(Default)]
+pub struct Results(BTreeMap<String, BTreeMap<Peer, Series>>);
+
+impl Results {
+    pub fn add(&mut self, workload: &str, peer: Peer, sample: &Sample) {
+        let series = self.0.entry(workload.into()).or_default().entry(peer);
+        let series =
+            series.or_insert_with(|| Series { rounds: BTreeMap::new(), waits: histogram() });
+        let mut note = |figure, value| series.rounds.entry(figure).or_default().push(value);
+        let counts = || sample.served.iter().map(|&count| count as f64);
+        let rate = counts().sum::<f64>() / sample.elapsed.as_secs_f64();
+        note(Figure::Rate, rate);
+        note(Figure::Pair, 1e9 * counts().len() as f64 / rate);
+        note(Figure::Fairness, counts().fold(f64::MAX, f64::min) / counts().fold(1.0, f64::max));
+        let mut waits = histogram();
+        sample.waits.iter().for_each(|&wait| waits += wait);
+        for figure in WAITS {
+            if let (Figure::Wait(tenths), false) = (figure, waits.is_empty()) {
+                note(figure, waits.value_at_quantile(f64::from(tenths) / 1e3) as f64 / 1e3);
+            }
+        }
+        series.waits += waits;
+    }
+
+    pub fn peers(&self, workload: &str) -> impl Iterator<Item = (Peer, &Series)> {
+        self.0.get(workload).into_iter().flatten().map(|(&peer, series)| (peer, series))
+    }
+
+    /// The median of the rounds; NaN for what was not run.
+    pub fn get(&self, workload: &str, peer: Peer, figure: Figure) -> f64 {
+        let rounds = self.0.get(workload).and_then(|peers| peers.get(&peer)?.rounds.get(&figure));
+        rounds.map_or(f64::NAN, |rounds| median(rounds))
+    }
+
+    /// The highest figure among the other pools.
+    pub fn best_peer(&self, workload: &str, figure: Figure) -> f64 {
+        let others = self.peers(workload).filter(|(peer, _)| !peer.is_ours());
+        others.map(|(peer, _)| self.get(workload, peer, figure)).fold(f64::NAN, f64::max)
+    }
+
+    /// `{workload: {pool: {figure: [one value a round]}}}`
+    pub fn to_json(&self) -> Value {
+        let round = |values: &Vec<f64>| -> Value {
+            values.iter().map(|value| json!((value * 1e3).round() / 1e3)).collect()
+        };
+        let figures = |series: &Series| -> Value {
+            series.rounds.iter().map(|(figure, values)| (figure.title(), round(values))).collect()
+        };
+        let pools = |name| -> Value {
+            self.peers(name).map(|(peer, series)| (peer.name(), figures(series))).collect()
+        };
+        self.0.keys().map(|name| (name.clone(), pools(name))).collect()
+    }
+}
+
+fn median(values: &[f64]) -> f64 {
+    let mut sorted = values.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    f64::midpoint(sorted[(sorted.len() - 1) / 2], sorted[sorted.len() / 2])
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn figures_are_medians_of_the_rounds() {
+        let mut results = Results::default();
+        for seconds in [1, 2, 50] {
+            let (served, waits) = (vec![100, 400], (1..=1000).map(|us| us * 1000).collect());
+            let sample = Sample { elapsed: Duration::from_secs(seconds), served, waits };
+            results.add("w", Peer::Mutex, &sample);
+        }
+        let get = |figure| results.get("w", Peer::Mutex, figure);
+        assert_eq!(
+            (get(Figure::Rate), get(Figure::Pair), get(Figure::Fairness)),
+            (250.0, 8e6, 0.25)
+        );
+        assert!((get(Figure::Wait(990)) - 990.0).abs() < 1.0);
+        assert!(results.get("w", Peer::Bag, Figure::Rate).is_nan());
+    }
+}

@@ -1,0 +1,138 @@
+//! The loops, for pools in this process. `peers/Hikari.java` has the same ones.
+
+use std::hint::black_box;
+use std::sync::Barrier;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crate::peers::Subject;
+use crate::workload::{Hold, Kind, SLEEP_HOLD, Workload};
+
+/// One pool's turn at one workload.
+#[derive(Default)]
+pub struct Sample {
+    pub elapsed: Duration,
+    /// Acquire and release pairs, by thread.
+    pub served: Vec<u64>,
+    /// Nanoseconds until each lease, where the workload records them.
+    pub waits: Vec<u64>,
+}
+
+/// Runs `body` on each thread until `time` is up, or until they return if there is no `time`.
+fn on_threads(
+    threads: usize,
+    time: Option<Duration>,
+    body: impl Fn(&AtomicBool, &mut Vec<u64>) -> u64 + Sync,
+) -> Sample {
+    let (start, stop) = (Barrier::new(threads + 1), AtomicBool::new(false));
+    thread::scope(|scope| {
+        let work = || {
+            let mut waits = Vec::with_capacity(1 << 12);
+            start.wait();
+            let began = Instant::now();
+            (body(&stop, &mut waits), waits, began, Instant::now())
+        };
+        let workers: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
+        start.wait();
+        if let Some(time) = time {
+            thread::sleep(time);
+            stop.store(true, Relaxed);
+        }
+        let ends: Vec<_> = workers.into_iter().map(|it| it.join().expect("no panic")).collect();
+        let first = ends.iter().map(|end| end.2).min().expect("a thread");
+        Sample {
+            elapsed: ends.iter().map(|end| end.3).max().expect("a thread") - first,
+            served: ends.iter().map(|end| end.0).collect(),
+            waits: ends.into_iter().flat_map(|end| end.1).collect(),
+        }
+    })
+}
+
+/// Takes `N` leases and returns them, newest first.
+#[inline]
+fn hit<P: Subject, const N: usize>(pool: &P) {
+    let mut leases: [_; N] = std::array::from_fn(|_| Some(black_box(pool).acquire()));
+    for lease in leases.iter_mut().rev() {
+        black_box(lease.as_ref().map(P::read));
+        *lease = None;
+    }
+}
+
+fn hits<P: Subject, const N: usize>(pool: &P, stop: &AtomicBool) -> u64 {
+    const BATCH: u64 = 256;
+    let mut pairs = 0;
+    while !stop.load(Relaxed) {
+        for _ in 0..BATCH {
+            if N == 1 {
+                black_box(P::read(&black_box(pool).acquire()));
+            } else {
+                hit::<P, N>(pool);
+            }
+        }
+        pairs += BATCH * N as u64;
+    }
+    pairs
+}
+
+fn closed<P: Subject>(pool: &P, hold: Hold, stop: &AtomicBool, waits: &mut Vec<u64>) -> u64 {
+    let mut pairs = 0;
+    while !stop.load(Relaxed) {
+        match hold {
+            Hold::Spin(time) => {
+                let _lease = pool.acquire();
+                let start = Instant::now();
+                while start.elapsed() < time {}
+            }
+            Hold::Sleep(time) => serve(pool, Instant::now(), time, waits),
+        }
+        pairs += 1;
+    }
+    pairs
+}
+
+fn serve<P: Subject>(pool: &P, since: Instant, hold: Duration, waits: &mut Vec<u64>) {
+    let _lease = pool.acquire();
+    waits.push(since.elapsed().as_nanos() as u64);
+    thread::sleep(hold);
+}
+
+/// Poisson arrivals at `rate` a second, as nanoseconds from the start.
+pub fn arrivals(rate: f64, time: Duration, seed: u64) -> Vec<u64> {
+    let (mut random, mut at) = (fastrand::Rng::with_seed(seed), 0.0);
+    let next = || {
+        at -= (1.0 - random.f64()).ln() / rate;
+        (at < time.as_secs_f64()).then_some((at * 1e9) as u64)
+    };
+    std::iter::from_fn(next).collect()
+}
+
+/// A wait counts from the scheduled arrival, so a late start is not forgiven.
+fn open<P: Subject>(pool: &P, threads: usize, arrivals: &[u64]) -> Sample {
+    let (next, zero) = (AtomicUsize::new(0), Instant::now() + Duration::from_millis(20));
+    on_threads(threads, None, |_, waits| {
+        let _context = pool.enter();
+        while let Some(&at) = arrivals.get(next.fetch_add(1, Relaxed)) {
+            let due = zero + Duration::from_nanos(at);
+            thread::sleep(due.saturating_duration_since(Instant::now()));
+            serve(pool, due, SLEEP_HOLD, waits);
+        }
+        waits.len() as u64
+    })
+}
+
+pub fn run<P: Subject>(pool: &P, work: &Workload, time: Duration, arrivals: &[u64]) -> Sample {
+    if let Kind::Open { .. } = work.kind {
+        return open(pool, work.threads, arrivals);
+    }
+    on_threads(work.threads, Some(time), |stop, waits| {
+        let _context = pool.enter();
+        match work.kind {
+            Kind::Hit { leases: 1 } => hits::<P, 1>(pool, stop),
+            Kind::Hit { leases: 4 } => hits::<P, 4>(pool, stop),
+            Kind::Hit { leases: 32 } => hits::<P, 32>(pool, stop),
+            Kind::Closed(hold) => closed(pool, hold, stop, waits),
+            _ => unreachable!("{} does not run in this process", work.name),
+        }
+    })
+}

@@ -1,0 +1,88 @@
+//! The speed targets, as ratios within one run.
+
+use crate::peers::Peer::*;
+use crate::results::Figure::{self, *};
+use crate::results::Results;
+use crate::workload::SLEEP;
+
+pub enum Bound {
+    AtMost(f64),
+    AtLeast(f64),
+}
+
+pub struct Target {
+    pub what: String,
+    pub ratio: f64,
+    pub bound: Bound,
+}
+
+impl Target {
+    pub fn is_met(&self) -> bool {
+        match self.bound {
+            Bound::AtMost(limit) => self.ratio <= limit,
+            Bound::AtLeast(limit) => self.ratio >= limit,
+        }
+    }
+}
+
+/// The targets whose workloads were run.
+pub fn all(results: &Results) -> Vec<Target> {
+    use Bound::*;
+    let mut list = Vec::new();
+    let mut add = |what: &str, ratio: f64, bound| {
+        list.extend((!ratio.is_nan()).then(|| Target { what: what.into(), ratio, bound }));
+    };
+    let get = |workload, peer, figure| results.get(workload, peer, figure);
+    let over = |workload, ours, theirs, figure: Figure| {
+        get(workload, ours, figure) / get(workload, theirs, figure)
+    };
+    for (mode, ours, library) in
+        [("pinned", Pinned, LibPinned), ("portable", Portable, LibPortable)]
+    {
+        let mut add =
+            |what: &str, ratio, limit| add(&format!("{what} ({mode})"), ratio, AtMost(limit));
+        let one = get("hit", ours, Pair);
+        let better = get("hit", Mutex, Pair).min(get("hit", Bag, Pair));
+        add("Hit time / the faster of mutex pool and ConcurrentBag", one / better, 0.75);
+        add("Hit time, 2 threads / ConcurrentBag", over("hit-2-threads", ours, Bag, Pair), 0.6);
+        add("Hit time, 2 threads / 1 thread", get("hit-2-threads", ours, Pair) / one, 1.15);
+        add("Hit time, 4 leases / mutex pool", over("hit-4-leases", ours, Mutex, Pair), 1.0);
+        add("Hit time from C / apr_reslist", over("hit-c", library, AprFromC, Pair), 0.25);
+        add("Hit time from C / pthread mutex pool", over("hit-c", library, Pthread, Pair), 1.0);
+    }
+    let two = "two-slots-8";
+    add(
+        "8 threads, 2 slots: throughput / ConcurrentBag",
+        over(two, Portable, Bag, Rate),
+        AtLeast(0.95),
+    );
+    add("8 threads, 2 slots: least/most served", get(two, Portable, Fairness), AtLeast(0.8));
+    add(
+        "8 threads, 1 slot: throughput / mutex pool",
+        over("one-slot", Portable, Mutex, Rate),
+        AtLeast(1.5),
+    );
+    add(
+        "16 threads, 4 slots: p99.9 wait / deadpool",
+        over(SLEEP, Portable, Deadpool, Wait(999)),
+        AtMost(1.5),
+    );
+    add("16 threads, 4 slots: least/most served", get(SLEEP, Portable, Fairness), AtLeast(0.9));
+    let rate = get(SLEEP, Portable, Rate) / results.best_peer(SLEEP, Rate);
+    add("16 threads, 4 slots: throughput / the best peer", rate, AtLeast(0.97));
+    let php = |workload| over(workload, Extension, PhpClass, Pair);
+    add("PHP `acquire`, `get`, `release` / a pool class in PHP", php("php-handle"), AtMost(0.25));
+    add("PHP `with` / a pool class in PHP", php("php-with"), AtMost(0.55));
+    let growth = |many, few| get(many, Portable, Pair) / get(few, Portable, Pair);
+    add(
+        "Hand-over between threads, 1,000 waiters / 10",
+        growth("threads-1000", "threads-10"),
+        AtMost(3.0),
+    );
+    add(
+        "Hand-over, engine alone, 1,000 waiters / 10",
+        growth("engine-1000", "engine-10"),
+        AtMost(3.0),
+    );
+    list
+}

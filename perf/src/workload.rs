@@ -1,0 +1,87 @@
+//! What is run, and on whom.
+
+use std::time::Duration;
+
+use crate::peers::Peer::{self, *};
+
+/// What a caller does while it holds a lease.
+#[derive(Clone, Copy)]
+pub enum Hold {
+    Spin(Duration),
+    Sleep(Duration),
+}
+
+#[derive(Clone, Copy)]
+pub enum Kind {
+    /// Each thread takes `leases` at once, returns them, and repeats.
+    Hit { leases: usize },
+    /// Each thread acquires again as soon as it has released.
+    Closed(Hold),
+    /// Random arrivals at `load` times the capacity that [`SLEEP`] measured.
+    Open { load: f64 },
+    /// Threads pass one slot round a strict queue.
+    ThreadHandOver,
+    /// The same on one thread, with no sleeping: the engine's own share.
+    EngineHandOver,
+    /// A loop of that name in an outside program.
+    Foreign(&'static str),
+}
+
+pub struct Workload {
+    pub name: String,
+    pub kind: Kind,
+    pub threads: usize,
+    pub slots: u32,
+    pub time: Duration,
+    pub peers: &'static [Peer],
+}
+
+/// The name of the closed loop that gives the open loops their capacity.
+pub const SLEEP: &str = "sleep";
+pub const SLEEP_HOLD: Duration = Duration::from_micros(200);
+pub const SWEEP_THREADS: [usize; 6] = [1, 2, 4, 8, 16, 32];
+pub const LOADS: [u32; 3] = [50, 90, 99];
+
+/// The pools that can share a resource between threads.
+pub const SHARING: &[Peer] = &[Portable, Mutex, Bag, Hikari, Deadpool, Bb8, R2d2, Apr];
+const ALL: &[Peer] = &[Pinned, Portable, Mutex, Bag, Hikari, Deadpool, Bb8, R2d2, Apr];
+
+pub fn all() -> Vec<Workload> {
+    let make = |name: &str, kind, threads, slots, ms, peers| Workload {
+        name: name.into(),
+        kind,
+        threads,
+        slots,
+        time: Duration::from_millis(ms),
+        peers,
+    };
+    let hit = |leases| Kind::Hit { leases };
+    let spin = Kind::Closed(Hold::Spin(Duration::from_micros(1)));
+    let few: &[Peer] = &[Pinned, Portable, Mutex, Bag];
+    let in_c: &[Peer] = &[LibPinned, LibPortable, Pthread, AprFromC];
+    let mut list = vec![
+        make("hit", hit(1), 1, 32, 100, ALL),
+        make("hit-2-threads", hit(1), 2, 32, 100, ALL),
+        make("hit-4-leases", hit(4), 1, 32, 100, few),
+        make("hit-32-leases", hit(32), 1, 32, 100, few),
+        make("hit-c", Kind::Foreign("hit"), 1, 32, 100, in_c),
+        make("php-handle", Kind::Foreign("handle"), 1, 32, 150, &[Extension, PhpClass]),
+        make("php-with", Kind::Foreign("with"), 1, 32, 150, &[Extension, PhpClass]),
+        make("one-slot", spin, 8, 1, 400, SHARING),
+    ];
+    for threads in SWEEP_THREADS {
+        let ms = if threads == 8 { 400 } else { 150 };
+        list.push(make(&format!("two-slots-{threads}"), spin, threads, 2, ms, SHARING));
+    }
+    list.push(make(SLEEP, Kind::Closed(Hold::Sleep(SLEEP_HOLD)), 16, 4, 800, SHARING));
+    for load in LOADS {
+        let kind = Kind::Open { load: f64::from(load) / 100.0 };
+        list.push(make(&format!("open-{load}"), kind, 64, 4, 500, SHARING));
+    }
+    for waiters in [10, 1000] {
+        let (threads, engine) = (format!("threads-{waiters}"), format!("engine-{waiters}"));
+        list.push(make(&threads, Kind::ThreadHandOver, waiters + 1, 1, 300, &[Portable]));
+        list.push(make(&engine, Kind::EngineHandOver, waiters + 1, 1, 100, &[Portable]));
+    }
+    list
+}
