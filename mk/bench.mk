@@ -6,7 +6,7 @@ APR_CFLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags apr-util-1 ap
 COUNT := cargo bench -q -p lanepool-benches --bench instructions --
 
 export PERF_C := $(PERF_OUT)/hit
-export PERF_JAVA := java -cp $(JARS):$(PERF_OUT) Hikari
+export PERF_JAVA := java -XX:+UseParallelGC -cp $(JARS):$(PERF_OUT) Hikari
 PERF_PHP = $(shell $(PHP_CONFIG) --php-binary) -n -d extension=$(PHP_OUT)/lanepool.so \
     perf/peers/hit.php
 PERF = PERF_PHP="$(PERF_PHP)" cargo run -q --profile bench -p lanepool-perf --

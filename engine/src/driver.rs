@@ -104,21 +104,11 @@ fn contain<R>(callback: impl FnOnce() -> R) -> Option<R> {
     panic::catch_unwind(AssertUnwindSafe(callback)).ok()
 }
 
-/// Leases a resource.
+/// Leases a resource, after [`Core::acquire_hit`] has missed.
 ///
 /// # Panics
 /// If the pool has no hooks, or its factory panics.
-#[inline]
 pub fn acquire(core: &Core, wait: Wait) -> Result<Lease, Failure> {
-    match core.acquire_hit() {
-        Some(lease) => Ok(lease),
-        None => acquire_slow(core, wait),
-    }
-}
-
-/// [`acquire`], for a caller that has tried the hit.
-#[cold]
-pub fn acquire_slow(core: &Core, wait: Wait) -> Result<Lease, Failure> {
     let mut running = Running::new(core, Op::default());
     let step = core.acquire(&mut running.op, wait);
     let result = running.finish(step);
@@ -129,32 +119,14 @@ pub fn acquire_slow(core: &Core, wait: Wait) -> Result<Lease, Failure> {
     result.map(|lease| lease.expect("an acquire ends in a lease"))
 }
 
-/// Returns a lease.
+/// Returns a lease, from where [`Core::release_hit`] left it.
 ///
 /// # Safety
 /// `lease` must be from `core`, and the caller must be done with its resource.
-#[inline]
-pub unsafe fn release(core: &Core, lease: Lease) -> Result<(), Refusal> {
-    // SAFETY: passed on from the caller, in both calls.
-    unsafe {
-        match core.release_hit(lease) {
-            Returned::Done => Ok(()),
-            returned => release_slow(core, lease, returned),
-        }
-    }
-}
-
-/// [`release`], for a caller that has tried the hit.
-///
-/// # Safety
-/// As for [`release`].
 #[cold]
-pub unsafe fn release_slow(core: &Core, lease: Lease, hit: Returned) -> Result<(), Refusal> {
-    end_lease(core, |op| match hit {
-        // SAFETY: passed on from the caller.
-        Returned::No => unsafe { core.release(op, lease) },
-        Returned::Done | Returned::Chores => Step::Done,
-    })
+pub unsafe fn release(core: &Core, lease: Lease, hit: Returned) -> Result<(), Refusal> {
+    // SAFETY: passed on from the caller.
+    end_lease(core, |op| unsafe { core.release(op, lease, hit) })
 }
 
 /// Destroys a leased resource, and frees its permit.

@@ -6,7 +6,7 @@ use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 
-use crate::raw::{self, Core};
+use crate::raw::{self, Core, Here, Returned};
 use crate::{Portable, driver};
 
 /// Exclusive use of a pooled `T`, which goes back to the pool when this is dropped.
@@ -67,11 +67,16 @@ impl<T, M> DerefMut for Lease<'_, T, M> {
 }
 
 impl<T, M> Drop for Lease<'_, T, M> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         // SAFETY: the lease is from this pool, and ends here. It is refused only if its permit
         // has been refunded already, and then nothing is left to do.
-        let _ = unsafe { driver::release(self.core, self.raw) };
+        unsafe {
+            let hit = self.core.release_hit(Here::get(), self.raw);
+            if hit != Returned::Done {
+                let _ = driver::release(self.core, self.raw, hit);
+            }
+        }
     }
 }
 

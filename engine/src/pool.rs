@@ -2,11 +2,13 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::sync::Arc;
 use std::time::Duration;
 
 use crate::builder::Recipe;
-use crate::raw::{Core, Wait};
+use crate::driver::Failure;
+use crate::raw::{self, Core, Here, Wait};
 use crate::{BoxError, Builder, Error, Lease, Stats, driver};
 
 /// A pool whose resources move freely between threads.
@@ -52,29 +54,38 @@ impl<T, M> Pool<T, M> {
     }
 
     /// Leases a resource, waiting without limit.
-    #[inline]
+    #[inline(always)]
     pub fn acquire(&self) -> Result<Lease<'_, T, M>, Error> {
         self.lease(Wait::Forever)
     }
 
     /// Leases a resource if that takes no waiting. It may run the factory.
-    #[inline]
+    #[inline(always)]
     pub fn try_acquire(&self) -> Result<Lease<'_, T, M>, Error> {
         self.lease(Wait::No)
     }
 
     /// Leases a resource, waiting at most `timeout`. The limit does not bound the factory.
-    #[inline]
+    #[inline(always)]
     pub fn acquire_timeout(&self, timeout: Duration) -> Result<Lease<'_, T, M>, Error> {
         self.lease(Wait::For(timeout))
     }
 
-    #[inline]
+    #[inline(always)]
     fn lease(&self, wait: Wait) -> Result<Lease<'_, T, M>, Error> {
-        match driver::acquire(&self.core, wait) {
+        // The error travels apart, so that a hit's lease can stay in registers.
+        #[cold]
+        #[inline(never)]
+        fn miss(core: &Core, wait: Wait, error: &mut MaybeUninit<Error>) -> Option<raw::Lease> {
+            let fail = |failure: Failure| _ = error.write(failure.into_error(core));
+            driver::acquire(core, wait).map_err(fail).ok()
+        }
+        let (core, mut error) = (&*self.core, MaybeUninit::uninit());
+        match core.acquire_hit(Here::get()).or_else(|| miss(core, wait, &mut error)) {
             // SAFETY: the lease is new, and this pool's hooks make a `Box<T>`.
-            Ok(lease) => Ok(unsafe { Lease::new(&self.core, lease) }),
-            Err(failure) => Err(failure.into_error(&self.core)),
+            Some(lease) => Ok(unsafe { Lease::new(core, lease) }),
+            // SAFETY: `miss` wrote it, since it gave no lease.
+            None => Err(unsafe { error.assume_init() }),
         }
     }
 

@@ -1,4 +1,4 @@
-//! Once warm, hits, waits and hand-overs allocate nothing.
+//! Once warm, hits, waits and hand-overs allocate nothing, and an idle pool stays small.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -9,6 +9,7 @@ use std::time::Duration;
 use lanepool::{Error, Pool};
 
 thread_local!(static ALLOCATIONS: Cell<u64> = const { Cell::new(0) });
+thread_local!(static BYTES: Cell<isize> = const { Cell::new(0) });
 
 struct Counting;
 
@@ -16,11 +17,13 @@ struct Counting;
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        BYTES.set(BYTES.get() + layout.size() as isize);
         // SAFETY: passed on from the caller.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        BYTES.set(BYTES.get() - layout.size() as isize);
         // SAFETY: passed on from the caller.
         unsafe { System.dealloc(pointer, layout) }
     }
@@ -89,9 +92,37 @@ fn hand_overs<M>(pool: &Pool<(), M>) {
     assert!(pool.stats().waits > 0);
 }
 
+/// An idle pool takes at most 4 KiB, plus 128 bytes a slot and 512 a lane, and says what it takes.
+fn footprint() {
+    // 9, 57 and 1,017 each begin a new segment of the slot table, which is the worst case.
+    for slots in [1, 9, 57, 1017, 10_000] {
+        let before = BYTES.get();
+        let pool = nothings(slots).portable().unwrap();
+        drop((0..slots).map(|_| pool.acquire().unwrap()).collect::<Vec<_>>());
+        let taken = (BYTES.get() - before) as usize;
+        assert!(taken <= 4096 + 128 * slots as usize + 512, "{taken} bytes for {slots} slots");
+        assert!(taken.abs_diff(pool.stats().bytes) < 1024, "{taken} bytes, but it says {pool:?}");
+    }
+    let (pool, other) = (nothings(1).portable().unwrap(), nothings(1).portable().unwrap());
+    let joined = Barrier::new(60);
+    let join = || {
+        drop(other.acquire());
+        let before = BYTES.get();
+        drop(pool.acquire());
+        let taken = BYTES.get() - before;
+        joined.wait();
+        taken
+    };
+    let taken: isize =
+        thread::scope(|scope| [(); 60].map(|()| scope.spawn(join)).map(|it| it.join().unwrap()))
+            .iter()
+            .sum();
+    assert!(taken <= 4096 + 128 + 512 * 60, "{taken} bytes for 60 lanes");
+}
+
 /// One test, since a thread that ends leaves work for the epoch collector, which may allocate.
 #[test]
-fn warm_paths_allocate_nothing() {
+fn warm_paths_allocate_nothing_and_idle_pools_are_small() {
     hits(&nothings(20).pinned().unwrap());
     hits(&nothings(20).portable().unwrap());
     waits(&nothings(1).pinned().unwrap());
@@ -99,4 +130,5 @@ fn warm_paths_allocate_nothing() {
     hand_overs(&nothings(1).patience(Duration::ZERO).portable().unwrap());
     hand_overs(&nothings(1).portable().unwrap());
     hand_overs(&nothings(1).pinned().unwrap());
+    footprint();
 }

@@ -15,8 +15,8 @@ pub type lp_pool = Core;
 pub type Outcome = Result<lp_status, lp_status>;
 
 /// Runs `body`, and turns a panic into a status.
-#[inline]
 pub fn guard(body: impl FnOnce() -> Outcome) -> lp_status {
+    crate::here::remember();
     match panic::catch_unwind(AssertUnwindSafe(body)) {
         Ok(Ok(status) | Err(status)) => status,
         Err(_) => status::INTERNAL,

@@ -1,11 +1,10 @@
 //! The callback form.
 
-use std::ptr::NonNull;
-
 use engine::driver;
 use engine::raw::{Core, Lease, Returned};
 
 use crate::boundary::{self, FOREVER, guard, lp_pool, output, pool_in_form};
+use crate::hit;
 use crate::lease::lp_lease;
 use crate::status::{self, lp_status};
 
@@ -13,35 +12,34 @@ use crate::status::{self, lp_status};
 /// The contract of `lp_acquire_timeout`.
 #[inline(always)]
 unsafe fn acquire(pool: *mut lp_pool, timeout_ms: u64, out: *mut lp_lease) -> lp_status {
-    guard(|| {
-        // SAFETY: passed on from the caller; the lease is from this pool.
-        unsafe {
-            let (core, out) = (pool_in_form(pool, true)?, output(out)?);
-            let Some(lease) = core.acquire_hit() else {
-                return Ok(acquire_slow(core, timeout_ms, out));
-            };
-            out.write(lp_lease::new(core, lease));
+    // SAFETY: passed on from the caller.
+    unsafe {
+        if !out.is_null()
+            && let Some(lease) = hit::acquire(pool, true)
+        {
+            out.write(lease);
+            return status::OK;
         }
-        Ok(status::OK)
-    })
+        acquire_slow(pool, out, timeout_ms)
+    }
 }
 
-/// `extern "C"` tells the compiler that it cannot unwind, so the hit needs no frame.
+/// Slow paths are `extern "C"`: they cannot unwind, so the hit jumps to them and needs no frame.
 ///
 /// # Safety
-/// `out` must be writable.
+/// As for [`acquire`].
 #[cold]
 #[inline(never)]
 unsafe extern "C" fn acquire_slow(
-    core: &Core,
+    pool: *mut lp_pool,
+    out: *mut lp_lease,
     timeout_ms: u64,
-    out: NonNull<lp_lease>,
 ) -> lp_status {
-    guard(|| {
-        let lease = driver::acquire_slow(core, boundary::wait(timeout_ms));
-        let lease = lease.map_err(|failure| status::of(failure.0))?;
-        // SAFETY: passed on from the caller; the lease is from this pool.
-        unsafe { out.write(lp_lease::new(core, lease)) };
+    // SAFETY: passed on from the caller; the lease is from this pool.
+    guard(|| unsafe {
+        let (core, out) = (pool_in_form(pool, true)?, output(out)?);
+        let lease = driver::acquire(core, boundary::wait(timeout_ms));
+        out.write(lp_lease::new(core, lease.map_err(|failure| status::of(failure.0))?));
         Ok(status::OK)
     })
 }
@@ -84,20 +82,35 @@ unsafe fn open<'a>(
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn lp_release(pool: *mut lp_pool, lease: *const lp_lease) -> lp_status {
-    // SAFETY: the header's contract, and `open` checks that the lease is from this pool.
+    // SAFETY: the header's contract.
+    unsafe {
+        match hit::release(pool, true, lease) {
+            Returned::Done => status::OK,
+            hit => release_slow(pool, lease, hit),
+        }
+    }
+}
+
+/// # Safety
+/// The contract of `lp_release`.
+#[cold]
+#[inline(never)]
+unsafe extern "C" fn release_slow(
+    pool: *mut lp_pool,
+    lease: *const lp_lease,
+    hit: Returned,
+) -> lp_status {
+    // SAFETY: passed on from the caller, and `open` checks that the lease is from this pool.
     guard(|| unsafe {
         let (core, lease) = open(pool, lease)?;
-        match core.release_hit(lease) {
-            Returned::Done => {}
-            hit => driver::release_slow(core, lease, hit).map_err(status::of)?,
-        }
+        driver::release(core, lease, hit).map_err(status::of)?;
         Ok(status::OK)
     })
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn lp_discard(pool: *mut lp_pool, lease: *const lp_lease) -> lp_status {
-    // SAFETY: as in `lp_release`.
+    // SAFETY: as in `release_slow`.
     guard(|| unsafe {
         let (core, lease) = open(pool, lease)?;
         driver::discard(core, lease).map_err(status::of)?;

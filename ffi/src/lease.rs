@@ -19,7 +19,7 @@ pub struct lp_lease {
 /// from nowhere is refused before the pointer is followed.
 #[inline]
 fn seal(core: &Core, slot: u64) -> u64 {
-    core.id().rotate_right(16) ^ !slot
+    core.key() ^ slot
 }
 
 impl lp_lease {

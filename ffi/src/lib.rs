@@ -6,6 +6,8 @@
 mod boundary;
 mod callbacks;
 mod config;
+mod here;
+mod hit;
 mod lease;
 mod pool;
 mod stats;

@@ -8,6 +8,7 @@ use engine::driver;
 use engine::raw::{self, Core, Lease, Op, Refusal, Reply, Returned, Step};
 
 use crate::boundary::{self, Outcome, guard, lp_pool, output, pool_in_form};
+use crate::hit;
 use crate::lease::lp_lease;
 use crate::status::{self, lp_status};
 
@@ -38,22 +39,6 @@ const ENDED: u64 = 0;
 const PENDING: u64 = 0x6c61_6e65_706f_6f6c;
 /// The operation is over and only chores remain. The pool may be gone by their end.
 const TRAILING: u64 = PENDING + 1;
-
-/// Writes all of an operation that ended in `lease`.
-///
-/// # Safety
-/// `out` must be writable.
-#[inline]
-unsafe fn write_ended(out: NonNull<lp_op>, core: &Core, lease: lp_lease) {
-    let out = out.as_ptr();
-    // SAFETY: passed on from the caller. Nothing reads the other fields while the phase is this.
-    unsafe {
-        (&raw mut (*out).size).write(size_of::<lp_op>() as u32);
-        (&raw mut (*out).pool).write(core);
-        (&raw mut (*out).lease).write(lease);
-        (&raw mut (*out).phase).write(ENDED);
-    }
-}
 
 /// Stores an operation's progress, and gives its status.
 ///
@@ -112,8 +97,6 @@ unsafe fn report_unless_misuse(out: NonNull<lp_op>, core: &Core, op: Op, step: S
 
 /// # Safety
 /// `out` must be writable, and `start` must begin an operation on `core`.
-#[cold]
-#[inline(never)]
 unsafe fn begin(out: NonNull<lp_op>, core: &Core, start: impl FnOnce(&mut Op) -> Step) -> Outcome {
     let mut op = Op::default();
     let step = start(&mut op);
@@ -128,17 +111,39 @@ unsafe extern "C" fn lp_op_acquire(
     flags: u32,
     op: *mut lp_op,
 ) -> lp_status {
-    // SAFETY: the header's contract; the lease and the operation are this pool's.
+    // SAFETY: the header's contract. Nothing reads the other fields of an operation that has ended.
+    unsafe {
+        if !op.is_null()
+            && flags == 0
+            && let Some(lease) = hit::acquire(pool, false)
+        {
+            (&raw mut (*op).size).write(size_of::<lp_op>() as u32);
+            (&raw mut (*op).pool).write(pool);
+            (&raw mut (*op).lease).write(lease);
+            (&raw mut (*op).phase).write(ENDED);
+            return status::OK;
+        }
+        acquire_slow(pool, timeout_ms, flags, op)
+    }
+}
+
+/// # Safety
+/// The contract of `lp_op_acquire`.
+#[cold]
+#[inline(never)]
+unsafe extern "C" fn acquire_slow(
+    pool: *mut lp_pool,
+    timeout_ms: u64,
+    flags: u32,
+    op: *mut lp_op,
+) -> lp_status {
+    // SAFETY: passed on from the caller; the operation is this pool's.
     guard(|| unsafe {
         let (core, out) = (pool_in_form(pool, false)?, output(op)?);
         if flags != 0 {
             return Err(status::BAD_ARGUMENT);
         }
-        let Some(lease) = core.acquire_hit() else {
-            return begin(out, core, move |op| core.acquire(op, boundary::wait(timeout_ms)));
-        };
-        write_ended(out, core, lp_lease::new(core, lease));
-        Ok(status::OK)
+        begin(out, core, |op| core.acquire(op, boundary::wait(timeout_ms)))
     })
 }
 
@@ -163,17 +168,31 @@ unsafe extern "C" fn lp_op_release(
     lease: *const lp_lease,
     op: *mut lp_op,
 ) -> lp_status {
-    // SAFETY: the header's contract, and `open` checks that the lease is from this pool.
+    // SAFETY: the header's contract.
+    unsafe {
+        let hit = if op.is_null() { Returned::No } else { hit::release(pool, false, lease) };
+        if hit != Returned::Done {
+            return release_slow(pool, lease, op, hit);
+        }
+        (&raw mut (*op).phase).write(ENDED);
+    }
+    status::OK
+}
+
+/// # Safety
+/// The contract of `lp_op_release`.
+#[cold]
+#[inline(never)]
+unsafe extern "C" fn release_slow(
+    pool: *mut lp_pool,
+    lease: *const lp_lease,
+    op: *mut lp_op,
+    hit: Returned,
+) -> lp_status {
+    // SAFETY: passed on from the caller, and `open` checks that the lease is from this pool.
     guard(|| unsafe {
         let (core, lease, out) = open(pool, lease, op)?;
-        match core.release_hit(lease) {
-            Returned::Done => {
-                (&raw mut (*out.as_ptr()).phase).write(ENDED);
-                Ok(status::OK)
-            }
-            Returned::Chores => begin(out, core, |_| Step::Done),
-            Returned::No => begin(out, core, move |op| core.release(op, lease)),
-        }
+        begin(out, core, |op| core.release(op, lease, hit))
     })
 }
 
@@ -183,7 +202,7 @@ unsafe extern "C" fn lp_op_discard(
     lease: *const lp_lease,
     op: *mut lp_op,
 ) -> lp_status {
-    // SAFETY: as in `lp_op_release`.
+    // SAFETY: as in `release_slow`.
     guard(|| unsafe {
         let (core, lease, out) = open(pool, lease, op)?;
         begin(out, core, |op| core.discard(op, lease))

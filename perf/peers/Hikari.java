@@ -33,7 +33,8 @@ public final class Hikari {
         private volatile int state;
 
         /** Keeps neighbouring entries off each other's cache line, as real connections would. */
-        private final long[] padding = new long[16];
+        private long pad0, pad1, pad2, pad3, pad4, pad5, pad6, pad7;
+        private long pad8, pad9, pad10, pad11, pad12, pad13, pad14, pad15;
 
         @Override
         public boolean compareAndSet(int expected, int next) {

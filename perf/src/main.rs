@@ -57,7 +57,8 @@ fn measure(workloads: &[Workload], rounds: u32, scale: f64) -> Result<Results> {
                 ensure!(capacity > 0.0, "{} needs the workload {SLEEP} too", work.name);
                 arrivals = run::arrivals(load * capacity, time, round.into());
             }
-            for &peer in work.peers.iter().cycle().skip(round as usize).take(work.peers.len()) {
+            let order = work.peers.iter().cycle().skip(round as usize);
+            for &peer in order.take(work.peers.len() * work.turns()) {
                 let sample = match foreign::home_of(peer) {
                     Some(_) => processes.run(peer, work, time, &arrivals),
                     // A JIT needs the warm-up round, and compiled code does not.

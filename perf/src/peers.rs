@@ -72,13 +72,13 @@ macro_rules! subject {
         impl Subject for $pool {
             type Lease<'a> = $lease;
 
-            #[inline]
+            #[inline(always)]
             fn acquire(&self) -> Self::Lease<'_> {
                 let $this = self;
                 $acquire
             }
 
-            #[inline]
+            #[inline(always)]
             fn read(lease: &Self::Lease<'_>) -> u64 {
                 **lease
             }

@@ -74,7 +74,7 @@ impl Results {
         self.0.get(workload).into_iter().flatten().map(|(&peer, series)| (peer, series))
     }
 
-    /// The median of the rounds; NaN for what was not run.
+    /// The median of the turns; NaN for what was not run.
     pub fn get(&self, workload: &str, peer: Peer, figure: Figure) -> f64 {
         let rounds = self.0.get(workload).and_then(|peers| peers.get(&peer)?.rounds.get(&figure));
         rounds.map_or(f64::NAN, |rounds| median(rounds))
@@ -86,7 +86,7 @@ impl Results {
         others.map(|(peer, _)| self.get(workload, peer, figure)).fold(f64::NAN, f64::max)
     }
 
-    /// `{workload: {pool: {figure: [one value a round]}}}`
+    /// `{workload: {pool: {figure: [one value a turn]}}}`
     pub fn to_json(&self) -> Value {
         let round = |values: &Vec<f64>| -> Value {
             values.iter().map(|value| json!((value * 1e3).round() / 1e3)).collect()

@@ -49,25 +49,29 @@ fn on_threads(
     })
 }
 
-/// Takes `N` leases and returns them, newest first.
-#[inline]
-fn hit<P: Subject, const N: usize>(pool: &P) {
-    let mut leases: [_; N] = std::array::from_fn(|_| Some(black_box(pool).acquire()));
-    for lease in leases.iter_mut().rev() {
-        black_box(lease.as_ref().map(P::read));
-        *lease = None;
-    }
+/// Takes one more lease for each name, uses them, and returns them newest first.
+macro_rules! hit {
+    ($pool:ident, $($lease:ident)*) => {{
+        $(let $lease = black_box($pool).acquire();)*
+        $(black_box(P::read(&$lease));)*
+    }};
 }
 
+#[inline(never)]
 fn hits<P: Subject, const N: usize>(pool: &P, stop: &AtomicBool) -> u64 {
     const BATCH: u64 = 256;
-    let mut pairs = 0;
+    let (mut pairs, mut leases) = (0, Vec::with_capacity(N));
     while !stop.load(Relaxed) {
         for _ in 0..BATCH {
-            if N == 1 {
-                black_box(P::read(&black_box(pool).acquire()));
-            } else {
-                hit::<P, N>(pool);
+            match N {
+                1 => hit!(pool, a),
+                4 => hit!(pool, a b c d),
+                _ => {
+                    (0..N).for_each(|_| leases.push(black_box(pool).acquire()));
+                    while let Some(lease) = leases.pop() {
+                        black_box(P::read(&lease));
+                    }
+                }
             }
         }
         pairs += BATCH * N as u64;

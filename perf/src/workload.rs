@@ -32,8 +32,16 @@ pub struct Workload {
     pub kind: Kind,
     pub threads: usize,
     pub slots: u32,
+    /// The length of a turn.
     pub time: Duration,
     pub peers: &'static [Peer],
+}
+
+impl Workload {
+    /// Turns for each pool in a round. Short ones put the pools closer together in time.
+    pub fn turns(&self) -> usize {
+        if matches!(self.kind, Kind::Hit { .. } | Kind::Foreign(_)) { 6 } else { 1 }
+    }
 }
 
 /// The name of the closed loop that gives the open loops their capacity.
@@ -60,13 +68,13 @@ pub fn all() -> Vec<Workload> {
     let few: &[Peer] = &[Pinned, Portable, Mutex, Bag];
     let in_c: &[Peer] = &[LibPinned, LibPortable, Pthread, AprFromC];
     let mut list = vec![
-        make("hit", hit(1), 1, 32, 100, ALL),
-        make("hit-2-threads", hit(1), 2, 32, 100, ALL),
-        make("hit-4-leases", hit(4), 1, 32, 100, few),
-        make("hit-32-leases", hit(32), 1, 32, 100, few),
-        make("hit-c", Kind::Foreign("hit"), 1, 32, 100, in_c),
-        make("php-handle", Kind::Foreign("handle"), 1, 32, 150, &[Extension, PhpClass]),
-        make("php-with", Kind::Foreign("with"), 1, 32, 150, &[Extension, PhpClass]),
+        make("hit", hit(1), 1, 32, 20, ALL),
+        make("hit-2-threads", hit(1), 2, 32, 20, ALL),
+        make("hit-4-leases", hit(4), 1, 32, 20, few),
+        make("hit-32-leases", hit(32), 1, 32, 20, few),
+        make("hit-c", Kind::Foreign("hit"), 1, 32, 20, in_c),
+        make("php-handle", Kind::Foreign("handle"), 1, 32, 20, &[Extension, PhpClass]),
+        make("php-with", Kind::Foreign("with"), 1, 32, 20, &[Extension, PhpClass]),
         make("one-slot", spin, 8, 1, 400, SHARING),
     ];
     for threads in SWEEP_THREADS {

@@ -55,8 +55,8 @@ impl Core {
     /// Takes a slot or a permit, unless it belongs to a waiter.
     fn find(&self, op: &Op, lane: &Lane) -> Option<Held> {
         if self.gate.read().waiters() > 0 {
-            let head = self.queue.head();
-            if head.is_some_and(|(_, waiter)| self.may_overtake(waiter))
+            if lane.may_have_idle()
+                && self.queue.head().is_some_and(|(_, waiter)| self.may_overtake(waiter))
                 && let Some(held) = lane.take(&self.slots, lane.leased)
             {
                 return Some(held);

@@ -4,32 +4,33 @@
 //! is folded into two words: the pool's gate and the worker's signal.
 
 use super::lane::Lane;
-use super::{Core, Lease, worker};
+use super::{Core, Here, Lease};
 
-/// How far [`Core::release_hit`] got.
+/// How far [`Core::release_hit`] got. Unless it is `Done`, pass it to [`Core::release`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
+#[repr(u8)]
 pub enum Returned {
     /// The release is complete.
     Done,
-    /// The slot is back, and the worker may have chores now.
-    Chores,
-    /// Nothing happened: call [`Core::release`].
+    /// The slot is back, but a waiter or `close` came meanwhile and may have missed it.
+    Unsettled,
+    /// Nothing happened.
     No,
 }
 
 impl Core {
     #[inline]
-    fn clear_lane(&self) -> Option<&Lane> {
-        let lane = worker::lane_of(self)?;
+    fn clear_lane(&self, here: Here) -> Option<&Lane> {
+        let lane = here.lane_in(self)?;
         (self.gate.read().0 | lane.chores() == 0).then_some(lane)
     }
 
     /// Leases the caller's newest idle slot, if nothing stands in the way. Otherwise call
     /// [`Core::acquire`].
     #[inline]
-    pub fn acquire_hit(&self) -> Option<Lease> {
-        let held = self.clear_lane()?.lease_newest()?;
+    pub fn acquire_hit(&self, here: Here) -> Option<Lease> {
+        let held = self.clear_lane(here)?.lease_newest()?;
         held.slot().count_use();
         Some(Lease(held))
     }
@@ -39,23 +40,13 @@ impl Core {
     /// # Safety
     /// `lease` must be from this pool.
     #[inline]
-    pub unsafe fn release_hit(&self, lease: Lease) -> Returned {
-        match self.clear_lane() {
-            Some(lane) if lane.shelve_lease(lease.0) => {
-                // A waiter or `close` may have come since, and missed the slot.
-                if self.gate.read().0 == 0 {
-                    return Returned::Done;
-                }
-                self.settle_hit(lane, lease);
-                Returned::Chores
-            }
+    pub unsafe fn release_hit(&self, here: Here, lease: Lease) -> Returned {
+        match self.clear_lane(here) {
+            Some(lane) if lane.shelve_lease(lease.0) => match self.gate.read().0 {
+                0 => Returned::Done,
+                _ => Returned::Unsettled,
+            },
             _ => Returned::No,
         }
-    }
-
-    #[cold]
-    fn settle_hit(&self, lane: &Lane, lease: Lease) {
-        self.vet_shelved(lease.0.slot());
-        self.serve(lane);
     }
 }

@@ -49,7 +49,7 @@ use crossbeam_utils::CachePadded;
 
 pub use self::hit::Returned;
 pub use self::op::{Lease, Op, Refusal, Reply, Step, Wait};
-pub use self::worker::{has_chores, next_chore};
+pub use self::worker::{Here, has_chores, next_chore};
 use crate::driver::Hooks;
 use crate::registry::Entry;
 use crate::sys::{self, AtomicBool, AtomicU64, NEVER, Nanos};
@@ -65,6 +65,7 @@ pub struct Core {
     // What a hit reads.
     gate: gate::Gate,
     pub(crate) entry: Entry,
+    key: u64,
     portable: bool,
 
     patience: Nanos,
@@ -95,9 +96,11 @@ impl Core {
         user_data: usize,
     ) -> Result<Arc<Self>, ConfigError> {
         config.check()?;
+        let entry = Entry::reserve();
         let core = Arc::new_cyclic(|this| Self {
             gate: Default::default(),
-            entry: Entry::reserve(),
+            key: entry.id.wrapping_mul(0x9e37_79b9_7f4a_7c15),
+            entry,
             portable: config.portable,
             patience: sys::nanos(config.patience),
             idle_timeout: config.idle_timeout.map_or(NEVER, sys::nanos),
@@ -122,6 +125,12 @@ impl Core {
     #[inline]
     pub fn id(&self) -> u64 {
         self.entry.id
+    }
+
+    /// The id, scrambled so that stray memory is unlikely to match it.
+    #[inline]
+    pub fn key(&self) -> u64 {
+        self.key
     }
 
     /// What was given to [`Core::new`].

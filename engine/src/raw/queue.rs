@@ -27,7 +27,11 @@ pub(super) struct Waiter {
     pub since: Nanos,
     /// Whether it may be overtaken for a while.
     pub patient: bool,
+    /// The core that it went to sleep on, or [`SPINNING`]. Only a hint.
+    pub cpu: u32,
 }
+
+pub(super) const SPINNING: u32 = u32::MAX - 1;
 
 /// The fields of a [`Waiter`] are Relaxed: the store of the seat's word publishes them. A reader
 /// that gets a later occupant's fails its exchange of that word.
@@ -37,6 +41,7 @@ struct Seat {
     since: AtomicU64,
     lane: AtomicU32,
     patient: AtomicBool,
+    cpu: AtomicU32,
     link: Link,
 }
 
@@ -89,6 +94,7 @@ impl Queue {
         let seat = self.seats.get(place.seat);
         seat.since.store(waiter.since, Relaxed);
         seat.lane.store(waiter.lane, Relaxed);
+        seat.cpu.store(waiter.cpu, Relaxed);
         seat.patient.store(waiter.patient, Relaxed);
         self.word(place).store(place.ticket | WAITING, SeqCst);
         self.order.changed(place.seat);
@@ -113,6 +119,7 @@ impl Queue {
         let waiter = Waiter {
             lane: record.lane.load(Relaxed),
             since: record.since.load(Relaxed),
+            cpu: record.cpu.load(Relaxed),
             patient: record.patient.load(Relaxed),
         };
         let ticket = ticket(word);
@@ -191,6 +198,10 @@ impl Queue {
         drop(seat.waker.take());
         self.free.push(place.seat, &seat.link);
         Some(Standing::of(word))
+    }
+
+    pub fn set_cpu(&self, place: Place, cpu: u32) {
+        self.seats.get(place.seat).cpu.store(cpu, Relaxed);
     }
 
     /// Sets whom to wake. The caller then looks at its standing again.

@@ -6,16 +6,23 @@ use super::op::{After, Stage};
 use super::serve::RESERVED;
 use super::slot::{Held, Kind, Slot};
 use super::tally::Reason;
-use super::{Core, Lease, Op, Refusal, Step, Wait};
+use super::{Core, Lease, Op, Refusal, Returned, Step, Wait};
 use crate::sys::SeqCst;
 
 impl Core {
-    /// Begins the release of a lease in `op`. Afterwards the worker may have chores.
+    /// Begins the release of a lease in `op`, from where the `hit` left it. Afterwards the worker
+    /// may have chores.
     ///
     /// # Safety
     /// `lease` must be from this pool.
-    pub unsafe fn release(&self, op: &mut Op, lease: Lease) -> Step {
-        self.end_lease(op, lease, |op, lane| self.give_back(op, lane, lease.0))
+    pub unsafe fn release(&self, op: &mut Op, lease: Lease, hit: Returned) -> Step {
+        if hit == Returned::No {
+            return self.end_lease(op, lease, |op, lane| self.give_back(op, lane, lease.0));
+        }
+        *op = Op::default();
+        self.vet_shelved(lease.0.slot());
+        self.serve(self.lane());
+        Step::Done
     }
 
     /// Begins the destruction of a leased resource in `op`.
@@ -53,7 +60,7 @@ impl Core {
         while let Some((place, waiter)) = self.next_to_serve() {
             if !self.can_hand_over(lane, waiter) {
                 return self.destroy(op, lane, held, Reason::Rebalance, After::Done);
-            } else if self.may_overtake(waiter) {
+            } else if self.keeps_from(waiter) {
                 overtaken = Some(place);
                 break;
             }

@@ -3,9 +3,9 @@
 use super::Core;
 use super::chores::SHED;
 use super::lane::Lane;
-use super::queue::{Place, Waiter};
+use super::queue::{Place, SPINNING, Waiter};
 use super::slot::{Held, Kind, NO_LANE, Tag};
-use crate::sys::SeqCst;
+use crate::sys::{self, SeqCst};
 
 /// A grant names no lane until its waiter takes it, so a lane that ends leaves it alone.
 pub(super) const RESERVED: Tag = Tag::new(Kind::Reserved, NO_LANE);
@@ -15,6 +15,15 @@ impl Core {
     /// The fairness rule: a running caller may go first while the oldest waiter is still patient.
     pub(super) fn may_overtake(&self, head: Waiter) -> bool {
         head.patient && self.now().saturating_sub(head.since) < self.patience
+    }
+
+    /// Whether a release leaves its slot to be overtaken. It hands over before it has to when that
+    /// is cheap: to a waiter that is spinning, or that can take over this very core.
+    pub(super) fn keeps_from(&self, mut head: Waiter) -> bool {
+        if head.cpu == sys::cpu() {
+            head.since = head.since.saturating_sub(self.patience / 8);
+        }
+        head.cpu != SPINNING && self.may_overtake(head)
     }
 
     /// Whether `lane`'s slots can be handed to `waiter` as they are.

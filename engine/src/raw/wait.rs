@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::lane::Lane;
 use super::op::Stage;
-use super::queue::{Place, Standing, Waiter};
+use super::queue::{Place, SPINNING, Standing, Waiter};
 use super::signal::WOKEN;
 use super::slot::{Held, Kind};
 use super::{Core, Op, Refusal, Step};
@@ -29,6 +29,7 @@ impl Core {
             since: op.since,
             // A pinned slot that is left idle can only be had back by asking its worker.
             patient: self.portable,
+            cpu: sys::cpu(),
         });
         if !self.queue.has_older(place) {
             self.serve(lane);
@@ -99,8 +100,19 @@ impl Core {
                 return if lane.chores() != 0 { Step::Chores } else { Step::Wait };
             }
             op.stage = Stage::Ended;
+            self.spin(lane, place, until);
             lane.signal.park(WOKEN | lane.heeds, until);
         }
+    }
+
+    /// Stays awake a moment, in which a hand-over needs no system call.
+    fn spin(&self, lane: &Lane, place: Place, until: Nanos) {
+        let until = until.min(sys::now() + sys::SPIN);
+        self.queue.set_cpu(place, SPINNING);
+        while sys::now() < until && lane.signal.read() & WOKEN == 0 {
+            std::hint::spin_loop();
+        }
+        self.queue.set_cpu(place, sys::cpu());
     }
 
     /// Ends the wait if it is over.

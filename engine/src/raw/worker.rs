@@ -75,15 +75,37 @@ pub(super) fn pin() -> sys::Guard {
     as_worker(|kit| kit.epoch.pin())
 }
 
-/// The caller's lane in `core`, if it has one.
-///
-/// A lane ends only in [`leave`], which no method of the core calls, and user code never runs
-/// inside one. So the reference is good for the length of such a method.
+/// The calling thread's own state. It stays the same for the thread's life, so a binding that has
+/// faster thread-local storage than Rust's may keep it there.
+#[derive(Clone, Copy, Debug)]
+#[repr(transparent)]
+pub struct Here(NonNull<Worker>);
+
+impl Here {
+    /// Finds it.
+    #[inline]
+    pub fn get() -> Self {
+        WORKER.with(|worker| Self(NonNull::from(&**worker)))
+    }
+
+    /// The caller's lane in `core`, if it has one.
+    ///
+    /// A lane ends only in [`leave`], which no method of the core calls, and user code never runs
+    /// inside one. So the reference is good for the length of such a method.
+    #[inline]
+    pub(super) fn lane_in(self, core: &Core) -> Option<&Lane> {
+        // SAFETY: a `Here` cannot leave its thread, whose worker is never dropped. No `with_table`
+        // is running, as none re-enters. A lane in the table has not been removed; see above.
+        unsafe {
+            let table = &*self.0.as_ref().table.get();
+            Some(table.get(core.entry.index)?.as_ref()?.lane.as_ref())
+        }
+    }
+}
+
 #[inline]
 pub(super) fn lane_of(core: &Core) -> Option<&Lane> {
-    let lane = with_table(|table| Some(table.get(core.entry.index)?.as_ref()?.lane))?;
-    // SAFETY: a lane in the table has not been removed; see above.
-    Some(unsafe { lane.as_ref() })
+    Here::get().lane_in(core)
 }
 
 impl Core {

@@ -17,6 +17,9 @@ pub(crate) const FAN_OUT: usize = 8;
 /// Cells in front of a lane's stack: seven pointers and their count fill a cache line.
 pub(crate) const CELLS: usize = 7;
 
+/// How long a waiter spins before it sleeps: about what one wake-up costs the waker.
+pub(crate) const SPIN: Nanos = 3_000;
+
 const SECOND: Nanos = 1_000_000_000;
 
 /// The monotonic clock, which no change of the wall clock moves.
@@ -28,6 +31,12 @@ pub(crate) fn now() -> Nanos {
         time.assume_init()
     };
     time.tv_sec as Nanos * SECOND + time.tv_nsec as Nanos
+}
+
+/// The core that the caller is running on.
+pub(crate) fn cpu() -> u32 {
+    // SAFETY: it has no preconditions.
+    unsafe { libc::sched_getcpu() as u32 }
 }
 
 /// Registers the caller with the epoch collector, until the handle is dropped.

@@ -9,6 +9,11 @@ use super::{NEVER, Nanos};
 
 pub(crate) const FAN_OUT: usize = 2;
 pub(crate) const CELLS: usize = 1;
+pub(crate) const SPIN: Nanos = 0;
+
+pub(crate) fn cpu() -> u32 {
+    0
+}
 
 /// loom treats a `SeqCst` access as acquire-release, but does model `SeqCst` fences. A fence after
 /// each such write restores the store-load order; a weakened ordering loses it, as it should.

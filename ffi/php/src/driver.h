@@ -83,7 +83,13 @@ static zend_always_inline lanepool_slot *lanepool_take_lease(const lp_op *op)
 {
     lanepool_slot *slot = op->lease.resource;
 
-    slot->lease = op->lease;
+    /* Word by word: a wider load of what was just stored in words stalls the processor. */
+    const volatile lp_lease *lease = &op->lease;
+    slot->lease.size = lease->size;
+    slot->lease.resource = slot;
+    slot->lease.opaque[0] = lease->opaque[0];
+    slot->lease.opaque[1] = lease->opaque[1];
+    slot->lease.opaque[2] = lease->opaque[2];
     slot->leased_after_bailout = CG(unclean_shutdown);
     return slot;
 }
