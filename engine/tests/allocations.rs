@@ -9,7 +9,7 @@ use std::time::Duration;
 use lanepool::{Error, Pool};
 
 thread_local!(static ALLOCATIONS: Cell<u64> = const { Cell::new(0) });
-thread_local!(static BYTES: Cell<isize> = const { Cell::new(0) });
+thread_local!(static BYTES: Cell<usize> = const { Cell::new(0) });
 
 struct Counting;
 
@@ -17,13 +17,12 @@ struct Counting;
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        BYTES.set(BYTES.get() + layout.size() as isize);
+        BYTES.set(BYTES.get() + layout.size());
         // SAFETY: passed on from the caller.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        BYTES.set(BYTES.get() - layout.size() as isize);
         // SAFETY: passed on from the caller.
         unsafe { System.dealloc(pointer, layout) }
     }
@@ -98,8 +97,8 @@ fn footprint() {
     for slots in [1, 9, 57, 1017, 10_000] {
         let before = BYTES.get();
         let pool = nothings(slots).portable().unwrap();
-        drop((0..slots).map(|_| pool.acquire().unwrap()).collect::<Vec<_>>());
-        let taken = (BYTES.get() - before) as usize;
+        (0..slots).for_each(|_| std::mem::forget(pool.acquire().unwrap()));
+        let taken = BYTES.get() - before;
         assert!(taken <= 4096 + 128 * slots as usize + 512, "{taken} bytes for {slots} slots");
         assert!(taken.abs_diff(pool.stats().bytes) < 1024, "{taken} bytes, but it says {pool:?}");
     }
@@ -113,7 +112,7 @@ fn footprint() {
         joined.wait();
         taken
     };
-    let taken: isize =
+    let taken: usize =
         thread::scope(|scope| [(); 60].map(|()| scope.spawn(join)).map(|it| it.join().unwrap()))
             .iter()
             .sum();

@@ -95,6 +95,7 @@ fn main() -> Result<()> {
     }
     workloads.retain(|work| only.is_empty() || only.contains(&&work.name));
 
+    let ticks = report::cpu_ticks();
     let results = measure(&workloads, rounds, scale)?;
     for name in only {
         let figures = [&[Figure::Pair, Figure::Rate, Figure::Fairness][..], &WAITS].concat();
@@ -105,7 +106,7 @@ fn main() -> Result<()> {
     if let (Some(counts), Some(out), false) =
         (path("counts"), path("out"), arguments.contains_id("only"))
     {
-        report::write(&results, rounds, counts, out)?;
+        report::write(&results, rounds, ticks, counts, out)?;
         println!("\nWrote {}", out.join("performance.md").display());
     }
     Ok(())

@@ -84,7 +84,15 @@ fn first_line(command: &str) -> String {
     String::from_utf8_lossy(&output.unwrap_or_default()).lines().next().unwrap_or("?").trim().into()
 }
 
-fn machine() -> Value {
+/// The system's CPU time so far, in ticks: busy, and taken by the hypervisor for other guests.
+pub fn cpu_ticks() -> [f64; 2] {
+    let stat = fs::read_to_string("/proc/stat").unwrap_or_default();
+    let ticks: Vec<f64> = stat.split_whitespace().skip(1).map_while(|it| it.parse().ok()).collect();
+    [ticks.iter().take(3).sum(), ticks.get(7).copied().unwrap_or_default()]
+}
+
+fn machine(ticks_before: [f64; 2]) -> Value {
+    let [busy, stolen] = [0, 1].map(|at| cpu_ticks()[at] - ticks_before[at]);
     let locked = |name| format!("cargo pkgid {name} | sed 's/.*@//'");
     let packaged = |name| format!("dpkg-query -W -f='${{source:Upstream-Version}}' {name}");
     let facts = [
@@ -101,7 +109,9 @@ fn machine() -> Value {
         ("bb8", locked("bb8")),
         ("r2d2", locked("r2d2")),
     ];
-    facts.iter().map(|(name, command)| (*name, first_line(command))).collect()
+    let stolen = format!("{:.0} %", 100.0 * stolen / (busy + stolen));
+    let facts = facts.iter().map(|(name, command)| (*name, first_line(command)));
+    facts.chain([("CPU time lost to other guests in this run", stolen)]).collect()
 }
 
 fn pairs(head: [&str; 2], object: &Value) -> String {
@@ -114,9 +124,16 @@ fn pairs(head: [&str; 2], object: &Value) -> String {
 }
 
 /// Writes `performance.md`, and the plots and results into `performance/` beside it.
-pub fn write(results: &Results, rounds: u32, counts: &Path, folder: &Path) -> Result<()> {
+pub fn write(
+    results: &Results,
+    rounds: u32,
+    ticks_before: [f64; 2],
+    counts: &Path,
+    folder: &Path,
+) -> Result<()> {
     use Figure::*;
-    let (counts, machine, footprint) = (instructions(counts)?, machine(), footprint::measure());
+    let (counts, machine, footprint) =
+        (instructions(counts)?, machine(ticks_before), footprint::measure());
     let times = |columns: &[(&str, &str)]| {
         let column = |&(title, name): &(&str, &str)| (title.into(), name.into(), Pair);
         by_pool(results, &columns.iter().map(column).collect::<Vec<_>>())
