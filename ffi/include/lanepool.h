@@ -8,6 +8,10 @@
  *
  * Outputs are written only on success. Misuse returns a status and changes
  * nothing. The ABI only grows: no number, field or function changes meaning.
+ *
+ * After fork(), every pool is empty in the child and stays usable. Inherited
+ * resources are never used, destroyed or refunded there, and inherited leases
+ * and operations are stale.
  */
 #ifndef LANEPOOL_H
 #define LANEPOOL_H
@@ -42,6 +46,8 @@ enum {
     LP_DEADLOCK = 5,         /* an unlimited wait, while this thread holds every pinned slot */
     LP_TOO_MANY_WAITERS = 6, /* the queue is full */
     LP_CANCELLED = 7,        /* lp_op_abort ended the operation */
+    LP_UNAVAILABLE = 8,      /* the circuit breaker is open */
+    LP_SYSTEM_ERROR = 9,     /* a system call failed: see errno */
 
     /* Misuse. */
     LP_NULL_ARGUMENT = 30,
@@ -57,7 +63,44 @@ enum {
     LP_DO_CREATE = 100,
     LP_DO_DESTROY = 101,
     LP_DO_WAIT = 102,
-    LP_DO_CHORES = 103
+    LP_DO_CHORES = 103,
+    LP_DO_VALIDATE = 104,
+    LP_DO_RESET = 105,
+    LP_DO_CHECK = 106,
+    LP_DO_REPORT = 107,
+    LP_DO_ASK_RECOVER = 108,
+    LP_DO_REPORT_LEAK = 109
+};
+
+/* The circuit breaker's state. */
+typedef uint32_t lp_breaker;
+
+enum {
+    LP_BREAKER_ACTIVE = 0,    /* closed circuit: callers are served */
+    LP_BREAKER_INACTIVE = 1,  /* open circuit: acquires give LP_UNAVAILABLE */
+    LP_BREAKER_RECOVERING = 2 /* on trial: the threshold strategy lets only its probes through */
+};
+
+/* What a strategy of your own is told. */
+typedef uint32_t lp_outcome;
+
+enum {
+    LP_OUTCOME_SUCCESS = 0,      /* a lease was released */
+    LP_OUTCOME_REJECTED = 1,     /* `reset` rejected a released resource */
+    LP_OUTCOME_CREATE_FAILED = 2 /* a resource could not be made */
+};
+
+/* For lp_config.flags. The LP_STEP_* flags are for the step form, in place of those callbacks. */
+enum {
+    LP_OLDEST_FIRST = 1, /* lend the longest-idle resource first; pinned pools only */
+    LP_STEP_VALIDATE = 2,
+    LP_STEP_RESET = 4,
+    LP_STEP_STRATEGY = 8
+};
+
+/* For lp_op_acquire: the wait will be polled, so this thread's other tasks may end it. */
+enum {
+    LP_ACQUIRE_POLLED = 1
 };
 
 typedef struct lp_pool lp_pool;
@@ -77,10 +120,43 @@ typedef struct lp_config {
     void (*destroy)(void *user_data, void *resource);
     /* Optional. Runs once, on any thread, when no other callback can run any more. */
     void (*finalize)(void *user_data);
+
+    /* From here on, zero means off. */
+    uint32_t min_size;           /* made beforehand, and made again when they go */
+    uint32_t max_waiters;        /* more get LP_TOO_MANY_WAITERS */
+    uint64_t max_lifetime_ms;    /* less a random 0 to 10 %; never cuts a lease short */
+    uint64_t health_interval_ms; /* how often idle resources get `check` */
+    uint64_t leak_threshold_ms;  /* a lease that is held longer is reported, once */
+
+    /* The threshold strategy: this many failures in a row open the breaker, and after the
+     * cool-down that many probes may try. Set all three or none; counts go up to 4095. */
+    uint32_t breaker_failures;
+    uint32_t breaker_probes;
+    uint64_t breaker_cooldown_ms;
+
+    uint64_t flags;
+
+    /* Each returns false to have the resource destroyed. `validate` runs on the acquiring thread
+     * before a used resource is lent, and `reset` on the releasing one. `check` runs where
+     * `destroy` may, as does `create` for `min_size`. */
+    bool (*validate)(void *user_data, void *resource);
+    bool (*reset)(void *user_data, void *resource);
+    bool (*check)(void *user_data, void *resource);
+    /* A new resource's descriptor, or -1; it stays the resource's. A fork child finds a dead
+     * socket in its place. Runs right after `create`. */
+    int (*descriptor)(void *user_data, void *resource);
+    /* Tells of a lease over the threshold. `file` is NULL without lp_lease_set_site. Any thread. */
+    void (*leak)(void *user_data, const char *file, uint32_t line, uint64_t held_ms);
+    /* A strategy of your own, in place of the threshold. `report` returns the state that the
+     * breaker should have. While that is inactive, each acquire asks `should_recover`, if it is
+     * set. Both run on the calling thread. */
+    lp_breaker (*report)(void *user_data, lp_outcome outcome, lp_breaker state);
+    bool (*should_recover)(void *user_data);
 } lp_config;
 
 /* clang-format off */
-#define LP_CONFIG_INIT {sizeof(lp_config), 32, 300000, 1000, false, NULL, NULL, NULL, NULL}
+#define LP_CONFIG_INIT {sizeof(lp_config), 32, 300000, 1000, false, NULL, NULL, NULL, NULL, \
+                        0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL}
 /* clang-format on */
 
 /* A checked-out resource. The library fills it in. It may be moved or copied, and ends once. */
@@ -117,6 +193,12 @@ typedef struct lp_stats {
     uint64_t evicted_shutdown;
     uint64_t evicted_discard;
     uint64_t evicted_rebalance;
+    uint64_t evicted_lifetime;
+    uint64_t evicted_unhealthy;
+
+    uint64_t leaks; /* leases reported as held too long */
+    uint64_t bytes; /* the library's own memory for this pool */
+    lp_breaker breaker;
 } lp_stats;
 
 #ifdef __cplusplus
@@ -150,7 +232,9 @@ void lp_shutdown(void);
 
 /* ---- Pools, in either form ---- */
 
-/* Makes a pool, which the caller owns until lp_pool_free. The config is copied. Any thread. */
+/* Makes a pool, which the caller owns until lp_pool_free. The config is copied. The callback form
+ * makes `min_size` resources first: if one fails it destroys the others, runs `finalize` and
+ * returns LP_CREATE_FAILED. The step form leaves them as chores. Any thread. */
 lp_status lp_pool_new(const lp_config *config, lp_pool **pool);
 
 /* Closes the pool and gives up the handle. LP_BUSY while there are leases or waiters, and in
@@ -168,6 +252,22 @@ lp_status lp_pool_close(lp_pool *pool);
  * destroying is left as chores. Any thread. */
 lp_status lp_pool_evict(lp_pool *pool, uint32_t *count);
 
+/* Closes the pool, and waits until every resource has been destroyed: LP_OK, or LP_TIMEOUT. In the
+ * step form it may return LP_DO_CHORES: do them, and call it again. Any thread. */
+lp_status lp_pool_drain(lp_pool *pool, uint64_t timeout_ms);
+
+/* Retires every resource that exists now: idle ones as lp_pool_evict does, and the others on
+ * return. Any thread. */
+lp_status lp_pool_invalidate(lp_pool *pool);
+
+/* Changes the budget, from `min_size` (at least 1) to LP_MAX_SIZE. A surplus is retired: idle
+ * resources as lp_pool_evict does, and leased ones on return. Any thread. */
+lp_status lp_pool_resize(lp_pool *pool, uint32_t max_size);
+
+/* Moves the breaker to any state. The threshold strategy leaves one that was opened this way
+ * open. Waiters find out when they are next woken. Any thread. */
+lp_status lp_pool_set_breaker(lp_pool *pool, lp_breaker state);
+
 /* Does for this pool what the calling thread's exit would. In a pinned pool its waits are
  * cancelled, and its slots, leased or not, are destroyed and refunded. In the step form they
  * are only refunded: the resources are the caller's to free first. */
@@ -181,6 +281,12 @@ uint64_t lp_pool_id(const lp_pool *pool);
 
 /* The config's `user_data`, which stays the caller's; NULL for NULL. Any thread. */
 void *lp_pool_user_data(const lp_pool *pool);
+
+/* Notes where a lease was taken, for its leak report. `file` stays the caller's, and must live as
+ * long as the pool. The lease's thread. */
+lp_status lp_lease_set_site(lp_pool *pool, const lp_lease *lease, const char *file, uint32_t line);
+
+#define LP_LEASE_HERE(pool, lease) lp_lease_set_site((pool), (lease), __FILE__, __LINE__)
 
 /* ---- The callback form ---- */
 
@@ -198,11 +304,18 @@ lp_status lp_discard(lp_pool *pool, const lp_lease *lease);
  *
  * A call that starts or continues an operation returns its result, or a step:
  *
- *   LP_DO_CREATE   Make a resource, store it in op->lease.resource, then resume with true.
- *                  If that fails, resume with false.
- *   LP_DO_DESTROY  Destroy op->lease.resource, then resume. Its permit is held until then.
- *   LP_DO_WAIT     Call lp_op_park.
- *   LP_DO_CHORES   Run each operation that lp_op_chore(NULL, ...) gives, then resume.
+ *   LP_DO_CREATE       Make a resource, store it in op->lease.resource and any descriptor in
+ *                      op->descriptor, then resume with true. If that fails, resume with false.
+ *   LP_DO_DESTROY      Destroy op->lease.resource, then resume. Its permit is held until then.
+ *   LP_DO_WAIT         Call lp_op_park or lp_op_poll.
+ *   LP_DO_CHORES       Run each operation that lp_op_chore(NULL, ...) gives, then resume.
+ *   LP_DO_VALIDATE,    Do to op->lease.resource what the callback of that name would, and resume
+ *   LP_DO_RESET,       with its answer.
+ *   LP_DO_CHECK
+ *   LP_DO_REPORT       Tell your strategy op->outcome, then resume. It may move the breaker.
+ *   LP_DO_ASK_RECOVER  Resume with whether the breaker should go from inactive to recovering.
+ *   LP_DO_REPORT_LEAK  Report op->file, op->line and op->held_ms, then resume. op->lease.resource
+ *                      says which resource it is, but may be in use.
  *
  * Every operation that returned a step must be run to its result, or aborted. An operation on a
  * pinned pool stays on its thread; one on a portable pool may move, but is used by one thread at
@@ -212,12 +325,18 @@ lp_status lp_discard(lp_pool *pool, const lp_lease *lease);
 /* An operation in progress. The caller owns the memory, and the library fills it in. */
 typedef struct lp_op {
     uint32_t size;
+    int32_t descriptor;
     lp_pool *pool;
     lp_lease lease; /* after an acquire's LP_OK, the lease: copy it out */
+    lp_outcome outcome;
+    uint32_t line;
+    const char *file;
+    uint64_t held_ms;
     uint64_t opaque[16];
 } lp_op;
 
-/* Starts an acquire. The timeout bounds the wait only. `flags` must be 0. Any thread. */
+/* Starts an acquire. The timeout bounds the wait only. `flags` is 0 or LP_ACQUIRE_POLLED.
+ * Any thread. */
 lp_status lp_op_acquire(lp_pool *pool, uint64_t timeout_ms, uint32_t flags, lp_op *op);
 
 /* Each starts the end of a lease; threads as for lp_release. */
@@ -226,7 +345,8 @@ lp_status lp_op_discard(lp_pool *pool, const lp_lease *lease, lp_op *op);
 
 /* Starts the calling thread's next chore in `pool`, or with NULL in any step-form pool: op->pool
  * says which. A chore is work that others left for this thread, such as destroying a slot that
- * timed out or that a waiter needs. LP_OK when there is none. Cheap with NULL. */
+ * timed out, checking one, or making one for `min_size`. LP_OK when there is none. Cheap with NULL.
+ */
 lp_status lp_op_chore(lp_pool *pool, lp_op *op);
 
 /* Reports the last step as done, and gives the next. The operation's thread. */
@@ -237,10 +357,27 @@ lp_status lp_op_resume(lp_op *op, bool ok);
  * The operation's thread. */
 lp_status lp_op_park(lp_op *op, uint64_t slice_ms);
 
+/* Looks at a wait without blocking. If it returns LP_DO_WAIT, the calling thread's descriptor
+ * becomes readable when the wait should be polled again. Poll at the deadline too: the timer is
+ * the caller's. A pool serves its waiters in order, so poll them oldest first, and stop at the
+ * first that still waits. LP_BAD_ARGUMENT at any other step. The operation's thread. */
+lp_status lp_op_poll(lp_op *op);
+
 /* Ends an operation in place of its pending step, and passes on what it held. A pending
  * LP_DO_DESTROY counts as done. Returns LP_CANCELLED, or LP_DO_DESTROY for a resource whose
  * state is now unknown. The operation's thread. */
 lp_status lp_op_abort(lp_op *op);
+
+/* ---- Event loops ---- */
+
+/* A descriptor that is readable while the calling thread has chores or a wait to poll, in any
+ * pool. It is the library's, until the thread exits: watch it, but do not read or close it. When
+ * it is readable, call lp_thread_rearm, then do the chores, then poll. A fork child must ask again.
+ */
+lp_status lp_thread_descriptor(int *descriptor);
+
+/* Makes the calling thread's descriptor unreadable until there is something new. */
+void lp_thread_rearm(void);
 
 #ifdef __cplusplus
 }
