@@ -35,7 +35,7 @@ fn builder(slots: u32) -> Builder<u64> {
 }
 
 /// A pool with every slot idle in the caller's lane, and its acquires so far.
-fn warm<M>(pool: Pool<u64, M>) -> (Pool<u64, M>, u64) {
+fn warm<M: lanepool::Blocking>(pool: Pool<u64, M>) -> (Pool<u64, M>, u64) {
     drop((0..pool.stats().max_size).map(|_| pool.acquire().expect("open")).collect::<Vec<_>>());
     drop(pool.acquire());
     let acquired = pool.stats().acquired;
@@ -66,13 +66,13 @@ fn crowded(slots: u32, lanes: usize, pools: usize) -> (Pool<u64>, u64) {
 }
 
 #[inline(always)]
-fn hits<M>(pool: &Pool<u64, M>) {
+fn hits<M: lanepool::Blocking>(pool: &Pool<u64, M>) {
     for _ in 0..REPEATS {
         black_box(*black_box(pool).acquire().expect("open"));
     }
 }
 
-fn check<M>((pool, before): (Pool<u64, M>, u64)) {
+fn check<M: lanepool::Blocking>((pool, before): (Pool<u64, M>, u64)) {
     assert_eq!(pool.stats().acquired, before + REPEATS, "the statistics missed a hit");
 }
 

@@ -24,7 +24,8 @@ impl WaitingRing {
         let mut op = Op::default();
         assert!(matches!(core.acquire(&mut op, Wait::No), Step::Create));
         // SAFETY: the operation was begun on this pool.
-        let lease = leased(unsafe { core.resume(&mut op, Reply::Made(std::ptr::null_mut())) });
+        let lease =
+            leased(unsafe { core.resume(&mut op, Reply::Made(std::ptr::null_mut(), None)) });
         let mut ring = Self { core, lease, waiters: VecDeque::new() };
         (0..waiters).for_each(|_| ring.enqueue());
         (0..waiters).for_each(|_| ring.hand_over());

@@ -1,51 +1,55 @@
 //! Setting up a typed pool.
 
 use std::fmt;
-use std::sync::{Arc, Weak};
+use std::marker::PhantomData;
+use std::os::fd::RawFd;
+use std::sync::Arc;
 use std::time::Duration;
 
-use crate::driver::Hooks;
-use crate::raw::{Core, Resource};
-use crate::{BoxError, Config, ConfigError, Error, Pinned, Pool, Portable};
+use crate::raw::{Core, Test};
+use crate::recipe::{Boxing, Check, Create, Recipe};
+use crate::{
+    Async, BoxError, BoxFuture, BuildError, Config, LeakReport, ManualClock, Pinned, Pool,
+    Portable, Strategy, StrategyKind, Threshold, driver,
+};
 
-type Create<T> = Box<dyn Fn() -> Result<T, BoxError> + Send + Sync>;
-
-/// The user's callbacks.
-pub(crate) struct Recipe<T> {
-    create: Create<T>,
-}
-
-/// Boxes each `T` for the core. The core may outlive the [`Pool`], and the callbacks should not.
-struct Boxing<T>(Weak<Recipe<T>>);
-
-impl<T> Hooks for Boxing<T> {
-    fn create(&self) -> Result<Resource, BoxError> {
-        let recipe = self.0.upgrade().ok_or(Error::Closed)?;
-        Ok(Box::into_raw(Box::new((recipe.create)()?)).cast())
-    }
-
-    unsafe fn destroy(&self, resource: Resource) {
-        // SAFETY: it came from `create`, and is the caller's alone. It is on its own thread
-        // unless the pool is portable, which takes `T: Send`.
-        drop(unsafe { Box::from_raw(resource.cast::<T>()) });
-    }
-
-    /// A leaked lease may have lent a `&'static T` to another thread.
-    fn destroys_forgotten_leases(&self) -> bool {
-        false
-    }
-}
-
-/// A pool's settings. It ends in [`portable`](Self::portable) or [`pinned`](Self::pinned).
+/// A pool's settings. It ends in [`portable`](Self::portable) or [`pinned`](Self::pinned), or with
+/// an async factory in [`build`](Builder::build).
+///
+/// A test that returns false or panics has its resource dropped. The tests on acquire and release,
+/// a lifetime, a leak threshold, oldest-first order and a strategy of your own each take every
+/// call off the hit path, onto one that is slower but still lock-free.
 #[must_use]
-pub struct Builder<T> {
+pub struct Builder<T, F = ()> {
     config: Config,
     recipe: Recipe<T>,
+    factory: PhantomData<F>,
 }
 
-impl<T: 'static> Builder<T> {
-    pub(crate) fn new(create: Create<T>) -> Self {
-        Self { config: Config::default(), recipe: Recipe { create } }
+impl<T: 'static> Pool<T> {
+    /// Starts a pool whose resources `create` makes, on the thread that needs one.
+    pub fn builder<E: Into<BoxError>>(
+        create: impl Fn() -> Result<T, E> + Send + Sync + 'static,
+    ) -> Builder<T> {
+        Builder::new(Create::Sync(Box::new(move || create().map_err(Into::into))))
+    }
+
+    /// Starts a pool whose resources `create` makes, in the task that needs one.
+    pub fn builder_async<E, F>(create: impl Fn() -> F + Send + Sync + 'static) -> Builder<T, Async>
+    where
+        E: Into<BoxError>,
+        F: Future<Output = Result<T, E>> + Send + 'static,
+    {
+        Builder::new(Create::Async(Box::new(move || {
+            let future = create();
+            Box::pin(async { future.await.map_err(Into::into) })
+        })))
+    }
+}
+
+impl<T: 'static, F> Builder<T, F> {
+    fn new(create: Create<T>) -> Self {
+        Self { config: Config::default(), recipe: Recipe::new(create), factory: PhantomData }
     }
 
     /// The budget: at most this many resources exist, counting those being made or dropped.
@@ -55,9 +59,29 @@ impl<T: 'static> Builder<T> {
         self
     }
 
+    /// Makes this many beforehand, spares them the idle timeout, and replaces them when they go.
+    /// After a failure, replacing pauses for a second.
+    pub fn min_size(mut self, min_size: u32) -> Self {
+        self.config.min_size = min_size;
+        self
+    }
+
+    /// Fails an acquire at once if this many are waiting already.
+    pub fn max_waiters(mut self, max_waiters: u32) -> Self {
+        self.config.max_waiters = Some(max_waiters);
+        self
+    }
+
     /// Retires a resource that has been idle this long. Default 300 s.
     pub fn idle_timeout(mut self, timeout: Option<Duration>) -> Self {
         self.config.idle_timeout = timeout;
+        self
+    }
+
+    /// Never lends a resource that is older than this, less a random 0 to 10 % that keeps them from
+    /// all going at once. A lease is never cut short.
+    pub fn max_lifetime(mut self, lifetime: Duration) -> Self {
+        self.config.max_lifetime = Some(lifetime);
         self
     }
 
@@ -68,33 +92,134 @@ impl<T: 'static> Builder<T> {
         self
     }
 
+    /// Lends the longest-idle resource first, which spreads use evenly. For pinned pools.
+    pub fn oldest_first(mut self) -> Self {
+        self.config.oldest_first = true;
+        self
+    }
+
+    fn check(mut self, test: Test, check: Check<T>) -> Self {
+        self.config.validate |= test == Test::Validate;
+        self.config.reset |= test == Test::Reset;
+        self.recipe.checks[test as usize] = Some(check);
+        self
+    }
+
+    /// Tests a resource before it is lent again. If it fails, the caller gets another.
+    pub fn validate(self, test: impl Fn(&mut T) -> bool + Send + Sync + 'static) -> Self {
+        self.check(Test::Validate, Check::Sync(Box::new(test)))
+    }
+
+    /// Tests and tidies a resource as it returns. A failure counts against the breaker.
+    pub fn reset(self, test: impl Fn(&mut T) -> bool + Send + Sync + 'static) -> Self {
+        self.check(Test::Reset, Check::Sync(Box::new(test)))
+    }
+
+    /// Tests the idle resources once in each `interval`: on the maintenance thread, or in a pinned
+    /// pool at their own thread's next call.
+    pub fn health_check(
+        mut self,
+        interval: Duration,
+        test: impl Fn(&mut T) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        self.config.health_interval = Some(interval);
+        self.check(Test::Health, Check::Sync(Box::new(test)))
+    }
+
+    /// Reports each lease that is held longer than `threshold`, once, on any thread.
+    pub fn on_leak(
+        mut self,
+        threshold: Duration,
+        report: impl Fn(LeakReport) + Send + Sync + 'static,
+    ) -> Self {
+        self.config.leak_threshold = Some(threshold);
+        self.recipe.on_leak = Some(Box::new(report));
+        self
+    }
+
+    /// Tells a resource's descriptor. A fork child finds a dead socket in its place.
+    pub fn descriptor(mut self, descriptor: impl Fn(&T) -> RawFd + Send + Sync + 'static) -> Self {
+        self.recipe.descriptor = Some(Box::new(descriptor));
+        self
+    }
+
+    /// Has the built-in strategy move the circuit breaker.
+    pub fn breaker(mut self, threshold: Threshold) -> Self {
+        self.config.strategy = StrategyKind::Threshold(threshold);
+        self
+    }
+
+    /// Has your own strategy move the circuit breaker.
+    pub fn strategy(mut self, strategy: impl Strategy + 'static) -> Self {
+        self.config.strategy = StrategyKind::Own;
+        self.recipe.strategy = Some(Box::new(strategy));
+        self
+    }
+
+    /// Runs the pool on a clock that a test controls.
+    pub fn clock(mut self, clock: &ManualClock) -> Self {
+        self.config.clock = Some(clock.clone());
+        self
+    }
+
+    fn finish<M>(mut self, portable: bool) -> Result<Pool<T, M>, BuildError> {
+        self.config.portable = portable;
+        let recipe = Arc::new(self.recipe);
+        let hooks = Box::new(Boxing(Arc::downgrade(&recipe)));
+        let pool =
+            Pool::new(Core::new(&self.config, Some(hooks), 0).map_err(BuildError::Config)?, recipe);
+        driver::prefill(&pool.core).map_err(BuildError::Create)?;
+        Ok(pool)
+    }
+}
+
+impl<T: 'static> Builder<T> {
     /// Makes a pool in which any thread may take any idle resource.
     ///
     /// ```compile_fail,E0277
     /// # use lanepool::Pool;
     /// let pool = Pool::builder(|| Ok::<_, std::io::Error>(std::rc::Rc::new(1))).portable();
     /// ```
-    pub fn portable(self) -> Result<Pool<T, Portable>, ConfigError>
+    pub fn portable(self) -> Result<Pool<T, Portable>, BuildError>
     where
         T: Send,
     {
-        self.build(true)
+        self.finish(true)
     }
 
     /// Makes a pool in which a resource stays on the thread that made it.
-    pub fn pinned(self) -> Result<Pool<T, Pinned>, ConfigError> {
-        self.build(false)
-    }
-
-    fn build<M>(mut self, portable: bool) -> Result<Pool<T, M>, ConfigError> {
-        self.config.portable = portable;
-        let recipe = Arc::new(self.recipe);
-        let hooks = Box::new(Boxing(Arc::downgrade(&recipe)));
-        Ok(Pool::new(Core::new(&self.config, Some(hooks), 0)?, recipe))
+    pub fn pinned(self) -> Result<Pool<T, Pinned>, BuildError> {
+        self.finish(false)
     }
 }
 
-impl<T> fmt::Debug for Builder<T> {
+impl<T: Send + 'static> Builder<T, Async> {
+    /// [`validate`](Self::validate), with a test that awaits.
+    pub fn validate_async(
+        self,
+        test: impl Fn(&mut T) -> BoxFuture<'_, bool> + Send + Sync + 'static,
+    ) -> Self {
+        self.check(Test::Validate, Check::Async(Box::new(test)))
+    }
+
+    /// [`health_check`](Self::health_check), with a test that awaits.
+    pub fn health_check_async(
+        mut self,
+        interval: Duration,
+        test: impl Fn(&mut T) -> BoxFuture<'_, bool> + Send + Sync + 'static,
+    ) -> Self {
+        self.config.health_interval = Some(interval);
+        self.check(Test::Health, Check::Async(Box::new(test)))
+    }
+
+    /// Makes a portable pool for futures. A minimum or a health check needs [`Pool::upkeep`].
+    pub fn build(mut self) -> Result<Pool<T, Async>, BuildError> {
+        self.config.upkeep_task = true;
+        self.finish(true)
+    }
+}
+
+impl<T, F> fmt::Debug for Builder<T, F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.config.fmt(f)
     }

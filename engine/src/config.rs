@@ -1,7 +1,10 @@
 //! A pool's settings, and their limits.
 
+use std::ffi::CStr;
 use std::fmt;
 use std::time::Duration;
+
+use crate::{ManualClock, StrategyKind, Threshold};
 
 /// The largest budget.
 pub const MAX_SIZE: u32 = 1 << 20;
@@ -13,48 +16,112 @@ pub const MAX_WAITERS: u32 = 1 << 22;
 /// each.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "each field is documented once, on the builder")]
+#[expect(missing_docs, reason = "most fields are documented once, on the builder")]
 pub struct Config {
     pub max_size: u32,
+    pub min_size: u32,
+    pub max_waiters: Option<u32>,
     pub idle_timeout: Option<Duration>,
+    pub max_lifetime: Option<Duration>,
+    pub health_interval: Option<Duration>,
+    pub leak_threshold: Option<Duration>,
     pub patience: Duration,
     pub portable: bool,
+    pub oldest_first: bool,
+    /// Whether the caller wants [`Test::Validate`](crate::raw::Test::Validate).
+    pub validate: bool,
+    /// Whether the caller wants [`Test::Reset`](crate::raw::Test::Reset).
+    pub reset: bool,
+    /// Health checks and refills are not chores: one task fetches them with
+    /// [`next_upkeep`](crate::raw::Core::next_upkeep). For portable pools.
+    pub upkeep_task: bool,
+    pub strategy: StrategyKind,
+    pub clock: Option<ManualClock>,
 }
 
 impl Default for Config {
     fn default() -> Self {
         Self {
             max_size: 32,
+            min_size: 0,
+            max_waiters: None,
             idle_timeout: Some(Duration::from_secs(300)),
+            max_lifetime: None,
+            health_interval: None,
+            leak_threshold: None,
             patience: Duration::from_millis(1),
             portable: false,
+            oldest_first: false,
+            validate: false,
+            reset: false,
+            upkeep_task: false,
+            strategy: StrategyKind::Manual,
+            clock: None,
         }
     }
+}
+
+/// Fails with the cause of the first rule that does not hold.
+fn require<const N: usize>(rules: [(bool, &'static CStr); N]) -> Result<(), ConfigError> {
+    rules.iter().find(|rule| !rule.0).map_or(Ok(()), |rule| Err(ConfigError(rule.1)))
 }
 
 impl Config {
     /// Names the first setting that is out of range.
     pub fn check(&self) -> Result<(), ConfigError> {
-        let cause = if self.max_size == 0 {
-            c"max_size must be at least 1"
-        } else if self.max_size > MAX_SIZE {
-            c"max_size must be at most 1048576"
-        } else if self.idle_timeout == Some(Duration::ZERO) {
-            c"idle_timeout must be above zero, or None to turn it off"
-        } else {
-            return Ok(());
-        };
-        Err(ConfigError(cause))
+        Self::check_sizes(self.min_size, self.max_size)?;
+        let positive = |period| period != Some(Duration::ZERO);
+        require([
+            (self.max_waiters <= Some(MAX_WAITERS), c"max_waiters must be at most 4194304"),
+            (positive(self.idle_timeout), c"idle_timeout must be above zero, or None for never"),
+            (positive(self.max_lifetime), c"max_lifetime must be above zero"),
+            (positive(self.health_interval), c"health_interval must be above zero"),
+            (positive(self.leak_threshold), c"leak_threshold must be above zero"),
+            (
+                !self.oldest_first || !self.portable,
+                c"oldest-first order needs a pinned pool, not a portable one",
+            ),
+            (!self.upkeep_task || self.portable, c"upkeep_task needs a portable pool"),
+        ])?;
+        let StrategyKind::Threshold(threshold) = self.strategy else { return Ok(()) };
+        let (counts, times) =
+            (1..=Threshold::MAX_COUNT, Duration::from_millis(1)..=Duration::from_secs(86_400));
+        require([
+            (counts.contains(&threshold.failures), c"breaker_failures must be from 1 to 4095"),
+            (counts.contains(&threshold.probes), c"breaker_probes must be from 1 to 4095"),
+            (
+                times.contains(&threshold.cooldown),
+                c"breaker_cooldown_ms must be from 1 ms to 1 day",
+            ),
+        ])
+    }
+
+    pub(crate) fn check_sizes(min_size: u32, max_size: u32) -> Result<(), ConfigError> {
+        require([
+            (max_size >= 1, c"max_size must be at least 1"),
+            (max_size <= MAX_SIZE, c"max_size must be at most 1048576"),
+            (min_size <= max_size, c"min_size must be at most max_size"),
+        ])
+    }
+
+    /// Whether a setting keeps every call off the hit path.
+    pub(crate) fn watches_each_call(&self) -> bool {
+        self.validate
+            || self.reset
+            || self.oldest_first
+            || self.max_lifetime.is_some()
+            || self.leak_threshold.is_some()
+            || self.strategy == StrategyKind::Own
     }
 }
 
 /// A setting that is out of range.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ConfigError(&'static std::ffi::CStr);
+pub struct ConfigError(&'static CStr);
 
 impl ConfigError {
     /// The message, for C.
-    pub fn as_c_str(self) -> &'static std::ffi::CStr {
+    pub fn as_c_str(self) -> &'static CStr {
         self.0
     }
 }

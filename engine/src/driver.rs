@@ -2,13 +2,21 @@
 //!
 //! [`Pool`](crate::Pool) and the callback form of the C ABI are both thin layers over it.
 
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::os::fd::RawFd;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
+use std::task::{Poll, Waker};
+use std::thread;
+use std::time::Duration;
 
-use crate::raw::{self, Core, Lease, Op, Refusal, Reply, Resource, Returned, Step, Wait, worker};
-use crate::{BoxError, Error};
+use crate::raw::{
+    self, Core, Drained, Leak, Lease, Op, Refusal, Reply, Resource, Returned, Step, Test, Wait,
+    worker,
+};
+use crate::{BoxError, BreakerState, Outcome};
 
-/// A pool's callbacks.
+/// A pool's callbacks. A panic in one goes no further, and counts as its failure.
 pub trait Hooks: Send + Sync {
     /// Makes a resource.
     fn create(&self) -> Result<Resource, BoxError>;
@@ -23,95 +31,179 @@ pub trait Hooks: Send + Sync {
     /// Whether a thread that exits destroys the pinned resources that it still has on lease.
     /// Their permits are refunded either way.
     fn destroys_forgotten_leases(&self) -> bool;
+
+    /// Says whether a resource is fit.
+    ///
+    /// # Safety
+    /// As for [`destroy`](Self::destroy), but only until it returns.
+    unsafe fn test(&self, test: Test, resource: Resource) -> bool;
+
+    /// A new resource's descriptor.
+    ///
+    /// # Safety
+    /// As for [`test`](Self::test).
+    unsafe fn descriptor(&self, resource: Resource) -> Option<RawFd>;
+
+    /// Reports a lease that is held too long.
+    fn leak(&self, leak: Leak);
+
+    /// See [`Strategy::report`](crate::Strategy::report).
+    fn report(&self, outcome: Outcome, state: BreakerState) -> BreakerState;
+
+    /// See [`Strategy::should_recover`](crate::Strategy::should_recover).
+    fn should_recover(&self) -> bool;
 }
 
 /// Why a driven operation failed: the core's reason, and the factory's error if there is one.
 #[derive(Debug)]
 pub struct Failure(pub Refusal, pub Option<BoxError>);
 
-impl Failure {
-    pub(crate) fn into_error(self, core: &Core) -> Error {
-        Error::new(core, self.0, self.1)
-    }
-}
+type Ended = Result<Option<Lease>, Failure>;
 
-/// An operation that is aborted if a callback unwinds past it.
-struct Running<'a> {
+/// An operation on a pool with hooks. Dropping it aborts it.
+pub(crate) struct Running<'a> {
     core: &'a Core,
-    op: Op,
+    /// Begun on `core`.
+    pub op: Op,
+    cause: Option<BoxError>,
     /// Chores may end this thread's lane, and with it the last hold on a pool that was dismissed.
     keep_alive: Option<Arc<Core>>,
 }
 
 impl<'a> Running<'a> {
-    fn new(core: &'a Core, op: Op) -> Self {
-        Self { core, op, keep_alive: None }
+    #[inline]
+    pub fn new(core: &'a Core, op: Op) -> Self {
+        Self { core, op, cause: None, keep_alive: None }
+    }
+
+    fn hooks(&self) -> &'a dyn Hooks {
+        self.core.hooks.as_deref().expect("a driven pool has hooks")
     }
 
     /// Does steps until there is a result.
-    fn finish(&mut self, mut step: Step) -> Result<Option<Lease>, Failure> {
-        let hooks = self.core.hooks.as_deref().expect("a driven pool has hooks");
-        let mut cause = None;
+    #[inline]
+    fn finish(&mut self, mut step: Step) -> Ended {
         loop {
-            let reply = match step {
-                Step::Leased(lease) => return Ok(Some(lease)),
-                Step::Done => return Ok(None),
-                Step::Failed(refusal) => return Err(Failure(refusal, cause)),
-                Step::Wait => {
-                    // SAFETY: the operation was begun on this pool.
-                    step = unsafe { self.core.park(&mut self.op, None) };
-                    continue;
+            match self.step(step) {
+                Continue(next) => step = next,
+                Break(result) => return result,
+            }
+        }
+    }
+
+    #[inline]
+    pub fn step(&mut self, step: Step) -> ControlFlow<Ended, Step> {
+        match step {
+            Step::Leased(lease) => Break(Ok(Some(lease))),
+            Step::Done => Break(Ok(None)),
+            Step::Failed(refusal) => Break(Err(Failure(refusal, self.cause.take()))),
+            _ => Continue(self.work(step)),
+        }
+    }
+
+    fn work(&mut self, step: Step) -> Step {
+        let (core, hooks) = (self.core, self.hooks());
+        // SAFETY: the operation was begun on this pool. It holds each resource that a step names,
+        // on a thread that may use it, and is given each to destroy once.
+        let ok = unsafe {
+            match step {
+                Step::Wait => return core.park(&mut self.op, None),
+                Step::Create => return self.created(contain(|| hooks.create())),
+                Step::Destroy(resource) => contain(|| hooks.destroy(resource)).is_ok(),
+                Step::Test(test, resource) => {
+                    contain(|| hooks.test(test, resource)).unwrap_or(false)
                 }
-                Step::Create => hooks.create().map_or_else(
-                    |error| {
-                        cause = Some(error);
-                        Reply::Failed
-                    },
-                    Reply::Made,
-                ),
-                Step::Destroy(resource) => {
-                    // SAFETY: the core gives each resource out for this once, on a thread that
-                    // may use it.
-                    contain(|| unsafe { hooks.destroy(resource) });
-                    Reply::Done
+                Step::Leak(leak) => contain(|| hooks.leak(leak)).is_ok(),
+                Step::AskRecover => contain(|| hooks.should_recover()).unwrap_or(false),
+                Step::Report(outcome) => {
+                    let before = core.breaker_state();
+                    let after = contain(|| hooks.report(outcome, before)).unwrap_or(before);
+                    if after != before {
+                        core.set_breaker(after);
+                    }
+                    true
                 }
                 Step::Chores => {
-                    self.keep_alive = Some(self.core.share());
-                    run_chores();
-                    Reply::Done
+                    self.keep_alive = Some(core.share());
+                    run_chores()
                 }
-            };
-            // SAFETY: the operation was begun on this pool.
-            step = unsafe { self.core.resume(&mut self.op, reply) };
+                Step::Leased(_) | Step::Done | Step::Failed(_) => return step,
+            }
+        };
+        self.resume(ok.into())
+    }
+
+    pub fn resume(&mut self, reply: Reply) -> Step {
+        // SAFETY: the operation was begun on this pool.
+        unsafe { self.core.resume(&mut self.op, reply) }
+    }
+
+    /// Resumes with what the factory did.
+    pub fn created(&mut self, made: thread::Result<Result<Resource, BoxError>>) -> Step {
+        let panicked = |panic: Box<dyn std::any::Any + Send>| {
+            let text = panic.downcast_ref::<String>().map(String::as_str);
+            let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+            Err(format!("the factory panicked: {text}").into())
+        };
+        match made.unwrap_or_else(panicked) {
+            Ok(resource) => {
+                // SAFETY: the resource is new, so nobody else has it.
+                let descriptor = contain(|| unsafe { self.hooks().descriptor(resource) });
+                self.resume(Reply::Made(resource, descriptor.unwrap_or(None)))
+            }
+            Err(cause) => {
+                self.cause = Some(cause);
+                self.resume(Reply::Failed)
+            }
         }
+    }
+
+    /// The step after a wait, if that is over.
+    pub fn poll(&mut self, waker: &Waker) -> Poll<Step> {
+        // SAFETY: the operation was begun on this pool.
+        match unsafe { self.core.poll(&mut self.op, Some(waker)) } {
+            Step::Wait => Poll::Pending,
+            step => Poll::Ready(step),
+        }
+    }
+
+    #[cold]
+    fn abort(&mut self) {
+        // SAFETY: the operation was begun on this pool.
+        let step = unsafe { self.core.abort(&mut self.op) };
+        let _ = self.finish(step);
+        run_chores();
     }
 }
 
 impl Drop for Running<'_> {
+    #[inline]
     fn drop(&mut self) {
         if self.op.is_pending() {
-            // SAFETY: the operation was begun on this pool.
-            let step = unsafe { self.core.abort(&mut self.op) };
-            let _ = self.finish(step);
-            run_chores();
+            self.abort();
         }
     }
 }
 
-/// Stops a panic in a callback that may be running for somebody else, or during another panic.
+/// Stops a panic in a callback, which may be running for somebody else or during another panic.
 /// The panic hook has reported it.
-fn contain<R>(callback: impl FnOnce() -> R) -> Option<R> {
-    panic::catch_unwind(AssertUnwindSafe(callback)).ok()
+fn contain<R>(callback: impl FnOnce() -> R) -> thread::Result<R> {
+    panic::catch_unwind(AssertUnwindSafe(callback))
 }
 
 /// Leases a resource, after [`Core::acquire_hit`] has missed.
 ///
 /// # Panics
-/// If the pool has no hooks, or its factory panics.
+/// If the pool has no hooks.
 pub fn acquire(core: &Core, wait: Wait) -> Result<Lease, Failure> {
     let mut running = Running::new(core, Op::default());
     let step = core.acquire(&mut running.op, wait);
-    let result = running.finish(step);
+    leased(running.finish(step))
+}
+
+/// The end of an acquire.
+#[inline]
+pub(crate) fn leased(result: Ended) -> Result<Lease, Failure> {
     // A waiter that passed a grant on may have left itself a slot to destroy.
     if result.is_err() {
         run_chores();
@@ -148,6 +240,30 @@ fn end_lease(core: &Core, begin: impl FnOnce(&mut Op) -> Step) -> Result<(), Ref
     Ok(())
 }
 
+/// Makes a new pool's minimum, and gives the cause of the first failure.
+pub fn prefill(core: &Core) -> Result<(), BoxError> {
+    core.prefill();
+    let mut op = Op::default();
+    while let Some(step) = core.next_chore(&mut op) {
+        if let Err(Failure(_, Some(cause))) = Running::new(core, op).finish(step) {
+            return Err(cause);
+        }
+    }
+    Ok(())
+}
+
+/// Closes a pool and waits until it is empty. False if `timeout` runs out first.
+pub fn drain(core: &Core, mut timeout: Duration) -> bool {
+    core.close();
+    loop {
+        run_chores();
+        match core.drain(&mut timeout) {
+            Drained::Chores => {}
+            end => return end == Drained::Empty,
+        }
+    }
+}
+
 /// Does the calling thread's chores in every pool that has hooks, and says if there were any.
 #[inline]
 pub fn run_chores() -> bool {
@@ -155,7 +271,7 @@ pub fn run_chores() -> bool {
     fn run() {
         let mut op = Op::default();
         while let Some((core, step)) = raw::next_chore(&mut op, true) {
-            contain(|| Running::new(&core, op).finish(step));
+            let _ = Running::new(&core, op).finish(step);
         }
     }
     let any = raw::has_chores(true);
@@ -172,7 +288,7 @@ pub fn leave(core: &Core) {
     let do_chores = || {
         let (mut op, mut any) = (Op::default(), false);
         while let Some(step) = hooks.and_then(|_| core.next_chore(&mut op)) {
-            contain(|| Running::new(core, op).finish(step));
+            let _ = Running::new(core, op).finish(step);
             any = true;
         }
         any

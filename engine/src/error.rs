@@ -1,7 +1,9 @@
-//! Why an acquire failed.
+//! Why an acquire failed, or the making of a pool.
 
 use std::fmt;
 
+use crate::ConfigError;
+use crate::driver::Failure;
 use crate::raw::{Core, Refusal};
 
 /// A factory's error, of any type.
@@ -25,19 +27,22 @@ pub enum Error {
     },
     /// The pool is closed.
     Closed,
-    /// The factory failed.
+    /// The factory failed, or panicked.
     Create(BoxError),
     /// The wait has no limit, and this thread holds every slot of a pinned pool.
     Deadlock,
     /// The queue is full.
     TooManyWaiters,
+    /// The circuit breaker is open.
+    Unavailable,
 }
 
 impl Error {
-    pub(crate) fn new(core: &Core, refusal: Refusal, cause: Option<BoxError>) -> Self {
+    pub(crate) fn new(core: &Core, Failure(refusal, cause): Failure) -> Self {
         match (refusal, cause) {
             (_, Some(cause)) => Self::Create(cause),
             (Refusal::Saturated, _) => Self::Saturated,
+            (Refusal::Unavailable, _) => Self::Unavailable,
             (Refusal::Deadlock, _) => Self::Deadlock,
             (Refusal::TooManyWaiters, _) => Self::TooManyWaiters,
             (Refusal::Timeout, _) => {
@@ -68,6 +73,7 @@ impl fmt::Display for Error {
             Self::Deadlock => {
                 f.write_str("this thread holds every slot, so it would wait for ever")
             }
+            Self::Unavailable => f.write_str("the pool's circuit breaker is open"),
             Self::TooManyWaiters => f.write_str("too many callers are waiting for the pool"),
         }
     }
@@ -78,6 +84,34 @@ impl std::error::Error for Error {
         match self {
             Self::Create(cause) => Some(&**cause),
             _ => None,
+        }
+    }
+}
+
+/// Why a pool could not be made.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum BuildError {
+    /// A setting is out of range.
+    Config(ConfigError),
+    /// The factory failed while the minimum was being made.
+    Create(BoxError),
+}
+
+impl fmt::Display for BuildError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Config(cause) => cause.fmt(f),
+            Self::Create(cause) => write!(f, "the pool could not make its minimum: {cause}"),
+        }
+    }
+}
+
+impl std::error::Error for BuildError {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        match self {
+            Self::Config(_) => None,
+            Self::Create(cause) => Some(&**cause),
         }
     }
 }

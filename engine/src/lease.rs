@@ -21,8 +21,9 @@ pub struct Lease<'pool, T, M = Portable> {
     mode: PhantomData<(*mut T, M)>,
 }
 
-// SAFETY: the lease is the only way to its `T`, and a portable pool takes it back on any thread.
-unsafe impl<T: Send> Send for Lease<'_, T, Portable> {}
+// SAFETY: the lease is the only way to its `T`, and a pool takes it back on any thread unless it
+// is `Pinned`, the one mode that is not `Send`.
+unsafe impl<T: Send, M: Send> Send for Lease<'_, T, M> {}
 // SAFETY: a shared lease gives only `&T`.
 unsafe impl<T: Sync, M> Sync for Lease<'_, T, M> {}
 

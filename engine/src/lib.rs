@@ -22,21 +22,30 @@
 compile_error!("lanepool supports 64-bit Linux only");
 
 mod builder;
+mod clock;
 mod config;
 pub mod driver;
 mod error;
+#[cfg_attr(loom, allow(dead_code, reason = "models do not fork"))]
+mod fork;
+mod future;
 mod lease;
 mod maintenance;
 mod pool;
 pub mod raw;
+mod recipe;
 mod registry;
 mod stats;
+mod strategy;
 mod sys;
 
 pub use builder::Builder;
+pub use clock::ManualClock;
 pub use config::{Config, ConfigError, MAX_SIZE, MAX_WAITERS};
-pub use error::{BoxError, Error};
+pub use error::{BoxError, BuildError, Error};
 pub use lease::Lease;
 pub use maintenance::shutdown;
-pub use pool::{Pinned, Pool, Portable};
+pub use pool::{Async, Blocking, Pinned, Pool, Portable};
+pub use recipe::{BoxFuture, LeakReport};
 pub use stats::{Evictions, Stats};
+pub use strategy::{BreakerState, Outcome, Strategy, StrategyKind, Threshold};

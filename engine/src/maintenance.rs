@@ -1,7 +1,7 @@
 //! The process's one maintenance thread. It starts on first need, and sleeps until a pool is due.
 
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 
 use crate::raw::signal::{DRIVEN_CHORES, Signal, WOKEN};
@@ -9,79 +9,96 @@ use crate::raw::worker;
 use crate::sys::{self, NEVER, Nanos, SeqCst};
 use crate::{driver, registry};
 
-struct Running {
-    thread: JoinHandle<()>,
-    signal: Arc<Signal>,
-    stop: Arc<AtomicBool>,
-}
+pub(crate) type Thread = Option<JoinHandle<()>>;
 
-static RUNNING: Mutex<Option<Running>> = Mutex::new(None);
+/// Locked only to start and to stop it.
+static THREAD: Mutex<Thread> = Mutex::new(None);
+/// True from its start until it has been joined.
+static STARTED: AtomicBool = AtomicBool::new(false);
+static STOP: AtomicBool = AtomicBool::new(false);
 
 /// When the thread will next look at the pools. It sets this to `NEVER` before it looks, and a
 /// pool sets its own `due` before it reads this: one of the two sees the other.
 static NEXT_LOOK: AtomicU64 = AtomicU64::new(NEVER);
 
-fn lock() -> MutexGuard<'static, Option<Running>> {
-    RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
+pub(crate) fn lock() -> MutexGuard<'static, Thread> {
+    THREAD.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub(crate) fn signal() -> &'static Arc<Signal> {
+    static SIGNAL: LazyLock<Arc<Signal>> = LazyLock::new(Arc::default);
+    &SIGNAL
 }
 
 /// Makes sure that the thread looks at the pools no later than `due`.
 pub(crate) fn wake_by(due: Nanos) {
     if NEXT_LOOK.load(SeqCst) <= due {
-        return;
-    }
-    let mut running = lock();
-    match &*running {
-        Some(running) => running.signal.raise(WOKEN),
-        None => *running = start(),
+    } else if STARTED.load(SeqCst) {
+        signal().raise(WOKEN);
+    } else {
+        start();
     }
 }
 
-/// Without a thread the pools still work, and only their timers stand still until the next try.
-fn start() -> Option<Running> {
-    let (signal, stop) = (Arc::<Signal>::default(), Arc::<AtomicBool>::default());
-    let body = {
-        let (signal, stop) = (signal.clone(), stop.clone());
-        move || run(&signal, &stop)
-    };
+#[cold]
+fn start() {
+    let mut thread = lock();
+    if STARTED.swap(true, SeqCst) {
+        return signal().raise(WOKEN);
+    }
     let builder = thread::Builder::new().name("lanepool".into());
-    let thread = sys::with_signals_blocked(|| builder.spawn(body)).ok()?;
-    Some(Running { thread, signal, stop })
+    *thread = sys::with_signals_blocked(|| builder.spawn(run)).ok();
+    // Without a thread the pools still work. Only their timers stand still until the next need.
+    if thread.is_none() {
+        rest();
+    }
 }
 
-fn run(signal: &Arc<Signal>, stop: &AtomicBool) {
-    worker::become_maintenance(signal.clone());
+fn run() {
+    worker::become_maintenance(signal().clone());
     loop {
-        signal.lower(WOKEN);
+        signal().lower(WOKEN);
         NEXT_LOOK.store(NEVER, SeqCst);
-        if stop.load(SeqCst) {
+        if STOP.load(SeqCst) {
             return;
         }
         let mut next = NEVER;
-        for core in registry::pools() {
-            if core.due.load(SeqCst) <= sys::now() {
-                core.maintain();
-            }
+        for core in registry::pools().filter(|core| core.config.clock.is_none()) {
+            core.maintain();
             next = next.min(core.due.load(SeqCst));
         }
         NEXT_LOOK.store(next, SeqCst);
         // A callback that parks in a pool lowers WOKEN, so look again after any chore.
         if !driver::run_chores() {
-            signal.park(WOKEN | DRIVEN_CHORES, next);
+            signal().park(WOKEN | DRIVEN_CHORES, next);
         }
     }
 }
 
-/// Stops the maintenance thread, and waits for it. Call this before unloading the library. The
-/// next pool to make its first resource starts it again.
-pub fn shutdown() {
-    let Some(running) = lock().take() else { return };
-    running.stop.store(true, SeqCst);
-    running.signal.raise(WOKEN);
-    if running.thread.thread().id() != thread::current().id() {
-        let _ = running.thread.join();
-    }
-    for core in registry::pools() {
+/// Notes that there is no thread, so that each pool's next need tries to start one.
+fn rest() {
+    STOP.store(false, SeqCst);
+    NEXT_LOOK.store(NEVER, SeqCst);
+    STARTED.store(false, SeqCst);
+    for core in registry::pools().filter(|core| core.config.clock.is_none()) {
         core.due.store(NEVER, SeqCst);
+    }
+}
+
+/// In a fork child, which has no such thread.
+pub(crate) fn forget(thread: &mut Thread) {
+    std::mem::forget(thread.take());
+    rest();
+}
+
+/// Stops the maintenance thread, and waits for it. Call this before unloading the library. The
+/// next pool to make a resource starts it again. From a callback on that thread it does nothing.
+pub fn shutdown() {
+    let thread = lock().take_if(|_| !worker::is_maintenance());
+    if let Some(thread) = thread {
+        STOP.store(true, SeqCst);
+        signal().raise(WOKEN);
+        let _ = thread.join();
+        rest();
     }
 }

@@ -3,13 +3,14 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
+use std::panic::Location;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::builder::Recipe;
-use crate::driver::Failure;
-use crate::raw::{self, Core, Here, Wait};
-use crate::{BoxError, Builder, Error, Lease, Stats, driver};
+use crate::driver::{self, Failure};
+use crate::raw::{self, Core, Here, Site, Wait};
+use crate::recipe::Recipe;
+use crate::{BreakerState, ConfigError, Error, Lease, Stats};
 
 /// A pool whose resources move freely between threads.
 #[derive(Debug)]
@@ -29,64 +30,132 @@ pub enum Portable {}
 #[derive(Debug)]
 pub struct Pinned(PhantomData<*mut ()>);
 
+/// A portable pool with an async factory, which only futures can use.
+#[derive(Debug)]
+pub enum Async {}
+
+/// The modes whose factory blocks, and in which a thread can therefore block.
+pub trait Blocking: sealed::Sealed {}
+
+impl Blocking for Portable {}
+impl Blocking for Pinned {}
+
+mod sealed {
+    pub trait Sealed {}
+
+    impl Sealed for super::Portable {}
+    impl Sealed for super::Pinned {}
+}
+
 /// A bounded pool of `T`. Share it between threads by reference, or in an `Arc`.
 ///
 /// Dropping it closes it. Idle resources that are pinned to other threads are dropped at those
 /// threads' next call into any pool, or at their exit.
 pub struct Pool<T, M = Portable> {
     pub(crate) core: Arc<Core>,
-    _recipe: Arc<Recipe<T>>,
+    pub(crate) recipe: Arc<Recipe<T>>,
     mode: PhantomData<fn() -> M>,
 }
 
-impl<T: 'static> Pool<T> {
-    /// Starts a pool whose resources `create` makes, on the thread that needs one.
-    pub fn builder<E: Into<BoxError>>(
-        create: impl Fn() -> Result<T, E> + Send + Sync + 'static,
-    ) -> Builder<T> {
-        Builder::new(Box::new(move || create().map_err(Into::into)))
-    }
-}
-
-impl<T, M> Pool<T, M> {
-    pub(crate) fn new(core: Arc<Core>, recipe: Arc<Recipe<T>>) -> Self {
-        Self { core, _recipe: recipe, mode: PhantomData }
-    }
-
+impl<T, M: Blocking> Pool<T, M> {
     /// Leases a resource, waiting without limit.
+    #[track_caller]
     #[inline(always)]
     pub fn acquire(&self) -> Result<Lease<'_, T, M>, Error> {
         self.lease(Wait::Forever)
     }
 
     /// Leases a resource if that takes no waiting. It may run the factory.
+    #[track_caller]
     #[inline(always)]
     pub fn try_acquire(&self) -> Result<Lease<'_, T, M>, Error> {
         self.lease(Wait::No)
     }
 
     /// Leases a resource, waiting at most `timeout`. The limit does not bound the factory.
+    #[track_caller]
     #[inline(always)]
     pub fn acquire_timeout(&self, timeout: Duration) -> Result<Lease<'_, T, M>, Error> {
         self.lease(Wait::For(timeout))
     }
 
+    #[track_caller]
     #[inline(always)]
     fn lease(&self, wait: Wait) -> Result<Lease<'_, T, M>, Error> {
         // The error travels apart, so that a hit's lease can stay in registers.
         #[cold]
         #[inline(never)]
-        fn miss(core: &Core, wait: Wait, error: &mut MaybeUninit<Error>) -> Option<raw::Lease> {
-            let fail = |failure: Failure| _ = error.write(failure.into_error(core));
-            driver::acquire(core, wait).map_err(fail).ok()
+        fn miss(
+            core: &Core,
+            wait: Wait,
+            site: &'static Location<'_>,
+            error: &mut MaybeUninit<Error>,
+        ) -> Option<raw::Lease> {
+            let result = Pool::<()>::conclude(core, driver::acquire(core, wait), site);
+            result.map_err(|cause| _ = error.write(cause)).ok()
         }
+        let site = Location::caller();
         let (core, mut error) = (&*self.core, MaybeUninit::uninit());
-        match core.acquire_hit(Here::get()).or_else(|| miss(core, wait, &mut error)) {
+        match core.acquire_hit(Here::get()).or_else(|| miss(core, wait, site, &mut error)) {
             // SAFETY: the lease is new, and this pool's hooks make a `Box<T>`.
             Some(lease) => Ok(unsafe { Lease::new(core, lease) }),
             // SAFETY: `miss` wrote it, since it gave no lease.
             None => Err(unsafe { error.assume_init() }),
         }
+    }
+}
+
+impl<T, M> Pool<T, M> {
+    pub(crate) fn new(core: Arc<Core>, recipe: Arc<Recipe<T>>) -> Self {
+        Self { core, recipe, mode: PhantomData }
+    }
+
+    /// The end of an acquire on `core` that missed.
+    #[inline]
+    pub(crate) fn conclude(
+        core: &Core,
+        result: Result<raw::Lease, Failure>,
+        site: &'static Location<'_>,
+    ) -> Result<raw::Lease, Error> {
+        let lease = result.map_err(|failure| Error::new(core, failure))?;
+        if core.config.leak_threshold.is_some() {
+            let site = Site { file: std::ptr::from_ref(site) as usize, line: site.line() };
+            // SAFETY: the lease is from this pool.
+            let _ = unsafe { core.set_site(lease, site) };
+        }
+        Ok(lease)
+    }
+
+    /// Retires every resource that exists now, as after a failover: idle ones as
+    /// [`evict`](Self::evict) does, and the others on return.
+    pub fn invalidate(&self) {
+        self.core.invalidate();
+        driver::run_chores();
+    }
+
+    /// Changes the budget. A surplus is retired: idle resources now, and leased ones on return.
+    pub fn resize(&self, max_size: u32) -> Result<(), ConfigError> {
+        self.core.resize(max_size)?;
+        driver::run_chores();
+        Ok(())
+    }
+
+    /// The circuit breaker's state.
+    pub fn breaker_state(&self) -> BreakerState {
+        self.core.breaker_state()
+    }
+
+    /// Moves the breaker to any state. A [`Threshold`](crate::Threshold) leaves one that was opened
+    /// this way open. Waiters find out when they are next woken.
+    pub fn set_breaker(&self, state: BreakerState) {
+        self.core.set_breaker(state);
+    }
+
+    /// Closes the pool, and blocks until every resource has been dropped. False if some are left
+    /// after `timeout`.
+    #[must_use]
+    pub fn drain(&self, timeout: Duration) -> bool {
+        driver::drain(&self.core, timeout)
     }
 
     /// Drops the idle resources that this thread may drop, and says how many. Those pinned to

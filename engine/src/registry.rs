@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use crate::raw::Core;
 
-struct Registry {
+pub(crate) struct Registry {
     pools: Vec<Weak<Core>>,
     /// The lowest index goes first, which keeps the workers' tables short.
     free: BinaryHeap<Reverse<usize>>,
@@ -16,7 +16,7 @@ struct Registry {
 static REGISTRY: Mutex<Registry> =
     Mutex::new(Registry { pools: Vec::new(), free: BinaryHeap::new(), last_id: 0 });
 
-fn lock() -> MutexGuard<'static, Registry> {
+pub(crate) fn lock() -> MutexGuard<'static, Registry> {
     REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -28,6 +28,8 @@ pub(crate) struct Entry {
 
 impl Entry {
     pub fn reserve() -> Self {
+        #[cfg(not(loom))]
+        crate::fork::watch();
         let mut registry = lock();
         let index = registry.free.pop().map_or(registry.pools.len(), |index| index.0);
         if index == registry.pools.len() {

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::BreakerState;
+
 /// A pool's gauges and counters. It is read without stopping the pool, so it is exact only at
 /// rest, when these hold:
 ///
@@ -14,7 +16,7 @@ use std::time::Duration;
 pub struct Stats {
     /// The budget.
     pub max_size: u32,
-    /// Slots that are leased, being made or being destroyed.
+    /// Slots that are leased, or being made, tested or destroyed.
     pub in_use: u32,
     /// Slots that nobody is using, those reserved for a waiter included.
     pub idle: u32,
@@ -30,7 +32,7 @@ pub struct Stats {
     pub closed: u64,
     /// Tries that found no capacity.
     pub saturated: u64,
-    /// Acquires that were not allowed to wait.
+    /// Acquires that the breaker stopped, or that were not allowed to wait.
     pub rejected: u64,
     /// Acquires whose factory failed.
     pub failed: u64,
@@ -42,6 +44,10 @@ pub struct Stats {
     pub wait_time: Duration,
     /// Resources retired.
     pub evicted: Evictions,
+    /// Leases reported as held too long.
+    pub leaks: u64,
+    /// The circuit breaker's state.
+    pub breaker: BreakerState,
     /// The engine's own memory for this pool, without the resources.
     pub bytes: usize,
 }
@@ -52,7 +58,7 @@ pub struct Stats {
 pub struct Evictions {
     /// Idle for too long.
     pub idle_timeout: u64,
-    /// By `evict`.
+    /// By `evict`, `invalidate` or a shrinking `resize`.
     pub evict: u64,
     /// The pool closed, or their thread ended.
     pub shutdown: u64,
@@ -60,11 +66,16 @@ pub struct Evictions {
     pub discard: u64,
     /// Pinned, and another thread needed the permit.
     pub rebalance: u64,
+    /// Too old.
+    pub lifetime: u64,
+    /// They failed a test.
+    pub unhealthy: u64,
 }
 
 impl Evictions {
     /// All reasons together.
     pub fn total(&self) -> u64 {
-        self.idle_timeout + self.evict + self.shutdown + self.discard + self.rebalance
+        let Self { idle_timeout, evict, shutdown, discard, rebalance, lifetime, unhealthy } = self;
+        idle_timeout + evict + shutdown + discard + rebalance + lifetime + unhealthy
     }
 }

@@ -43,7 +43,7 @@ fn nothings(max_size: u32) -> lanepool::Builder<()> {
     Pool::builder(|| Ok::<_, Error>(())).max_size(max_size).idle_timeout(None)
 }
 
-fn hits<M>(pool: &Pool<(), M>) {
+fn hits<M: lanepool::Blocking>(pool: &Pool<(), M>) {
     let round = || {
         drop(pool.acquire().unwrap());
         drop([(); 20].map(|()| pool.try_acquire().unwrap()));
@@ -53,7 +53,7 @@ fn hits<M>(pool: &Pool<(), M>) {
     assert_eq!(allocations(|| (0..1000).for_each(|_| round())), 0);
 }
 
-fn waits<M>(pool: &Pool<(), M>) {
+fn waits<M: lanepool::Blocking>(pool: &Pool<(), M>) {
     let _held = pool.acquire().unwrap();
     let round = || {
         assert!(pool.try_acquire().is_err());
@@ -64,7 +64,7 @@ fn waits<M>(pool: &Pool<(), M>) {
 }
 
 /// Two threads take turns, each releasing only when the other is waiting.
-fn hand_overs<M>(pool: &Pool<(), M>) {
+fn hand_overs<M: lanepool::Blocking>(pool: &Pool<(), M>) {
     const TURNS: u64 = 500;
     let (start, end) = (Barrier::new(2), Barrier::new(2));
     let turns = |last: u64| {

@@ -3,7 +3,6 @@
 mod support;
 
 use std::io;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::time::{Duration, Instant};
@@ -65,7 +64,10 @@ in_both_modes! {
         }).max_size(1));
         let Err(Error::Create(cause)) = pool.acquire() else { panic!("expected the cause") };
         assert_eq!(cause.downcast_ref::<io::Error>().unwrap().to_string(), "refused");
-        assert!(catch_unwind(AssertUnwindSafe(|| pool.acquire())).is_err());
+        assert_eq!(
+            pool.acquire().unwrap_err().to_string(),
+            "the pool could not make a resource: the factory panicked: factory"
+        );
         assert_whole(&pool);
     }
 

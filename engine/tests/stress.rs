@@ -13,7 +13,12 @@ const THREADS: u64 = 8;
 const GENERATIONS: u64 = 5;
 const ROUNDS: u64 = 4000;
 
-fn hammer<M>(pool: &Pool<Conn, M>, pinned: bool, seed: u64, leased: &AtomicU64) {
+fn hammer<M: lanepool::Blocking>(
+    pool: &Pool<Conn, M>,
+    pinned: bool,
+    seed: u64,
+    leased: &AtomicU64,
+) {
     let mut random = fastrand::Rng::with_seed(seed);
     for _ in 0..ROUNDS {
         let lease = match random.u32(..100) {
@@ -44,7 +49,7 @@ fn hammer<M>(pool: &Pool<Conn, M>, pinned: bool, seed: u64, leased: &AtomicU64) 
     }
 }
 
-fn stress<M>(pool: &Pool<Conn, M>, census: &Census, pinned: bool) {
+fn stress<M: lanepool::Blocking>(pool: &Pool<Conn, M>, census: &Census, pinned: bool) {
     let leased = AtomicU64::new(0);
     thread::scope(|scope| {
         for lineage in 0..THREADS {

@@ -1,17 +1,27 @@
 //! An acquire that missed: finding a slot or a permit, and making the resource.
 
-use super::gate::CLOSED;
+use super::gate::{BREAKER, CLOSED, OVER, WATCHED};
 use super::lane::Lane;
 use super::op::{After, Stage};
-use super::slot::{Held, Kind, Tag};
+use super::slot::{Held, Kind, STALE, Tag};
 use super::tally::Reason;
-use super::{Core, Lease, Op, Refusal, Reply, Step, Wait};
+use super::{Core, Lease, Op, Refusal, Reply, Step, Test, Wait, worker};
+use crate::Outcome;
+use crate::sys::Relaxed;
 
 impl Core {
-    /// Begins an acquire in `op`.
+    /// Begins an acquire in `op`, whose caller will [`park`](Self::park) if it has to wait.
     pub fn acquire(&self, op: &mut Op, wait: Wait) -> Step {
         let lane = self.lane();
         op.begin(lane, wait);
+        self.seek(op, lane)
+    }
+
+    /// Begins an acquire in `op`, whose caller will [`poll`](Self::poll) if it has to wait.
+    pub fn acquire_polled(&self, op: &mut Op, wait: Wait) -> Step {
+        let lane = self.lane();
+        op.begin(lane, wait);
+        op.polled = true;
         self.seek(op, lane)
     }
 
@@ -19,11 +29,17 @@ impl Core {
         if lane.chores() != 0 && !op.did_chores {
             return self.do_chores(op);
         }
-        if let Some(refusal) = self.refusal() {
-            return self.refuse(refusal);
+        let gate = self.gate.read();
+        if gate.has(CLOSED) {
+            return self.refuse(Refusal::Closed);
+        }
+        if gate.has(BREAKER)
+            && let Some(step) = self.stop_at_breaker(op)
+        {
+            return step;
         }
         if let Some(held) = self.find(op, lane) {
-            return self.admit(op, held);
+            return self.admit(op, lane, held);
         }
         // Called from a chore, the worker may be sitting on the very permits that it needs.
         if !op.did_chores && self.remind(lane) {
@@ -42,9 +58,13 @@ impl Core {
         Step::Chores
     }
 
-    /// Why nobody may be served now.
+    /// Why an acquire that is under way has to stop.
     pub(super) fn refusal(&self) -> Option<Refusal> {
-        self.gate.read().has(CLOSED).then_some(Refusal::Closed)
+        let gate = self.gate.read();
+        if gate.has(CLOSED) {
+            return Some(Refusal::Closed);
+        }
+        (gate.has(BREAKER) && self.breaker.is_open()).then_some(Refusal::Unavailable)
     }
 
     pub(super) fn refuse(&self, refusal: Refusal) -> Step {
@@ -75,11 +95,14 @@ impl Core {
 
     /// An idle slot of the caller's own or, in a portable pool, anyone's.
     pub(super) fn take_idle(&self, lane: &Lane, tag: Tag) -> Option<Held> {
+        if self.config.oldest_first {
+            return lane.take_oldest(&self.slots, tag);
+        }
         let own = lane.take(&self.slots, tag);
         if own.is_some() || !self.portable {
             return own;
         }
-        let guard = super::worker::pin();
+        let guard = worker::pin();
         let mut lanes = self.lanes.iter(&guard);
         // The spare stack comes last, since that is where a lane that ends moves its slots.
         lanes
@@ -92,34 +115,88 @@ impl Core {
     }
 
     /// Goes on with a slot that is now leased to the caller, or a permit that is its to fill.
-    pub(super) fn admit(&self, op: &mut Op, held: Held) -> Step {
+    pub(super) fn admit(&self, op: &mut Op, lane: &Lane, held: Held) -> Step {
+        let gate = self.gate.read();
         if held.state.kind() == Kind::Creating {
-            op.stage = Stage::Creating(held);
-            return Step::Create;
+            if gate.has(OVER) && self.budget.excess() > 0 {
+                self.refund(lane, held);
+                return self.seek(op, lane);
+            }
+            return self.create(op, held);
         }
-        held.slot().count_use();
-        Step::Leased(Lease(held))
+        if gate.has(WATCHED) || held.state.has(STALE) {
+            if let Some(reason) = self.worn(held.slot()) {
+                return self.destroy(op, lane, held, reason, After::Retry);
+            } else if self.config.validate {
+                return op.test(lane, held, Test::Validate);
+            }
+        }
+        self.deliver(op, held)
+    }
+
+    /// Takes the outcome of [`Test::Validate`].
+    pub(super) fn validated(&self, op: &mut Op, lane: &Lane, held: Held, ok: bool) -> Step {
+        // The test may have taken a while.
+        let reason = if ok { self.worn(held.slot()) } else { Some(Reason::Unhealthy) };
+        if let Some(reason) = reason {
+            return self.destroy(op, lane, held, reason, After::Retry);
+        }
+        self.lend(op, lane, held)
+    }
+
+    /// Goes on after destroying a resource that was unfit, with another or with its permit.
+    pub(super) fn retry(&self, op: &mut Op, lane: &Lane, emptied: Held) -> Step {
+        if let Some(refusal) = self.refusal() {
+            self.refund(lane, emptied);
+            return self.refuse(refusal);
+        }
+        let Some(permit) = emptied.shift(lane.tag(Kind::Creating)) else {
+            return Step::Failed(Refusal::Stale);
+        };
+        let unopposed = self.gate.read().waiters() == 0;
+        let other = unopposed.then(|| self.take_idle(lane, lane.leased)).flatten();
+        if other.is_some() {
+            self.refund(lane, permit);
+        }
+        self.admit(op, lane, other.unwrap_or(permit))
+    }
+
+    pub(super) fn create(&self, op: &mut Op, permit: Held) -> Step {
+        self.start_life(permit.slot());
+        op.stage = Stage::Creating(permit);
+        Step::Create
     }
 
     /// Takes the outcome of a [`Step::Create`].
     pub(super) fn commit(&self, op: &mut Op, lane: &Lane, held: Held, reply: Reply) -> Step {
-        let Reply::Made(resource) = reply else {
-            return match self.refund(lane, held) {
-                true => self.refuse(Refusal::CreateFailed),
-                false => Step::Failed(Refusal::Stale),
-            };
+        let Reply::Made(resource, descriptor) = reply else {
+            self.delay_refill();
+            return self.judge(op, lane, held, Outcome::CreateFailed);
         };
-        let Some(held) = held.shift(lane.leased) else {
+        let Some(held) = held.shift(op.tag(lane, Kind::Checking)) else {
             return Step::Failed(Refusal::Stale);
         };
-        // Nobody else reads a leased slot's resource.
         held.slot().set_resource(resource);
+        self.note_descriptor(held.slot(), descriptor);
         self.tally.created();
-        if self.gate.read().has(CLOSED) {
+        self.watch_ages();
+        if op.is_chore { self.give_back(op, lane, held) } else { self.lend(op, lane, held) }
+    }
+
+    /// Lends a slot that the caller has been working on, unless the pool closed meanwhile.
+    fn lend(&self, op: &mut Op, lane: &Lane, held: Held) -> Step {
+        if self.is_closed() {
             self.tally.refused(Refusal::Closed);
             return self.destroy(op, lane, held, Reason::Shutdown, After::Fail(Refusal::Closed));
         }
-        self.watch_ages();
-        self.admit(op, held)
+        held.shift(lane.leased).map_or(Step::Failed(Refusal::Stale), |held| self.deliver(op, held))
+    }
+
+    fn deliver(&self, op: &Op, held: Held) -> Step {
+        let slot = held.slot();
+        slot.count_use();
+        slot.probe.store(op.pass.unwrap_or(0), Relaxed);
+        self.watch_for_leak(slot);
+        Step::Leased(Lease(held))
     }
 }

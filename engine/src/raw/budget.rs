@@ -27,6 +27,22 @@ impl Budget {
         debug_assert!(before as u32 > 0, "a permit was refunded twice");
     }
 
+    pub fn set_limit(&self, limit: u32) {
+        let set = |word| Some(u64::from(limit) << 32 | u64::from(split(word).0));
+        let _ = self.0.fetch_update(SeqCst, SeqCst, set);
+    }
+
+    /// Writes off every permit, in a fork child.
+    pub fn forget(&self) {
+        self.0.fetch_and(u64::MAX << 32, SeqCst);
+    }
+
+    /// How many more permits are out than the limit now allows.
+    pub fn excess(&self) -> u32 {
+        let (out, limit) = self.read();
+        out.saturating_sub(limit)
+    }
+
     /// The permits that are out, and the limit.
     pub fn read(&self) -> (u32, u32) {
         split(self.0.load(SeqCst))

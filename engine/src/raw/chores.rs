@@ -1,4 +1,5 @@
-//! Work that one thread leaves for another: destroying marked slots, and shedding for a waiter.
+//! Work that one thread leaves for another: destroying marked slots, shedding for a waiter,
+//! checking, refilling and reporting leaks.
 //!
 //! The asker sets a flag on the lane and raises the worker's signal. The worker lowers the signal
 //! while it does a chore, so that a pool call from inside one does not start the next, and raises
@@ -8,17 +9,22 @@ use super::lane::Lane;
 use super::op::{After, Stage};
 use super::serve::RESERVED;
 use super::signal::{DRIVEN_CHORES, MANUAL_CHORES};
-use super::slot::{Held, Kind, LINKED, State};
+use super::slot::{Held, Kind, LINKED, NO_LANE, State};
+use super::stack::Stack;
 use super::tally::Reason;
 use super::{Core, Op, Step, Wait, worker};
 use crate::sys::{Relaxed, SeqCst};
 
-/// Some slots are doomed.
+/// Some slots are doomed, or due for a health check.
 pub(super) const SWEEP: u32 = 1;
 /// Another worker may need the permit of one of this lane's idle slots.
 pub(super) const SHED: u32 = 2;
 /// The pool has been dismissed.
 pub(super) const LEAVE: u32 = 4;
+/// The pool is below its minimum.
+pub(super) const REFILL: u32 = 8;
+/// Some leases have been held too long.
+pub(super) const LEAKS: u32 = 16;
 
 impl Core {
     /// The signal bit that stands for this pool's chores.
@@ -33,7 +39,7 @@ impl Core {
         lane.signal.raise(bit);
     }
 
-    /// Gives a chore on a slot of lane `owner` to a worker that can do it.
+    /// Gives a chore on a slot of lane `owner` to a worker that can do it. `NO_LANE` is all.
     pub(super) fn assign(&self, owner: u32, chore: u32) {
         if self.portable && self.has_hooks() {
             return self.ask(self.lane(), chore);
@@ -42,7 +48,7 @@ impl Core {
             self.lane();
         }
         let guard = worker::pin();
-        if self.portable {
+        if self.portable || owner == NO_LANE {
             self.lanes.iter(&guard).for_each(|lane| self.ask(lane, chore));
         } else if let Some(lane) = self.lanes.get(owner, &guard) {
             self.ask(lane, chore);
@@ -76,7 +82,13 @@ impl Core {
             pending |= asked;
         }
         let mut step = None;
-        for (chore, begin) in [(SWEEP, Self::sweep as Begin), (SHED, Self::shed)] {
+        let chores: [(u32, Begin); 4] = [
+            (SWEEP, Self::sweep),
+            (SHED, Self::shed),
+            (LEAKS, Self::report_leak),
+            (REFILL, Self::refill),
+        ];
+        for (chore, begin) in chores {
             if pending & chore != 0 && step.is_none() {
                 step = begin(self, op, lane);
                 if step.is_none() {
@@ -89,29 +101,42 @@ impl Core {
     }
 
     fn sweep(&self, op: &mut Op, lane: &Lane) -> Option<Step> {
-        let mine = |state: State| {
-            state.kind() == Kind::Doomed && (self.portable || state.lane() == lane.index)
-        };
-        let tag = op.tag(lane, Kind::Destroying);
-        let indices = lane.cursor.load(Relaxed)..self.slots.len();
-        let mut slots = indices.filter_map(|index| self.slots.find(index));
-        let Some(held) = slots.find_map(|slot| slot.claim(tag, mine)) else {
-            self.compact(lane);
-            return None;
-        };
-        lane.cursor.store(held.slot().index + 1, Relaxed);
-        op.stage = Stage::Destroying(held, After::Done);
-        Some(Step::Destroy(held.slot().resource()))
+        let doomed = |state: State| state.kind() == Kind::Doomed && self.may_handle(lane, state);
+        for index in lane.cursor.load(Relaxed)..self.slots.len() {
+            let Some(slot) = self.slots.find(index) else { continue };
+            let step = if let Some(held) = slot.claim(op.tag(lane, Kind::Destroying), doomed) {
+                op.stage = Stage::Destroying(held, After::Done);
+                Some(Step::Destroy(slot.resource()))
+            } else if self.config.upkeep_task {
+                None
+            } else {
+                self.check_if_due(op, lane, slot)
+            };
+            if step.is_some() {
+                lane.cursor.store(index + 1, Relaxed);
+                return step;
+            }
+        }
+        if !self.portable {
+            self.compact(lane, &lane.stack);
+            self.compact(lane, &lane.elders);
+        }
+        None
+    }
+
+    /// Whether `lane`'s worker may touch the resource of a slot in `state`.
+    pub(super) fn may_handle(&self, lane: &Lane, state: State) -> bool {
+        self.portable || state.lane() == lane.index
     }
 
     /// Unlinks vacant records from a pinned lane's stack, so that other lanes can use them. In a
     /// portable pool they do that themselves, as they steal.
-    fn compact(&self, lane: &Lane) {
-        if self.portable || lane.stack.is_empty() {
+    fn compact(&self, lane: &Lane, stack: &Stack) {
+        if stack.is_empty() {
             return;
         }
-        let reversed = super::stack::Stack::default();
-        while let Some(slot) = self.slots.pop(&lane.stack) {
+        let reversed = Stack::default();
+        while let Some(slot) = self.slots.pop(stack) {
             // Only this worker makes a slot of its own vacant, so the look stays true.
             if slot.state().kind() == Kind::Vacant {
                 self.slots.unlink(slot, lane.leased);
@@ -121,7 +146,7 @@ impl Core {
             }
         }
         while let Some(slot) = self.slots.pop(&reversed) {
-            lane.stack.push(slot.index, &slot.link);
+            stack.push(slot.index, &slot.link);
         }
         // A waiter may have seen the stack empty meanwhile.
         self.serve(lane);
@@ -129,7 +154,7 @@ impl Core {
 
     /// Gives an idle pinned slot to the oldest waiter, or to a try that was refused.
     fn shed(&self, op: &mut Op, lane: &Lane) -> Option<Step> {
-        let take = || lane.take(&self.slots, RESERVED);
+        let take = || self.take_idle(lane, RESERVED);
         let held: Held = loop {
             match self.next_to_serve() {
                 Some((place, waiter)) if self.can_hand_over(lane, waiter) => {

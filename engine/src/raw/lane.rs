@@ -7,7 +7,7 @@ use super::signal::Signal;
 use super::slot::{Held, Kind, LINKED, Slot, State, Tag};
 use super::slots::Slots;
 use super::stack::Stack;
-use crate::sys::{Acquire, AtomicPtr, AtomicU32, CELLS, Relaxed, Release, SeqCst};
+use crate::sys::{Acquire, AtomicBool, AtomicPtr, AtomicU32, CELLS, Relaxed, Release, SeqCst};
 
 /// The newest idle slots are named by `cells[..depth]`, newest last, and older ones are in
 /// `stack`. A cell owns nothing: the slot may have been stolen or marked since.
@@ -28,6 +28,8 @@ pub(super) struct Lane {
     pub heeds: u32,
     pub signal: Arc<Signal>,
     pub stack: Stack,
+    /// In an oldest-first pool: slots older than all in `stack`, with the oldest on top.
+    pub elders: Stack,
     /// Wakes the worker when it is parked.
     pub waker: Waker,
     /// Chores that others asked for.
@@ -35,6 +37,8 @@ pub(super) struct Lane {
     /// Chores in hand, and the slot index reached. Relaxed: only the worker uses them.
     pub pending: AtomicU32,
     pub cursor: AtomicU32,
+    /// The lane is being emptied. Relaxed: as `pending`.
+    pub ending: AtomicBool,
 }
 
 impl Lane {
@@ -49,9 +53,11 @@ impl Lane {
             waker: signal.clone().into(),
             signal,
             stack: Stack::default(),
+            elders: Stack::default(),
             asked: AtomicU32::default(),
             pending: AtomicU32::default(),
             cursor: AtomicU32::default(),
+            ending: AtomicBool::default(),
         }
     }
 
@@ -139,6 +145,22 @@ impl Lane {
         self.set_depth(0);
     }
 
+    /// Whether a cell names `slot`. Worker only.
+    pub fn names(&self, slot: &Slot) -> bool {
+        (0..self.depth()).filter_map(|at| self.cell(at)).any(|named| std::ptr::eq(named, slot))
+    }
+
+    /// Takes the oldest idle slot for `tag`. Worker only, in a pinned pool.
+    pub fn take_oldest(&self, slots: &Slots, tag: Tag) -> Option<Held> {
+        slots.take(&self.elders, tag).or_else(|| {
+            self.spill();
+            while let Some(slot) = slots.pop(&self.stack) {
+                self.elders.push(slot.index, &slot.link);
+            }
+            slots.take(&self.elders, tag)
+        })
+    }
+
     fn claim_cell(&self, at: usize, tag: Tag) -> Option<Held> {
         self.cell(at)?.claim(tag, |state| state.tag() == self.idle)
     }
@@ -152,7 +174,7 @@ impl Lane {
                 return held;
             }
         }
-        slots.take(&self.stack, tag)
+        slots.take(&self.stack, tag).or_else(|| slots.take(&self.elders, tag))
     }
 
     /// Takes an idle slot for another worker, away from the end that the owner is using.
@@ -161,9 +183,9 @@ impl Lane {
         slots.take(&self.stack, tag).or_else(from_cells)
     }
 
-    /// False only if the lane has no idle slot.
+    /// False only if the lane has no idle slot. It looks in the order in which slots move.
     pub fn may_have_idle(&self) -> bool {
-        self.shared_depth() > 0 || !self.stack.is_empty()
+        self.shared_depth() > 0 || !self.stack.is_empty() || !self.elders.is_empty()
     }
 
     /// `depth`, for another worker. `SeqCst` keeps it after that worker's write to the gate.

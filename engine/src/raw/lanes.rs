@@ -43,6 +43,10 @@ impl Lanes {
         read(self.0.get(index), guard)
     }
 
+    pub fn forget(&self) {
+        self.0.forget();
+    }
+
     pub fn bytes(&self) -> usize {
         let lanes = self.0.iter().filter(|entry| !entry.load(SeqCst).is_null());
         self.0.bytes() + lanes.count() * size_of::<Lane>()

@@ -18,15 +18,19 @@
 
 mod acquire;
 mod aging;
+mod breaker;
 mod budget;
 mod chores;
+mod fork;
 mod gate;
 mod hit;
 mod lane;
 mod lanes;
+mod leaks;
 mod op;
 mod queue;
 mod release;
+mod resize;
 mod retire;
 mod segments;
 mod serve;
@@ -34,8 +38,10 @@ pub(crate) mod signal;
 mod slot;
 mod slots;
 mod stack;
+mod steps;
 mod tally;
 mod tournament;
+mod upkeep;
 mod wait;
 pub(crate) mod worker;
 
@@ -48,12 +54,15 @@ use std::sync::{Arc, Weak};
 use crossbeam_utils::CachePadded;
 
 pub use self::hit::Returned;
-pub use self::op::{Lease, Op, Refusal, Reply, Step, Wait};
-pub use self::worker::{Here, has_chores, next_chore};
+pub use self::leaks::{Leak, Site};
+pub use self::op::Op;
+pub use self::retire::Drained;
+pub use self::steps::{Lease, Refusal, Reply, Step, Test, Wait};
+pub use self::worker::{Here, has_chores, next_chore, rearm, thread_descriptor};
 use crate::driver::Hooks;
 use crate::registry::Entry;
 use crate::sys::{self, AtomicBool, AtomicU64, NEVER, Nanos};
-use crate::{Config, ConfigError};
+use crate::{Config, ConfigError, ManualClock};
 
 /// A pooled resource, as the core sees it. The core never looks behind the pointer.
 pub type Resource = *mut ();
@@ -68,8 +77,8 @@ pub struct Core {
     key: u64,
     portable: bool,
 
+    pub(crate) config: Config,
     patience: Nanos,
-    idle_timeout: Nanos,
     user_data: usize,
     pub(crate) hooks: Option<Box<dyn Hooks>>,
     this: Weak<Core>,
@@ -83,6 +92,10 @@ pub struct Core {
     dismissed: AtomicBool,
     /// When the maintenance thread should next visit.
     pub(crate) due: AtomicU64,
+    /// A task was nudged, and the maintenance thread will see that it did not stall the queue.
+    nudged_a_task: AtomicBool,
+    breaker: breaker::Breaker,
+    upkeep: upkeep::Upkeep,
     queue: CachePadded<queue::Queue>,
     tally: tally::Tally,
 }
@@ -103,7 +116,7 @@ impl Core {
             entry,
             portable: config.portable,
             patience: sys::nanos(config.patience),
-            idle_timeout: config.idle_timeout.map_or(NEVER, sys::nanos),
+            config: config.clone(),
             user_data,
             hooks,
             this: this.clone(),
@@ -114,9 +127,15 @@ impl Core {
             wanted: Default::default(),
             dismissed: Default::default(),
             due: AtomicU64::new(NEVER),
+            nudged_a_task: Default::default(),
+            breaker: Default::default(),
+            upkeep: Default::default(),
             queue: Default::default(),
             tally: Default::default(),
         });
+        if config.watches_each_call() {
+            core.gate.set(gate::WATCHED);
+        }
         core.entry.publish(&core);
         Ok(core)
     }
@@ -155,7 +174,17 @@ impl Core {
     }
 
     fn now(&self) -> Nanos {
-        sys::now()
+        self.config.clock.as_ref().map_or_else(sys::now, ManualClock::nanos)
+    }
+
+    /// Never behind [`now`](Self::now), and a few milliseconds ahead at most.
+    fn about_now(&self) -> Nanos {
+        self.config.clock.as_ref().map_or_else(sys::about_now, ManualClock::nanos)
+    }
+
+    /// A time on the pool's clock, as one to sleep until. A manual clock wakes sleepers itself.
+    fn real_time(&self, time: Nanos) -> Nanos {
+        if self.config.clock.is_some() { NEVER } else { time }
     }
 }
 

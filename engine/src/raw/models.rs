@@ -9,7 +9,7 @@ use loom::cell::UnsafeCell;
 use loom::thread::{self, JoinHandle};
 
 use crate::driver::worker_exit;
-use crate::{Builder, Error, Lease, Pool};
+use crate::{Blocking, Builder, Error, Lease, Pool};
 
 /// Counted outside loom, so that counting orders nothing.
 #[derive(Default)]
@@ -78,12 +78,12 @@ fn discard(lease: Lease<'_, Thing>) {
     Lease::discard(lease);
 }
 
-fn use_once<M>(pool: &Pool<Thing, M>) {
+fn use_once<M: Blocking>(pool: &Pool<Thing, M>) {
     pool.acquire().unwrap().touch();
 }
 
 /// At rest nothing is lost: the whole budget can be leased, and not a slot more.
-fn assert_whole<M>(pool: &Pool<Thing, M>) {
+fn assert_whole<M: Blocking>(pool: &Pool<Thing, M>) {
     let stats = pool.stats();
     assert_eq!((stats.in_use, stats.waiting, stats.idle), (0, 0, pool.core.permits()));
     let leases: Vec<_> = (0..stats.max_size).map(|_| pool.try_acquire().unwrap()).collect();
@@ -103,7 +103,7 @@ fn the_budget_is_never_overdrawn() {
     });
 }
 
-fn release_against_wait<M: 'static>(pool: Pool<Thing, M>, end: fn(Lease<'_, Thing, M>)) {
+fn release_against_wait<M: Blocking + 'static>(pool: Pool<Thing, M>, end: fn(Lease<'_, Thing, M>)) {
     let pool = Arc::new(pool);
     let lease = pool.acquire().unwrap();
     let waiter = spawn(&pool, use_once);
@@ -167,7 +167,7 @@ fn a_pinned_slot_is_shed_by_a_worker_that_is_parked_elsewhere() {
 
 #[test]
 fn a_worker_that_exits_frees_its_slot() {
-    fn run<M: 'static>(pool: Pool<Thing, M>) {
+    fn run<M: Blocking + 'static>(pool: Pool<Thing, M>) {
         let pool = Arc::new(pool);
         let leaver = spawn(&pool, use_once);
         use_once(&pool);

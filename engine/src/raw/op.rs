@@ -1,115 +1,42 @@
 //! An operation in progress, and how it moves from step to step.
 
-use std::time::Duration;
-
 use super::lane::Lane;
 use super::queue::Place;
-use super::slot::{CHORE, Held, Kind, State, Tag};
-use super::{Core, Resource};
+use super::release::Ending;
+use super::slot::{CHORE, Held, Kind, Tag};
+use super::tally::Reason;
+use super::{Core, Refusal, Reply, Step, Test, Wait};
+use crate::Outcome;
 use crate::sys::{self, NEVER, Nanos};
-
-/// A slot that is checked out. It may be copied, and the first copy to be returned ends it.
-#[derive(Clone, Copy, Debug)]
-pub struct Lease(pub(super) Held);
-
-impl Lease {
-    /// The leased resource.
-    ///
-    /// # Safety
-    /// The lease's pool must be alive.
-    #[inline]
-    pub unsafe fn resource(self) -> Resource {
-        self.0.slot().resource()
-    }
-
-    /// The lease as plain numbers, for a foreign struct.
-    #[inline]
-    pub fn to_words(self) -> [u64; 2] {
-        [self.0.slot.as_ptr() as u64, self.0.state.0]
-    }
-
-    /// The inverse of [`to_words`](Self::to_words). Using the result is what is unsafe.
-    #[inline]
-    pub fn from_words([slot, state]: [u64; 2]) -> Option<Self> {
-        let slot = std::ptr::NonNull::new(slot as *mut _)?;
-        let state = State(state);
-        Some(Self(Held { slot, state }))
-    }
-}
-
-/// How long an acquire may wait. It does not bound the making of a resource.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Wait {
-    /// Not at all.
-    No,
-    /// This long, from when it first queues.
-    For(Duration),
-    /// Without limit.
-    Forever,
-}
-
-/// Why an operation failed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Refusal {
-    /// There was no capacity, and the acquire may not wait.
-    Saturated,
-    /// The wait ran out.
-    Timeout,
-    /// The pool is closed.
-    Closed,
-    /// The caller could not make the resource.
-    CreateFailed,
-    /// The wait has no limit, and this worker holds every pinned slot.
-    Deadlock,
-    /// The queue is full.
-    TooManyWaiters,
-    /// The caller aborted.
-    Cancelled,
-    /// The lease or operation had already ended. Nothing changed.
-    Stale,
-    /// The lease or operation is pinned to another worker. Nothing changed.
-    WrongThread,
-}
-
-/// An operation's result, or what its caller must do next.
-#[derive(Clone, Copy, Debug)]
-#[must_use]
-pub enum Step {
-    /// Result: the acquire succeeded.
-    Leased(Lease),
-    /// Result: the release or chore is complete.
-    Done,
-    /// Result: the operation failed.
-    Failed(Refusal),
-    /// Make a resource, and resume with [`Reply::Made`] or [`Reply::Failed`].
-    Create,
-    /// Destroy this resource, and resume.
-    Destroy(Resource),
-    /// Call [`Core::park`].
-    Wait,
-    /// Do this worker's chores, and resume.
-    Chores,
-}
-
-/// How a step went.
-#[derive(Clone, Copy, Debug)]
-pub enum Reply {
-    /// It succeeded.
-    Done,
-    /// It made this resource.
-    Made(Resource),
-    /// It failed.
-    Failed,
-}
 
 /// The step that the caller is doing.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Stage {
     Ended,
     Chores,
+    AskingRecover,
     Waiting(Place),
     Creating(Held),
+    Testing(Held, Test),
+    /// Of somebody's lease, as a chore.
+    ReportingLeak,
+    /// Of the lease that is ending.
+    ReportingOwnLeak(Held, Ending),
+    Reporting(Held, Outcome),
     Destroying(Held, After),
+}
+
+impl Stage {
+    fn held(self) -> Option<Held> {
+        match self {
+            Self::Creating(held)
+            | Self::Testing(held, _)
+            | Self::ReportingOwnLeak(held, _)
+            | Self::Reporting(held, _)
+            | Self::Destroying(held, _) => Some(held),
+            _ => None,
+        }
+    }
 }
 
 /// What follows a destruction.
@@ -117,6 +44,8 @@ pub(super) enum Stage {
 pub(super) enum After {
     Done,
     Fail(Refusal),
+    /// The acquire goes on, and keeps the permit so as not to queue again.
+    Retry,
 }
 
 /// An operation in progress. It is plain data that the pool never points to, so it may live on a
@@ -130,8 +59,13 @@ pub struct Op {
     pub(super) lane: u32,
     /// How long it may wait: 0 for a try.
     pub(super) timeout: Nanos,
-    /// When it queued.
+    /// When it last queued.
     pub(super) since: Nanos,
+    /// Set when it first queues.
+    pub(super) deadline: Nanos,
+    pub(super) polled: bool,
+    /// Set once the breaker has let it through: the round that it is a probe of, or 0.
+    pub(super) pass: Option<u32>,
 }
 
 impl Default for Op {
@@ -144,6 +78,9 @@ impl Default for Op {
             lane: 0,
             timeout: 0,
             since: 0,
+            deadline: 0,
+            polled: false,
+            pass: None,
         }
     }
 }
@@ -166,8 +103,25 @@ impl Op {
         lane.tag(kind).with(if self.is_chore { CHORE } else { 0 })
     }
 
-    pub(super) fn deadline(&self) -> Nanos {
-        self.since.saturating_add(self.timeout)
+    /// Holds a slot at `stage`, while the caller does `step` to it.
+    pub(super) fn hold(
+        &mut self,
+        lane: &Lane,
+        held: Held,
+        next: impl FnOnce(Held) -> (Stage, Step),
+    ) -> Step {
+        let Some(held) = held.shift(self.tag(lane, Kind::Checking)) else {
+            return Step::Failed(Refusal::Stale);
+        };
+        let step;
+        (self.stage, step) = next(held);
+        step
+    }
+
+    pub(super) fn test(&mut self, lane: &Lane, held: Held, test: Test) -> Step {
+        self.hold(lane, held, |held| {
+            (Stage::Testing(held, test), Step::Test(test, held.slot().resource()))
+        })
     }
 
     /// Whether it is a chore.
@@ -184,10 +138,6 @@ impl Op {
 // SAFETY: an operation only names records, which are all atomics. A pinned one is refused on
 // another worker.
 unsafe impl Send for Op {}
-// SAFETY: as for `Op`.
-unsafe impl Send for Lease {}
-// SAFETY: a shared lease can only be copied.
-unsafe impl Sync for Lease {}
 
 impl Core {
     /// Reports the last step as done, and gives the next.
@@ -195,17 +145,30 @@ impl Core {
     /// # Safety
     /// `op` must have been begun on this pool.
     pub unsafe fn resume(&self, op: &mut Op, reply: Reply) -> Step {
+        let ok = !matches!(reply, Reply::Failed);
         self.advance(op, |op, lane, stage| match stage {
+            _ if stage.held().is_some_and(|held| !held.is_current()) => {
+                Step::Failed(Refusal::Stale)
+            }
             Stage::Ended => Step::Failed(Refusal::Stale),
             Stage::Chores => self.seek(op, lane),
+            Stage::AskingRecover => self.try_to_recover(op, lane, ok),
             Stage::Waiting(place) => self.review(op, lane, place),
             Stage::Creating(held) => self.commit(op, lane, held, reply),
-            Stage::Destroying(held, after) => self.destroyed(lane, held, after),
+            Stage::Testing(held, Test::Validate) => self.validated(op, lane, held, ok),
+            Stage::Testing(held, Test::Health) => self.checked(op, lane, held, ok),
+            Stage::Testing(held, Test::Reset) => {
+                self.judge(op, lane, held, if ok { Outcome::Success } else { Outcome::Rejected })
+            }
+            Stage::ReportingLeak => Step::Done,
+            Stage::ReportingOwnLeak(held, ending) => self.take_back(op, lane, held, ending),
+            Stage::Reporting(held, outcome) => self.follow(op, lane, held, outcome),
+            Stage::Destroying(held, after) => self.destroyed(op, lane, held, after),
         })
     }
 
     /// Ends an operation in place of its pending step, and passes on what it held. A pending
-    /// destruction counts as done.
+    /// destruction counts as done. A resource in an unknown state is given to be destroyed.
     ///
     /// # Safety
     /// `op` must have been begun on this pool.
@@ -213,9 +176,22 @@ impl Core {
         self.advance(op, |op, lane, stage| {
             let was_current = match stage {
                 Stage::Ended => false,
-                Stage::Chores => true,
+                Stage::Chores | Stage::AskingRecover | Stage::ReportingLeak => true,
                 Stage::Waiting(place) => self.give_up(lane, place, op.since),
-                Stage::Creating(held) | Stage::Destroying(held, _) => self.refund(lane, held),
+                Stage::Creating(held)
+                | Stage::Reporting(held, Outcome::CreateFailed)
+                | Stage::Destroying(held, _) => self.refund(lane, held),
+                Stage::Testing(held, _)
+                | Stage::ReportingOwnLeak(held, _)
+                | Stage::Reporting(held, _) => {
+                    return self.destroy(
+                        op,
+                        lane,
+                        held,
+                        Reason::Discard,
+                        After::Fail(Refusal::Cancelled),
+                    );
+                }
             };
             Step::Failed(if was_current { Refusal::Cancelled } else { Refusal::Stale })
         })

@@ -25,8 +25,8 @@ const SLOT_SHIFT: u32 = 3;
 pub(super) struct Waiter {
     pub lane: u32,
     pub since: Nanos,
-    /// Whether it may be overtaken for a while.
-    pub patient: bool,
+    /// Whether it is a task, which may be woken and yet not run.
+    pub polled: bool,
     /// The core that it went to sleep on, or [`SPINNING`]. Only a hint.
     pub cpu: u32,
 }
@@ -40,7 +40,7 @@ struct Seat {
     waker: AtomicWaker,
     since: AtomicU64,
     lane: AtomicU32,
-    patient: AtomicBool,
+    polled: AtomicBool,
     cpu: AtomicU32,
     link: Link,
 }
@@ -95,10 +95,18 @@ impl Queue {
         seat.since.store(waiter.since, Relaxed);
         seat.lane.store(waiter.lane, Relaxed);
         seat.cpu.store(waiter.cpu, Relaxed);
-        seat.patient.store(waiter.patient, Relaxed);
+        seat.polled.store(waiter.polled, Relaxed);
         self.word(place).store(place.ticket | WAITING, SeqCst);
         self.order.changed(place.seat);
         place
+    }
+
+    /// Empties the queue, in a fork child. Tickets go on rising, so inherited places are outdated.
+    pub fn forget(&self) {
+        self.len.store(0, Relaxed);
+        self.free.forget();
+        self.order.forget();
+        self.seats.forget();
     }
 
     pub fn bytes(&self) -> usize {
@@ -120,7 +128,7 @@ impl Queue {
             lane: record.lane.load(Relaxed),
             since: record.since.load(Relaxed),
             cpu: record.cpu.load(Relaxed),
-            patient: record.patient.load(Relaxed),
+            polled: record.polled.load(Relaxed),
         };
         let ticket = ticket(word);
         (Place { seat, ticket }, waiter)

@@ -1,13 +1,21 @@
 //! The end of a lease: handing the slot over, shelving it, or destroying it.
 
-use super::gate::CLOSED;
+use super::gate::{BREAKER, CLOSED, OVER, WATCHED};
 use super::lane::Lane;
 use super::op::{After, Stage};
 use super::serve::RESERVED;
-use super::slot::{Held, Kind, Slot};
+use super::slot::{Held, Kind, STALE, Slot};
 use super::tally::Reason;
-use super::{Core, Lease, Op, Refusal, Returned, Step, Wait};
-use crate::sys::SeqCst;
+use super::{Core, Lease, Op, Refusal, Returned, Step, Test, Wait};
+use crate::sys::{Relaxed, SeqCst};
+use crate::{Outcome, StrategyKind};
+
+/// How a lease is ending.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Ending {
+    Release,
+    Discard,
+}
 
 impl Core {
     /// Begins the release of a lease in `op`, from where the `hit` left it. Afterwards the worker
@@ -17,7 +25,7 @@ impl Core {
     /// `lease` must be from this pool.
     pub unsafe fn release(&self, op: &mut Op, lease: Lease, hit: Returned) -> Step {
         if hit == Returned::No {
-            return self.end_lease(op, lease, |op, lane| self.give_back(op, lane, lease.0));
+            return self.end_lease(op, lease.0, Ending::Release);
         }
         *op = Op::default();
         self.vet_shelved(lease.0.slot());
@@ -30,38 +38,99 @@ impl Core {
     /// # Safety
     /// `lease` must be from this pool.
     pub unsafe fn discard(&self, op: &mut Op, lease: Lease) -> Step {
-        self.end_lease(op, lease, |op, lane| {
-            self.destroy(op, lane, lease.0, Reason::Discard, After::Done)
-        })
+        self.end_lease(op, lease.0, Ending::Discard)
     }
 
-    fn end_lease(
-        &self,
-        op: &mut Op,
-        lease: Lease,
-        end: impl FnOnce(&mut Op, &Lane) -> Step,
-    ) -> Step {
+    fn end_lease(&self, op: &mut Op, held: Held, ending: Ending) -> Step {
         let lane = self.lane();
         op.begin(lane, Wait::No);
-        if !lease.0.is_current() || lease.0.state.kind() != Kind::Leased {
-            Step::Failed(Refusal::Stale)
-        } else if !self.portable && lease.0.state.lane() != lane.index {
-            Step::Failed(Refusal::WrongThread)
-        } else {
-            end(op, lane)
+        if let Err(refusal) = self.check_lease(lane, held) {
+            return Step::Failed(refusal);
+        }
+        match self.end_leak_watch(held.slot()) {
+            Some(leak) => op
+                .hold(lane, held, |held| (Stage::ReportingOwnLeak(held, ending), Step::Leak(leak))),
+            None => self.take_back(op, lane, held, ending),
         }
     }
 
-    fn give_back(&self, op: &mut Op, lane: &Lane, mut held: Held) -> Step {
-        if self.gate.read().has(CLOSED) {
-            return self.destroy(op, lane, held, Reason::Shutdown, After::Done);
+    pub(super) fn check_lease(&self, lane: &Lane, held: Held) -> Result<(), Refusal> {
+        if !held.is_current() || held.state.kind() != Kind::Leased {
+            Err(Refusal::Stale)
+        } else if !self.portable && held.state.lane() != lane.index {
+            Err(Refusal::WrongThread)
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(super) fn take_back(&self, op: &mut Op, lane: &Lane, held: Held, ending: Ending) -> Step {
+        if let Ending::Discard = ending {
+            self.destroy(op, lane, held, Reason::Discard, After::Done)
+        } else if !self.gate.read().has(WATCHED | BREAKER) {
+            self.give_back(op, lane, held)
+        } else if self.config.reset && self.unwanted(held.slot()).is_none() {
+            op.test(lane, held, Test::Reset)
+        } else {
+            self.judge(op, lane, held, Outcome::Success)
+        }
+    }
+
+    /// Tells the breaker's strategy, while the slot is still held: no waiter gets it first.
+    pub(super) fn judge(&self, op: &mut Op, lane: &Lane, held: Held, outcome: Outcome) -> Step {
+        if let StrategyKind::Own = self.config.strategy {
+            return op
+                .hold(lane, held, |held| (Stage::Reporting(held, outcome), Step::Report(outcome)));
+        }
+        let probe = match outcome {
+            Outcome::CreateFailed => op.pass.unwrap_or(0),
+            _ => held.slot().probe.load(Relaxed),
+        };
+        self.count_outcome(outcome, probe);
+        self.follow(op, lane, held, outcome)
+    }
+
+    /// Does with a slot what its outcome calls for.
+    pub(super) fn follow(&self, op: &mut Op, lane: &Lane, held: Held, outcome: Outcome) -> Step {
+        match outcome {
+            Outcome::Success => self.give_back(op, lane, held),
+            Outcome::Rejected => self.destroy(op, lane, held, Reason::Unhealthy, After::Done),
+            Outcome::CreateFailed if !self.refund(lane, held) => Step::Failed(Refusal::Stale),
+            Outcome::CreateFailed if op.is_chore => Step::Failed(Refusal::CreateFailed),
+            Outcome::CreateFailed => self.refuse(Refusal::CreateFailed),
+        }
+    }
+
+    /// Why a resource must not be lent again.
+    pub(super) fn worn(&self, slot: &Slot) -> Option<Reason> {
+        if slot.state().has(STALE) {
+            return Some(Reason::Evict);
+        }
+        self.has_expired(slot).then_some(Reason::Lifetime)
+    }
+
+    /// Why a resource must not be kept.
+    pub(super) fn unwanted(&self, slot: &Slot) -> Option<Reason> {
+        let gate = self.gate.read();
+        if gate.has(CLOSED) {
+            Some(Reason::Shutdown)
+        } else if gate.has(OVER) && self.surplus() > 0 {
+            Some(Reason::Evict)
+        } else {
+            self.worn(slot)
+        }
+    }
+
+    pub(super) fn give_back(&self, op: &mut Op, lane: &Lane, mut held: Held) -> Step {
+        if let Some(reason) = self.unwanted(held.slot()) {
+            return self.destroy(op, lane, held, reason, After::Done);
         }
         let mut overtaken = None;
         while let Some((place, waiter)) = self.next_to_serve() {
             if !self.can_hand_over(lane, waiter) {
                 return self.destroy(op, lane, held, Reason::Rebalance, After::Done);
             } else if self.keeps_from(waiter) {
-                overtaken = Some(place);
+                overtaken = Some((place, waiter));
                 break;
             }
             let Some(reserved) = held.shift(RESERVED) else {
@@ -75,7 +144,7 @@ impl Core {
         if !self.shelve(lane, held) {
             return Step::Failed(Refusal::Stale);
         }
-        if !overtaken.is_some_and(|place| self.queue.nudge(place)) {
+        if !overtaken.is_some_and(|(place, waiter)| self.nudge(place, waiter)) {
             self.serve(lane);
         }
         Step::Done
@@ -91,10 +160,14 @@ impl Core {
         shelved
     }
 
-    /// Retires a slot that became idle behind the back of `close`.
+    /// Retires a slot that became idle behind the back of `close`, `resize` or `invalidate`.
     pub(super) fn vet_shelved(&self, slot: &Slot) {
-        if self.gate.read().has(CLOSED) {
-            self.doom(slot, Reason::Shutdown);
+        // A thief may have it by now, so judge only the state that is then marked.
+        let state = slot.state();
+        if state.kind() == Kind::Idle
+            && let Some(reason) = self.unwanted(slot)
+        {
+            self.doom_if(slot, reason, |is| is.same_tenure(state));
         }
     }
 
@@ -116,8 +189,9 @@ impl Core {
     }
 
     /// Takes the end of a [`Step::Destroy`].
-    pub(super) fn destroyed(&self, lane: &Lane, held: Held, after: After) -> Step {
+    pub(super) fn destroyed(&self, op: &mut Op, lane: &Lane, held: Held, after: After) -> Step {
         match after {
+            After::Retry => self.retry(op, lane, held),
             _ if !self.refund(lane, held) => Step::Failed(Refusal::Stale),
             After::Done => Step::Done,
             After::Fail(refusal) => Step::Failed(refusal),
@@ -140,6 +214,14 @@ impl Core {
         if vacated {
             self.wanted.store(false, SeqCst);
             self.budget.refund();
+            let gate = self.gate.read();
+            if gate.has(OVER) {
+                self.mirror_excess();
+            }
+            if gate.has(CLOSED) && self.permits() == 0 {
+                self.wake_workers();
+            }
+            self.want_refill();
         }
         vacated
     }

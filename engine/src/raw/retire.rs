@@ -1,14 +1,28 @@
-//! Retiring idle slots where they lie: `evict`, `close`, and the end of a pool or a lane.
+//! Retiring idle slots where they lie: `evict`, `invalidate`, `close`, and the end of a pool or a lane.
 //!
 //! These only mark. The destroying is a chore, of the slot's worker if it is pinned.
+
+use std::time::Duration;
 
 use super::chores::{LEAVE, SWEEP};
 use super::gate::CLOSED;
 use super::lane::Lane;
-use super::slot::{CHORE, Kind, LINKED, NO_LANE, Slot, State, Tag};
+use super::signal::WOKEN;
+use super::slot::{CHORE, Kind, LINKED, NO_LANE, STALE, Slot, State, Tag};
 use super::tally::Reason;
 use super::{Core, worker};
-use crate::sys::SeqCst;
+use crate::sys::{self, Relaxed, SeqCst};
+
+/// How [`Core::drain`] ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Drained {
+    /// No resource is left.
+    Empty,
+    /// Some are.
+    Timeout,
+    /// Do this worker's chores, and call it again.
+    Chores,
+}
 
 impl Core {
     /// Marks a slot for destruction if it is idle, and gives the lane that it was idle in.
@@ -37,9 +51,53 @@ impl Core {
         owners.filter(|&owner| self.portable || Some(owner) == mine).count() as u32
     }
 
+    /// Retires every resource that exists or is being made: idle ones now, the others on return.
+    pub fn invalidate(&self) {
+        for slot in self.slots.iter() {
+            let taint = |state: State| match state.kind() {
+                Kind::Creating | Kind::Reserved | Kind::Leased | Kind::Checking => {
+                    Some(State(state.0 | STALE))
+                }
+                _ => None,
+            };
+            // It may go from held to idle and back between the two attempts.
+            while self.doom(slot, Reason::Evict).is_none()
+                && slot.update(taint).is_none()
+                && slot.state().has_live_resource()
+            {}
+        }
+    }
+
+    /// Blocks until a closed pool has no resource left, or the worker has chores, or `timeout`
+    /// runs out. What remains of that is written back.
+    pub fn drain(&self, timeout: &mut Duration) -> Drained {
+        let lane = self.lane();
+        let deadline = self.now().saturating_add(sys::nanos(*timeout));
+        loop {
+            lane.signal.lower(WOKEN);
+            *timeout = Duration::from_nanos(deadline.saturating_sub(self.now()));
+            if self.permits() == 0 {
+                return Drained::Empty;
+            } else if lane.chores() != 0 {
+                return Drained::Chores;
+            } else if timeout.is_zero() {
+                return Drained::Timeout;
+            }
+            lane.signal.park(WOKEN | lane.heeds, self.real_time(deadline));
+        }
+    }
+
+    /// Has every worker that is asleep in this pool look again.
+    pub(crate) fn wake_workers(&self) {
+        self.queue.wake_all();
+        let guard = worker::pin();
+        self.lanes.iter(&guard).for_each(|lane| lane.signal.raise(WOKEN));
+    }
+
     /// Fails the waiters and later acquires. Retires idle slots now, and leased ones on return.
     pub fn close(&self) {
         self.gate.set(CLOSED);
+        self.wake_upkeep_task();
         self.queue.wake_all();
         for slot in self.slots.iter() {
             self.doom(slot, Reason::Shutdown);
@@ -90,6 +148,7 @@ impl Core {
         let Some(lane) = worker::lane_of(self).filter(|_| !self.portable) else {
             return;
         };
+        lane.ending.store(true, Relaxed);
         for (place, waiter) in self.queue.iter() {
             if waiter.lane == lane.index {
                 self.give_up(lane, place, waiter.since);

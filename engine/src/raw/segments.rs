@@ -78,6 +78,11 @@ impl<T: Default, S: Shape> Segments<T, S> {
         self.segment(segment).expect("just published")
     }
 
+    /// Leaks the segments and starts again, in a fork child.
+    pub fn forget(&self) {
+        self.segments.iter().for_each(|start| start.store(ptr::null_mut(), SeqCst));
+    }
+
     /// The size of the allocated segments.
     pub fn bytes(&self) -> usize {
         self.segments().map(size_of_val).sum()

@@ -2,25 +2,30 @@
 
 use super::Core;
 use super::chores::SHED;
+use super::gate::CLOSED;
 use super::lane::Lane;
 use super::queue::{Place, SPINNING, Waiter};
 use super::slot::{Held, Kind, NO_LANE, Tag};
-use crate::sys::{self, SeqCst};
+use crate::sys::{self, Nanos, SeqCst};
 
 /// A grant names no lane until its waiter takes it, so a lane that ends leaves it alone.
 pub(super) const RESERVED: Tag = Tag::new(Kind::Reserved, NO_LANE);
 const PROMISED: Tag = Tag::new(Kind::Promised, NO_LANE);
 
+/// How long a nudged task may leave slots idle before the maintenance thread serves in its place.
+const STALL: Nanos = 10_000_000;
+
 impl Core {
     /// The fairness rule: a running caller may go first while the oldest waiter is still patient.
+    /// A pinned pool is strict, since a slot left idle there is out of the waiter's reach.
     pub(super) fn may_overtake(&self, head: Waiter) -> bool {
-        head.patient && self.now().saturating_sub(head.since) < self.patience
+        self.portable && self.now().saturating_sub(head.since) < self.patience
     }
 
     /// Whether a release leaves its slot to be overtaken. It hands over before it has to when that
     /// is cheap: to a waiter that is spinning, or that can take over this very core.
     pub(super) fn keeps_from(&self, mut head: Waiter) -> bool {
-        if head.cpu == sys::cpu() {
+        if !head.polled && head.cpu == sys::cpu() {
             head.since = head.since.saturating_sub(self.patience / 8);
         }
         head.cpu != SPINNING && self.may_overtake(head)
@@ -52,8 +57,22 @@ impl Core {
         }
     }
 
+    /// Hands the duty to serve to the oldest waiter. False if its wait has ended.
+    pub(super) fn nudge(&self, place: Place, waiter: Waiter) -> bool {
+        let nudged = self.queue.nudge(place);
+        // A future can be woken and then never polled. That may strand one slot, but no more.
+        if waiter.polled
+            && !self.nudged_a_task.load(SeqCst)
+            && !self.nudged_a_task.swap(true, SeqCst)
+        {
+            self.visit_by(self.now() + STALL);
+        }
+        nudged
+    }
+
     pub(super) fn next_to_serve(&self) -> Option<(Place, Waiter)> {
-        let open = self.gate.read().waiters() > 0 && self.refusal().is_none();
+        let gate = self.gate.read();
+        let open = gate.waiters() > 0 && !gate.has(CLOSED);
         open.then(|| self.queue.head()).flatten()
     }
 

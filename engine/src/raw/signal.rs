@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::task::Wake;
 
-use crate::sys::{Futex, Nanos, SeqCst};
+use crate::sys::{Bell, Futex, Nanos, SeqCst};
 
 /// A lane of a pool with callbacks has chores.
 pub(crate) const DRIVEN_CHORES: u32 = 1;
@@ -17,33 +17,38 @@ const PARKED: u32 = 8;
 /// Anyone raises a bit, and only the worker lowers it, before it looks for the cause.
 #[derive(Default)]
 #[repr(align(64))]
-pub(crate) struct Signal(Futex);
+pub(crate) struct Signal {
+    futex: Futex,
+    /// Rung with each bit that goes up, for a worker that sleeps in an event loop.
+    pub bell: Bell,
+}
 
 impl Signal {
     #[inline]
     pub fn read(&self) -> u32 {
-        self.0.word.load(SeqCst)
+        self.futex.word.load(SeqCst)
     }
 
     pub fn raise(&self, bit: u32) {
         let raise = |word| (word & bit == 0).then_some((word | bit) & !PARKED);
-        if let Ok(before) = self.0.word.fetch_update(SeqCst, SeqCst, raise)
-            && before & PARKED != 0
-        {
-            self.0.wake();
+        if let Ok(before) = self.futex.word.fetch_update(SeqCst, SeqCst, raise) {
+            self.bell.ring();
+            if before & PARKED != 0 {
+                self.futex.wake();
+            }
         }
     }
 
     /// Lowers a bit, and says whether it was up.
     pub fn lower(&self, bit: u32) -> bool {
-        self.read() & bit != 0 && self.0.word.fetch_and(!bit, SeqCst) & bit != 0
+        self.read() & bit != 0 && self.futex.word.fetch_and(!bit, SeqCst) & bit != 0
     }
 
     /// Sleeps until one of `bits` is up, or `deadline`. May return early.
     pub fn park(&self, bits: u32, deadline: Nanos) {
         let park = |word| (word & bits == 0).then_some(word | PARKED);
-        if let Ok(before) = self.0.word.fetch_update(SeqCst, SeqCst, park) {
-            self.0.wait(before | PARKED, deadline);
+        if let Ok(before) = self.futex.word.fetch_update(SeqCst, SeqCst, park) {
+            self.futex.wait(before | PARKED, deadline);
             self.lower(PARKED);
         }
     }

@@ -7,7 +7,7 @@ use std::ptr::NonNull;
 
 use super::Resource;
 use super::stack::Link;
-use crate::sys::{AtomicPtr, AtomicU64, Relaxed, SeqCst};
+use crate::sys::{AtomicPtr, AtomicU32, AtomicU64, Relaxed, SeqCst};
 
 /// | Kind       | Permit | Resource | Who may leave it                               |
 /// |------------|--------|----------|------------------------------------------------|
@@ -17,6 +17,7 @@ use crate::sys::{AtomicPtr, AtomicU64, Relaxed, SeqCst};
 /// | Idle       | yes    | yes      | its lane, a thief (portable), anyone to Doomed |
 /// | Reserved   | yes    | yes      | as Promised                                    |
 /// | Leased     | yes    | yes      | the lease                                      |
+/// | Checking   | yes    | yes      | the operation that holds it                    |
 /// | Doomed     | yes    | yes      | a chore: its lane's (pinned) or anyone's       |
 /// | Destroying | yes    | going    | the operation that holds it                    |
 ///
@@ -31,6 +32,7 @@ pub(super) enum Kind {
     Leased,
     Doomed,
     Destroying,
+    Checking,
 }
 
 /// `version << 32 | lane << 8 | flags | kind`. Each change of kind raises the version.
@@ -44,9 +46,11 @@ const VERSION: u64 = 1 << 32;
 pub(super) const LINKED: u64 = 1 << 4;
 /// Held by a chore, and not by a caller's operation.
 pub(super) const CHORE: u64 = 1 << 5;
+/// The resource was invalidated while somebody held it. It fails the exchange of a release's hit.
+pub(super) const STALE: u64 = 1 << 6;
 
 /// The flags that others may change under a holder.
-const LOOSE: u64 = LINKED;
+const LOOSE: u64 = LINKED | STALE;
 
 /// The lane of a slot that belongs to none.
 pub(super) const NO_LANE: u32 = (1 << 24) - 1;
@@ -68,8 +72,8 @@ impl Tag {
 impl State {
     pub fn kind(self) -> Kind {
         use Kind::*;
-        const KINDS: [Kind; 8] =
-            [Vacant, Promised, Creating, Idle, Reserved, Leased, Doomed, Destroying];
+        const KINDS: [Kind; 9] =
+            [Vacant, Promised, Creating, Idle, Reserved, Leased, Doomed, Destroying, Checking];
         KINDS[(self.0 & KIND) as usize]
     }
 
@@ -82,14 +86,21 @@ impl State {
         Tag(self.0 as u32)
     }
 
+    /// Whether it has a resource that is not on its way out.
+    pub fn has_live_resource(self) -> bool {
+        matches!(self.kind(), Kind::Idle | Kind::Reserved | Kind::Leased | Kind::Checking)
+    }
+
     pub fn has(self, flag: u64) -> bool {
         self.0 & flag != 0
     }
 
-    /// The next version, with the loose flags kept.
+    /// The next version. The loose flags stay, but `STALE` goes with its resource.
     pub fn then(self, tag: Tag) -> Self {
         let version = (self.0 & !(VERSION - 1)).wrapping_add(VERSION);
-        Self(version | self.0 & LOOSE | u64::from(tag.0))
+        let next = Self(version | u64::from(tag.0));
+        let is_empty = matches!(next.kind(), Kind::Vacant | Kind::Creating);
+        Self(next.0 | self.0 & if is_empty { LINKED } else { LOOSE })
     }
 
     /// [`then`](Self::then) in one addition, where the lane stays and the kind is known.
@@ -98,7 +109,7 @@ impl State {
         Self(self.0.wrapping_add(VERSION + to as u64 - from as u64))
     }
 
-    fn same_tenure(self, other: Self) -> bool {
+    pub fn same_tenure(self, other: Self) -> bool {
         (self.0 ^ other.0) & !LOOSE == 0
     }
 }
@@ -114,7 +125,18 @@ pub(super) struct Slot {
     uses: AtomicU64,
     pub link: Link,
     pub index: u32,
+    /// When the resource's lifetime ends. Relaxed: as `resource`.
+    pub expires_at: AtomicU64,
+    /// When a lease that may yet be reported as leaked began, or 0. Its store publishes the site.
+    pub leased_at: AtomicU64,
+    pub site_file: AtomicU64,
+    pub site_line: AtomicU32,
+    /// The breaker's round that this lease is a probe of, or 0. Relaxed: as `resource`.
+    pub probe: AtomicU32,
 }
+
+#[cfg(not(loom))]
+const _: () = assert!(size_of::<Slot>() == 64);
 
 impl Slot {
     pub fn new(index: u32) -> Self {

@@ -3,15 +3,19 @@
 use super::segments::Segments;
 use super::slot::{Held, Kind, LINKED, NO_LANE, Slot, State, Tag};
 use super::stack::Stack;
-use crate::sys::{AtomicPtr, AtomicU32, AtomicU64, SeqCst};
+use crate::sys::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, SeqCst};
 
 #[derive(Default)]
 pub(super) struct Entry {
     slot: AtomicPtr<Slot>,
     /// The maintenance thread's notes, kept off the slot's own cache line: the use count that it
-    /// last saw the slot idle with, and when it first saw that.
-    pub seen_uses: AtomicU64,
+    /// last saw the slot idle with (see `aging`), and when it first saw that.
+    pub seen_uses: AtomicU32,
     pub seen_at: AtomicU64,
+    /// The slot is due for a health check.
+    pub check_due: AtomicBool,
+    /// A [`Descriptor`](crate::sys::Descriptor). Relaxed: only a fork child reads it.
+    pub descriptor: AtomicU64,
 }
 
 impl Entry {
@@ -47,7 +51,21 @@ impl Slots {
     }
 
     pub fn find(&self, index: u32) -> Option<&Slot> {
-        self.entries.get(index).slot()
+        self.entry(index).slot()
+    }
+
+    pub fn entry(&self, index: u32) -> &Entry {
+        self.entries.get(index)
+    }
+
+    /// Outdates every claim and leaks the records, which those may still point to, in a fork child.
+    pub fn forget(&self) {
+        for slot in self.iter() {
+            slot.claim(Tag::new(Kind::Vacant, NO_LANE), |_| true);
+        }
+        self.entries.forget();
+        self.len.store(0, SeqCst);
+        self.free.forget();
     }
 
     pub fn len(&self) -> u32 {

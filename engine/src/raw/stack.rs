@@ -35,6 +35,10 @@ impl Stack {
         head.ok().map(|head| head as u32 - 1)
     }
 
+    pub fn forget(&self) {
+        self.0.store(0, SeqCst);
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.load(SeqCst) as u32 == 0
     }

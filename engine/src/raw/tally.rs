@@ -15,6 +15,8 @@ pub(super) enum Reason {
     Shutdown,
     Discard,
     Rebalance,
+    Lifetime,
+    Unhealthy,
 }
 
 /// Relaxed throughout: a statistic orders nothing.
@@ -41,7 +43,8 @@ pub(super) struct Tally {
     rejected: Counter,
     failed: Counter,
     created: Counter,
-    evicted: [Counter; 5],
+    leaks: Counter,
+    evicted: [Counter; 7],
 }
 
 impl Tally {
@@ -50,11 +53,34 @@ impl Tally {
             Refusal::Timeout => &self.timed_out,
             Refusal::Closed => &self.closed,
             Refusal::Saturated => &self.saturated,
-            Refusal::Deadlock | Refusal::TooManyWaiters => &self.rejected,
+            Refusal::Deadlock | Refusal::TooManyWaiters | Refusal::Unavailable => &self.rejected,
             Refusal::CreateFailed => &self.failed,
             Refusal::Cancelled | Refusal::Stale | Refusal::WrongThread => return,
         };
         counter.add(1);
+    }
+
+    /// Starts from zero, in a fork child.
+    pub fn forget(&self) {
+        let Self {
+            waits,
+            wait_time,
+            timed_out,
+            closed,
+            saturated,
+            rejected,
+            failed,
+            created,
+            leaks,
+            evicted,
+        } = self;
+        let singles =
+            [waits, wait_time, timed_out, closed, saturated, rejected, failed, created, leaks];
+        singles.into_iter().chain(evicted).for_each(|counter| counter.0.store(0, Relaxed));
+    }
+
+    pub fn leaked(&self) {
+        self.leaks.add(1);
     }
 
     pub fn created(&self) {
@@ -93,7 +119,11 @@ impl Core {
                 shutdown: evicted(Reason::Shutdown),
                 discard: evicted(Reason::Discard),
                 rebalance: evicted(Reason::Rebalance),
+                lifetime: evicted(Reason::Lifetime),
+                unhealthy: evicted(Reason::Unhealthy),
             },
+            leaks: tally.leaks.get(),
+            breaker: self.breaker_state(),
             bytes: size_of::<Self>() + self.slots.bytes() + self.lanes.bytes() + self.queue.bytes(),
             ..Stats::default()
         };
@@ -108,7 +138,9 @@ impl Core {
                     stats.idle += 1;
                     stats.idle_elsewhere += u32::from(!self.portable && Some(state.lane()) != mine);
                 }
-                Kind::Creating | Kind::Leased | Kind::Destroying => stats.in_use += 1,
+                Kind::Creating | Kind::Leased | Kind::Checking | Kind::Destroying => {
+                    stats.in_use += 1
+                }
             }
         }
         stats

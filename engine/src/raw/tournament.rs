@@ -78,6 +78,10 @@ impl Tournament {
         (self.0.ensure(segment), Tree::nodes(segment) + offset)
     }
 
+    pub fn forget(&self) {
+        self.0.forget();
+    }
+
     pub fn bytes(&self) -> usize {
         self.0.bytes()
     }

@@ -1,5 +1,6 @@
 //! A waiter's own side: joining the queue, sleeping, and leaving with or without a grant.
 
+use std::task::Waker;
 use std::time::Duration;
 
 use super::lane::Lane;
@@ -17,18 +18,20 @@ const NAP: Nanos = 200_000;
 
 impl Core {
     pub(super) fn enqueue(&self, op: &mut Op, lane: &Lane) -> Step {
-        if op.timeout == NEVER && self.holds_everything(lane) {
+        if op.timeout == NEVER && !op.polled && self.holds_everything(lane) {
             return self.refuse(Refusal::Deadlock);
         }
-        if !self.gate.add_waiter(MAX_WAITERS) {
+        if !self.gate.add_waiter(self.config.max_waiters.unwrap_or(MAX_WAITERS)) {
             return self.refuse(Refusal::TooManyWaiters);
         }
         op.since = self.now();
+        if op.deadline == 0 {
+            op.deadline = op.since.saturating_add(op.timeout);
+        }
         let place = self.queue.join(Waiter {
             lane: lane.index,
             since: op.since,
-            // A pinned slot that is left idle can only be had back by asking its worker.
-            patient: self.portable,
+            polled: op.polled,
             cpu: sys::cpu(),
         });
         if !self.queue.has_older(place) {
@@ -47,7 +50,9 @@ impl Core {
         for state in self.slots.iter().map(|slot| slot.state()) {
             match state.kind() {
                 Kind::Vacant => {}
-                Kind::Leased | Kind::Creating | Kind::Destroying if state.lane() == lane.index => {
+                Kind::Leased | Kind::Creating | Kind::Checking | Kind::Destroying
+                    if state.lane() == lane.index =>
+                {
                     held += 1;
                 }
                 _ => return false,
@@ -62,34 +67,70 @@ impl Core {
     /// # Safety
     /// `op` must have been begun on this pool.
     pub unsafe fn park(&self, op: &mut Op, slice: Option<Duration>) -> Step {
-        self.advance(op, |op, lane, stage| {
-            let Stage::Waiting(place) = stage else {
-                op.stage = stage;
-                return Step::Failed(Refusal::Stale);
-            };
+        self.while_waiting(op, |op, lane, place| {
             let end = slice.map_or(NEVER, |slice| self.now().saturating_add(sys::nanos(slice)));
             self.sleep(op, lane, place, end)
         })
     }
 
+    /// Looks at a [`Step::Wait`] without blocking. If that is the next step again, `waker` is woken
+    /// when there is reason to poll, though not at the deadline. Without one, the calling
+    /// thread's [descriptor](super::thread_descriptor) becomes readable.
+    ///
+    /// # Safety
+    /// `op` must have been begun on this pool.
+    pub unsafe fn poll(&self, op: &mut Op, waker: Option<&Waker>) -> Step {
+        self.while_waiting(op, |op, lane, place| {
+            let step = self.watch(op, lane, place, waker.unwrap_or(&lane.waker));
+            if !matches!(step, Step::Wait) || !self.is_nudged(place) {
+                return step;
+            }
+            // Waking a task is cheap, so it takes no naps.
+            self.queue.clear_nudge(place);
+            self.serve(lane);
+            op.stage = Stage::Ended;
+            self.review(op, lane, place)
+        })
+    }
+
+    fn while_waiting(&self, op: &mut Op, next: impl FnOnce(&mut Op, &Lane, Place) -> Step) -> Step {
+        self.advance(op, |op, lane, stage| {
+            let Stage::Waiting(place) = stage else {
+                op.stage = stage;
+                return Step::Failed(Refusal::Stale);
+            };
+            match next(op, lane, place) {
+                Step::Wait if lane.chores() != 0 => Step::Chores,
+                step => step,
+            }
+        })
+    }
+
+    /// Registers, and then looks: a wake-up after the look finds the waker.
+    fn watch(&self, op: &mut Op, lane: &Lane, place: Place, waker: &Waker) -> Step {
+        if self.queue.standing(place).is_some_and(|is| is.grant.is_none()) {
+            self.queue.watch(place, waker);
+        }
+        self.review(op, lane, place)
+    }
+
+    fn is_nudged(&self, place: Place) -> bool {
+        self.queue.standing(place).is_some_and(|is| is.nudged)
+    }
+
     fn sleep(&self, op: &mut Op, lane: &Lane, place: Place, end: Nanos) -> Step {
         loop {
-            if self.queue.standing(place).is_none() {
-                return Step::Failed(Refusal::Stale);
-            }
-            // Register, look, sleep: a wake-up after the look finds the waker and raises WOKEN.
             lane.signal.lower(WOKEN);
-            self.queue.watch(place, &lane.waker);
-            let step = self.review(op, lane, place);
+            let step = self.watch(op, lane, place, &lane.waker);
             if !matches!(step, Step::Wait) {
                 return step;
             }
             let now = self.now();
             let leaving = now >= end || lane.chores() != 0;
-            let mut until = op.deadline().min(end);
-            if self.queue.standing(place).is_some_and(|is| is.nudged) {
+            let mut until = op.deadline.min(end);
+            if self.is_nudged(place) {
                 let impatient_at = op.since.saturating_add(self.patience);
-                if leaving || now >= impatient_at {
+                if leaving || now >= impatient_at || self.config.clock.is_some() {
                     self.queue.clear_nudge(place);
                 } else {
                     until = until.min(impatient_at).min(now + NAP);
@@ -97,9 +138,10 @@ impl Core {
                 self.serve(lane);
             }
             if leaving {
-                return if lane.chores() != 0 { Step::Chores } else { Step::Wait };
+                return Step::Wait;
             }
             op.stage = Stage::Ended;
+            let until = self.real_time(until);
             self.spin(lane, place, until);
             lane.signal.park(WOKEN | lane.heeds, until);
         }
@@ -124,7 +166,7 @@ impl Core {
             self.give_up(lane, place, op.since);
             return self.refuse(refusal);
         }
-        if standing.grant.is_none() && (op.timeout == NEVER || self.now() < op.deadline()) {
+        if standing.grant.is_none() && (op.timeout == NEVER || self.now() < op.deadline) {
             op.stage = Stage::Waiting(place);
             return Step::Wait;
         }
@@ -140,7 +182,7 @@ impl Core {
         };
         let is_permit = held.state.kind() == Kind::Promised;
         let kind = if is_permit { Kind::Creating } else { Kind::Leased };
-        self.admit(op, held.shift(lane.tag(kind)).expect("a grant is its waiter's alone"))
+        self.admit(op, lane, held.shift(lane.tag(kind)).expect("a grant is its waiter's alone"))
     }
 
     /// Leaves the queue, and passes a grant on. False if the wait had ended already.

@@ -4,12 +4,14 @@
 //! pool alive, so the index cannot be given to another pool while the entry is there.
 
 use std::cell::{Cell, UnsafeCell};
+use std::io;
+use std::os::fd::RawFd;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
 use super::chores::SWEEP;
 use super::lane::Lane;
-use super::signal::{DRIVEN_CHORES, MANUAL_CHORES, Signal};
+use super::signal::{DRIVEN_CHORES, MANUAL_CHORES, Signal, WOKEN};
 use super::{Core, Op, Step};
 use crate::sys::{self, SeqCst, per_thread};
 
@@ -64,6 +66,10 @@ fn with_kit<R>(body: impl FnOnce(&mut Option<Kit>) -> R) -> R {
 /// Makes the thread a worker, if it is not one yet.
 fn as_worker<R>(body: impl FnOnce(&Kit) -> R) -> R {
     with_kit(|kit| body(kit.get_or_insert_with(|| Kit::new(Arc::default()))))
+}
+
+pub(crate) fn enlist() {
+    as_worker(|_| ());
 }
 
 fn signal() -> Arc<Signal> {
@@ -132,6 +138,10 @@ impl Core {
         } else if self.portable && !self.has_hooks() && self.slots.len() > 0 {
             // Slots may have been doomed while there was no worker to ask.
             self.ask(lane, SWEEP);
+        }
+        if !(self.portable && self.has_hooks() || is_maintenance()) {
+            // Only a worker can make the minimum, and there may have been none.
+            self.prefill();
         }
         lane
     }
@@ -211,6 +221,26 @@ pub(crate) fn leave(core: &Core) -> bool {
 pub(crate) fn end() {
     drop(with_table(std::mem::take));
     drop(with_kit(Option::take));
+}
+
+/// Leaks the thread's lanes and signal, in a fork child.
+pub(crate) fn forget() {
+    std::mem::forget(with_table(std::mem::take));
+    std::mem::forget(with_kit(Option::take));
+}
+
+/// A descriptor that is readable while the calling thread has chores, or a wait that it polled with
+/// no waker should be polled again. It is open until the thread exits.
+pub fn thread_descriptor() -> io::Result<RawFd> {
+    as_worker(|kit| kit.signal.bell.descriptor())
+}
+
+/// Makes the [descriptor](thread_descriptor) unreadable. Do the chores and poll afterwards.
+pub fn rearm() {
+    as_worker(|kit| {
+        kit.signal.bell.silence();
+        kit.signal.lower(WOKEN);
+    });
 }
 
 /// Makes a new thread the maintenance worker, which sleeps on `signal`.

@@ -1,6 +1,6 @@
 //! Futexes, clocks, signals and thread exit on Linux.
 
-use std::ffi::c_void;
+use std::ffi::{c_int, c_void};
 use std::mem::MaybeUninit;
 use std::ptr;
 use std::sync::OnceLock;
@@ -9,7 +9,7 @@ pub(crate) use atomic_waker::AtomicWaker;
 pub(crate) use crossbeam_epoch::{Guard, LocalHandle};
 pub(crate) use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64};
 
-use super::{NEVER, Nanos};
+use super::{NEVER, Nanos, Relaxed};
 
 /// Children of a node in the waiters' tree: eight words fill a cache line.
 pub(crate) const FAN_OUT: usize = 8;
@@ -22,15 +22,32 @@ pub(crate) const SPIN: Nanos = 3_000;
 
 const SECOND: Nanos = 1_000_000_000;
 
-/// The monotonic clock, which no change of the wall clock moves.
-pub(crate) fn now() -> Nanos {
+fn read_clock(
+    read: unsafe extern "C" fn(libc::clockid_t, *mut libc::timespec) -> c_int,
+    clock: libc::clockid_t,
+) -> Nanos {
     let mut time = MaybeUninit::uninit();
     // SAFETY: the pointer is writable, and with a valid clock the call cannot fail.
     let time = unsafe {
-        libc::clock_gettime(libc::CLOCK_MONOTONIC, time.as_mut_ptr());
+        read(clock, time.as_mut_ptr());
         time.assume_init()
     };
     time.tv_sec as Nanos * SECOND + time.tv_nsec as Nanos
+}
+
+/// The monotonic clock, which no change of the wall clock moves.
+pub(crate) fn now() -> Nanos {
+    read_clock(libc::clock_gettime, libc::CLOCK_MONOTONIC)
+}
+
+/// [`now`], for a quarter of the cost, and up to two of the kernel's ticks ahead.
+pub(crate) fn about_now() -> Nanos {
+    static TICK: AtomicU64 = AtomicU64::new(0);
+    // Relaxed: every thread that fills it in finds the same value.
+    if TICK.load(Relaxed) == 0 {
+        TICK.store(read_clock(libc::clock_getres, libc::CLOCK_MONOTONIC_COARSE), Relaxed);
+    }
+    read_clock(libc::clock_gettime, libc::CLOCK_MONOTONIC_COARSE) + 2 * TICK.load(Relaxed)
 }
 
 /// The core that the caller is running on.

@@ -8,6 +8,9 @@
 //! every protocol word. On x86-64 it costs loads and exchanges nothing extra. Each `Relaxed` access
 //! names the `SeqCst` one that publishes it, or is a statistic that orders nothing.
 
+mod descriptors;
+pub(crate) use descriptors::{Bell, Descriptor, at_fork};
+
 #[cfg(not(loom))]
 mod linux;
 #[cfg(not(loom))]

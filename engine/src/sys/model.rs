@@ -129,6 +129,10 @@ pub(crate) fn now() -> Nanos {
     TIME.get()
 }
 
+pub(crate) fn about_now() -> Nanos {
+    now()
+}
+
 #[derive(Default)]
 pub(crate) struct Futex {
     pub word: AtomicU32,

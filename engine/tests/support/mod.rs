@@ -112,7 +112,7 @@ pub fn wait_for_waiters<T, M>(pool: &Pool<T, M>, count: u32) {
 
 /// The accounting balances, and the whole budget can be leased at once, but no more.
 #[track_caller]
-pub fn assert_whole<T, M>(pool: &Pool<T, M>) {
+pub fn assert_whole<T, M: lanepool::Blocking>(pool: &Pool<T, M>) {
     let leases: Vec<_> =
         (0..pool.stats().max_size).map(|_| pool.acquire_timeout(LONG).unwrap()).collect();
     assert!(matches!(pool.try_acquire(), Err(Error::Saturated)));

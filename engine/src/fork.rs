@@ -1,0 +1,45 @@
+//! Carries the process's own state across `fork`.
+
+use std::cell::Cell;
+use std::mem::ManuallyDrop;
+use std::sync::{MutexGuard, Once};
+
+use crate::maintenance::{self, Thread};
+use crate::raw::worker;
+use crate::registry::{self, Registry};
+use crate::sys;
+
+type Locks = (MutexGuard<'static, Thread>, MutexGuard<'static, Registry>);
+
+thread_local! {
+    /// Held across the fork, so that the child inherits neither in the middle of a change.
+    static LOCKS: ManuallyDrop<Cell<Option<Locks>>> = const { ManuallyDrop::new(Cell::new(None)) };
+}
+
+/// Called as each pool is made.
+pub(crate) fn watch() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        // A child would wait for ever for a lazy start that another thread was in the middle of.
+        drop(sys::join_collector());
+        worker::enlist();
+        maintenance::signal();
+        sys::at_fork(before, in_parent, in_child);
+    });
+}
+
+extern "C" fn before() {
+    LOCKS.with(|locks| locks.set(Some((maintenance::lock(), registry::lock()))));
+}
+
+extern "C" fn in_parent() {
+    LOCKS.with(|locks| locks.take());
+}
+
+extern "C" fn in_child() {
+    let Some((mut thread, registry)) = LOCKS.with(|locks| locks.take()) else { return };
+    drop(registry);
+    maintenance::forget(&mut thread);
+    worker::forget();
+    registry::pools().for_each(|core| core.forget_parent());
+}

@@ -1,0 +1,151 @@
+//! Keeping idle slots fit: the health check, and the minimum.
+
+use std::task::Waker;
+
+use super::chores::{REFILL, SWEEP};
+use super::gate::{BREAKER, CLOSED};
+use super::lane::Lane;
+use super::op::{After, Stage};
+use super::slot::{Held, Kind, LINKED, NO_LANE, Slot, State};
+use super::tally::Reason;
+use super::{Core, Op, Step, Test, Wait, worker};
+use crate::BreakerState;
+use crate::sys::{self, AtomicU64, AtomicWaker, Nanos, Relaxed, SeqCst};
+
+/// After a failed create, only acquires try again for this long: refilling must not be a storm.
+const REFILL_PAUSE: Nanos = 1_000_000_000;
+
+#[derive(Default)]
+pub(super) struct Upkeep {
+    next_check: AtomicU64,
+    refill_after: AtomicU64,
+    /// The task that does both, in a pool that has one.
+    task: AtomicWaker,
+}
+
+impl Core {
+    fn assign_upkeep(&self, owner: u32, chore: u32) {
+        if self.config.upkeep_task { self.upkeep.task.wake() } else { self.assign(owner, chore) }
+    }
+
+    /// Begins a health check or a refill in `op`, in a pool with an
+    /// [upkeep task](crate::Config::upkeep_task). If there is none to do, `waker` is woken when
+    /// there may be, or the pool closes.
+    pub fn next_upkeep(&self, op: &mut Op, waker: &Waker) -> Option<Step> {
+        self.upkeep.task.register(waker);
+        let lane = self.lane();
+        op.begin(lane, Wait::No);
+        op.is_chore = true;
+        self.refill(op, lane)
+            .or_else(|| self.slots.iter().find_map(|slot| self.check_if_due(op, lane, slot)))
+    }
+
+    pub(super) fn wake_upkeep_task(&self) {
+        if self.config.upkeep_task {
+            self.upkeep.task.wake();
+        }
+    }
+
+    /// On the maintenance thread: marks the idle slots, once in each interval.
+    pub(super) fn schedule_checks(&self, now: Nanos) {
+        let Some(interval) = self.config.health_interval else { return };
+        if now < self.upkeep.next_check.load(SeqCst) {
+            return;
+        }
+        self.upkeep.next_check.store(now.saturating_add(sys::nanos(interval)), SeqCst);
+        for entry in self.slots.entries() {
+            if let Some(state) =
+                entry.slot().map(Slot::state).filter(|state| state.kind() == Kind::Idle)
+            {
+                entry.check_due.store(true, SeqCst);
+                self.assign_upkeep(state.lane(), SWEEP);
+            }
+        }
+    }
+
+    /// Starts the interval, when a pool that was at rest makes a slot.
+    pub(super) fn start_checks(&self) {
+        if let Some(interval) = self.config.health_interval {
+            self.upkeep.next_check.store(self.now().saturating_add(sys::nanos(interval)), SeqCst);
+        }
+    }
+
+    /// Takes a slot where it lies, so that a check changes neither its place nor its age.
+    pub(super) fn check_if_due(&self, op: &mut Op, lane: &Lane, slot: &Slot) -> Option<Step> {
+        let due = &self.slots.entry(slot.index).check_due;
+        let idle = |state: State| state.kind() == Kind::Idle && self.may_handle(lane, state);
+        if !due.load(SeqCst) || !idle(slot.state()) || !due.swap(false, SeqCst) {
+            return None;
+        }
+        let held = slot.claim(op.tag(lane, Kind::Checking), idle)?;
+        op.stage = Stage::Testing(held, Test::Health);
+        Some(Step::Test(Test::Health, slot.resource()))
+    }
+
+    /// Takes the outcome of [`Test::Health`].
+    pub(super) fn checked(&self, op: &mut Op, lane: &Lane, held: Held, ok: bool) -> Step {
+        let slot = held.slot();
+        if let Some(reason) = if ok { self.unwanted(slot) } else { Some(Reason::Unhealthy) } {
+            return self.destroy(op, lane, held, reason, After::Done);
+        }
+        let named = lane.names(slot);
+        let in_place = |state: State| state.same_tenure(held.state) && (named || state.has(LINKED));
+        if slot.claim(lane.tag(Kind::Idle), in_place).is_some() {
+            self.vet_shelved(slot);
+        } else {
+            self.shelve(lane, held);
+        }
+        self.serve(lane);
+        Step::Done
+    }
+
+    /// Leaves the making of the minimum as the caller's chores, or its upkeep task's.
+    pub fn prefill(&self) {
+        if self.lacks_minimum() && !self.config.upkeep_task {
+            self.ask(self.lane(), REFILL);
+        }
+    }
+
+    fn lacks_minimum(&self) -> bool {
+        self.config.min_size > 0
+            && self.permits() < self.config.min_size
+            && !self.gate.read().has(CLOSED)
+    }
+
+    /// Has the maintenance thread see to the minimum, so that no release waits for a connect.
+    pub(super) fn want_refill(&self) {
+        if self.lacks_minimum() {
+            self.visit_by(self.upkeep.refill_after.load(SeqCst));
+        }
+    }
+
+    pub(super) fn delay_refill(&self) {
+        self.upkeep.refill_after.store(self.now() + REFILL_PAUSE, SeqCst);
+    }
+
+    /// On the maintenance thread.
+    pub(super) fn schedule_refill(&self, now: Nanos) {
+        if now < self.upkeep.refill_after.load(SeqCst) {
+            self.want_refill();
+        } else if self.lacks_minimum() {
+            self.assign_upkeep(NO_LANE, REFILL);
+        }
+    }
+
+    /// Whatever makes this decline calls [`want_refill`](Self::want_refill) as it passes, or is a
+    /// waiter, which makes a resource itself.
+    pub(super) fn refill(&self, op: &mut Op, lane: &Lane) -> Option<Step> {
+        let gate = self.gate.read();
+        let declines = !self.lacks_minimum()
+            || !self.portable && worker::is_maintenance()
+            || lane.ending.load(Relaxed)
+            || gate.waiters() > 0
+            || gate.has(BREAKER) && self.breaker_state() != BreakerState::Active
+            || self.now() < self.upkeep.refill_after.load(SeqCst);
+        if declines {
+            return None;
+        }
+        let permit = self.take_permit(op.tag(lane, Kind::Creating))?;
+        Some(self.create(op, permit))
+    }
+}

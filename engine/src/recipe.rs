@@ -1,0 +1,113 @@
+//! A typed pool's callbacks, and how the untyped driver reaches them.
+
+use std::os::fd::RawFd;
+use std::panic::Location;
+use std::pin::Pin;
+use std::sync::Weak;
+use std::time::Duration;
+
+use crate::driver::Hooks;
+use crate::raw::{Leak, Resource, Test};
+use crate::{BoxError, BreakerState, Error, Outcome, Strategy};
+
+/// What an asynchronous test returns: `Box::pin(async move { ... })`.
+pub type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
+
+/// A lease that has been held longer than the leak threshold.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct LeakReport {
+    /// The acquire that took it.
+    pub site: Option<&'static Location<'static>>,
+    /// For how long it has been held.
+    pub held: Duration,
+}
+
+pub(crate) enum Create<T> {
+    Sync(Box<dyn Fn() -> Result<T, BoxError> + Send + Sync>),
+    Async(Box<dyn Fn() -> BoxFuture<'static, Result<T, BoxError>> + Send + Sync>),
+}
+
+type AsyncCheck<T> = dyn for<'a> Fn(&'a mut T) -> BoxFuture<'a, bool> + Send + Sync;
+
+pub(crate) enum Check<T> {
+    Sync(Box<dyn Fn(&mut T) -> bool + Send + Sync>),
+    Async(Box<AsyncCheck<T>>),
+}
+
+type Describe<T> = dyn Fn(&T) -> RawFd + Send + Sync;
+
+pub(crate) struct Recipe<T> {
+    pub create: Create<T>,
+    /// By [`Test`].
+    pub checks: [Option<Check<T>>; 3],
+    pub descriptor: Option<Box<Describe<T>>>,
+    pub on_leak: Option<Box<dyn Fn(LeakReport) + Send + Sync>>,
+    pub strategy: Option<Box<dyn Strategy>>,
+}
+
+impl<T> Recipe<T> {
+    pub fn new(create: Create<T>) -> Self {
+        Self { create, checks: Default::default(), descriptor: None, on_leak: None, strategy: None }
+    }
+}
+
+pub(crate) fn boxed<T>(resource: T) -> Resource {
+    Box::into_raw(Box::new(resource)).cast()
+}
+
+/// Each resource is a `Box<T>`. The core may outlive its [`Pool`](crate::Pool), and the callbacks
+/// should not, hence the weak reference.
+pub(crate) struct Boxing<T>(pub Weak<Recipe<T>>);
+
+impl<T> Hooks for Boxing<T> {
+    fn create(&self) -> Result<Resource, BoxError> {
+        match &self.0.upgrade().ok_or(Error::Closed)?.create {
+            Create::Sync(create) => create().map(boxed),
+            Create::Async(_) => unreachable!("only futures make an async pool's resources"),
+        }
+    }
+
+    unsafe fn destroy(&self, resource: Resource) {
+        // SAFETY: it came from `boxed`, and is the caller's alone. It is on its own thread unless
+        // the pool is portable, which takes `T: Send`.
+        drop(unsafe { Box::from_raw(resource.cast::<T>()) });
+    }
+
+    /// A leaked lease may have lent a `&'static T` to another thread.
+    fn destroys_forgotten_leases(&self) -> bool {
+        false
+    }
+
+    unsafe fn test(&self, test: Test, resource: Resource) -> bool {
+        self.0.upgrade().is_some_and(|recipe| match &recipe.checks[test as usize] {
+            // SAFETY: as in `destroy`.
+            Some(Check::Sync(check)) => check(unsafe { &mut *resource.cast() }),
+            _ => unreachable!("the core asks only for tests that are set, and futures run theirs"),
+        })
+    }
+
+    unsafe fn descriptor(&self, resource: Resource) -> Option<RawFd> {
+        // SAFETY: as in `destroy`.
+        Some(self.0.upgrade()?.descriptor.as_ref()?(unsafe { &*resource.cast() }))
+    }
+
+    fn leak(&self, leak: Leak) {
+        // SAFETY: a typed pool's sites are static locations, or null.
+        let site = unsafe { (leak.site.file as *const Location<'static>).as_ref() };
+        if let Some(report) = self.0.upgrade().as_ref().and_then(|it| it.on_leak.as_ref()) {
+            report(LeakReport { site, held: leak.held });
+        }
+    }
+
+    fn report(&self, outcome: Outcome, state: BreakerState) -> BreakerState {
+        let report = || Some(self.0.upgrade()?.strategy.as_ref()?.report(outcome, state));
+        report().unwrap_or(state)
+    }
+
+    fn should_recover(&self) -> bool {
+        self.0
+            .upgrade()
+            .is_some_and(|it| it.strategy.as_ref().is_some_and(|it| it.should_recover()))
+    }
+}

@@ -1,0 +1,69 @@
+//! What moves a circuit breaker.
+
+use std::time::Duration;
+
+/// A circuit breaker's state.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum BreakerState {
+    /// The circuit is closed: callers are served.
+    #[default]
+    Active = 0,
+    /// The circuit is open: acquires fail at once.
+    Inactive = 1,
+    /// On trial. A [`Threshold`] lets only its probes through; otherwise everybody is served.
+    Recovering = 2,
+}
+
+/// What a strategy is told. A discarded lease is neither a success nor a failure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// A lease was released.
+    Success = 0,
+    /// The test on release rejected a resource.
+    Rejected = 1,
+    /// The factory failed.
+    CreateFailed = 2,
+}
+
+/// The built-in strategy. It costs a hit nothing until there has been a failure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Threshold {
+    /// This many failures in a row open the breaker, and fail the waiters.
+    pub failures: u32,
+    /// How long it then stays open. Probes that have not answered after this long are replaced,
+    /// and each replacement gets twice the time of the last, up to 128 times.
+    pub cooldown: Duration,
+    /// How many acquires may try after that. The first to be released or to fail decides.
+    pub probes: u32,
+}
+
+impl Threshold {
+    /// The most `failures` or `probes`.
+    pub const MAX_COUNT: u32 = 4095;
+}
+
+impl Default for Threshold {
+    fn default() -> Self {
+        Self { failures: 5, cooldown: Duration::from_secs(1), probes: 1 }
+    }
+}
+
+/// A strategy of your own. Its methods run on the threads that use the pool.
+pub trait Strategy: Send + Sync {
+    /// Takes an outcome, and gives the state that the breaker should have. It is in `state` now.
+    fn report(&self, outcome: Outcome, state: BreakerState) -> BreakerState;
+
+    /// Asked by each acquire while the breaker is inactive: true makes it recovering.
+    fn should_recover(&self) -> bool;
+}
+
+/// Which strategy a [`Config`](crate::Config) has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StrategyKind {
+    /// None: the breaker moves only by hand.
+    Manual,
+    /// The built-in one.
+    Threshold(Threshold),
+    /// The caller's own, which gets its own steps.
+    Own,
+}
