@@ -4,6 +4,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::ptr::{self, NonNull};
 use std::time::Duration;
 
+use engine::BreakerState;
 use engine::raw::{Core, Wait};
 
 use crate::status::{self, lp_status};
@@ -69,6 +70,11 @@ pub unsafe fn copy_fields<T>(from: *const T, to: *mut T, size: usize) {
     let count = size.min(size_of::<T>()) - skip;
     // SAFETY: the range is within both, by the caller's word.
     unsafe { ptr::copy(from.cast::<u8>().add(skip), to.cast::<u8>().add(skip), count) };
+}
+
+pub fn breaker_state(number: u32) -> Option<BreakerState> {
+    use BreakerState::*;
+    [Active, Inactive, Recovering].into_iter().find(|&state| state as u32 == number)
 }
 
 pub const FOREVER: u64 = u64::MAX;

@@ -1,14 +1,22 @@
-//! `lp_config`, and its callbacks as the engine's hooks.
+//! `lp_config`.
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::time::Duration;
 use std::{ptr, slice};
 
 use engine::driver::Hooks;
-use engine::raw::Resource;
-use engine::{BoxError, Config, ConfigError};
+use engine::{Config, ConfigError, StrategyKind, Threshold};
 
 use crate::boundary::{copy_fields, stated_size};
+use crate::hooks::Callbacks;
+
+type Test = Option<unsafe extern "C" fn(*mut c_void, *mut c_void) -> bool>;
+
+const OLDEST_FIRST: u64 = 1;
+const STEP_VALIDATE: u64 = 2;
+const STEP_RESET: u64 = 4;
+const STEP_STRATEGY: u64 = 8;
+const STEP_FLAGS: u64 = STEP_VALIDATE | STEP_RESET | STEP_STRATEGY;
 
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -20,9 +28,25 @@ pub struct lp_config {
     /// A `bool`, read as a byte since C may have put anything there.
     portable: u8,
     pub user_data: *mut c_void,
-    create: Option<unsafe extern "C" fn(*mut c_void, *mut *mut c_void) -> c_int>,
-    destroy: Option<unsafe extern "C" fn(*mut c_void, *mut c_void)>,
-    finalize: Option<unsafe extern "C" fn(*mut c_void)>,
+    pub create: Option<unsafe extern "C" fn(*mut c_void, *mut *mut c_void) -> c_int>,
+    pub destroy: Option<unsafe extern "C" fn(*mut c_void, *mut c_void)>,
+    pub finalize: Option<unsafe extern "C" fn(*mut c_void)>,
+    min_size: u32,
+    max_waiters: u32,
+    max_lifetime_ms: u64,
+    health_interval_ms: u64,
+    leak_threshold_ms: u64,
+    breaker_failures: u32,
+    breaker_probes: u32,
+    breaker_cooldown_ms: u64,
+    flags: u64,
+    pub validate: Test,
+    pub reset: Test,
+    pub check: Test,
+    pub descriptor: Option<unsafe extern "C" fn(*mut c_void, *mut c_void) -> c_int>,
+    pub leak: Option<unsafe extern "C" fn(*mut c_void, *const c_char, u32, u64)>,
+    pub report: Option<unsafe extern "C" fn(*mut c_void, u32, u32) -> u32>,
+    pub should_recover: Option<unsafe extern "C" fn(*mut c_void) -> bool>,
 }
 
 /// The struct's size in the first release. Later fields are off when they are zero.
@@ -55,76 +79,79 @@ impl lp_config {
             own
         };
         own.settings().check().map_err(ConfigError::as_c_str)?;
-        if own.create.is_none() && (own.destroy.is_some() || own.finalize.is_some()) {
-            return Err(c"create is NULL, which means the step form, but another callback is set");
-        }
-        Ok(own)
+        own.contradiction().map_or(Ok(own), Err)
+    }
+
+    /// Fields that do not go together.
+    fn contradiction(&self) -> Option<&'static CStr> {
+        let tests = [self.validate, self.reset, self.check].iter().any(Option::is_some);
+        let callbacks = tests
+            || self.destroy.is_some()
+            || self.finalize.is_some()
+            || self.descriptor.is_some()
+            || self.leak.is_some()
+            || self.report.is_some()
+            || self.should_recover.is_some();
+        let steps = self.create.is_none();
+        Some(if self.flags & !(OLDEST_FIRST | STEP_FLAGS) != 0 {
+            c"flags has a bit that this version of the library does not know"
+        } else if steps && callbacks {
+            c"create is NULL, which means the step form, but another callback is set"
+        } else if !steps && self.flags & STEP_FLAGS != 0 {
+            c"flags has an LP_STEP_ flag, but create is set, which means the callback form"
+        } else if !steps && self.check.is_some() != (self.health_interval_ms != 0) {
+            c"check and health_interval_ms must be set together"
+        } else if self.leak.is_some() && self.leak_threshold_ms == 0 {
+            c"leak is set, but leak_threshold_ms is not"
+        } else if self.should_recover.is_some() && self.report.is_none() {
+            c"should_recover is set, but report is not"
+        } else if self.has_own_strategy() && self.threshold().is_some() {
+            c"breaker_failures sets the threshold strategy, but report or flags sets another"
+        } else {
+            return None;
+        })
+    }
+
+    fn has_own_strategy(&self) -> bool {
+        self.report.is_some() || self.flags & STEP_STRATEGY != 0
+    }
+
+    fn threshold(&self) -> Option<Threshold> {
+        let (failures, probes) = (self.breaker_failures, self.breaker_probes);
+        let cooldown = Duration::from_millis(self.breaker_cooldown_ms);
+        (failures != 0 || probes != 0 || !cooldown.is_zero()).then_some(Threshold {
+            failures,
+            cooldown,
+            probes,
+        })
     }
 
     pub fn settings(&self) -> Config {
         let unless_zero = |ms| (ms != 0).then(|| Duration::from_millis(ms));
         let mut config = Config::default();
         config.max_size = self.max_size;
+        config.min_size = self.min_size;
+        config.max_waiters = Some(self.max_waiters).filter(|&count| count != 0);
         config.idle_timeout = unless_zero(self.idle_timeout_ms);
+        config.max_lifetime = unless_zero(self.max_lifetime_ms);
+        config.health_interval = unless_zero(self.health_interval_ms);
+        config.leak_threshold = unless_zero(self.leak_threshold_ms);
         config.patience = Duration::from_micros(self.patience_us);
         config.portable = self.portable != 0;
+        config.oldest_first = self.flags & OLDEST_FIRST != 0;
+        config.validate = self.validate.is_some() || self.flags & STEP_VALIDATE != 0;
+        config.reset = self.reset.is_some() || self.flags & STEP_RESET != 0;
+        config.strategy = match self.threshold() {
+            Some(threshold) => StrategyKind::Threshold(threshold),
+            None if self.has_own_strategy() => StrategyKind::Own,
+            None => StrategyKind::Manual,
+        };
         config
     }
 
     pub fn hooks(self) -> Option<Box<dyn Hooks>> {
         self.create?;
         Some(Box::new(Callbacks(self)))
-    }
-}
-
-struct Callbacks(lp_config);
-
-// SAFETY: the header tells the caller on which threads each callback gets `user_data`.
-unsafe impl Send for Callbacks {}
-// SAFETY: as for `Send`.
-unsafe impl Sync for Callbacks {}
-
-/// C's `create` gives no cause. Boxing this allocates nothing.
-#[derive(Debug)]
-struct CreateFailed;
-
-impl std::fmt::Display for CreateFailed {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("the create callback failed")
-    }
-}
-
-impl std::error::Error for CreateFailed {}
-
-impl Hooks for Callbacks {
-    fn create(&self) -> Result<Resource, BoxError> {
-        let create = self.0.create.ok_or(CreateFailed)?;
-        let mut resource = ptr::null_mut();
-        // SAFETY: the caller's own function, with the arguments that the header promises.
-        match unsafe { create(self.0.user_data, &raw mut resource) } {
-            0 => Ok(resource.cast()),
-            _ => Err(CreateFailed.into()),
-        }
-    }
-
-    unsafe fn destroy(&self, resource: Resource) {
-        if let Some(destroy) = self.0.destroy {
-            // SAFETY: as in `create`.
-            unsafe { destroy(self.0.user_data, resource.cast()) };
-        }
-    }
-
-    fn destroys_forgotten_leases(&self) -> bool {
-        true
-    }
-}
-
-impl Drop for Callbacks {
-    fn drop(&mut self) {
-        if let Some(finalize) = self.0.finalize {
-            // SAFETY: as in `create`.
-            unsafe { finalize(self.0.user_data) };
-        }
     }
 }
 

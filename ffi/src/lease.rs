@@ -1,10 +1,10 @@
 //! `lp_lease`.
 
-use std::ffi::c_void;
+use std::ffi::{c_char, c_void};
 
-use engine::raw::{Core, Lease};
+use engine::raw::{Core, Lease, Site};
 
-use crate::boundary::input;
+use crate::boundary::{guard, input, lp_pool};
 use crate::status::{self, lp_status};
 
 #[repr(C)]
@@ -53,4 +53,20 @@ impl lp_lease {
         let sealed = lease.seal == seal(core, lease.words[0]);
         Lease::from_words(lease.words).filter(|_| sealed).ok_or(status::FOREIGN_LEASE)
     }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lp_lease_set_site(
+    pool: *mut lp_pool,
+    lease: *const lp_lease,
+    file: *const c_char,
+    line: u32,
+) -> lp_status {
+    // SAFETY: the header's contract, and `open` checks that the lease is from this pool.
+    guard(|| unsafe {
+        let core = input(pool)?;
+        core.set_site(lp_lease::open(lease, core)?, Site { file: file as usize, line })
+            .map_err(status::of)?;
+        Ok(status::OK)
+    })
 }

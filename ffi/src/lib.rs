@@ -8,11 +8,13 @@ mod callbacks;
 mod config;
 mod here;
 mod hit;
+mod hooks;
 mod lease;
 mod pool;
 mod stats;
 mod status;
 mod steps;
+mod thread;
 
 const ABI_VERSION: u32 = 1;
 

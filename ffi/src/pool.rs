@@ -6,9 +6,9 @@ use std::time::Duration;
 use std::{ptr, thread};
 
 use engine::driver;
-use engine::raw::Core;
+use engine::raw::{Core, Drained};
 
-use crate::boundary::{guard, input, lp_pool, output};
+use crate::boundary::{breaker_state, guard, input, limit, lp_pool, output};
 use crate::config::lp_config;
 use crate::status::{self, lp_status};
 
@@ -20,6 +20,12 @@ unsafe extern "C" fn lp_pool_new(config: *const lp_config, pool: *mut *mut lp_po
         let config = unsafe { lp_config::read(config) }.map_err(|_| status::BAD_ARGUMENT)?;
         let core = Core::new(&config.settings(), config.hooks(), config.user_data as usize);
         let core = core.map_err(|_| status::BAD_ARGUMENT)?;
+        if !core.has_hooks() {
+            core.prefill();
+        } else if driver::prefill(&core).is_err() {
+            dismiss(core);
+            return Err(status::CREATE_FAILED);
+        }
         // SAFETY: the header's contract.
         unsafe { pool.write(Arc::into_raw(core).cast_mut()) };
         Ok(status::OK)
@@ -35,26 +41,42 @@ unsafe extern "C" fn lp_pool_free(pool: *mut lp_pool) -> lp_status {
             return Err(status::BUSY);
         }
         // SAFETY: the handle came from `Arc::into_raw`, and the caller gives it up.
-        let core = unsafe { Arc::from_raw(pool) };
-        core.dismiss();
-        driver::run_chores();
-        // The maintenance thread may be inside a callback, whose data the caller frees next.
-        while core.is_portable() && core.has_chore_elsewhere() {
-            thread::sleep(Duration::from_micros(200));
-        }
+        dismiss(unsafe { Arc::from_raw(pool) });
         Ok(status::OK)
     })
+}
+
+fn dismiss(core: Arc<Core>) {
+    core.dismiss();
+    driver::run_chores();
+    // The maintenance thread may be inside a callback, whose data the caller frees next.
+    while core.is_portable() && core.has_chore_elsewhere() {
+        thread::sleep(Duration::from_micros(200));
+    }
 }
 
 /// Runs `action`, and then the chores that it left for a pool with callbacks.
 ///
 /// # Safety
 /// `pool` must be null or a live handle.
-pub unsafe fn act(pool: *const lp_pool, action: impl FnOnce(&Core)) -> lp_status {
+unsafe fn act(pool: *const lp_pool, action: impl FnOnce(&Core)) -> lp_status {
+    let action = |core: &Core| {
+        action(core);
+        Some(())
+    };
+    // SAFETY: passed on from the caller.
+    unsafe { try_to(pool, action) }
+}
+
+/// As [`act`], for an action that may refuse its argument.
+///
+/// # Safety
+/// As for [`act`].
+unsafe fn try_to(pool: *const lp_pool, action: impl FnOnce(&Core) -> Option<()>) -> lp_status {
     guard(|| {
         // SAFETY: passed on from the caller.
         let core = unsafe { input(pool) }?;
-        action(core);
+        action(core).ok_or(status::BAD_ARGUMENT)?;
         if core.has_hooks() {
             driver::run_chores();
         }
@@ -79,6 +101,42 @@ unsafe extern "C" fn lp_pool_evict(pool: *mut lp_pool, count: *mut u32) -> lp_st
     };
     // SAFETY: the header's contract.
     unsafe { act(pool, evict) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lp_pool_drain(pool: *mut lp_pool, timeout_ms: u64) -> lp_status {
+    guard(|| {
+        // SAFETY: the header's contract.
+        let core = unsafe { input(pool) }?;
+        let mut timeout = limit(timeout_ms).unwrap_or(Duration::MAX);
+        if core.has_hooks() {
+            return Ok(if driver::drain(core, timeout) { status::OK } else { status::TIMEOUT });
+        }
+        core.close();
+        Ok(match core.drain(&mut timeout) {
+            Drained::Empty => status::OK,
+            Drained::Timeout => status::TIMEOUT,
+            Drained::Chores => status::DO_CHORES,
+        })
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lp_pool_invalidate(pool: *mut lp_pool) -> lp_status {
+    // SAFETY: the header's contract.
+    unsafe { act(pool, Core::invalidate) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lp_pool_resize(pool: *mut lp_pool, max_size: u32) -> lp_status {
+    // SAFETY: the header's contract.
+    unsafe { try_to(pool, |core| core.resize(max_size).ok()) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lp_pool_set_breaker(pool: *mut lp_pool, state: u32) -> lp_status {
+    // SAFETY: the header's contract.
+    unsafe { try_to(pool, |core| breaker_state(state).map(|state| core.set_breaker(state))) }
 }
 
 #[unsafe(no_mangle)]

@@ -25,6 +25,13 @@ pub struct lp_stats {
     evicted_shutdown: u64,
     evicted_discard: u64,
     evicted_rebalance: u64,
+    evicted_lifetime: u64,
+    evicted_unhealthy: u64,
+    leaks: u64,
+    bytes: u64,
+    breaker: u32,
+    /// Padding in the header, and so a later field: a newer caller must find it zero.
+    unused: u32,
 }
 
 #[unsafe(no_mangle)]
@@ -57,6 +64,12 @@ unsafe extern "C" fn lp_pool_stats(pool: *const lp_pool, out: *mut lp_stats) -> 
             evicted_shutdown: stats.evicted.shutdown,
             evicted_discard: stats.evicted.discard,
             evicted_rebalance: stats.evicted.rebalance,
+            evicted_lifetime: stats.evicted.lifetime,
+            evicted_unhealthy: stats.evicted.unhealthy,
+            leaks: stats.leaks,
+            bytes: stats.bytes as u64,
+            breaker: stats.breaker as u32,
+            unused: 0,
         };
         // SAFETY: `out` is valid for the size that it states.
         unsafe { copy_fields(&raw const stats, out, size) };

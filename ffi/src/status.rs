@@ -28,6 +28,8 @@ statuses! {
     DEADLOCK = 5, c"this thread holds every slot, so it would wait for ever";
     TOO_MANY_WAITERS = 6, c"too many callers are waiting for the pool";
     CANCELLED = 7, c"the operation was aborted";
+    UNAVAILABLE = 8, c"the pool's circuit breaker is open";
+    SYSTEM_ERROR = 9, c"a system call failed; errno says why";
     NULL_ARGUMENT = 30, c"a required argument is NULL";
     BAD_ARGUMENT = 31, c"an argument is out of range; for a config, lp_config_check names the cause";
     STALE_LEASE = 32, c"the lease or operation has already ended";
@@ -40,6 +42,12 @@ statuses! {
     DO_DESTROY = 101, c"next step: destroy the resource";
     DO_WAIT = 102, c"next step: wait";
     DO_CHORES = 103, c"next step: do this thread's chores";
+    DO_VALIDATE = 104, c"next step: validate the resource";
+    DO_RESET = 105, c"next step: reset the resource";
+    DO_CHECK = 106, c"next step: check the resource's health";
+    DO_REPORT = 107, c"next step: report the outcome to the strategy";
+    DO_ASK_RECOVER = 108, c"next step: ask the strategy whether to recover";
+    DO_REPORT_LEAK = 109, c"next step: report a lease that is held too long";
 }
 
 pub fn of(refusal: Refusal) -> lp_status {
@@ -50,6 +58,7 @@ pub fn of(refusal: Refusal) -> lp_status {
         Refusal::CreateFailed => CREATE_FAILED,
         Refusal::Deadlock => DEADLOCK,
         Refusal::TooManyWaiters => TOO_MANY_WAITERS,
+        Refusal::Unavailable => UNAVAILABLE,
         Refusal::Cancelled => CANCELLED,
         Refusal::Stale => STALE_LEASE,
         Refusal::WrongThread => WRONG_THREAD,

@@ -1,11 +1,12 @@
 //! The step form: the core's state machine, as it is.
 
+use std::ffi::c_char;
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
 use engine::driver;
-use engine::raw::{self, Core, Lease, Op, Refusal, Reply, Returned, Step};
+use engine::raw::{self, Core, Lease, Op, Refusal, Reply, Returned, Site, Step, Test};
 
 use crate::boundary::{self, Outcome, guard, lp_pool, output, pool_in_form};
 use crate::hit;
@@ -15,8 +16,13 @@ use crate::status::{self, lp_status};
 #[repr(C)]
 pub struct lp_op {
     size: u32,
+    descriptor: i32,
     pool: *const lp_pool,
     lease: lp_lease,
+    outcome: u32,
+    line: u32,
+    file: *const c_char,
+    held_ms: u64,
     /// One of the constants below, which stray memory is unlikely to match.
     phase: u64,
     /// The last status that was returned.
@@ -32,7 +38,9 @@ union Room {
     size: [u64; 14],
 }
 
-const _: () = assert!(size_of::<lp_op>() == 184);
+const _: () = assert!(size_of::<lp_op>() == 208);
+
+const ACQUIRE_POLLED: u32 = 1;
 
 const ENDED: u64 = 0;
 /// `op` is pending in the core.
@@ -45,7 +53,7 @@ const TRAILING: u64 = PENDING + 1;
 /// # Safety
 /// `out` must be writable, and `step` must be from `core`.
 unsafe fn report(out: NonNull<lp_op>, core: &Core, op: Op, step: Step) -> lp_status {
-    let bare = |resource| lp_lease::bare(resource);
+    let bare = lp_lease::bare;
     let none = || bare(std::ptr::null_mut());
     let (result, lease) = match step {
         // SAFETY: passed on from the caller.
@@ -56,10 +64,22 @@ unsafe fn report(out: NonNull<lp_op>, core: &Core, op: Op, step: Step) -> lp_sta
         Step::Destroy(resource) => (status::DO_DESTROY, bare(resource)),
         Step::Wait => (status::DO_WAIT, none()),
         Step::Chores => (status::DO_CHORES, none()),
+        Step::Test(Test::Validate, resource) => (status::DO_VALIDATE, bare(resource)),
+        Step::Test(Test::Reset, resource) => (status::DO_RESET, bare(resource)),
+        Step::Test(Test::Health, resource) => (status::DO_CHECK, bare(resource)),
+        Step::Report(_) => (status::DO_REPORT, none()),
+        Step::AskRecover => (status::DO_ASK_RECOVER, none()),
+        Step::Leak(leak) => (status::DO_REPORT_LEAK, bare(leak.resource)),
+    };
+    let (outcome, site, held_ms) = match step {
+        Step::Report(outcome) => (outcome as u32, Site::default(), 0),
+        Step::Leak(leak) => (0, leak.site, leak.held.as_millis() as u64),
+        _ => (0, Site::default(), 0),
     };
     let trails = match step {
         Step::Done => !op.is_chore(),
-        Step::Failed(refusal) => refusal == Refusal::Closed,
+        // A waiter that passed a grant on may have left itself a slot to destroy.
+        Step::Failed(refusal) => matches!(refusal, Refusal::Closed | Refusal::Unavailable),
         _ => false,
     };
     let (phase, step) = if op.is_pending() {
@@ -71,8 +91,13 @@ unsafe fn report(out: NonNull<lp_op>, core: &Core, op: Op, step: Step) -> lp_sta
     };
     let op = lp_op {
         size: size_of::<lp_op>() as u32,
+        descriptor: -1,
         pool: core,
         lease,
+        outcome,
+        line: site.line,
+        file: site.file as _,
+        held_ms,
         phase,
         step,
         result,
@@ -114,7 +139,7 @@ unsafe extern "C" fn lp_op_acquire(
     // SAFETY: the header's contract. Nothing reads the other fields of an operation that has ended.
     unsafe {
         if !op.is_null()
-            && flags == 0
+            && flags & !ACQUIRE_POLLED == 0
             && let Some(lease) = hit::acquire(pool, false)
         {
             (&raw mut (*op).size).write(size_of::<lp_op>() as u32);
@@ -140,10 +165,12 @@ unsafe extern "C" fn acquire_slow(
     // SAFETY: passed on from the caller; the operation is this pool's.
     guard(|| unsafe {
         let (core, out) = (pool_in_form(pool, false)?, output(op)?);
-        if flags != 0 {
-            return Err(status::BAD_ARGUMENT);
-        }
-        begin(out, core, |op| core.acquire(op, boundary::wait(timeout_ms)))
+        let acquire = match flags {
+            0 => Core::acquire,
+            ACQUIRE_POLLED => Core::acquire_polled,
+            _ => return Err(status::BAD_ARGUMENT),
+        };
+        begin(out, core, |op| acquire(core, op, boundary::wait(timeout_ms)))
     })
 }
 
@@ -230,10 +257,7 @@ unsafe extern "C" fn lp_op_chore(pool: *mut lp_pool, op: *mut lp_op) -> lp_statu
 ///
 /// # Safety
 /// `op` must be null or valid, and `next` must give a step of the pool that it is given.
-unsafe fn proceed(
-    op: *mut lp_op,
-    next: impl FnOnce(&Core, &mut Op, &lp_op) -> Result<Step, lp_status>,
-) -> lp_status {
+unsafe fn proceed(op: *mut lp_op, next: impl FnOnce(&Core, &mut Op, &lp_op) -> Step) -> lp_status {
     // SAFETY: passed on from the caller. A matching phase shows that `report` wrote all of it.
     guard(|| unsafe {
         let out = output(op)?;
@@ -246,7 +270,7 @@ unsafe fn proceed(
             _ => return Err(status::STALE_LEASE),
         }
         let (core, mut inner) = (pool_in_form((*op).pool, false)?, (*op).op.op.assume_init());
-        let step = next(core, &mut inner, &*op)?;
+        let step = next(core, &mut inner, &*op);
         report_unless_misuse(out, core, inner, step)
     })
 }
@@ -258,10 +282,12 @@ unsafe extern "C" fn lp_op_resume(op: *mut lp_op, ok: bool) -> lp_status {
         proceed(op, |core, inner, op| {
             let reply = match op.step {
                 _ if !ok => Reply::Failed,
-                status::DO_CREATE => Reply::Made(op.lease.resource.cast()),
+                status::DO_CREATE => {
+                    Reply::Made(op.lease.resource.cast(), Some(op.descriptor).filter(|&it| it >= 0))
+                }
                 _ => Reply::Done,
             };
-            Ok(core.resume(inner, reply))
+            core.resume(inner, reply)
         })
     }
 }
@@ -269,11 +295,29 @@ unsafe extern "C" fn lp_op_resume(op: *mut lp_op, ok: bool) -> lp_status {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn lp_op_park(op: *mut lp_op, slice_ms: u64) -> lp_status {
     // SAFETY: as in `lp_op_resume`.
+    unsafe { wait(op, |core, inner| core.park(inner, boundary::limit(slice_ms))) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lp_op_poll(op: *mut lp_op) -> lp_status {
+    // SAFETY: as in `lp_op_resume`.
+    unsafe { wait(op, |core, inner| core.poll(inner, None)) }
+}
+
+/// [`proceed`], for an operation that must be at a wait.
+///
+/// # Safety
+/// As for [`proceed`].
+unsafe fn wait(op: *mut lp_op, next: impl FnOnce(&Core, &mut Op) -> Step) -> lp_status {
+    // SAFETY: passed on from the caller.
     unsafe {
-        proceed(op, |core, inner, op| match op.step {
-            status::DO_WAIT => Ok(core.park(inner, boundary::limit(slice_ms))),
-            _ => Err(status::BAD_ARGUMENT),
-        })
+        if !op.is_null()
+            && matches!((*op).phase, PENDING | TRAILING)
+            && (*op).step != status::DO_WAIT
+        {
+            return status::BAD_ARGUMENT;
+        }
+        proceed(op, |core, inner, _| next(core, inner))
     }
 }
 
@@ -284,6 +328,6 @@ unsafe extern "C" fn lp_op_abort(op: *mut lp_op) -> lp_status {
         if !op.is_null() && (*op).phase == TRAILING {
             (*op).result = status::CANCELLED;
         }
-        proceed(op, |core, inner, _| Ok(core.abort(inner)))
+        proceed(op, |core, inner, _| core.abort(inner))
     }
 }
