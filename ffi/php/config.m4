@@ -33,7 +33,9 @@ if test "$PHP_LANEPOOL" != "no"; then
 
   PHP_ADD_INCLUDE([$LANEPOOL_ROOT/ffi/include])
   PHP_NEW_EXTENSION([lanepool],
-    [src/callback.c src/driver.c src/exceptions.c src/handle.c src/module.c src/pool.c src/shield.c src/stats.c src/steps.c],
+    m4_normalize([src/callback.c src/descriptor.c src/driver.c src/exceptions.c src/fork.c
+      src/handle.c src/hooks.c src/leak.c src/module.c src/options.c src/pdo.c src/pool.c
+      src/scope.c src/shield.c src/stats.c src/steps.c]),
     [$ext_shared],,
     [-fvisibility=hidden -fno-plt -fno-strict-aliasing -DZEND_ENABLE_STATIC_TSRMLS_CACHE=1])
   PHP_ADD_BUILD_DIR([$ext_builddir/src])

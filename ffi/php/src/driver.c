@@ -1,6 +1,8 @@
 /* The life cycle of a driver and of its slots. */
 #include "driver.h"
 
+#include "fork.h"
+
 lp_status lanepool_driver_new(lp_config config, zend_object *owner, lanepool_accept_fn accept,
                               lanepool_driver **result)
 {
@@ -15,11 +17,13 @@ lp_status lanepool_driver_new(lp_config config, zend_object *owner, lanepool_acc
 
     driver->owner = owner;
     driver->accept = accept;
+    driver->records_sites = config.leak_threshold_ms != 0;
     driver->next = LANEPOOL_G(drivers);
     if (driver->next) {
         driver->next->previous = driver;
     }
     LANEPOOL_G(drivers) = driver;
+    lanepool_fork_watch(true);
     *result = driver;
     return LP_OK;
 }
@@ -44,6 +48,7 @@ static void refund_and_delete(lanepool_driver *driver)
         driver->previous->next = driver->next;
     } else {
         LANEPOOL_G(drivers) = driver->next;
+        lanepool_fork_watch(driver->next != NULL);
     }
 
     lp_pool_leave(driver->engine);
@@ -53,16 +58,18 @@ static void refund_and_delete(lanepool_driver *driver)
 
 void lanepool_driver_free(lanepool_driver *driver)
 {
-    /* Slots are left only when PHP skipped the destructors. The frames that a bailout abandoned
-     * may then keep resources open, so their permits wait for the end of the request. */
-    bool emptied = driver->slots == NULL;
+    /* Slots of our own are left only when PHP skipped the destructors. The frames that a bailout
+     * abandoned may then keep resources open, so their permits wait for the request's end. */
+    bool emptied = true;
 
     driver->owner = NULL;
     while (driver->slots) {
+        emptied = emptied && driver->slots->inherited;
         lanepool_slot_free(driver, driver->slots);
     }
-    lanepool_callback_free(&driver->factory);
-    lanepool_callback_free(&driver->destroy);
+    for (int hook = 0; hook < LANEPOOL_HOOK_COUNT; hook++) {
+        lanepool_callback_free(&driver->hooks[hook]);
+    }
 
     if (emptied && !CG(unclean_shutdown)) {
         refund_and_delete(driver);
@@ -71,10 +78,12 @@ void lanepool_driver_free(lanepool_driver *driver)
 
 void lanepool_driver_add_to_gc(lanepool_driver *driver, zend_get_gc_buffer *buffer)
 {
-    lanepool_callback_add_to_gc(&driver->factory, buffer);
-    lanepool_callback_add_to_gc(&driver->destroy, buffer);
+    for (int hook = 0; hook < LANEPOOL_HOOK_COUNT; hook++) {
+        lanepool_callback_add_to_gc(&driver->hooks[hook], buffer);
+    }
     for (lanepool_slot *slot = driver->slots; slot; slot = slot->next) {
         zend_get_gc_buffer_add_zval(buffer, &slot->value);
+        zend_get_gc_buffer_add_zval(buffer, &slot->pdo);
     }
 }
 
@@ -105,6 +114,7 @@ lanepool_slot *lanepool_slot_new(lanepool_driver *driver, const zval *value)
 void lanepool_slot_free(lanepool_driver *driver, lanepool_slot *slot)
 {
     zval value;
+    zval pdo;
 
     if (slot->next) {
         slot->next->previous = slot->previous;
@@ -115,6 +125,9 @@ void lanepool_slot_free(lanepool_driver *driver, lanepool_slot *slot)
         driver->slots = slot->next;
     }
     ZVAL_COPY_VALUE(&value, &slot->value);
+    ZVAL_COPY_VALUE(&pdo, &slot->pdo);
+    lanepool_site_free(&slot->site);
     efree(slot);
     zval_ptr_dtor(&value);
+    zval_ptr_dtor(&pdo);
 }

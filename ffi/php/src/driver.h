@@ -11,6 +11,7 @@
 #define LANEPOOL_DRIVER_H
 
 #include "callback.h"
+#include "leak.h"
 
 #include <Zend/zend_fibers.h>
 #include <lanepool.h>
@@ -20,9 +21,21 @@ typedef struct lanepool_slot {
     zval value;
     lp_lease lease;
     bool leased_after_bailout;
+    bool inherited;     /* it is the parent process's, and the engine has forgotten it */
+    zval pdo;           /* the PDO inside `value`, if the socket callback named one */
+    lanepool_site site; /* where it was last leased, if the driver records that */
     struct lanepool_slot *previous;
     struct lanepool_slot *next;
 } lanepool_slot;
+
+typedef enum lanepool_hook {
+    LANEPOOL_FACTORY,
+    LANEPOOL_DESTROY,
+    LANEPOOL_VALIDATE,
+    LANEPOOL_RESET,
+    LANEPOOL_SOCKET,
+    LANEPOOL_HOOK_COUNT
+} lanepool_hook;
 
 /* Returns false, with an exception thrown, for a value that the class does not pool. */
 typedef bool (*lanepool_accept_fn)(const zval *value);
@@ -32,9 +45,10 @@ typedef struct lanepool_driver {
     lp_pool *engine;
     zend_object *owner; /* NULL once freed */
     bool retired;       /* the owner's destructor has run, and no later one would empty the pool */
+    bool records_sites; /* there is a leak threshold */
+    uint32_t forks;     /* how many lie between the process that made it and this one */
     lanepool_accept_fn accept;
-    lanepool_callback factory;
-    lanepool_callback destroy;
+    lanepool_callback hooks[LANEPOOL_HOOK_COUNT];
     lanepool_slot *slots;
     struct lanepool_driver *previous;
     struct lanepool_driver *next;
@@ -108,6 +122,9 @@ static zend_always_inline lp_status lanepool_acquire(lanepool_driver *driver, ui
         }
     }
     *result = lanepool_take_lease(&op);
+    if (UNEXPECTED(driver->records_sites)) {
+        lanepool_site_record(&(*result)->site);
+    }
     return LP_OK;
 }
 

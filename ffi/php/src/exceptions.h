@@ -17,6 +17,16 @@ extern zend_class_entry *lanepool_capacity_exception_ce;
 
 void lanepool_exceptions_register(void);
 
+/* Throws a TypeException that names the argument, and returns false, unless it is above 0. */
+static zend_always_inline bool lanepool_check_positive(uint32_t position, zend_long value)
+{
+    if (UNEXPECTED(value <= 0)) {
+        zend_argument_error(lanepool_type_exception_ce, position, "must be greater than 0");
+        return false;
+    }
+    return true;
+}
+
 /* A clone_obj handler, and the bodies of __serialize and __unserialize: each throws. */
 zend_object *lanepool_refuse_clone(zend_object *object);
 void lanepool_refuse_serialize(zend_execute_data *execute_data);

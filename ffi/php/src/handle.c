@@ -136,6 +136,11 @@ ZEND_METHOD(OxPHP_Shared_Pool_Handle, get)
                              0);
         RETURN_THROWS();
     }
+    if (UNEXPECTED(handle->slot->inherited)) {
+        zend_throw_exception(lanepool_stale_handle_exception_ce,
+                             "The handle belongs to the parent process", 0);
+        RETURN_THROWS();
+    }
     RETURN_COPY(&handle->slot->value);
 }
 

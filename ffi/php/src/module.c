@@ -3,8 +3,10 @@
 
 #include "driver.h"
 #include "exceptions.h"
+#include "fork.h"
 #include "handle.h"
 #include "pool.h"
+#include "scope.h"
 #include "stats.h"
 
 #include "../stubs/functions_arginfo.h"
@@ -59,6 +61,11 @@ static PHP_GINIT_FUNCTION(lanepool)
 
 static PHP_MINIT_FUNCTION(lanepool)
 {
+    if (!lanepool_fork_register()) {
+        return FAILURE;
+    }
+    lanepool_scope_register();
+
     shared_api_clash = first_defined(shared_api_names);
     if (!shared_api_clash) {
         lanepool_exceptions_register();

@@ -3,6 +3,7 @@
 #include "driver.h"
 #include "exceptions.h"
 #include "handle.h"
+#include "options.h"
 #include "stats.h"
 
 #include "../stubs/pool_arginfo.h"
@@ -108,15 +109,6 @@ static bool accept_object(const zval *value)
     return true;
 }
 
-static zend_always_inline bool check_positive(uint32_t position, zend_long value)
-{
-    if (UNEXPECTED(value <= 0)) {
-        zend_argument_error(lanepool_type_exception_ce, position, "must be greater than 0");
-        return false;
-    }
-    return true;
-}
-
 /* Throws what a failed acquire means, unless PHP code on the way has thrown already. */
 static ZEND_COLD void throw_refusal(const lanepool_driver *driver, lp_status status,
                                     uint64_t timeout_ms)
@@ -146,10 +138,21 @@ static ZEND_COLD void throw_refusal(const lanepool_driver *driver, lp_status sta
     case LP_CLOSED:
         zend_throw_exception_ex(lanepool_closed_exception_ce, 0, "Pool #%" PRIu64 " is closed", id);
         break;
+    case LP_TOO_MANY_WAITERS:
+        zend_throw_exception_ex(
+            lanepool_capacity_exception_ce, 0,
+            "Pool #%" PRIu64
+            " has as many waiters as $maxWaiters allows (in use: %u of %u, waiting: %u)",
+            id, stats.in_use, stats.max_size, stats.waiting);
+        break;
+    case LP_STALE_LEASE:
+        zend_throw_exception_ex(lanepool_shared_exception_ce, 0,
+                                "Pool #%" PRIu64 ": this acquire belongs to the parent process",
+                                id);
+        break;
     default:
-        zend_throw_exception_ex(status == LP_TOO_MANY_WAITERS ? lanepool_capacity_exception_ce
-                                                              : lanepool_shared_exception_ce,
-                                0, "Pool #%" PRIu64 ": %s", id, lp_status_message(status));
+        zend_throw_exception_ex(lanepool_shared_exception_ce, 0, "Pool #%" PRIu64 ": %s", id,
+                                lp_status_message(status));
     }
 }
 
@@ -194,49 +197,27 @@ static zend_always_inline void run_body(const zval *pool, zend_fcall_info *body,
 ZEND_METHOD(OxPHP_Shared_Pool, __construct)
 {
     pool_object *pool = pool_from(Z_OBJ_P(ZEND_THIS));
-    zend_fcall_info factory;
-    zend_fcall_info_cache factory_cache;
-    zend_fcall_info destroy = empty_fcall_info;
-    zend_fcall_info_cache destroy_cache = empty_fcall_info_cache;
-    zend_long max_size = 32;
-    zend_long idle_timeout_ms = 300000;
+    lanepool_options options;
 
-    ZEND_PARSE_PARAMETERS_START(1, 4)
-        Z_PARAM_FUNC(factory, factory_cache)
-        Z_PARAM_OPTIONAL
-        Z_PARAM_FUNC_OR_NULL(destroy, destroy_cache)
-        Z_PARAM_LONG(max_size)
-        Z_PARAM_LONG(idle_timeout_ms)
-    ZEND_PARSE_PARAMETERS_END();
-
+    if (!lanepool_options_parse(execute_data, &options)) {
+        RETURN_THROWS();
+    }
     if (pool->driver) {
         zend_throw_exception(lanepool_shared_exception_ce, "The pool is already constructed", 0);
         RETURN_THROWS();
     }
-    if (!check_positive(3, max_size)) {
-        RETURN_THROWS();
-    }
-    if (max_size > LP_MAX_SIZE) {
-        zend_argument_error(lanepool_type_exception_ce, 3, "must be at most %d", LP_MAX_SIZE);
-        RETURN_THROWS();
-    }
-    if (idle_timeout_ms < 0) {
-        zend_argument_error(lanepool_type_exception_ce, 4, "must be greater than or equal to 0");
-        RETURN_THROWS();
-    }
 
-    lp_config config = LP_CONFIG_INIT;
-    config.max_size = (uint32_t)max_size;
-    config.idle_timeout_ms = (uint64_t)idle_timeout_ms;
-
-    lp_status status = lanepool_driver_new(config, &pool->std, accept_object, &pool->driver);
+    lp_status status =
+        lanepool_driver_new(options.config, &pool->std, accept_object, &pool->driver);
     if (status != LP_OK) {
         zend_throw_exception_ex(lanepool_shared_exception_ce, 0, "The pool could not be made: %s",
                                 lp_status_message(status));
         RETURN_THROWS();
     }
-    lanepool_callback_init(&pool->driver->factory, &factory, &factory_cache);
-    lanepool_callback_init(&pool->driver->destroy, &destroy, &destroy_cache);
+    for (int hook = 0; hook < LANEPOOL_HOOK_COUNT; hook++) {
+        lanepool_callback_init(&pool->driver->hooks[hook], &options.hooks[hook],
+                               &options.caches[hook]);
+    }
 
     /* If an earlier call of the constructor threw, PHP has cancelled the destructor. */
     GC_DEL_FLAGS(&pool->std, IS_OBJ_DESTRUCTOR_CALLED);
@@ -262,7 +243,7 @@ ZEND_METHOD(OxPHP_Shared_Pool, acquireTimeout)
         Z_PARAM_LONG(ms)
     ZEND_PARSE_PARAMETERS_END();
 
-    if (check_positive(1, ms)) {
+    if (lanepool_check_positive(1, ms)) {
         acquire_handle(ZEND_THIS, (uint64_t)ms, return_value);
     }
 }
@@ -292,7 +273,7 @@ ZEND_METHOD(OxPHP_Shared_Pool, withTimeout)
         Z_PARAM_LONG(ms)
     ZEND_PARSE_PARAMETERS_END();
 
-    if (check_positive(2, ms)) {
+    if (lanepool_check_positive(2, ms)) {
         run_body(ZEND_THIS, &body, &cache, (uint64_t)ms, return_value);
     }
 }
@@ -332,6 +313,37 @@ ZEND_METHOD(OxPHP_Shared_Pool, id)
         RETURN_THROWS();
     }
     RETURN_LONG((zend_long)lp_pool_id(driver->engine));
+}
+
+ZEND_METHOD(OxPHP_Shared_Pool, invalidate)
+{
+    ZEND_PARSE_PARAMETERS_NONE();
+    lanepool_driver *driver = driver_after_chores(ZEND_THIS);
+    if (!driver) {
+        RETURN_THROWS();
+    }
+    lp_pool_invalidate(driver->engine);
+    lanepool_run_chores_of(driver);
+}
+
+ZEND_METHOD(OxPHP_Shared_Pool, resize)
+{
+    zend_long max_size;
+
+    ZEND_PARSE_PARAMETERS_START(1, 1)
+        Z_PARAM_LONG(max_size)
+    ZEND_PARSE_PARAMETERS_END();
+
+    lanepool_driver *driver = driver_after_chores(ZEND_THIS);
+    if (!driver || !lanepool_check_max_size(1, max_size)) {
+        RETURN_THROWS();
+    }
+    lp_status status = lp_pool_resize(driver->engine, (uint32_t)max_size);
+    if (status != LP_OK) {
+        throw_refusal(driver, status, 0);
+        RETURN_THROWS();
+    }
+    lanepool_run_chores_of(driver);
 }
 
 ZEND_METHOD(OxPHP_Shared_Pool, close)

@@ -1,6 +1,6 @@
-/* The one loop that carries out the engine's steps, and what each step means in PHP. */
+/* The one loop that carries out the engine's steps. */
 #include "driver.h"
-#include "shield.h"
+#include "hooks.h"
 
 /* A blocked acquire serves PHP's interrupts this often. The promise is 100 ms. */
 #define PARK_SLICE_MS 50
@@ -8,42 +8,6 @@
 static bool is_step(lp_status status)
 {
     return status >= LP_DO_CREATE;
-}
-
-static bool create(lanepool_driver *driver, lp_op *op)
-{
-    zval value;
-
-    lanepool_callback_call(&driver->factory, NULL, &value);
-    if (EG(exception) || !driver->accept(&value)) {
-        zval_ptr_dtor(&value);
-        return false;
-    }
-    op->lease.resource = lanepool_slot_new(driver, &value);
-    return true;
-}
-
-/* A fatal error makes PHP mark every object as destructed, without calling its destructor. */
-static bool outlived_fatal_error(const lanepool_driver *driver)
-{
-    return !driver->retired && (OBJ_FLAGS(driver->owner) & IS_OBJ_DESTRUCTOR_CALLED);
-}
-
-static void destroy(lanepool_driver *driver, lanepool_slot *slot)
-{
-    uint64_t id = lp_pool_id(driver->engine);
-    lanepool_shield shield;
-
-    lanepool_shield_enter(&shield);
-    if (lanepool_callback_is_set(&driver->destroy) && !outlived_fatal_error(driver)) {
-        zval result;
-        lanepool_callback_call(&driver->destroy, &slot->value, &result);
-        zval_ptr_dtor(&result);
-        lanepool_shield_catch(&shield, id, "the destroy callback");
-    }
-    lanepool_slot_free(driver, slot);
-    lanepool_shield_catch(&shield, id, "the destructor of a resource");
-    lanepool_shield_leave(&shield);
 }
 
 /* Does what the VM does between instructions. A time limit does not return from here. */
@@ -60,16 +24,34 @@ static void serve_interrupts(void)
     }
 }
 
+static lp_status validate(lanepool_driver *driver, lp_op *op)
+{
+    bool valid = !EG(exception) && lanepool_hook_validate(driver, op->lease.resource);
+
+    /* Only `exit` or the end of the fiber gets here, and then nobody wants another resource. */
+    return EG(exception) ? lp_op_abort(op) : lp_op_resume(op, valid);
+}
+
 /* Carries out one step, and returns the next step or the result. */
 static lp_status take_step(lanepool_driver *driver, lp_op *op, lp_status step)
 {
     switch (step) {
     case LP_DO_CREATE:
-        return EG(exception) ? lp_op_abort(op) : lp_op_resume(op, create(driver, op));
+        return EG(exception) ? lp_op_abort(op) : lp_op_resume(op, lanepool_hook_create(driver, op));
     case LP_DO_DESTROY:
         /* A freed owner took its slots with it. */
         if (driver->owner) {
-            destroy(driver, op->lease.resource);
+            lanepool_hook_destroy(driver, op->lease.resource);
+        }
+        return lp_op_resume(op, true);
+    case LP_DO_VALIDATE:
+        return validate(driver, op);
+    case LP_DO_RESET:
+        return lp_op_resume(op, lanepool_hook_reset(driver, op->lease.resource));
+    case LP_DO_REPORT_LEAK:
+        if (driver->owner) {
+            const lanepool_slot *slot = op->lease.resource;
+            lanepool_leak_report(lp_pool_id(driver->engine), &slot->site, op->held_ms);
         }
         return lp_op_resume(op, true);
     case LP_DO_WAIT:
@@ -101,8 +83,9 @@ static lp_status run(lanepool_driver *driver, lp_op *op, lp_status first)
     }
     zend_catch
     {
-        /* A half-destroyed resource may still be open: it keeps its permit to the request's end. */
-        if (status != LP_DO_DESTROY) {
+        /* A resource that a callback had in hand is still open, and keeps its permit to the
+         * request's end. So a destruction that the abort asks for stays pending too. */
+        if (status != LP_DO_DESTROY && !(status == LP_DO_CREATE && op->lease.resource)) {
             lp_op_abort(op);
         }
         zend_bailout();
@@ -158,7 +141,8 @@ lp_status lanepool_acquire_slow(lanepool_driver *driver, lp_op *op, lp_status st
 void lanepool_release_slow(lanepool_driver *driver, lp_op *op, lp_status status)
 {
     status = run(driver, op, status);
-    if (status != LP_OK) {
+    /* A lease from before a fork is the parent's to end. */
+    if (status != LP_OK && !(status == LP_STALE_LEASE && driver->forks)) {
         zend_error(E_CORE_WARNING, "Lanepool: pool #%" PRIu64 " could not end a lease: %s",
                    lp_pool_id(driver->engine), lp_status_message(status));
     }

@@ -11,7 +11,15 @@ final class Pool implements Shareable
         callable $factory,
         ?callable $destroy = null,
         int $maxSize = 32,
-        int $idleTimeoutMs = 300000
+        int $idleTimeoutMs = 300000,
+        ?string $name = null,
+        \Lanepool\Scope $scope = \Lanepool\Scope::Process,
+        ?callable $validate = null,
+        ?callable $reset = null,
+        ?callable $socket = null,
+        int $maxLifetimeMs = 0,
+        int $maxWaiters = 0,
+        int $leakThresholdMs = 0
     ) {
     }
 
@@ -44,6 +52,14 @@ final class Pool implements Shareable
     }
 
     public function id(): int
+    {
+    }
+
+    public function invalidate(): void
+    {
+    }
+
+    public function resize(int $maxSize): void
     {
     }
 

@@ -1,0 +1,119 @@
+#include "hooks.h"
+
+#include "descriptor.h"
+#include "exceptions.h"
+#include "fork.h"
+#include "pdo.h"
+#include "shield.h"
+
+/* The descriptor in what the socket callback returned. A bad value throws. */
+static int descriptor_from(lanepool_slot *slot, zval *socket)
+{
+    int descriptor = -1;
+
+    if (Z_TYPE_P(socket) == IS_NULL) {
+        return lanepool_pdo_descriptor(&slot->value);
+    }
+    if (lanepool_is_pdo(socket)) {
+        ZVAL_COPY(&slot->pdo, socket);
+        return lanepool_pdo_descriptor(socket);
+    }
+    if (!lanepool_descriptor_of(socket, &descriptor) && !EG(exception)) {
+        zend_throw_exception_ex(lanepool_type_exception_ce, 0,
+                                "The pool's $socket must return an open descriptor, a stream that "
+                                "has one, a PDO or null, and this %s is none of them",
+                                zend_zval_type_name(socket));
+    }
+    return descriptor;
+}
+
+static int find_descriptor(lanepool_driver *driver, lanepool_slot *slot)
+{
+    zval socket;
+
+    ZVAL_NULL(&socket);
+    if (lanepool_callback_is_set(&driver->hooks[LANEPOOL_SOCKET])) {
+        lanepool_callback_call(&driver->hooks[LANEPOOL_SOCKET], &slot->value, &socket);
+    }
+    int descriptor = EG(exception) ? -1 : descriptor_from(slot, &socket);
+    zval_ptr_dtor(&socket);
+    return descriptor;
+}
+
+bool lanepool_hook_create(lanepool_driver *driver, lp_op *op)
+{
+    uint32_t forks = driver->forks;
+    zval value;
+
+    op->lease.resource = NULL;
+    lanepool_callback_call(&driver->hooks[LANEPOOL_FACTORY], NULL, &value);
+    if (EG(exception) || !driver->accept(&value)) {
+        zval_ptr_dtor(&value);
+        return false;
+    }
+
+    lanepool_slot *slot = lanepool_slot_new(driver, &value);
+    op->lease.resource = slot;
+    if (driver->forks == forks) {
+        op->descriptor = find_descriptor(driver, slot);
+    }
+    /* What was being made during a fork may be the parent's too. */
+    if (driver->forks != forks) {
+        lanepool_fork_disown(slot);
+    } else if (EG(exception)) {
+        lanepool_hook_destroy(driver, slot);
+        op->lease.resource = NULL;
+    }
+    return !EG(exception);
+}
+
+/* A fatal error makes PHP mark every object as destructed, without calling its destructor. */
+static bool outlived_fatal_error(const lanepool_driver *driver)
+{
+    return !driver->retired && (OBJ_FLAGS(driver->owner) & IS_OBJ_DESTRUCTOR_CALLED);
+}
+
+void lanepool_hook_destroy(lanepool_driver *driver, lanepool_slot *slot)
+{
+    const lanepool_callback *destroy = &driver->hooks[LANEPOOL_DESTROY];
+    uint64_t id = lp_pool_id(driver->engine);
+    lanepool_shield shield;
+
+    lanepool_shield_enter(&shield);
+    if (lanepool_callback_is_set(destroy) && !outlived_fatal_error(driver)) {
+        zval result;
+        lanepool_callback_call(destroy, &slot->value, &result);
+        zval_ptr_dtor(&result);
+        lanepool_shield_catch(&shield, id, "the destroy callback");
+    }
+    lanepool_slot_free(driver, slot);
+    lanepool_shield_catch(&shield, id, "the destructor of a resource");
+    lanepool_shield_leave(&shield);
+}
+
+static bool passes(lanepool_driver *driver, lanepool_hook hook, lanepool_slot *slot,
+                   const char *what)
+{
+    lanepool_shield shield;
+    zval result;
+
+    lanepool_shield_enter(&shield);
+    lanepool_callback_call(&driver->hooks[hook], &slot->value, &result);
+    bool refused = Z_TYPE(result) == IS_FALSE;
+    zval_ptr_dtor(&result);
+    bool threw = EG(exception) != NULL;
+    lanepool_shield_catch(&shield, lp_pool_id(driver->engine), what);
+    lanepool_shield_leave(&shield);
+    return !refused && !threw;
+}
+
+bool lanepool_hook_validate(lanepool_driver *driver, lanepool_slot *slot)
+{
+    return passes(driver, LANEPOOL_VALIDATE, slot, "the validate callback");
+}
+
+bool lanepool_hook_reset(lanepool_driver *driver, lanepool_slot *slot)
+{
+    /* The pool may be retired while the callback runs, and nothing would empty it again. */
+    return passes(driver, LANEPOOL_RESET, slot, "the reset callback") && !driver->retired;
+}

@@ -1,0 +1,213 @@
+#include "pdo.h"
+
+#include "descriptor.h"
+
+#include <dlfcn.h>
+#include <sys/socket.h>
+
+/* By name, so that the extension loads without PDO. */
+static bool is_instance(const zend_object *object, const char *lowercase_name)
+{
+    const zend_class_entry *ce =
+        zend_hash_str_find_ptr(CG(class_table), lowercase_name, strlen(lowercase_name));
+
+    return ce && ce->type == ZEND_INTERNAL_CLASS && instanceof_function(object->ce, ce);
+}
+
+bool lanepool_is_pdo(const zval *value)
+{
+    return Z_TYPE_P(value) == IS_OBJECT && is_instance(Z_OBJ_P(value), "pdo");
+}
+
+#if __has_include(<ext/pdo/php_pdo_driver.h>)
+
+#include <ext/pdo/php_pdo_driver.h>
+
+/* The handle of a connected PDO whose layout is the one that we were built for, or NULL. */
+static pdo_dbh_t *connected_handle(const zval *value)
+{
+    if (!lanepool_is_pdo(value) || (OBJ_FLAGS(Z_OBJ_P(value)) & IS_OBJ_FREE_CALLED) ||
+        Z_OBJ_HT_P(value)->offset != (int)offsetof(pdo_dbh_object_t, std)) {
+        return NULL;
+    }
+    pdo_dbh_t *handle = Z_PDO_DBH_P(value);
+    bool connected = handle && handle->driver && handle->driver_data;
+
+    return connected && handle->driver->api_version == PDO_DRIVER_API ? handle : NULL;
+}
+
+/* ---- Finding the socket ---- */
+
+static int postgres_descriptor(const pdo_dbh_t *handle)
+{
+    int (*status_of)(const void *) = dlsym(RTLD_DEFAULT, "PQstatus");
+    int (*socket_of)(const void *) = dlsym(RTLD_DEFAULT, "PQsocket");
+    /* The driver's private struct starts with libpq's connection. */
+    const void *connection = *(void **)handle->driver_data;
+    const int connection_ok = 0;
+
+    if (!status_of || !socket_of || !connection || status_of(connection) != connection_ok) {
+        return -1;
+    }
+    return socket_of(connection);
+}
+
+#if __has_include(<ext/mysqlnd/mysqlnd.h>)
+
+#include <ext/mysqlnd/mysqlnd.h>
+
+static int mysql_descriptor(zval *pdo)
+{
+    MYSQLND *(*connection_of)(zval *, unsigned int, unsigned int *) =
+        dlsym(RTLD_DEFAULT, "zval_to_mysqlnd");
+    unsigned int capabilities = 0;
+    int descriptor = -1;
+
+    const MYSQLND *connection = connection_of ? connection_of(pdo, 0, &capabilities) : NULL;
+    if (!connection) {
+        return -1;
+    }
+    /* The look-up exchanges the connection's client capabilities: put them back. */
+    connection_of(pdo, capabilities, &capabilities);
+
+    const MYSQLND_VIO *vio = connection->data ? connection->data->vio : NULL;
+    if (vio && vio->data && vio->data->stream) {
+        lanepool_descriptor_of_stream(vio->data->stream, &descriptor);
+    }
+    return descriptor;
+}
+
+#else
+
+static int mysql_descriptor(zval *pdo)
+{
+    return -1;
+}
+
+#endif
+
+static bool is_connected_stream_socket(int descriptor)
+{
+    struct sockaddr_storage peer;
+    socklen_t peer_size = sizeof peer;
+    int type = 0;
+    socklen_t type_size = sizeof type;
+
+    return getsockopt(descriptor, SOL_SOCKET, SO_TYPE, &type, &type_size) == 0 &&
+           type == SOCK_STREAM &&
+           getpeername(descriptor, (struct sockaddr *)&peer, &peer_size) == 0;
+}
+
+int lanepool_pdo_descriptor(zval *value)
+{
+    const pdo_dbh_t *handle = connected_handle(value);
+    int descriptor = -1;
+
+    if (handle && strcmp(handle->driver->driver_name, "pgsql") == 0) {
+        descriptor = postgres_descriptor(handle);
+    } else if (handle && strcmp(handle->driver->driver_name, "mysql") == 0) {
+        descriptor = mysql_descriptor(value);
+    }
+    return descriptor >= 0 && is_connected_stream_socket(descriptor) ? descriptor : -1;
+}
+
+/* ---- Detaching: a driver that does nothing takes the real one's place ---- */
+
+static void close_nothing(pdo_dbh_t *handle)
+{
+}
+
+/* Makes `new PDO` replace a persistent handle. */
+static zend_result report_dead(pdo_dbh_t *handle)
+{
+    return FAILURE;
+}
+
+static void explain(pdo_dbh_t *handle, pdo_stmt_t *statement, zval *info)
+{
+    add_next_index_long(info, 0);
+    add_next_index_string(info, "The connection belongs to the parent process");
+}
+
+static int refuse(pdo_stmt_t *statement)
+{
+    /* SQLSTATE: connection does not exist. */
+    memcpy(statement->error_code, "08003", sizeof statement->error_code);
+    return 0;
+}
+
+static int refuse_fetch(pdo_stmt_t *statement, enum pdo_fetch_orientation way, zend_long offset)
+{
+    return refuse(statement);
+}
+
+static int refuse_describe(pdo_stmt_t *statement, int column)
+{
+    return refuse(statement);
+}
+
+static int refuse_column(pdo_stmt_t *statement, int column, zval *result, enum pdo_param_type *type)
+{
+    return refuse(statement);
+}
+
+static const struct pdo_dbh_methods detached_handle = {
+    .closer = close_nothing,
+    .fetch_err = explain,
+    .check_liveness = report_dead,
+};
+
+static const struct pdo_stmt_methods detached_statement = {
+    .executer = refuse,
+    .fetcher = refuse_fetch,
+    .describer = refuse_describe,
+    .get_col = refuse_column,
+};
+
+bool lanepool_pdo_detach(const zval *value)
+{
+    pdo_dbh_t *handle = connected_handle(value);
+
+    if (handle) {
+        handle->methods = &detached_handle;
+        /* Every method, the drivers' own too, then takes the object for an unconstructed one. */
+        handle->driver = NULL;
+    }
+    return handle != NULL;
+}
+
+void lanepool_pdo_detach_statements(void)
+{
+    const zend_objects_store *store = &EG(objects_store);
+
+    for (uint32_t i = 1; i < store->top; i++) {
+        zend_object *object = store->object_buckets[i];
+
+        if (IS_OBJ_VALID(object) && object->handlers->offset == (int)offsetof(pdo_stmt_t, std) &&
+            !(OBJ_FLAGS(object) & IS_OBJ_FREE_CALLED) && is_instance(object, "pdostatement")) {
+            pdo_stmt_t *statement = php_pdo_stmt_fetch_object(object);
+
+            if (statement->dbh && statement->dbh->methods == &detached_handle) {
+                statement->methods = &detached_statement;
+            }
+        }
+    }
+}
+
+#else /* This PHP was built without PDO. */
+
+int lanepool_pdo_descriptor(zval *value)
+{
+    return -1;
+}
+
+bool lanepool_pdo_detach(const zval *value)
+{
+    return false;
+}
+
+void lanepool_pdo_detach_statements(void)
+{
+}
+
+#endif

@@ -1,0 +1,19 @@
+/* All that reads the insides of PDO and its drivers. None of them has to be loaded. */
+#ifndef LANEPOOL_PDO_H
+#define LANEPOOL_PDO_H
+
+#include "globals.h"
+
+bool lanepool_is_pdo(const zval *value);
+
+/* The socket of a PDO on PostgreSQL or MySQL. -1 for any other value, and when in doubt. */
+int lanepool_pdo_descriptor(zval *value);
+
+/* Cuts a PDO off from its connection, without a word to the database. Its methods throw from then
+ * on. False for any other value. */
+bool lanepool_pdo_detach(const zval *value);
+
+/* Does the same for the statements of every detached PDO. */
+void lanepool_pdo_detach_statements(void);
+
+#endif

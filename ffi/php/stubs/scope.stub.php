@@ -1,0 +1,11 @@
+<?php
+
+/** @generate-class-entries */
+
+namespace Lanepool;
+
+enum Scope
+{
+    case Process;
+    case Host;
+}
