@@ -29,7 +29,7 @@ static int descriptor_from(lanepool_slot *slot, zval *socket)
 
 static int find_descriptor(lanepool_driver *driver, lanepool_slot *slot)
 {
-    zval socket;
+    zval socket = {0};
 
     ZVAL_NULL(&socket);
     if (lanepool_callback_is_set(&driver->hooks[LANEPOOL_SOCKET])) {
