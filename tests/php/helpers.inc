@@ -74,6 +74,27 @@ function whenWaiting(Pool $pool, callable $action): void
     pcntl_alarm(1);
 }
 
+/** Forks, runs `$action` in the child, which then exits as a script does, and waits for that. */
+function inChild(callable $action): void
+{
+    if (forked()) {
+        $action();
+        exit(0);
+    }
+}
+
+/** Forks. True in the child; false in the parent, once the child has ended. */
+function forked(): bool
+{
+    $child = pcntl_fork();
+    if ($child === 0) {
+        return true;
+    }
+    pcntl_waitpid($child, $status);
+    echo $status === 0 ? "child ended\n" : "child failed with status $status\n";
+    return false;
+}
+
 /** Sleeps until a slot that is idle now has passed a timeout of `$ms`, and been marked. */
 function outlastIdleTimeout(int $ms): void
 {

@@ -7,6 +7,7 @@ foreach ((new ReflectionExtension('lanepool'))->getClasses() as $name => $class)
 }
 ?>
 --EXPECT--
+final Lanepool\Scope
 OxPHP\Async\AsyncException < Exception
 OxPHP\Shared\SharedException < Exception
 OxPHP\Shared\OperationTimeoutException < OxPHP\Async\AsyncException < Exception

@@ -18,6 +18,7 @@ try {
 $calls = [
     'acquire' => [], 'tryAcquire' => [], 'acquireTimeout' => [1], 'with' => ['is_object'],
     'withTimeout' => ['is_object', 1], 'stats' => [], 'evict' => [], 'id' => [], 'close' => [],
+    'invalidate' => [], 'resize' => [1],
 ];
 foreach ($calls as $method => $arguments) {
     try {
@@ -42,5 +43,7 @@ stats: The pool's constructor has not run
 evict: The pool's constructor has not run
 id: The pool's constructor has not run
 close: The pool's constructor has not run
+invalidate: The pool's constructor has not run
+resize: The pool's constructor has not run
 destroy 1
 end
