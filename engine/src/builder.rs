@@ -60,7 +60,8 @@ impl<T: 'static, F> Builder<T, F> {
     }
 
     /// Makes this many beforehand, spares them the idle timeout, and replaces them when they go.
-    /// After a failure, replacing pauses for a second.
+    /// After a failure, replacing pauses for a second. In a pinned pool they are the building
+    /// thread's, and out of the others' reach while it sleeps.
     pub fn min_size(mut self, min_size: u32) -> Self {
         self.config.min_size = min_size;
         self

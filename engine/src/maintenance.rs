@@ -32,7 +32,8 @@ pub(crate) fn signal() -> &'static Arc<Signal> {
 
 /// Makes sure that the thread looks at the pools no later than `due`.
 pub(crate) fn wake_by(due: Nanos) {
-    if NEXT_LOOK.load(SeqCst) <= due {
+    // loom models run without the thread.
+    if cfg!(loom) || NEXT_LOOK.load(SeqCst) <= due {
     } else if STARTED.load(SeqCst) {
         signal().raise(WOKEN);
     } else {

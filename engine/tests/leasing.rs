@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
-use lanepool::{Error, Lease, MAX_SIZE, Pool};
+use lanepool::{Error, Lease, MAX_SIZE, Pool, Threshold};
 use support::*;
 
 in_both_modes! {
@@ -137,10 +137,28 @@ fn bad_settings_are_named() {
     assert_eq!(cause(builder(0).0), "max_size must be at least 1");
     assert_eq!(cause(builder(MAX_SIZE + 1).0), format!("max_size must be at most {MAX_SIZE}"));
     assert!(cause(builder(1).0.idle_timeout(Some(Duration::ZERO))).starts_with("idle_timeout"));
+    assert_eq!(cause(builder(1).0.min_size(2)), "min_size must be at most max_size");
+    assert!(cause(builder(1).0.max_waiters(u32::MAX)).starts_with("max_waiters"));
+    assert!(cause(builder(1).0.max_lifetime(Duration::ZERO)).starts_with("max_lifetime"));
+    assert!(
+        cause(builder(1).0.health_check(Duration::ZERO, |_| true)).starts_with("health_interval")
+    );
+    assert!(cause(builder(1).0.on_leak(Duration::ZERO, drop)).starts_with("leak_threshold"));
+    let breaker = |failures, cooldown, probes| {
+        cause(builder(1).0.breaker(Threshold { failures, cooldown, probes }))
+    };
+    assert!(breaker(0, ms(1), 1).starts_with("breaker_failures"));
+    assert!(breaker(1, Duration::MAX, 1).starts_with("breaker_cooldown"));
+    assert!(breaker(1, ms(1), 4096).starts_with("breaker_probes"));
+    assert!(builder(1).0.oldest_first().portable().unwrap_err().to_string().contains("pinned"));
 }
 
 #[test]
 fn extreme_durations_mean_no_limit() {
     let builder = builder(MAX_SIZE).0.idle_timeout(Some(Duration::MAX)).patience(Duration::MAX);
-    assert_eq!(builder.portable().unwrap().acquire_timeout(Duration::MAX).unwrap().id, 1);
+    let builder = builder.max_lifetime(Duration::MAX).on_leak(Duration::MAX, drop);
+    let pool = builder.health_check(Duration::MAX, |_| false).portable().unwrap();
+    for _ in 0..2 {
+        assert_eq!(pool.acquire_timeout(Duration::MAX).unwrap().id, 1);
+    }
 }

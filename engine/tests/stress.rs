@@ -15,6 +15,7 @@ const ROUNDS: u64 = 4000;
 
 fn hammer<M: lanepool::Blocking>(
     pool: &Pool<Conn, M>,
+    max_size: u32,
     pinned: bool,
     seed: u64,
     leased: &AtomicU64,
@@ -26,7 +27,15 @@ fn hammer<M: lanepool::Blocking>(
                 pool.evict();
                 continue;
             }
-            1..20 => pool.try_acquire(),
+            1 => {
+                pool.invalidate();
+                continue;
+            }
+            2 => {
+                pool.resize(random.u32(1..=max_size)).unwrap();
+                continue;
+            }
+            3..20 => pool.try_acquire(),
             20..40 => pool.acquire_timeout(Duration::from_micros(random.u64(..200))),
             _ => Ok(pool.acquire_timeout(LONG).expect("a waiter was forgotten")),
         };
@@ -50,7 +59,7 @@ fn hammer<M: lanepool::Blocking>(
 }
 
 fn stress<M: lanepool::Blocking>(pool: &Pool<Conn, M>, census: &Census, pinned: bool) {
-    let leased = AtomicU64::new(0);
+    let (leased, max_size) = (AtomicU64::new(0), pool.stats().max_size);
     thread::scope(|scope| {
         for lineage in 0..THREADS {
             let leased = &leased;
@@ -58,14 +67,18 @@ fn stress<M: lanepool::Blocking>(pool: &Pool<Conn, M>, census: &Census, pinned: 
             scope.spawn(move || {
                 for generation in 0..GENERATIONS {
                     let seed = lineage * GENERATIONS + generation;
-                    scope.spawn(move || hammer(pool, pinned, seed, leased)).join().unwrap();
+                    scope
+                        .spawn(move || hammer(pool, max_size, pinned, seed, leased))
+                        .join()
+                        .unwrap();
                 }
             });
         }
     });
     assert_eq!(pool.stats().acquired, leased.into_inner());
+    pool.resize(max_size).unwrap();
     assert_whole(pool);
-    assert_eq!(census.peak(), pool.stats().max_size);
+    assert_eq!(census.peak(), max_size);
     assert!(!pinned || census.dropped_elsewhere() == 0);
 }
 
@@ -86,7 +99,44 @@ fn pinned_pools_keep_the_cap_and_exclusive_use() {
     }
 }
 
+/// Every setting that adds a step, each of which sometimes fails.
+fn fussy(max_size: u32) -> (lanepool::Builder<Conn>, std::sync::Arc<Census>) {
+    let test = |conn: &mut Conn| {
+        conn.exclusively(std::hint::spin_loop);
+        fastrand::u32(..30) > 0
+    };
+    let (builder, census) = builder(max_size);
+    let builder = builder.min_size(1).max_lifetime(ms(3)).on_leak(ms(1), drop);
+    (builder.validate(test).reset(test).health_check(ms(1), test), census)
+}
+
+#[test]
+fn pools_with_every_test_keep_the_cap_and_exclusive_use() {
+    let ((first, portable), (second, pinned)) = (fussy(4), fussy(4));
+    stress(&first.portable().unwrap(), &portable, false);
+    // Built on a thread that exits: the minimum would be out of reach in one that sleeps.
+    let pool = thread::spawn(|| second.oldest_first().pinned().unwrap()).join().unwrap();
+    stress(&pool, &pinned, true);
+}
+
 in_both_modes! {
+    fn close_races_with_health_checks_and_refills() {
+        for round in 0..100 {
+            let (builder, census) = fussy(3);
+            let pool = build!(builder);
+            drop([pool.acquire(), pool.acquire()]);
+            thread::scope(|scope| {
+                let user = scope.spawn(|| while !pool.is_closed() {
+                    drop(pool.acquire_timeout(ms(1)));
+                });
+                thread::sleep(Duration::from_micros(30 * round));
+                assert!(pool.drain(LONG));
+                user.join().unwrap();
+            });
+            assert_eq!((census.alive(), pool.stats().evicted.total()), (0, census.made().into()));
+        }
+    }
+
     fn close_at_any_moment_drops_each_resource_and_tells_every_caller() {
         for round in 0..300 {
             let (builder, census) = builder(2);

@@ -2,13 +2,14 @@
 
 mod support;
 
-use std::io;
+use std::os::unix::thread::JoinHandleExt;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 use std::sync::{Arc, Barrier, Mutex};
 use std::thread;
 use std::time::Duration;
+use std::{fs, io};
 
-use lanepool::{Error, Lease, Pool};
+use lanepool::{Error, Lease, ManualClock, Pool};
 use support::*;
 
 in_both_modes! {
@@ -77,6 +78,78 @@ in_both_modes! {
             drop(held);
             assert!(steady.join().unwrap());
         });
+    }
+
+    fn a_full_queue_refuses_at_once() {
+        let pool = build!(builder(1).0.max_waiters(2));
+        let _held = pool.acquire().unwrap();
+        let (first, _second) = (queued(pool.acquire_async()), queued(pool.acquire_async()));
+        assert!(matches!(pool.acquire_timeout(LONG), Err(Error::TooManyWaiters)));
+        drop(first);
+        assert!(matches!(pool.acquire_timeout(ms(1)), Err(Error::Timeout { waiting: 1, .. })));
+        assert_eq!(pool.stats().rejected, 1);
+    }
+
+    fn a_hung_factory_holds_up_only_its_own_caller() {
+        let (calls, clock) = (AtomicU32::new(0), ManualClock::default());
+        let [hung, done] = [2, 3].map(|threads| Arc::new(Barrier::new(threads)));
+        let hanging = hung.clone();
+        let pool = build!(Pool::builder(move || {
+            if calls.fetch_add(1, SeqCst) == 0 {
+                hanging.wait();
+            }
+            Ok::<_, Error>(())
+        }).max_size(3).clock(&clock));
+        thread::scope(|scope| {
+            scope.spawn(|| drop(pool.acquire_timeout(secs(5))));
+            wait_until("the factory hangs", || pool.stats().in_use == 1);
+            for _ in 0..2 {
+                scope.spawn(|| (pool.acquire_timeout(secs(5)).unwrap(), done.wait()).1);
+            }
+            wait_until("two succeed", || pool.stats().acquired == 2);
+            let late = [(); 3].map(|()| scope.spawn(|| pool.acquire_timeout(secs(5)).is_ok()));
+            wait_for_waiters(&pool, 3);
+            clock.advance(ms(4999));
+            thread::sleep(ms(5));
+            assert_eq!(pool.stats().waiting, 3);
+            clock.advance(ms(1));
+            assert_eq!(late.map(|caller| caller.join().unwrap()), [false; 3]);
+            done.wait();
+            hung.wait();
+        });
+        assert_eq!((pool.stats().acquired, pool.stats().timed_out), (3, 3));
+    }
+
+    fn waiters_sleep_and_a_release_does_not_wait_for_them() {
+        let pool = build!(builder(1).0);
+        let (held, threads) = (pool.acquire().unwrap(), Mutex::new(Vec::new()));
+        thread::scope(|scope| {
+            for _ in 0..200 {
+                scope.spawn(|| {
+                    threads.lock().unwrap().push(this_thread());
+                    drop(pool.acquire_timeout(LONG).unwrap());
+                });
+            }
+            wait_for_waiters(&pool, 200);
+            // A thread that is asleep, and has not been switched to, has used no CPU.
+            let ran = || -> Vec<_> {
+                let read = |id| fs::read_to_string(format!("/proc/self/task/{id}/status")).unwrap();
+                let tell = |line: &&str| line.starts_with("State") || line.contains("ctxt_switches");
+                let summary = |id| read(id).lines().filter(tell).collect::<String>();
+                threads.lock().unwrap().iter().copied().map(summary).collect()
+            };
+            wait_until("all 200 stay asleep", || {
+                let before = ran();
+                thread::sleep(ms(50));
+                before.iter().all(|it| it.contains("sleeping")) && before == ran()
+            });
+            drop(held);
+        });
+        // A waiter that never runs: the release returns all the same.
+        let held = pool.acquire().unwrap();
+        let _asleep = queued(pool.acquire_async());
+        drop(held);
+        assert_eq!(pool.stats().acquired, 202);
     }
 
     fn close_fails_every_waiter() {
@@ -152,4 +225,42 @@ fn a_pinned_wait_that_nobody_could_end_is_an_error() {
     let _held = [pool.acquire().unwrap(), pool.acquire().unwrap()];
     assert!(matches!(pool.acquire(), Err(Error::Deadlock)));
     assert_eq!((pool.stats().rejected, pool.stats().waiting), (1, 0));
+}
+
+#[test]
+fn a_waiter_is_overtaken_only_while_its_patience_lasts() {
+    let (builder, _, clock) = timed(1);
+    let pool = builder.patience(ms(8)).portable().unwrap();
+    let mut held = pool.acquire().unwrap();
+    let mut waiter = queued(pool.acquire_async());
+    for _ in 0..8 {
+        drop(held);
+        held = pool.try_acquire().unwrap();
+        assert!(poll(&mut waiter).is_none());
+        clock.advance(ms(1));
+    }
+    drop(held);
+    assert!(matches!(pool.try_acquire(), Err(Error::Saturated)));
+    assert_eq!(poll(&mut waiter).unwrap().unwrap().id, 1);
+}
+
+#[test]
+fn signals_neither_end_nor_extend_a_wait() {
+    extern "C" fn ignore(_: i32) {}
+    // SAFETY: the handler does nothing.
+    unsafe { libc::signal(libc::SIGUSR1, ignore as *const () as usize) };
+    let pool = Arc::new(builder(1).0.portable().unwrap());
+    let (_held, shared) = (pool.acquire().unwrap(), pool.clone());
+    let waiter = thread::spawn(move || {
+        let start = std::time::Instant::now();
+        assert!(matches!(shared.acquire_timeout(ms(50)), Err(Error::Timeout { .. })));
+        assert!(start.elapsed() >= ms(50));
+    });
+    // If each signal started the wait afresh, it would never end.
+    wait_until("it times out", || {
+        // SAFETY: the thread has not been joined, so its handle is valid.
+        unsafe { libc::pthread_kill(waiter.as_pthread_t(), libc::SIGUSR1) };
+        waiter.is_finished()
+    });
+    waiter.join().unwrap();
 }

@@ -118,9 +118,11 @@ impl Core {
     pub(super) fn admit(&self, op: &mut Op, lane: &Lane, held: Held) -> Step {
         let gate = self.gate.read();
         if held.state.kind() == Kind::Creating {
-            if gate.has(OVER) && self.budget.excess() > 0 {
+            // The pool may have closed, tripped or shrunk since the permit was granted.
+            let refusal = self.refusal();
+            if refusal.is_some() || gate.has(OVER) && self.budget.excess() > 0 {
                 self.refund(lane, held);
-                return self.seek(op, lane);
+                return refusal.map_or_else(|| self.seek(op, lane), |refusal| self.refuse(refusal));
             }
             return self.create(op, held);
         }

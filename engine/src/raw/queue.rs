@@ -46,7 +46,7 @@ struct Seat {
 }
 
 /// One wait. It outdates itself when the seat gets another ticket.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Place {
     seat: u32,
     ticket: u64,

@@ -80,16 +80,19 @@ impl Core {
     /// # Safety
     /// `op` must have been begun on this pool.
     pub unsafe fn poll(&self, op: &mut Op, waker: Option<&Waker>) -> Step {
-        self.while_waiting(op, |op, lane, place| {
-            let step = self.watch(op, lane, place, waker.unwrap_or(&lane.waker));
-            if !matches!(step, Step::Wait) || !self.is_nudged(place) {
-                return step;
+        self.while_waiting(op, |op, lane, mut place| {
+            loop {
+                let step = self.watch(op, lane, &mut place, waker.unwrap_or(&lane.waker));
+                if !matches!(step, Step::Wait) || !self.is_nudged(place) {
+                    return step;
+                }
+                // Waking a task is cheap, so it takes no naps.
+                self.queue.clear_nudge(place);
+                self.serve(lane);
+                if self.queue.standing(place).is_some_and(|is| is.grant.is_none()) {
+                    return step;
+                }
             }
-            // Waking a task is cheap, so it takes no naps.
-            self.queue.clear_nudge(place);
-            self.serve(lane);
-            op.stage = Stage::Ended;
-            self.review(op, lane, place)
         })
     }
 
@@ -106,22 +109,30 @@ impl Core {
         })
     }
 
-    /// Registers, and then looks: a wake-up after the look finds the waker.
-    fn watch(&self, op: &mut Op, lane: &Lane, place: Place, waker: &Waker) -> Step {
-        if self.queue.standing(place).is_some_and(|is| is.grant.is_none()) {
-            self.queue.watch(place, waker);
+    /// Registers, and then looks: a wake-up after the look finds the waker. A permit that a shrink
+    /// took back sends the acquire to a new `place`.
+    fn watch(&self, op: &mut Op, lane: &Lane, place: &mut Place, waker: &Waker) -> Step {
+        loop {
+            if self.queue.standing(*place).is_some_and(|is| is.grant.is_none()) {
+                self.queue.watch(*place, waker);
+            }
+            op.stage = Stage::Ended;
+            let step = self.review(op, lane, *place);
+            match op.stage {
+                Stage::Waiting(next) if next != *place => *place = next,
+                _ => return step,
+            }
         }
-        self.review(op, lane, place)
     }
 
     fn is_nudged(&self, place: Place) -> bool {
         self.queue.standing(place).is_some_and(|is| is.nudged)
     }
 
-    fn sleep(&self, op: &mut Op, lane: &Lane, place: Place, end: Nanos) -> Step {
+    fn sleep(&self, op: &mut Op, lane: &Lane, mut place: Place, end: Nanos) -> Step {
         loop {
             lane.signal.lower(WOKEN);
-            let step = self.watch(op, lane, place, &lane.waker);
+            let step = self.watch(op, lane, &mut place, &lane.waker);
             if !matches!(step, Step::Wait) {
                 return step;
             }
@@ -140,7 +151,6 @@ impl Core {
             if leaving {
                 return Step::Wait;
             }
-            op.stage = Stage::Ended;
             let until = self.real_time(until);
             self.spin(lane, place, until);
             lane.signal.park(WOKEN | lane.heeds, until);

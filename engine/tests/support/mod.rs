@@ -2,20 +2,25 @@
 
 #![allow(dead_code, reason = "each test file uses a part")]
 
-use std::convert::Infallible;
+use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::task::{Context, Poll, Waker};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use lanepool::{Builder, Error, Pool};
+use lanepool::{Builder, Error, Lease, ManualClock, Pool};
 
 /// Longer than anything should take, even on a loaded machine.
 pub const LONG: Duration = Duration::from_secs(30);
 
 pub fn ms(milliseconds: u64) -> Duration {
     Duration::from_millis(milliseconds)
+}
+
+pub fn secs(seconds: u64) -> Duration {
+    Duration::from_secs(seconds)
 }
 
 pub fn this_thread() -> i32 {
@@ -29,6 +34,9 @@ pub struct Census {
     alive: AtomicU32,
     peak: AtomicU32,
     dropped_elsewhere: AtomicU32,
+    /// Makes the factory of [`builder`] fail.
+    pub down: AtomicBool,
+    pub attempts: AtomicU32,
 }
 
 impl Census {
@@ -54,6 +62,7 @@ impl Census {
         Conn {
             id: self.made.fetch_add(1, SeqCst) + 1,
             thread: this_thread(),
+            broken: false,
             busy: AtomicBool::new(false),
             census: self.clone(),
         }
@@ -65,6 +74,8 @@ pub struct Conn {
     /// 1 for the first one made.
     pub id: u32,
     pub thread: i32,
+    /// For a test to set, and its checks to read.
+    pub broken: bool,
     busy: AtomicBool,
     census: Arc<Census>,
 }
@@ -93,7 +104,46 @@ impl Drop for Conn {
 pub fn builder(max_size: u32) -> (Builder<Conn>, Arc<Census>) {
     let census = Arc::<Census>::default();
     let counts = census.clone();
-    (Pool::builder(move || Ok::<_, Infallible>(counts.make())).max_size(max_size), census)
+    let create = move || {
+        counts.attempts.fetch_add(1, SeqCst);
+        if counts.down.load(SeqCst) { Err("the server is down") } else { Ok(counts.make()) }
+    };
+    (Pool::builder(create).max_size(max_size), census)
+}
+
+/// As [`builder`], on a clock that the test controls.
+pub fn timed(max_size: u32) -> (Builder<Conn>, Arc<Census>, ManualClock) {
+    let ((builder, census), clock) = (builder(max_size), ManualClock::default());
+    (builder.clock(&clock), census, clock)
+}
+
+/// Lets `seconds` pass, one at a time.
+pub fn pass(clock: &ManualClock, seconds: u64) {
+    (0..seconds).for_each(|_| clock.advance(secs(1)));
+}
+
+pub fn take<M: lanepool::Blocking>(pool: &Pool<Conn, M>, count: u32) -> Vec<Lease<'_, Conn, M>> {
+    (0..count).map(|_| pool.try_acquire().unwrap()).collect()
+}
+
+pub fn ids<M>(leases: &[Lease<'_, Conn, M>]) -> Vec<u32> {
+    leases.iter().map(|lease| lease.id).collect()
+}
+
+/// Polls once, as an executor that then forgets the future would.
+pub fn poll<F: Future>(future: &mut Pin<Box<F>>) -> Option<F::Output> {
+    match future.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(output) => Some(output),
+        Poll::Pending => None,
+    }
+}
+
+/// A future that has joined the queue.
+#[track_caller]
+pub fn queued<F: Future>(future: F) -> Pin<Box<F>> {
+    let mut future = Box::pin(future);
+    assert!(poll(&mut future).is_none(), "it did not have to wait");
+    future
 }
 
 #[track_caller]

@@ -1,95 +1,8 @@
-//! loom models of the shipped code, one race each. loom fails a model in which a thread never wakes.
+//! The budget, the lanes and the queue.
 
-use std::convert::Infallible;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::time::Duration;
+use std::task::{Context, Waker};
 
-use loom::cell::UnsafeCell;
-use loom::thread::{self, JoinHandle};
-
-use crate::driver::worker_exit;
-use crate::{Blocking, Builder, Error, Lease, Pool};
-
-/// Counted outside loom, so that counting orders nothing.
-#[derive(Default)]
-struct Census {
-    alive: AtomicU32,
-    made: AtomicU32,
-}
-
-/// loom reports any two uses of the cell that the pool has not ordered.
-struct Thing(UnsafeCell<u32>, Arc<Census>);
-
-impl Thing {
-    fn touch(&self) {
-        // SAFETY: loom checks that the access is exclusive before it allows it.
-        self.0.with_mut(|count| unsafe { *count += 1 });
-    }
-}
-
-impl Drop for Thing {
-    fn drop(&mut self) {
-        self.touch();
-        self.1.alive.fetch_sub(1, Relaxed);
-    }
-}
-
-fn builder(max_size: u32) -> (Builder<Thing>, Arc<Census>) {
-    let census = Arc::<Census>::default();
-    let counts = census.clone();
-    let create = move || {
-        assert!(counts.alive.fetch_add(1, Relaxed) < max_size, "over the budget");
-        counts.made.fetch_add(1, Relaxed);
-        Ok::<_, Infallible>(Thing(UnsafeCell::new(0), counts.clone()))
-    };
-    let builder = Pool::builder(create).max_size(max_size).idle_timeout(None);
-    (builder.patience(Duration::ZERO), census)
-}
-
-/// Explores every schedule with at most `preemptions` forced switches.
-fn model(preemptions: usize, body: fn()) {
-    // The order of a worker's pools follows the process's registry, so models take turns.
-    static TURN: std::sync::Mutex<()> = std::sync::Mutex::new(());
-    let _turn = TURN.lock();
-    let mut model = loom::model::Builder::new();
-    model.preemption_bound.get_or_insert(preemptions);
-    model.max_branches = 20_000;
-    model.check(move || {
-        body();
-        worker_exit();
-    });
-}
-
-fn spawn<M: 'static, R: 'static>(
-    pool: &Arc<Pool<Thing, M>>,
-    body: impl FnOnce(&Pool<Thing, M>) -> R + 'static,
-) -> JoinHandle<R> {
-    let pool = pool.clone();
-    thread::spawn(move || {
-        let result = body(&pool);
-        drop(pool);
-        worker_exit();
-        result
-    })
-}
-
-fn discard(lease: Lease<'_, Thing>) {
-    Lease::discard(lease);
-}
-
-fn use_once<M: Blocking>(pool: &Pool<Thing, M>) {
-    pool.acquire().unwrap().touch();
-}
-
-/// At rest nothing is lost: the whole budget can be leased, and not a slot more.
-fn assert_whole<M: Blocking>(pool: &Pool<Thing, M>) {
-    let stats = pool.stats();
-    assert_eq!((stats.in_use, stats.waiting, stats.idle), (0, 0, pool.core.permits()));
-    let leases: Vec<_> = (0..stats.max_size).map(|_| pool.try_acquire().unwrap()).collect();
-    assert!(matches!(pool.try_acquire(), Err(Error::Saturated)));
-    drop(leases);
-}
+use super::*;
 
 #[test]
 fn the_budget_is_never_overdrawn() {
@@ -226,42 +139,35 @@ fn an_eviction_never_takes_a_slot_in_use() {
     });
 }
 
-fn close_against(user: fn(&Pool<Thing>)) {
-    let (builder, census) = builder(1);
-    let pool = Arc::new(builder.portable().unwrap());
-    let closer = spawn(&pool, Pool::close);
-    user(&pool);
-    closer.join().unwrap();
-    assert_eq!((census.alive.load(Relaxed), pool.core.permits()), (0, 0));
-}
-
 #[test]
-fn close_destroys_what_is_created_or_released_meanwhile() {
-    model(5, || {
-        close_against(|pool| match pool.acquire() {
-            Ok(lease) => lease.touch(),
-            Err(error) => assert!(matches!(error, Error::Closed)),
+fn a_cancelled_future_passes_on_its_grant_or_its_nudge() {
+    fn run(patience: Duration) {
+        let pool = Arc::new(builder(1).0.patience(patience).portable().unwrap());
+        let lease = pool.acquire().unwrap();
+        let cancelled = spawn(&pool, |pool| {
+            let future = std::pin::pin!(pool.acquire_async());
+            drop(future.poll(&mut Context::from_waker(Waker::noop())));
         });
-    });
+        let steady = spawn(&pool, use_once);
+        drop(lease);
+        cancelled.join().unwrap();
+        steady.join().unwrap();
+        assert_whole(&pool);
+    }
+    model(2, || run(Duration::ZERO));
+    model(2, || run(Duration::from_micros(1)));
 }
 
 #[test]
-fn close_destroys_the_slot_of_a_worker_that_is_exiting() {
+fn a_release_wakes_a_future() {
     model(4, || {
-        close_against(|pool| {
-            drop(pool.acquire());
-            worker_exit();
-        });
-    });
-}
-
-#[test]
-fn close_wakes_a_waiter() {
-    model(5, || {
-        close_against(|pool| {
-            let first = pool.acquire();
-            assert!(matches!(pool.acquire(), Err(Error::Closed)));
-            drop(first);
-        });
+        let pool = builder(1).0.patience(Duration::from_micros(1)).portable().unwrap();
+        let pool = Arc::new(pool);
+        let lease = pool.acquire().unwrap();
+        let task =
+            spawn(&pool, |pool| loom::future::block_on(pool.acquire_async()).unwrap().touch());
+        drop(lease);
+        task.join().unwrap();
+        assert_whole(&pool);
     });
 }
