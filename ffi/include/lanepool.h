@@ -26,8 +26,9 @@ extern "C" {
 
 #define LP_ABI_VERSION 1
 
-/* The largest `max_size`. */
+/* The largest `max_size`, and the largest `max_waiters`. */
 #define LP_MAX_SIZE 1048576
+#define LP_MAX_WAITERS 4194304
 
 /* Timeouts, in place of a number of milliseconds. */
 #define LP_NO_WAIT UINT64_C(0)

@@ -69,7 +69,7 @@ bool lanepool_options_parse(zend_execute_data *execute_data, lanepool_options *o
         !check_unshared(5, name != NULL, "null") ||
         !check_unshared(6, scope && lanepool_scope_is_host(scope), "Lanepool\\Scope::Process") ||
         !check_range(10, max_lifetime_ms, ZEND_LONG_MAX) ||
-        !check_range(11, max_waiters, LP_MAX_SIZE) ||
+        !check_range(11, max_waiters, LP_MAX_WAITERS) ||
         !check_range(12, leak_threshold_ms, ZEND_LONG_MAX)) {
         return false;
     }

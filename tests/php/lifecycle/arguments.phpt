@@ -37,7 +37,7 @@ OxPHP\Shared\SharedException: OxPHP\Shared\Pool::__construct(): Argument #5 ($na
 OxPHP\Shared\SharedException: OxPHP\Shared\Pool::__construct(): Argument #6 ($scope) must be Lanepool\Scope::Process: this version does not share pools between workers
 OxPHP\Shared\TypeException: OxPHP\Shared\Pool::__construct(): Argument #10 ($maxLifetimeMs) must be greater than or equal to 0
 OxPHP\Shared\TypeException: OxPHP\Shared\Pool::__construct(): Argument #11 ($maxWaiters) must be greater than or equal to 0
-OxPHP\Shared\TypeException: OxPHP\Shared\Pool::__construct(): Argument #11 ($maxWaiters) must be at most 1048576
+OxPHP\Shared\TypeException: OxPHP\Shared\Pool::__construct(): Argument #11 ($maxWaiters) must be at most 4194304
 OxPHP\Shared\TypeException: OxPHP\Shared\Pool::__construct(): Argument #12 ($leakThresholdMs) must be greater than or equal to 0
 TypeError: OxPHP\Shared\Pool::__construct(): Argument #8 ($reset) must be a valid callback%s
 OxPHP\Shared\TypeException: OxPHP\Shared\Pool::resize(): Argument #1 ($maxSize) must be greater than 0
