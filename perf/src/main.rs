@@ -10,6 +10,7 @@ mod report;
 mod results;
 mod run;
 mod targets;
+mod tasks;
 mod workload;
 
 use std::path::PathBuf;
@@ -30,6 +31,7 @@ fn turn(peer: Peer, work: &Workload, time: Duration, arrivals: &[u64]) -> Result
     Ok(match (work.kind, peer) {
         (Kind::ThreadHandOver, _) => hand_over::between_threads(work.threads, time),
         (Kind::EngineHandOver, _) => hand_over::on_one_thread(work.threads, time),
+        (Kind::Tasks { holding }, _) => tasks::run(peer, work, time, holding)?,
         (_, Peer::Pinned) => run(&peers::lanepool(slots).pinned()?, work, time, arrivals),
         (_, Peer::Portable) => run(&peers::lanepool(slots).portable()?, work, time, arrivals),
         (_, Peer::Mutex) => run(&MutexPool::new(slots as usize, || 0), work, time, arrivals),

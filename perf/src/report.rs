@@ -171,6 +171,18 @@ pub fn write(
             ),
         ),
         ("sleep", by_pool(results, &figures(SLEEP, &[&[Rate, Fairness][..], &WAITS].concat()))),
+        (
+            "tasks",
+            by_pool(
+                results,
+                &[
+                    both("100 tasks", "tasks-100"),
+                    both("1,000 tasks", "tasks-1000"),
+                    both("1,000, brief", "tasks-brief"),
+                ]
+                .concat(),
+            ),
+        ),
         ("open", by_pool(results, &open.collect::<Vec<_>>())),
         ("hand-over", times(&hand_overs)),
         ("instructions", pairs(["Operation", "Instructions"], &counts)),

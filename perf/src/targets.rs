@@ -3,7 +3,7 @@
 use crate::peers::Peer::*;
 use crate::results::Figure::{self, *};
 use crate::results::Results;
-use crate::workload::SLEEP;
+use crate::workload::{SLEEP, TASKS};
 
 pub enum Bound {
     AtMost(f64),
@@ -70,6 +70,15 @@ pub fn all(results: &Results) -> Vec<Target> {
     add("16 threads, 4 slots: least/most served", get(SLEEP, Portable, Fairness), AtLeast(0.9));
     let rate = get(SLEEP, Portable, Rate) / results.best_peer(SLEEP, Rate);
     add("16 threads, 4 slots: throughput / the best peer", rate, AtLeast(0.97));
+    for (name, tasks, holding) in TASKS {
+        let ratio = get(name, Portable, Rate) / results.best_peer(name, Rate);
+        let lease = if holding { "held across a yield" } else { "not held across a yield" };
+        add(
+            &format!("{tasks} tasks, {lease}: throughput / the better of deadpool and bb8"),
+            ratio,
+            AtLeast(3.0),
+        );
+    }
     let php = |workload| over(workload, Extension, PhpClass, Pair);
     add("PHP `acquire`, `get`, `release` / a pool class in PHP", php("php-handle"), AtMost(0.25));
     add("PHP `with` / a pool class in PHP", php("php-with"), AtMost(0.55));

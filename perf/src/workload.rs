@@ -23,6 +23,8 @@ pub enum Kind {
     ThreadHandOver,
     /// The same on one thread, with no sleeping: the engine's own share.
     EngineHandOver,
+    /// Tokio tasks in place of threads, which yield while `holding` a lease, or after it.
+    Tasks { holding: bool },
     /// A loop of that name in an outside program.
     Foreign(&'static str),
 }
@@ -48,6 +50,8 @@ impl Workload {
 pub const SLEEP: &str = "sleep";
 pub const SLEEP_HOLD: Duration = Duration::from_micros(200);
 pub const SWEEP_THREADS: [usize; 6] = [1, 2, 4, 8, 16, 32];
+pub const TASKS: [(&str, usize, bool); 3] =
+    [("tasks-100", 100, true), ("tasks-1000", 1000, true), ("tasks-brief", 1000, false)];
 pub const LOADS: [u32; 3] = [50, 90, 99];
 
 /// The pools that can share a resource between threads.
@@ -85,6 +89,9 @@ pub fn all() -> Vec<Workload> {
     for load in LOADS {
         let kind = Kind::Open { load: f64::from(load) / 100.0 };
         list.push(make(&format!("open-{load}"), kind, 64, 4, 500, SHARING));
+    }
+    for (name, tasks, holding) in TASKS {
+        list.push(make(name, Kind::Tasks { holding }, tasks, 10, 300, &[Portable, Deadpool, Bb8]));
     }
     for waiters in [10, 1000] {
         let (threads, engine) = (format!("threads-{waiters}"), format!("engine-{waiters}"));
