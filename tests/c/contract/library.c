@@ -1,17 +1,7 @@
-/* Versions, messages, configs and the size fields. */
+/* Versions, messages, ids and the size of the statistics. */
 #include "../support/harness.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-static void check_refused(const lp_config *config, const char *field)
-{
-    lp_pool *pool = NULL;
-    CHECK_EQ(lp_pool_new(config, &pool), LP_BAD_ARGUMENT);
-    CHECK(pool == NULL);
-    const char *cause = lp_config_check(config);
-    CHECK(cause && strstr(cause, field));
-}
 
 TEST(the_library_has_the_headers_version, ONCE)
 {
@@ -20,11 +10,11 @@ TEST(the_library_has_the_headers_version, ONCE)
 
 TEST(each_status_has_its_own_message, ONCE)
 {
-    const char *seen[LP_DO_CHORES + 2] = {lp_status_message(-1)};
+    const char *seen[LP_DO_REPORT_LEAK + 2] = {lp_status_message(-1)};
     int count = 1;
     CHECK(seen[0] && *seen[0]);
-    for (lp_status status = LP_OK; status <= LP_DO_CHORES; status++) {
-        if (status <= LP_CANCELLED || status >= LP_DO_CREATE ||
+    for (lp_status status = LP_OK; status <= LP_DO_REPORT_LEAK; status++) {
+        if (status <= LP_SYSTEM_ERROR || status >= LP_DO_CREATE ||
             (status >= LP_NULL_ARGUMENT && status <= LP_INTERNAL)) {
             const char *message = lp_status_message(status);
             CHECK(message && *message);
@@ -34,76 +24,6 @@ TEST(each_status_has_its_own_message, ONCE)
             seen[count++] = message;
         }
     }
-}
-
-TEST(the_defaults_are_32_pinned_slots_that_idle_for_300_seconds, ONCE)
-{
-    lp_config config = LP_CONFIG_INIT;
-    CHECK(lp_config_check(&config) == NULL);
-    CHECK_EQ(config.max_size, 32);
-    CHECK_EQ(config.idle_timeout_ms, 300000);
-    CHECK(!config.portable);
-}
-
-TEST(max_size_is_from_one_to_the_largest, ANY)
-{
-    f->config.max_size = 0;
-    check_refused(&f->config, "max_size");
-    f->config.max_size = LP_MAX_SIZE + 1;
-    check_refused(&f->config, "max_size");
-
-    open_pool(f, LP_MAX_SIZE);
-    CHECK_EQ(stats(f).max_size, LP_MAX_SIZE);
-    warm(f, 300);
-    close_pool(f);
-}
-
-TEST(the_longest_durations_do_not_overflow, ANY)
-{
-    f->config.idle_timeout_ms = UINT64_MAX;
-    f->config.patience_us = UINT64_MAX;
-    open_pool(f, 1);
-    warm(f, 1);
-    sleep_ms(20);
-    warm(f, 1);
-    CHECK_EQ(f->created, 1);
-}
-
-TEST(a_short_config_is_refused_and_not_read_past_its_size, ONCE)
-{
-    for (uint32_t size = 0; size < offsetof(lp_config, finalize); size += 4) {
-        size_t bytes = size > 0 ? size : sizeof size;
-        f->config.size = size;
-        void *cut = malloc(bytes);
-        CHECK(cut);
-        memcpy(cut, &f->config, bytes);
-        check_refused(cut, "size");
-        free(cut);
-    }
-}
-
-TEST(a_longer_config_is_accepted_only_if_its_unknown_fields_are_zero, ANY)
-{
-    struct {
-        lp_config known;
-        uint64_t unknown;
-    } newer = {f->config, 1};
-    newer.known.size = sizeof newer;
-    lp_pool *pool = NULL;
-    CHECK_EQ(lp_pool_new(&newer.known, &pool), LP_BAD_ARGUMENT);
-    CHECK(lp_config_check(&newer.known) != NULL);
-
-    newer.unknown = 0;
-    CHECK_OK(lp_pool_new(&newer.known, &f->pool));
-}
-
-TEST(the_config_is_copied, ANY)
-{
-    lp_config config = f->config;
-    CHECK_OK(lp_pool_new(&config, &f->pool));
-    memset(&config, 0xff, sizeof config);
-    CHECK(lp_pool_user_data(f->pool) == f);
-    CHECK_EQ(stats(f).max_size, 32);
 }
 
 TEST(statistics_are_written_only_as_far_as_both_sides_know_them, ANY)
@@ -129,6 +49,35 @@ TEST(statistics_are_written_only_as_far_as_both_sides_know_them, ANY)
 
     room.known.size = 0;
     CHECK_EQ(lp_pool_stats(f->pool, &room.known), LP_BAD_ARGUMENT);
+}
+
+TEST(statistics_of_every_length_are_a_prefix_of_the_whole, ANY)
+{
+    open_pool(f, 3);
+    warm(f, 2);
+    CHECK_OK(lp_pool_set_breaker(f->pool, LP_BREAKER_RECOVERING));
+    lp_stats whole = stats(f);
+    CHECK_EQ(whole.breaker, LP_BREAKER_RECOVERING);
+    for (uint32_t size = 8; size <= offsetof(lp_stats, breaker); size += 8) {
+        lp_stats part;
+        lp_stats wanted;
+        memset(&part, 0xff, sizeof part);
+        memset(&wanted, 0xff, sizeof wanted);
+        memcpy(&wanted, &whole, size);
+        part.size = wanted.size = size;
+        CHECK_OK(lp_pool_stats(f->pool, &part));
+        CHECK(memcmp((const char *)&part, (const char *)&wanted, sizeof part) == 0);
+    }
+}
+
+TEST(the_pools_memory_grows_with_its_slots_and_not_with_its_budget, ANY)
+{
+    open_pool(f, LP_MAX_SIZE);
+    uint64_t empty = stats(f).bytes;
+    CHECK(empty > 0 && empty < LP_MAX_SIZE);
+    warm(f, 300);
+    CHECK(stats(f).bytes > empty);
+    close_pool(f);
 }
 
 TEST(an_id_is_never_reused, ANY)

@@ -8,7 +8,8 @@
 static void check_unchanged(const struct fixture *f, const lp_stats *before)
 {
     lp_stats after = stats(f);
-    CHECK(memcmp(before, &after, sizeof after) == 0);
+    CHECK(memcmp(before, &after, offsetof(lp_stats, bytes)) == 0);
+    CHECK_EQ(after.breaker, before->breaker);
 }
 
 static void check_cannot_end(struct fixture *f, const lp_lease *lease, lp_status why)
@@ -16,6 +17,9 @@ static void check_cannot_end(struct fixture *f, const lp_lease *lease, lp_status
     lp_stats before = stats(f);
     CHECK_EQ(release(f, lease), why);
     CHECK_EQ(discard(f, lease), why);
+    if (why != LP_WRONG_FORM) {
+        CHECK_EQ(LP_LEASE_HERE(f->pool, lease), why);
+    }
     check_unchanged(f, &before);
 }
 
@@ -31,6 +35,11 @@ TEST(null_is_refused_by_the_pool_functions, ANY)
     CHECK_NULL(lp_pool_close(NULL));
     CHECK_NULL(lp_pool_evict(NULL, &count));
     CHECK_NULL(lp_pool_leave(NULL));
+    CHECK_NULL(lp_pool_drain(NULL, 1));
+    CHECK_NULL(lp_pool_invalidate(NULL));
+    CHECK_NULL(lp_pool_resize(NULL, 1));
+    CHECK_NULL(lp_pool_set_breaker(NULL, LP_BREAKER_ACTIVE));
+    CHECK_NULL(lp_thread_descriptor(NULL));
     CHECK_NULL(lp_pool_stats(NULL, &now));
     CHECK_EQ(lp_pool_id(NULL), 0);
     CHECK(lp_pool_user_data(NULL) == NULL);
@@ -38,6 +47,10 @@ TEST(null_is_refused_by_the_pool_functions, ANY)
 
     open_pool(f, 1);
     CHECK_NULL(lp_pool_stats(f->pool, NULL));
+    lp_lease lease = take(f);
+    CHECK_NULL(LP_LEASE_HERE(NULL, &lease));
+    CHECK_NULL(LP_LEASE_HERE(f->pool, NULL));
+    CHECK_OK(release(f, &lease));
 }
 
 TEST(null_is_refused_in_the_callback_form, CALLBACKS)
@@ -77,6 +90,7 @@ TEST(null_and_unknown_flags_are_refused_in_the_step_form, STEPS)
     CHECK_NULL(lp_op_chore(NULL, NULL));
     CHECK_NULL(lp_op_resume(NULL, true));
     CHECK_NULL(lp_op_park(NULL, 1));
+    CHECK_NULL(lp_op_poll(NULL));
     CHECK_NULL(lp_op_abort(NULL));
     CHECK_EQ(lp_op_acquire(f->pool, 1, UINT32_C(1) << 31, &op), LP_BAD_ARGUMENT);
     check_unchanged(f, &before);

@@ -1,24 +1,9 @@
 /* Close, evict, the idle timeout, and the end of a pool. */
 #include "../support/harness.h"
 
-/* The "next call" in which a thread does what others left for it. */
-static void call_into_another_pool(const struct fixture *f)
-{
-    struct fixture other;
-    fixture_init(&other, f->steps, true);
-    other.config.idle_timeout_ms = 0;
-    open_pool(&other, 1);
-    fixture_finish(&other);
-}
-
 static bool has_destroyed(struct fixture *f, int count)
 {
-    if (f->steps) {
-        run_chores(NULL);
-    } else if (!f->config.portable) {
-        call_into_another_pool(f);
-    }
-    return f->destroyed == count;
+    return tend(f) && f->destroyed == count;
 }
 
 TEST(close_retires_idle_resources_now_and_leased_ones_on_return, ANY)

@@ -35,6 +35,7 @@ static void check_ended(lp_op op)
     /* Parking a copy that was taken at another step is two misuses in one. */
     lp_status parked = lp_op_park(&op, 1);
     CHECK(parked == LP_STALE_LEASE || parked == LP_BAD_ARGUMENT);
+    CHECK_EQ(lp_op_poll(&op), parked);
 }
 
 static void check_served(struct fixture *f, lp_op *op)
@@ -257,11 +258,12 @@ TEST(a_wait_and_its_copy_end_once, STEPS)
     check_served(f, &op);
 }
 
-TEST(parking_at_another_step_is_refused, STEPS)
+TEST(parking_or_polling_at_another_step_is_refused, STEPS)
 {
     open_pool(f, 1);
     lp_op op = creating(f);
     CHECK_EQ(lp_op_park(&op, LP_FOREVER), LP_BAD_ARGUMENT);
+    CHECK_EQ(lp_op_poll(&op), LP_BAD_ARGUMENT);
     CHECK_OK(drive(&op, LP_DO_CREATE));
     CHECK_OK(release(f, &op.lease));
 }
@@ -270,8 +272,9 @@ TEST(an_operation_that_never_started_is_refused, ONCE)
 {
     lp_op op;
     memset(&op, 0, sizeof op);
-    lp_status statuses[] = {lp_op_resume(&op, true), lp_op_park(&op, 1), lp_op_abort(&op)};
-    for (int i = 0; i < 3; i++) {
+    lp_status statuses[] = {lp_op_resume(&op, true), lp_op_park(&op, 1), lp_op_poll(&op),
+                            lp_op_abort(&op)};
+    for (int i = 0; i < 4; i++) {
         CHECK(statuses[i] >= LP_NULL_ARGUMENT && statuses[i] <= LP_STALE_LEASE);
     }
 }
@@ -289,6 +292,11 @@ static lp_status job_resume(struct worker *worker)
 static lp_status job_park(struct worker *worker)
 {
     return lp_op_park(worker->argument, 1);
+}
+
+static lp_status job_poll(struct worker *worker)
+{
+    return lp_op_poll(worker->argument);
 }
 
 static lp_status job_finish_waiting(struct worker *worker)
@@ -310,6 +318,7 @@ TEST(a_pinned_operation_stays_on_its_thread, (STEPS & PINNED))
     CHECK_EQ(worker_run(&stranger, job_abort), LP_WRONG_THREAD);
     stranger.argument = &waiter;
     CHECK_EQ(worker_run(&stranger, job_park), LP_WRONG_THREAD);
+    CHECK_EQ(worker_run(&stranger, job_poll), LP_WRONG_THREAD);
     CHECK_EQ(worker_run(&stranger, job_abort), LP_WRONG_THREAD);
     worker_exit(&stranger);
 

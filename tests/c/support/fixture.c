@@ -1,6 +1,8 @@
 #include "harness.h"
 
+#include <limits.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* Unlike a pthread_t, it is never reused. */
 static int this_thread(void)
@@ -17,7 +19,7 @@ int make_resource(void *fixture, void **resource)
 {
     struct fixture *f = fixture;
     CHECK_EQ(f->finalized, 0);
-    if (f->create_fails) {
+    if (f->create_fails || f->creations_left-- <= 0) {
         return -1;
     }
     CHECK(++f->live <= (int)f->config.max_size);
@@ -29,6 +31,7 @@ int make_resource(void *fixture, void **resource)
     CHECK(made);
     made->serial = ++f->created;
     made->thread = this_thread();
+    made->process = getpid();
     *resource = made;
     return 0;
 }
@@ -36,9 +39,8 @@ int make_resource(void *fixture, void **resource)
 void destroy_resource(void *fixture, void *resource)
 {
     struct fixture *f = fixture;
-    struct resource *doomed = resource;
+    struct resource *doomed = touch(f, resource);
     CHECK_EQ(f->finalized, 0);
-    CHECK(f->config.portable || doomed->thread == this_thread());
     CHECK(!doomed->busy);
     void (*hook)(struct fixture *) = f->on_destroy;
     if (hook) {
@@ -60,9 +62,24 @@ int serial_of(const lp_lease *lease)
     return ((const struct resource *)lease->resource)->serial;
 }
 
+struct resource *touch(const struct fixture *f, void *resource)
+{
+    struct resource *used = resource;
+    CHECK(f->config.portable || used->thread == this_thread());
+    CHECK_EQ(used->process, getpid());
+    return used;
+}
+
+void spoil(const lp_lease *lease)
+{
+    ((struct resource *)lease->resource)->broken = true;
+}
+
 void fixture_init(struct fixture *f, bool steps, bool portable)
 {
     *f = (struct fixture){.steps = steps, .config = LP_CONFIG_INIT};
+    f->creations_left = INT_MAX;
+    f->descriptor = -1;
     f->config.portable = portable;
     f->config.user_data = f;
     if (!steps) {
@@ -102,35 +119,68 @@ void fixture_finish(struct fixture *f)
         EVENTUALLY(stats(f).in_use == 0);
         CHECK_OK(lp_pool_free(f->pool));
         f->pool = NULL;
-        EVENTUALLY(f->steps || f->finalized);
+        EVENTUALLY(f->steps || f->inherited || f->finalized);
     }
     CHECK_EQ(f->destroyed, f->created);
 }
 
+lp_status do_step(lp_op *op, lp_status step)
+{
+    if (step == LP_DO_WAIT) {
+        return lp_op_park(op, LP_FOREVER);
+    }
+    if (step == LP_DO_CHORES) {
+        run_chores(NULL);
+        return lp_op_resume(op, true);
+    }
+    struct fixture *f = lp_pool_user_data(op->pool);
+    CHECK(f);
+    switch (step) {
+    case LP_DO_CREATE:
+        CHECK_EQ(op->descriptor, -1);
+        op->descriptor = f->descriptor;
+        return lp_op_resume(op, make_resource(f, &op->lease.resource) == 0);
+    case LP_DO_DESTROY:
+        destroy_resource(f, op->lease.resource);
+        return lp_op_resume(op, true);
+    default:
+        return lp_op_resume(op, run_hook(f, op, step));
+    }
+}
+
 lp_status drive(lp_op *op, lp_status status)
 {
-    for (;;) {
-        switch (status) {
-        case LP_DO_CREATE: {
-            bool made = make_resource(lp_pool_user_data(op->pool), &op->lease.resource) == 0;
-            status = lp_op_resume(op, made);
-            break;
-        }
-        case LP_DO_DESTROY:
-            destroy_resource(lp_pool_user_data(op->pool), op->lease.resource);
-            status = lp_op_resume(op, true);
-            break;
-        case LP_DO_WAIT:
-            status = lp_op_park(op, LP_FOREVER);
-            break;
-        case LP_DO_CHORES:
-            run_chores(NULL);
-            status = lp_op_resume(op, true);
-            break;
-        default:
-            return status;
-        }
+    while (status >= LP_DO_CREATE) {
+        status = do_step(op, status);
     }
+    return status;
+}
+
+void drive_to(lp_op *op, lp_status status, lp_status wanted)
+{
+    while (status >= LP_DO_CREATE && status != wanted) {
+        status = do_step(op, status);
+    }
+    CHECK_EQ(status, wanted);
+}
+
+void call_into_another_pool(const struct fixture *f)
+{
+    struct fixture other;
+    fixture_init(&other, f->steps, true);
+    other.config.idle_timeout_ms = 0;
+    open_pool(&other, 1);
+    fixture_finish(&other);
+}
+
+bool tend(struct fixture *f)
+{
+    if (f->steps) {
+        run_chores(NULL);
+    } else if (!f->config.portable) {
+        call_into_another_pool(f);
+    }
+    return true;
 }
 
 void run_chores(lp_pool *pool)
@@ -138,7 +188,8 @@ void run_chores(lp_pool *pool)
     lp_op op;
     lp_status status;
     while ((status = lp_op_chore(pool, &op)) != LP_OK) {
-        CHECK_OK(drive(&op, status));
+        lp_status result = drive(&op, status);
+        CHECK(result == LP_OK || (status == LP_DO_CREATE && result == LP_CREATE_FAILED));
     }
 }
 
@@ -160,7 +211,7 @@ lp_status acquire(struct fixture *f, uint64_t timeout_ms, lp_lease *lease)
     }
     if (status == LP_OK) {
         CHECK_EQ(lease->size, sizeof *lease);
-        CHECK(f->config.portable || ((struct resource *)lease->resource)->thread == this_thread());
+        touch(f, lease->resource);
     }
     return status;
 }
@@ -193,6 +244,33 @@ uint32_t evict(struct fixture *f)
         run_chores(f->pool);
     }
     return count;
+}
+
+void invalidate(struct fixture *f)
+{
+    CHECK_OK(lp_pool_invalidate(f->pool));
+    if (f->steps) {
+        run_chores(f->pool);
+    }
+}
+
+void resize(struct fixture *f, uint32_t max_size)
+{
+    f->config.max_size = max_size;
+    CHECK_OK(lp_pool_resize(f->pool, max_size));
+    if (f->steps) {
+        run_chores(f->pool);
+    }
+}
+
+lp_status drain(struct fixture *f, uint64_t timeout_ms)
+{
+    lp_status status;
+    while ((status = lp_pool_drain(f->pool, timeout_ms)) == LP_DO_CHORES) {
+        CHECK(f->steps);
+        run_chores(NULL);
+    }
+    return status;
 }
 
 lp_lease take(struct fixture *f)

@@ -3,6 +3,8 @@
 #define HARNESS_H
 
 #include "fixture.h"
+#include "hooks.h"
+#include "loop.h"
 #include "worker.h"
 
 /* The kinds of pool that a test runs on, as sets: (STEPS & PINNED) is one kind. */
