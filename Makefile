@@ -6,13 +6,15 @@ make demo               run the PHP example on SQLite
 make test               lint, then run every suite:
   test-rust               the engine, the C ABI's crate and the benchmarks' baseline
   test-loom               the engine's loom models
-  test-c                  the C ABI, also under valgrind and as installed
+  test-c                  the C ABI, also under valgrind; its record and examples as installed
   test-php                the extension
   test-php-valgrind       the extension under valgrind
   test-php85              the extension on PHP 8.5 (skipped without micromamba)
   test-instructions       instruction counts, against their baselines
   test-scripts            the dependency installer
-make lint               every formatter and linter: lint-rust, lint-c, lint-php, lint-shell, lint-java
+make lint               every formatter and linter:
+                          lint-rust, lint-c, lint-php, lint-python, lint-shell, lint-java
+make record-abi         add what is new in the C ABI to ffi/abi/
 make lib                target/release/liblanepool.so and .a
 make ext                target/php/lanepool.so, for PHP_CONFIG (default: php-config)
 make bench              Lanepool and its peers side by side; rewrites docs/performance.md
@@ -24,8 +26,8 @@ On Debian and Ubuntu, each command installs the packages that it lacks. Elsewher
 endef
 export HELP
 
-COMMANDS := all demo lib ext bench bench-quick install install-lib install-ext \
-    lint lint-rust lint-c lint-php lint-shell lint-java \
+COMMANDS := all demo lib ext bench bench-quick install install-lib install-ext record-abi \
+    lint lint-rust lint-c lint-php lint-python lint-shell lint-java \
     test test-rust test-loom test-c test-php test-php-valgrind test-php85 test-scripts \
     test-instructions
 

@@ -5,6 +5,7 @@ LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 PHP_EXT_DIR ?= $(shell $(PHP_CONFIG) --extension-dir)
 
+CXX_HEADER := ffi/include/lanepool.hpp
 VERSION = $(shell sed -n 's/^version = "\(.*\)"$$/\1/p' Cargo.toml)
 
 .PHONY: install install-lib install-ext
@@ -13,7 +14,7 @@ install: install-lib install-ext
 
 install-lib: lib
 	install -d "$(DESTDIR)$(INCLUDEDIR)" "$(DESTDIR)$(LIBDIR)/pkgconfig"
-	install -m 644 $(HEADER) "$(DESTDIR)$(INCLUDEDIR)"
+	install -m 644 $(HEADER) $(CXX_HEADER) "$(DESTDIR)$(INCLUDEDIR)"
 	install -m 644 $(STATIC_LIB) "$(DESTDIR)$(LIBDIR)"
 	install -m 755 $(SHARED_LIB) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/liblanepool.so"

@@ -1,14 +1,16 @@
 # Formatters and linters. Every finding is an error.
 
 C_PROGRAMS := $(C_TEST_SOURCES) $(wildcard tests/c/*.c ffi/examples/*.c)
+CXX_PROGRAMS := $(wildcard tests/c/*.cpp ffi/examples/*.cpp)
+PYTHON_FILES := $(shell find ffi/abi ffi/examples tests/c -name '*.py')
 # The arginfo headers are gen_stub.php's output, and config.h is configure's.
 C_FILES := $(HEADER) perf/peers/hit.c $(C_PROGRAMS) $(wildcard tests/c/support/*.h) $(PHP_EXT_SOURCES) \
     $(filter-out %_arginfo.h %/config.h,$(wildcard ffi/php/*.h ffi/php/src/*.h))
 SHELL_SCRIPTS = $(shell grep -rlE '^.!/.*[/ ](ba)?sh$$' .ci ffi scripts tests)
 
-.PHONY: lint lint-rust lint-c lint-php lint-shell lint-java
+.PHONY: lint lint-rust lint-c lint-php lint-python lint-shell lint-java
 
-lint: lint-rust lint-c lint-php lint-shell lint-java
+lint: lint-rust lint-c lint-php lint-python lint-shell lint-java
 
 lint-rust:
 	cargo fmt --all --check
@@ -20,10 +22,11 @@ lint-rust:
 	    -p lanepool-benches
 
 lint-c:
-	clang-format --dry-run --Werror $(C_FILES)
+	clang-format --dry-run --Werror $(C_FILES) $(CXX_HEADER) $(CXX_PROGRAMS)
 	$(CC) -fsyntax-only $(C_TEST_FLAGS) $(C_PROGRAMS)
 	$(CC) -fsyntax-only $(PHP_EXT_CFLAGS) -Werror $(PHP_EXT_SOURCES)
 	clang-tidy --quiet $(C_PROGRAMS) -- $(C_TEST_FLAGS)
+	clang-tidy --quiet $(CXX_PROGRAMS) -- -std=c++17 -Iffi/include $(C_WARNINGS)
 	clang-tidy --quiet $(PHP_EXT_SOURCES) -- $(PHP_EXT_CFLAGS)
 	clang-tidy --quiet perf/peers/hit.c -- $(C_TEST_FLAGS) $(APR_CFLAGS)
 
@@ -31,6 +34,10 @@ lint-java: $(PERF_OUT)/Hikari.class
 
 lint-php:
 	phpcs
+
+lint-python:
+	flake8 --max-line-length 100 $(PYTHON_FILES)
+	mypy --strict --cache-dir target/mypy $(PYTHON_FILES)
 
 lint-shell:
 	shellcheck $(SHELL_SCRIPTS)

@@ -13,7 +13,7 @@ PHP85 := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lanepool/php85
 SUITES := test-scripts test-rust test-loom test-c test-php test-php-valgrind test-php85 \
     test-instructions
 
-.PHONY: test $(SUITES)
+.PHONY: test test-installed record-abi $(SUITES)
 
 test: lint $(SUITES)
 
@@ -28,9 +28,15 @@ test-rust:
 test-loom:
 	$(LOOM) cargo test --release -p lanepool --lib
 
-test-c: target/c/contract lib
+test-c: target/c/contract test-installed
+	CC="$(CC)" tests/c/abi
 	target/c/contract
 	$(VALGRIND) target/c/contract
+
+record-abi: lib
+	CC="$(CC)" ffi/abi/check --record $(HEADER) $(SHARED_LIB)
+
+test-installed: lib
 	rm -rf "$(STAGE)"
 	$(MAKE) -s $(SELF) install-lib DESTDIR="$(STAGE)" PREFIX=/opt/lanepool \
 	    LIBDIR=/opt/lanepool/lib INCLUDEDIR=/opt/lanepool/include
