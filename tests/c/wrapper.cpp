@@ -56,12 +56,14 @@ static void a_lease_ends_once_however_it_moves()
 static void a_factorys_exception_reaches_the_caller_and_loses_no_permit()
 {
     int calls = 0;
-    pool numbers(sized(1), {[&] {
-                     if (++calls == 1) {
-                         throw outage();
-                     }
-                     return calls == 2 ? nullptr : make();
-                 }});
+    lanepool::hooks<int> flaky;
+    flaky.create = [&] {
+        if (++calls == 1) {
+            throw outage();
+        }
+        return std::unique_ptr<int>(calls == 2 ? nullptr : new int(7));
+    };
+    pool numbers(sized(1), flaky);
     thrown_by<outage>([&] { numbers.acquire(); });
     CHECK(thrown_by<lanepool::error>([&] { numbers.acquire(); }).status() == LP_CREATE_FAILED);
     CHECK(numbers.try_acquire());

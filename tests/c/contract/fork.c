@@ -6,6 +6,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#if __has_include(<valgrind/valgrind.h>)
+#include <valgrind/valgrind.h>
+#else
+#define VALGRIND_CLO_CHANGE(option)
+#endif
+
 /* True in the child, which must end in end_child. The parent goes on once that has passed. */
 static bool in_child(struct fixture *f)
 {
@@ -13,6 +19,8 @@ static bool in_child(struct fixture *f)
     CHECK(child >= 0);
     if (child == 0) {
         alarm(2 * LONG_MS / 1000);
+        /* A child abandons what it inherited. Bad accesses are still errors. */
+        VALGRIND_CLO_CHANGE("--leak-check=no");
         f->inherited = true;
         f->created = f->destroyed = f->live = 0;
         return true;

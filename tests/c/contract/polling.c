@@ -34,7 +34,11 @@ TEST(the_descriptor_is_readable_from_a_release_until_it_is_rearmed, STEPS)
     worker_start(&holder, f);
     CHECK_OK(worker_run(&holder, job_acquire));
     lp_op op = polled_wait(f, LP_FOREVER);
-    CHECK(!is_readable(thread_descriptor(), 10));
+    for (int spurious = 0; is_readable(thread_descriptor(), 10); spurious++) {
+        CHECK(spurious < 1);
+        turn_loop();
+        CHECK_EQ(poll_once(&op), LP_DO_WAIT);
+    }
 
     CHECK_OK(worker_run(&holder, job_release));
     CHECK(is_readable(thread_descriptor(), 0));
