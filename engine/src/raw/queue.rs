@@ -97,7 +97,7 @@ impl Queue {
         seat.cpu.store(waiter.cpu, Relaxed);
         seat.polled.store(waiter.polled, Relaxed);
         self.word(place).store(place.ticket | WAITING, SeqCst);
-        self.order.changed(place.seat);
+        self.order.changed(place.seat, place.ticket);
         place
     }
 
@@ -166,7 +166,7 @@ impl Queue {
         let grant = |word| word & !WAITING | GRANTED | u64::from(slot) << SLOT_SHIFT;
         let granted = self.update(place, WAITING, grant).is_some();
         if granted {
-            self.order.changed(place.seat);
+            self.order.changed(place.seat, place.ticket);
         }
         granted
     }
@@ -200,7 +200,7 @@ impl Queue {
     pub fn leave(&self, place: Place) -> Option<Standing> {
         let word = self.update(place, WAITING | GRANTED, |_| 0)?;
         if word & WAITING != 0 {
-            self.order.changed(place.seat);
+            self.order.changed(place.seat, place.ticket);
         }
         let seat = self.seats.get(place.seat);
         drop(seat.waker.take());
