@@ -18,6 +18,11 @@
 //! [`Pool`] is the safe API. [`raw`] is the state machine beneath it, and [`driver`] runs that
 //! with untyped callbacks: both are for bindings to other runtimes.
 
+/// Has `cargo test` run the manual's examples.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/rust.md")]
+struct Manual;
+
 #[cfg(not(all(target_os = "linux", target_pointer_width = "64")))]
 compile_error!("lanepool supports 64-bit Linux only");
 
