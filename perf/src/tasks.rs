@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use tokio::runtime::Handle;
+use tokio::sync::Barrier;
 use tokio::task::yield_now;
 
 use crate::peers::{self, Peer};
@@ -18,11 +19,13 @@ const THREADS: usize = 2;
 /// Each task yields once a pair: while it holds its lease, as a query would, or after it.
 macro_rules! run {
     ($runtime:expr, $work:expr, $time:expr, $holding:expr, $pool:expr, $acquire:ident) => {{
-        let (shared, holding) = (Arc::new(($pool, AtomicBool::new(false))), $holding);
+        let (shared, holding) =
+            (Arc::new(($pool, AtomicBool::new(false), Barrier::new($work.threads + 1))), $holding);
         let task = |_| {
             let shared = shared.clone();
             $runtime.spawn(async move {
                 let mut pairs = 0;
+                shared.2.wait().await;
                 while !shared.1.load(Relaxed) {
                     let lease = shared.0.$acquire().await.expect("a lease");
                     let _held = holding.then_some(lease);
@@ -32,8 +35,9 @@ macro_rules! run {
                 pairs
             })
         };
-        let start = Instant::now();
         let tasks: Vec<_> = (0..$work.threads).map(task).collect();
+        $runtime.block_on(shared.2.wait());
+        let start = Instant::now();
         std::thread::sleep($time);
         shared.1.store(true, Relaxed);
         let served =
