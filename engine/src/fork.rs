@@ -41,5 +41,9 @@ extern "C" fn in_child() {
     drop(registry);
     maintenance::forget(&mut thread);
     worker::forget();
-    registry::pools().for_each(|core| core.forget_parent());
+    for core in registry::pools() {
+        core.forget_parent();
+        // Its hooks are inherited too, so the child never drops them.
+        std::mem::forget(core);
+    }
 }

@@ -153,6 +153,20 @@ in_both_modes! {
         assert_eq!(pool.breaker_state(), Active);
     }
 
+    fn a_replaced_probe_that_fails_after_the_recovery_changes_nothing() {
+        let (builder, _, clock) = guarded(5, 1);
+        let pool = build!(builder);
+        fail(&pool, 3);
+        let mut hung = [(); 3].map(|()| (pass(&clock, 100), pool.acquire().unwrap()).1);
+        pass(&clock, 100);
+        drop(pool.acquire().unwrap());
+        hung.iter_mut().for_each(|probe| probe.broken = true);
+        drop(hung);
+        assert_eq!(pool.breaker_state(), Active);
+        fail(&pool, 3);
+        assert_eq!(pool.breaker_state(), Inactive, "their successors count again");
+    }
+
     fn a_probe_that_is_cancelled_is_replaced() {
         let (builder, _, clock) = guarded(2, 1);
         let pool = build!(builder);

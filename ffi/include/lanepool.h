@@ -11,7 +11,7 @@
  *
  * After fork(), every pool is empty in the child and stays usable. Inherited
  * resources are never used, destroyed or refunded there, and inherited leases
- * and operations are stale.
+ * and operations are stale. An inherited pool's `finalize` does not run there.
  */
 #ifndef LANEPOOL_H
 #define LANEPOOL_H

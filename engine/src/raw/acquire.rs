@@ -3,7 +3,7 @@
 use super::gate::{BREAKER, CLOSED, OVER, WATCHED};
 use super::lane::Lane;
 use super::op::{After, Stage};
-use super::slot::{Held, Kind, STALE, Tag};
+use super::slot::{Held, Kind, PROBE, STALE, Tag};
 use super::tally::Reason;
 use super::{Core, Lease, Op, Refusal, Reply, Step, Test, Wait, worker};
 use crate::Outcome;
@@ -133,7 +133,7 @@ impl Core {
                 return op.test(lane, held, Test::Validate);
             }
         }
-        self.deliver(op, held)
+        self.deliver(op, lane, held)
     }
 
     /// Takes the outcome of [`Test::Validate`].
@@ -191,14 +191,17 @@ impl Core {
             self.tally.refused(Refusal::Closed);
             return self.destroy(op, lane, held, Reason::Shutdown, After::Fail(Refusal::Closed));
         }
-        held.shift(lane.leased).map_or(Step::Failed(Refusal::Stale), |held| self.deliver(op, held))
+        held.shift(lane.leased)
+            .map_or(Step::Failed(Refusal::Stale), |held| self.deliver(op, lane, held))
     }
 
-    fn deliver(&self, op: &Op, held: Held) -> Step {
-        let slot = held.slot();
-        slot.count_use();
-        slot.probe.store(op.pass.unwrap_or(0), Relaxed);
-        self.watch_for_leak(slot);
+    fn deliver(&self, op: &Op, lane: &Lane, mut held: Held) -> Step {
+        if let Some(round @ 1..) = op.pass {
+            held = held.shift(lane.leased.with(PROBE)).expect("it was only just taken");
+            held.slot().probe.store(round, Relaxed);
+        }
+        held.slot().count_use();
+        self.watch_for_leak(held.slot());
         Step::Leased(Lease(held))
     }
 }

@@ -54,6 +54,7 @@ impl Core {
         entry.seen_uses.store(0, Relaxed);
         entry.check_due.store(false, Relaxed);
         slot.leased_at.store(0, Relaxed);
+        slot.probe.store(0, Relaxed);
         if let Some(lifetime) = self.config.max_lifetime.map(sys::nanos) {
             // The real clock's last digits differ between slots, and between forked workers.
             let random = (sys::now() ^ u64::from(slot.index)).wrapping_mul(0x9e37_79b9_7f4a_7c15);

@@ -169,11 +169,13 @@ impl Core {
         word.map(Word::probe).or_else(|| (self.breaker_state() == Active).then_some(0))
     }
 
-    /// Tells the threshold strategy. Unless the breaker is active, only this round's probes count.
+    /// Tells the threshold strategy. A probe counts only in its own round, and others only while the
+    /// breaker is active.
     pub(super) fn count_outcome(&self, outcome: Outcome, probe: u32) {
         let StrategyKind::Threshold(threshold) = self.config.strategy else { return };
         let ok = outcome == Outcome::Success;
         let word = self.move_breaker(|word| match word.state {
+            Active if probe != 0 => None,
             Active if ok => (word.count > 0).then_some(Word { count: 0, ..word }),
             Active if word.count + 1 < threshold.failures.into() => {
                 Some(Word { count: word.count + 1, ..word })

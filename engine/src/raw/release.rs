@@ -122,6 +122,7 @@ impl Core {
     }
 
     pub(super) fn give_back(&self, op: &mut Op, lane: &Lane, mut held: Held) -> Step {
+        held.slot().probe.store(0, Relaxed);
         if let Some(reason) = self.unwanted(held.slot()) {
             return self.destroy(op, lane, held, reason, After::Done);
         }

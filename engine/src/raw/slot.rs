@@ -48,6 +48,8 @@ pub(super) const LINKED: u64 = 1 << 4;
 pub(super) const CHORE: u64 = 1 << 5;
 /// The resource was invalidated while somebody held it. It fails the exchange of a release's hit.
 pub(super) const STALE: u64 = 1 << 6;
+/// A lease that is the breaker's probe. It keeps the release off the hit path.
+pub(super) const PROBE: u64 = 1 << 7;
 
 /// The flags that others may change under a holder.
 const LOOSE: u64 = LINKED | STALE;
@@ -131,7 +133,8 @@ pub(super) struct Slot {
     pub leased_at: AtomicU64,
     pub site_file: AtomicU64,
     pub site_line: AtomicU32,
-    /// The breaker's round that this lease is a probe of, or 0. Relaxed: as `resource`.
+    /// The breaker's round that this lease is a probe of, or 0 between leases too. Relaxed: as
+    /// `resource`.
     pub probe: AtomicU32,
 }
 
