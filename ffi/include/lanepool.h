@@ -139,18 +139,19 @@ typedef struct lp_config {
 
     /* Each returns false to have the resource destroyed. `validate` runs on the acquiring thread
      * before a used resource is lent, and `reset` on the releasing one. `check` runs where
-     * `destroy` may, as does `create` for `min_size`. */
+     * `destroy` may, as does `create` for `min_size`, and goes with `health_interval_ms`. */
     bool (*validate)(void *user_data, void *resource);
     bool (*reset)(void *user_data, void *resource);
     bool (*check)(void *user_data, void *resource);
     /* A new resource's descriptor, or -1; it stays the resource's. A fork child finds a dead
      * socket in its place. Runs right after `create`. */
     int (*descriptor)(void *user_data, void *resource);
-    /* Tells of a lease over the threshold. `file` is NULL without lp_lease_set_site. Any thread. */
+    /* Tells of a lease over `leak_threshold_ms`, which it needs. `file` is NULL without
+     * lp_lease_set_site. Any thread. */
     void (*leak)(void *user_data, const char *file, uint32_t line, uint64_t held_ms);
     /* A strategy of your own, in place of the threshold. `report` returns the state that the
-     * breaker should have. While that is inactive, each acquire asks `should_recover`, if it is
-     * set. Both run on the calling thread. */
+     * breaker should have. While that is inactive, each acquire asks `should_recover`, which is
+     * optional and needs `report`. Both run on the calling thread. */
     lp_breaker (*report)(void *user_data, lp_outcome outcome, lp_breaker state);
     bool (*should_recover)(void *user_data);
 } lp_config;
@@ -306,7 +307,8 @@ lp_status lp_discard(lp_pool *pool, const lp_lease *lease);
  * A call that starts or continues an operation returns its result, or a step:
  *
  *   LP_DO_CREATE       Make a resource, store it in op->lease.resource and any descriptor in
- *                      op->descriptor, then resume with true. If that fails, resume with false.
+ *                      op->descriptor (-1 at first), then resume with true. If that fails, resume
+ *                      with false.
  *   LP_DO_DESTROY      Destroy op->lease.resource, then resume. Its permit is held until then.
  *   LP_DO_WAIT         Call lp_op_park or lp_op_poll.
  *   LP_DO_CHORES       Run each operation that lp_op_chore(NULL, ...) gives, then resume.
@@ -346,7 +348,8 @@ lp_status lp_op_discard(lp_pool *pool, const lp_lease *lease, lp_op *op);
 
 /* Starts the calling thread's next chore in `pool`, or with NULL in any step-form pool: op->pool
  * says which. A chore is work that others left for this thread, such as destroying a slot that
- * timed out, checking one, or making one for `min_size`. LP_OK when there is none. Cheap with NULL.
+ * timed out, checking one, or making one for `min_size`. LP_OK when there is none, and a chore that
+ * makes one may end in LP_CREATE_FAILED. Cheap with NULL.
  */
 lp_status lp_op_chore(lp_pool *pool, lp_op *op);
 
@@ -361,7 +364,8 @@ lp_status lp_op_park(lp_op *op, uint64_t slice_ms);
 /* Looks at a wait without blocking. If it returns LP_DO_WAIT, the calling thread's descriptor
  * becomes readable when the wait should be polled again. Poll at the deadline too: the timer is
  * the caller's. A pool serves its waiters in order, so poll them oldest first, and stop at the
- * first that still waits. LP_BAD_ARGUMENT at any other step. The operation's thread. */
+ * first that still waits; do so after an abort or a timeout too. LP_BAD_ARGUMENT at any other step.
+ * The operation's thread. */
 lp_status lp_op_poll(lp_op *op);
 
 /* Ends an operation in place of its pending step, and passes on what it held. A pending
@@ -371,9 +375,10 @@ lp_status lp_op_abort(lp_op *op);
 
 /* ---- Event loops ---- */
 
-/* A descriptor that is readable while the calling thread has chores or a wait to poll, in any
- * pool. It is the library's, until the thread exits: watch it, but do not read or close it. When
- * it is readable, call lp_thread_rearm, then do the chores, then poll. A fork child must ask again.
+/* A descriptor that becomes readable when the calling thread has chores or a wait to poll, in any
+ * pool, and now and then for nothing. It is the library's, until the thread exits: watch it, but do
+ * not read or close it. When it is readable, call lp_thread_rearm, then do the chores, then poll. A
+ * fork child must ask again.
  */
 lp_status lp_thread_descriptor(int *descriptor);
 

@@ -161,3 +161,11 @@ unsafe extern "C" fn lp_config_check(config: *const lp_config) -> *const c_char 
     let cause = unsafe { lp_config::read(config) }.err();
     cause.map_or(ptr::null(), CStr::as_ptr)
 }
+
+#[cfg(test)]
+crate::layout::matches_header! {
+    lp_config: size, max_size, idle_timeout_ms, patience_us, portable, user_data, create, destroy,
+    finalize, min_size, max_waiters, max_lifetime_ms, health_interval_ms, leak_threshold_ms,
+    breaker_failures, breaker_probes, breaker_cooldown_ms, flags, validate, reset, check,
+    descriptor, leak, report, should_recover
+}

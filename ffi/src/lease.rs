@@ -70,3 +70,8 @@ unsafe extern "C" fn lp_lease_set_site(
         Ok(status::OK)
     })
 }
+
+#[cfg(test)]
+crate::layout::matches_header! {
+    lp_lease: size, resource, seal as opaque
+}

@@ -9,6 +9,8 @@ mod config;
 mod here;
 mod hit;
 mod hooks;
+#[cfg(test)]
+mod layout;
 mod lease;
 mod pool;
 mod stats;

@@ -76,3 +76,11 @@ unsafe extern "C" fn lp_pool_stats(pool: *const lp_pool, out: *mut lp_stats) -> 
         Ok(status::OK)
     })
 }
+
+#[cfg(test)]
+crate::layout::matches_header! {
+    lp_stats: size, max_size, in_use, idle, idle_elsewhere, waiting, acquired, timed_out, closed,
+    saturated, rejected, failed, created, waits, wait_ns, evicted_idle_timeout, evicted_evict,
+    evicted_shutdown, evicted_discard, evicted_rebalance, evicted_lifetime, evicted_unhealthy,
+    leaks, bytes, breaker
+}

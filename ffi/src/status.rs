@@ -10,6 +10,14 @@ macro_rules! statuses {
     ($($name:ident = $number:literal, $message:literal;)*) => {
         $(pub const $name: lp_status = $number;)*
 
+        #[test]
+        fn the_numbers_are_the_headers() {
+            $(assert_eq!(
+                crate::layout::recorded(concat!("constant LP_", stringify!($name), " = ")),
+                [$name.to_string()]
+            );)*
+        }
+
         fn message(status: lp_status) -> &'static CStr {
             match status {
                 $($name => $message,)*

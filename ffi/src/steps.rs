@@ -331,3 +331,8 @@ unsafe extern "C" fn lp_op_abort(op: *mut lp_op) -> lp_status {
         proceed(op, |core, inner, _| core.abort(inner))
     }
 }
+
+#[cfg(test)]
+crate::layout::matches_header! {
+    lp_op: size, descriptor, pool, lease, outcome, line, file, held_ms, phase as opaque
+}

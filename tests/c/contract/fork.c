@@ -87,14 +87,14 @@ TEST(a_childs_first_call_may_be_a_release_an_acquire_or_a_free, ANY)
     CHECK_OK(release(f, &held));
 }
 
-TEST(finalize_runs_in_the_child_that_frees_an_inherited_pool, CALLBACKS)
+TEST(a_child_that_frees_an_inherited_pool_does_not_finalize_it, CALLBACKS)
 {
     open_pool(f, 1);
     warm(f, 1);
     if (in_child(f)) {
         fixture_finish(f);
         lp_shutdown();
-        CHECK_EQ(f->finalized, 1);
+        CHECK_EQ(f->finalized, 0);
         end_child(f);
     }
 }
