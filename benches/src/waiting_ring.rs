@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use lanepool::Config;
-use lanepool::raw::{Core, Lease, Op, Reply, Returned, Step, Wait};
+use lanepool::raw::{Core, Lease, Op, Reply, Step, Wait};
 
 /// One slot, and a queue of callers that each queue again after their turn.
 #[derive(Debug)]
@@ -41,7 +41,7 @@ impl WaitingRing {
     /// The holder releases and queues again, and the oldest waiter takes the slot.
     pub fn hand_over(&mut self) {
         // SAFETY: the lease is from this pool.
-        let released = unsafe { self.core.release(&mut Op::default(), self.lease, Returned::No) };
+        let released = unsafe { self.core.release(&mut Op::default(), self.lease) };
         assert!(matches!(released, Step::Done));
         self.enqueue();
         let mut oldest = self.waiters.pop_front().expect("one was just added");

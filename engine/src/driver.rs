@@ -11,8 +11,7 @@ use std::thread;
 use std::time::Duration;
 
 use crate::raw::{
-    self, Core, Drained, Leak, Lease, Op, Refusal, Reply, Resource, Returned, Step, Test, Wait,
-    worker,
+    self, Core, Drained, Leak, Lease, Op, Refusal, Reply, Resource, Step, Test, Wait, worker,
 };
 use crate::{BoxError, BreakerState, Outcome};
 
@@ -211,14 +210,21 @@ pub(crate) fn leased(result: Ended) -> Result<Lease, Failure> {
     result.map(|lease| lease.expect("an acquire ends in a lease"))
 }
 
-/// Returns a lease, from where [`Core::release_hit`] left it.
+/// Returns a lease, after [`Core::release_hit`] has done nothing.
 ///
 /// # Safety
 /// `lease` must be from `core`, and the caller must be done with its resource.
 #[cold]
-pub unsafe fn release(core: &Core, lease: Lease, hit: Returned) -> Result<(), Refusal> {
+pub unsafe fn release(core: &Core, lease: Lease) -> Result<(), Refusal> {
     // SAFETY: passed on from the caller.
-    end_lease(core, |op| unsafe { core.release(op, lease, hit) })
+    end_lease(core, |op| unsafe { core.release(op, lease) })
+}
+
+/// Completes a release that [`Core::release_hit`] left unsettled.
+#[cold]
+pub fn settle(core: &Core) {
+    core.settle();
+    run_chores();
 }
 
 /// Destroys a leased resource, and frees its permit.
@@ -254,14 +260,16 @@ pub fn prefill(core: &Core) -> Result<(), BoxError> {
 
 /// Closes a pool and waits until it is empty. False if `timeout` runs out first.
 pub fn drain(core: &Core, mut timeout: Duration) -> bool {
-    core.close();
-    loop {
-        run_chores();
-        match core.drain(&mut timeout) {
-            Drained::Chores => {}
-            end => return end == Drained::Empty,
+    core.attend(|| {
+        core.close();
+        loop {
+            run_chores();
+            match core.drain(&mut timeout) {
+                Drained::Chores => {}
+                end => return end == Drained::Empty,
+            }
         }
-    }
+    })
 }
 
 /// Does the calling thread's chores in every pool that has hooks, and says if there were any.

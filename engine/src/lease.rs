@@ -73,9 +73,10 @@ impl<T, M> Drop for Lease<'_, T, M> {
         // SAFETY: the lease is from this pool, and ends here. It is refused only if its permit
         // has been refunded already, and then nothing is left to do.
         unsafe {
-            let hit = self.core.release_hit(Here::get(), self.raw);
-            if hit != Returned::Done {
-                let _ = driver::release(self.core, self.raw, hit);
+            match self.core.release_hit(Here::get(), self.raw) {
+                Returned::Done => {}
+                Returned::Unsettled => driver::settle(self.core),
+                Returned::No => _ = driver::release(self.core, self.raw),
             }
         }
     }

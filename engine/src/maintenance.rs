@@ -83,6 +83,7 @@ fn rest() {
     STARTED.store(false, SeqCst);
     for core in registry::pools().filter(|core| core.config.clock.is_none()) {
         core.due.store(NEVER, SeqCst);
+        core.nudged_a_task.store(false, SeqCst);
     }
 }
 

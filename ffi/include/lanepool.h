@@ -239,10 +239,10 @@ void lp_shutdown(void);
  * returns LP_CREATE_FAILED. The step form leaves them as chores. Any thread. */
 lp_status lp_pool_new(const lp_config *config, lp_pool **pool);
 
-/* Closes the pool and gives up the handle. LP_BUSY while there are leases or waiters, and in
- * the step form while any resource is left. Idle resources pinned to other threads are
- * destroyed at those threads' next call or exit, so `user_data` must live until `finalize`.
- * Any thread, once no other thread can start a call on the pool. */
+/* Closes the pool and gives up the handle. LP_BUSY while there are leases, waiters, pending
+ * operations or a drain, and in the step form while any resource is left. Idle resources pinned to
+ * other threads are destroyed at those threads' next call or exit, so `user_data` must live until
+ * `finalize`. Any thread, once no other thread can start a call on the pool. */
 lp_status lp_pool_free(lp_pool *pool);
 
 /* Fails waiters and later acquires, retires idle resources now and leased ones on return.
@@ -272,7 +272,8 @@ lp_status lp_pool_set_breaker(lp_pool *pool, lp_breaker state);
 
 /* Does for this pool what the calling thread's exit would. In a pinned pool its waits are
  * cancelled, and its slots, leased or not, are destroyed and refunded. In the step form they
- * are only refunded: the resources are the caller's to free first. */
+ * are only refunded: the resources are the caller's to free first. Its pending operations are
+ * stale from then on, and no longer keep lp_pool_free away. */
 lp_status lp_pool_leave(lp_pool *pool);
 
 /* Fills in the caller's `stats`, up to stats->size bytes. Any thread. */

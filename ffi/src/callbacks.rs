@@ -102,8 +102,12 @@ unsafe extern "C" fn release_slow(
 ) -> lp_status {
     // SAFETY: passed on from the caller, and `open` checks that the lease is from this pool.
     guard(|| unsafe {
-        let (core, lease) = open(pool, lease)?;
-        driver::release(core, lease, hit).map_err(status::of)?;
+        if hit == Returned::Unsettled {
+            driver::settle(pool_in_form(pool, true)?);
+        } else {
+            let (core, lease) = open(pool, lease)?;
+            driver::release(core, lease).map_err(status::of)?;
+        }
         Ok(status::OK)
     })
 }

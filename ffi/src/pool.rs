@@ -23,7 +23,8 @@ unsafe extern "C" fn lp_pool_new(config: *const lp_config, pool: *mut *mut lp_po
         if !core.has_hooks() {
             core.prefill();
         } else if driver::prefill(&core).is_err() {
-            dismiss(core);
+            dismiss(&core);
+            finalize_now(core);
             return Err(status::CREATE_FAILED);
         }
         // SAFETY: the header's contract.
@@ -41,12 +42,20 @@ unsafe extern "C" fn lp_pool_free(pool: *mut lp_pool) -> lp_status {
             return Err(status::BUSY);
         }
         // SAFETY: the handle came from `Arc::into_raw`, and the caller gives it up.
-        dismiss(unsafe { Arc::from_raw(pool) });
+        dismiss(&unsafe { Arc::from_raw(pool) });
         Ok(status::OK)
     })
 }
 
-fn dismiss(core: Arc<Core>) {
+/// Drops a dismissed pool on this thread. Only the maintenance thread can still be holding it.
+fn finalize_now(mut core: Arc<Core>) {
+    while let Err(shared) = Arc::try_unwrap(core) {
+        core = shared;
+        thread::sleep(Duration::from_micros(200));
+    }
+}
+
+fn dismiss(core: &Arc<Core>) {
     core.dismiss();
     driver::run_chores();
     // The maintenance thread may be inside a callback, whose data the caller frees next.
@@ -112,8 +121,11 @@ unsafe extern "C" fn lp_pool_drain(pool: *mut lp_pool, timeout_ms: u64) -> lp_st
         if core.has_hooks() {
             return Ok(if driver::drain(core, timeout) { status::OK } else { status::TIMEOUT });
         }
-        core.close();
-        Ok(match core.drain(&mut timeout) {
+        let drain = || {
+            core.close();
+            core.drain(&mut timeout)
+        };
+        Ok(match core.attend(drain) {
             Drained::Empty => status::OK,
             Drained::Timeout => status::TIMEOUT,
             Drained::Chores => status::DO_CHORES,

@@ -218,8 +218,13 @@ unsafe extern "C" fn release_slow(
 ) -> lp_status {
     // SAFETY: passed on from the caller, and `open` checks that the lease is from this pool.
     guard(|| unsafe {
+        if hit == Returned::Unsettled {
+            let core = pool_in_form(pool, false)?;
+            core.settle();
+            return begin(output(op)?, core, |_| Step::Done);
+        }
         let (core, lease, out) = open(pool, lease, op)?;
-        begin(out, core, |op| core.release(op, lease, hit))
+        begin(out, core, |op| core.release(op, lease))
     })
 }
 

@@ -27,14 +27,14 @@ impl Core {
 
     pub(super) fn seek(&self, op: &mut Op, lane: &Lane) -> Step {
         if lane.chores() != 0 && !op.did_chores {
-            return self.do_chores(op);
+            return self.do_chores(op, lane);
         }
         let gate = self.gate.read();
         if gate.has(CLOSED) {
             return self.refuse(Refusal::Closed);
         }
         if gate.has(BREAKER)
-            && let Some(step) = self.stop_at_breaker(op)
+            && let Some(step) = self.stop_at_breaker(op, lane)
         {
             return step;
         }
@@ -43,7 +43,7 @@ impl Core {
         }
         // Called from a chore, the worker may be sitting on the very permits that it needs.
         if !op.did_chores && self.remind(lane) {
-            return self.do_chores(op);
+            return self.do_chores(op, lane);
         }
         if op.timeout > 0 {
             return self.enqueue(op, lane);
@@ -52,9 +52,9 @@ impl Core {
         self.refuse(Refusal::Saturated)
     }
 
-    fn do_chores(&self, op: &mut Op) -> Step {
+    fn do_chores(&self, op: &mut Op, lane: &Lane) -> Step {
         op.did_chores = true;
-        op.stage = Stage::Chores;
+        self.pause(op, lane, Stage::Chores);
         Step::Chores
     }
 
@@ -182,7 +182,14 @@ impl Core {
         self.note_descriptor(held.slot(), descriptor);
         self.tally.created();
         self.watch_ages();
-        if op.is_chore { self.give_back(op, lane, held) } else { self.lend(op, lane, held) }
+        if !op.is_chore {
+            return self.lend(op, lane, held);
+        }
+        // It took a lifetime to make, and so would the next.
+        if self.has_expired(held.slot()) {
+            self.delay_refill();
+        }
+        self.give_back(op, lane, held)
     }
 
     /// Lends a slot that the caller has been working on, unless the pool closed meanwhile.

@@ -125,7 +125,7 @@ impl Core {
     }
 
     /// The step of an acquire that may not go on.
-    pub(super) fn stop_at_breaker(&self, op: &mut Op) -> Option<Step> {
+    pub(super) fn stop_at_breaker(&self, op: &mut Op, lane: &Lane) -> Option<Step> {
         let state = self.breaker_state();
         op.pass = match (state, self.config.strategy) {
             (Active, _) => Some(0),
@@ -133,7 +133,7 @@ impl Core {
             (_, StrategyKind::Threshold(threshold)) => self.let_probe_in(threshold),
             (Recovering, _) => Some(0),
             (Inactive, StrategyKind::Own) if op.pass.is_none() => {
-                op.stage = Stage::AskingRecover;
+                self.pause(op, lane, Stage::AskingRecover);
                 return Some(Step::AskRecover);
             }
             (Inactive, _) => None,

@@ -33,10 +33,15 @@ impl Core {
     }
 
     pub(super) fn ask(&self, lane: &Lane, chore: u32) {
-        lane.asked.fetch_or(chore, SeqCst);
+        let is_new = lane.asked.fetch_or(chore, SeqCst) & chore == 0;
         // Letting go of a lane needs no callback, so any call may do it.
         let bit = if chore == LEAVE { DRIVEN_CHORES } else { self.chore_bit() };
         lane.signal.raise(bit);
+        // A future does not sleep on the signal, and may be waiting for this very chore.
+        if is_new && !self.portable && self.has_hooks() && self.gate.read().waiters() > 0 {
+            let tasks = self.queue.iter().filter(|(_, it)| it.polled && it.lane == lane.index);
+            tasks.for_each(|(place, _)| self.queue.wake(place));
+        }
     }
 
     /// Gives a chore on a slot of lane `owner` to a worker that can do it. `NO_LANE` is all.
@@ -62,10 +67,6 @@ impl Core {
             lane.signal.raise(self.chore_bit());
         }
         any
-    }
-
-    pub(super) fn chore_ended(&self, lane: &Lane) {
-        lane.signal.raise(self.chore_bit());
     }
 
     /// Begins the caller's next chore in this pool, in `op`.
@@ -110,13 +111,14 @@ impl Core {
             } else if self.config.upkeep_task {
                 None
             } else {
-                self.check_if_due(op, lane, slot)
+                self.check_if_due(op, lane, slot).inspect(|_| lane.checking.store(true, SeqCst))
             };
             if step.is_some() {
                 lane.cursor.store(index + 1, Relaxed);
                 return step;
             }
         }
+        lane.checking.store(false, SeqCst);
         if !self.portable {
             self.compact(lane, &lane.stack);
             self.compact(lane, &lane.elders);

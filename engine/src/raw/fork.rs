@@ -28,6 +28,7 @@ impl Core {
         self.gate.forget();
         self.tally.forget();
         self.mirror_breaker();
+        self.paused.store(0, SeqCst);
         self.wanted.store(false, SeqCst);
         self.nudged_a_task.store(false, SeqCst);
         self.due.store(NEVER, SeqCst);

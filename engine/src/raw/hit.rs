@@ -6,16 +6,17 @@
 use super::lane::Lane;
 use super::{Core, Here, Lease};
 
-/// How far [`Core::release_hit`] got. Unless it is `Done`, pass it to [`Core::release`].
+/// How far [`Core::release_hit`] got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 #[repr(u8)]
 pub enum Returned {
     /// The release is complete.
     Done,
-    /// The slot is back, but a waiter or `close` came meanwhile and may have missed it.
+    /// The slot is back, but a waiter or `close` came meanwhile and may have missed it. Call
+    /// [`Core::settle`].
     Unsettled,
-    /// Nothing happened.
+    /// Nothing happened. Call [`Core::release`].
     No,
 }
 

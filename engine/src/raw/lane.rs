@@ -39,6 +39,10 @@ pub(super) struct Lane {
     pub cursor: AtomicU32,
     /// The lane is being emptied. Relaxed: as `pending`.
     pub ending: AtomicBool,
+    /// The worker is in a round of health checks, and must get to its end before the next.
+    pub checking: AtomicBool,
+    /// Its pinned operations that have neither a slot nor a seat to show.
+    pub paused: AtomicU32,
 }
 
 impl Lane {
@@ -58,6 +62,8 @@ impl Lane {
             pending: AtomicU32::default(),
             cursor: AtomicU32::default(),
             ending: AtomicBool::default(),
+            checking: AtomicBool::default(),
+            paused: AtomicU32::default(),
         }
     }
 
@@ -88,6 +94,11 @@ impl Lane {
     fn cell(&self, at: usize) -> Option<&Slot> {
         // SAFETY: a cell is null or names a record, and the caller's pool keeps those alive.
         unsafe { self.cells[at].load(Acquire).as_ref() }
+    }
+
+    /// The slot that was shelved last, whoever has it now. Worker only.
+    pub fn newest(&self) -> Option<&Slot> {
+        self.cell(self.depth().checked_sub(1)?)
     }
 
     /// Leases the slot in the newest cell. Worker only.

@@ -105,7 +105,7 @@ impl Core {
             state.kind() == Kind::Leased && (self.has_hooks() || self.may_handle(lane, state))
         };
         let leak = self.slots.iter().filter(mine).find_map(|slot| self.claim_leak(slot))?;
-        op.stage = Stage::ReportingLeak;
+        self.pause(op, lane, Stage::ReportingLeak);
         Some(Step::Leak(leak))
     }
 }

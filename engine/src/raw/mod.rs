@@ -18,6 +18,7 @@
 
 mod acquire;
 mod aging;
+mod alarm;
 mod breaker;
 mod budget;
 mod chores;
@@ -61,7 +62,7 @@ pub use self::steps::{Lease, Refusal, Reply, Step, Test, Wait};
 pub use self::worker::{Here, has_chores, next_chore, rearm, thread_descriptor};
 use crate::driver::Hooks;
 use crate::registry::Entry;
-use crate::sys::{self, AtomicBool, AtomicU64, NEVER, Nanos};
+use crate::sys::{self, AtomicBool, AtomicU32, AtomicU64, NEVER, Nanos};
 use crate::{Config, ConfigError, ManualClock};
 
 /// A pooled resource, as the core sees it. The core never looks behind the pointer.
@@ -90,10 +91,12 @@ pub struct Core {
     /// A try was refused while pinned slots were idle, and nothing has been freed since.
     wanted: AtomicBool,
     dismissed: AtomicBool,
+    /// Callers that have neither a slot nor a seat to show. Pinned ones are counted in their lanes.
+    paused: AtomicU32,
     /// When the maintenance thread should next visit.
     pub(crate) due: AtomicU64,
     /// A task was nudged, and the maintenance thread will see that it did not stall the queue.
-    nudged_a_task: AtomicBool,
+    pub(crate) nudged_a_task: AtomicBool,
     breaker: breaker::Breaker,
     upkeep: upkeep::Upkeep,
     queue: CachePadded<queue::Queue>,
@@ -126,6 +129,7 @@ impl Core {
             budget: budget::Budget::new(config.max_size),
             wanted: Default::default(),
             dismissed: Default::default(),
+            paused: Default::default(),
             due: AtomicU64::new(NEVER),
             nudged_a_task: Default::default(),
             breaker: Default::default(),

@@ -5,9 +5,9 @@ use super::queue::Place;
 use super::release::Ending;
 use super::slot::{CHORE, Held, Kind, Tag};
 use super::tally::Reason;
-use super::{Core, Refusal, Reply, Step, Test, Wait};
+use super::{Core, Refusal, Reply, Step, Test, Wait, worker};
 use crate::Outcome;
-use crate::sys::{self, NEVER, Nanos};
+use crate::sys::{self, AtomicU32, NEVER, Nanos, SeqCst};
 
 /// The step that the caller is doing.
 #[derive(Clone, Copy, Debug)]
@@ -197,21 +197,57 @@ impl Core {
         })
     }
 
+    /// Where an operation at `stage` is counted, if nothing else shows it. A driver with hooks
+    /// keeps the pool alive through a chore by itself.
+    fn pause_count<'a>(&'a self, lane: &'a Lane, stage: Stage) -> Option<&'a AtomicU32> {
+        let counted = match stage {
+            Stage::Chores | Stage::AskingRecover => true,
+            Stage::ReportingLeak => !self.has_hooks(),
+            _ => false,
+        };
+        counted.then_some(if self.portable { &self.paused } else { &lane.paused })
+    }
+
+    /// Sets a stage that holds no slot and no seat.
+    pub(super) fn pause(&self, op: &mut Op, lane: &Lane, stage: Stage) {
+        self.pause_count(lane, stage).map(|count| count.fetch_add(1, SeqCst));
+        op.stage = stage;
+    }
+
     /// Runs `next` on the pending stage. The operation has ended unless that sets another.
+    #[inline]
     pub(super) fn advance(
         &self,
         op: &mut Op,
         next: impl FnOnce(&mut Op, &Lane, Stage) -> Step,
     ) -> Step {
         let lane = self.lane();
-        if op.is_pending() && !self.portable && op.lane != lane.index {
-            return Step::Failed(Refusal::WrongThread);
+        if op.lane != lane.index && op.is_pending() && !self.portable {
+            return Step::Failed(self.refuse_stranger(op.stage));
         }
-        let stage = std::mem::replace(&mut op.stage, Stage::Ended);
+        let (began_on, stage) = (op.lane, std::mem::replace(&mut op.stage, Stage::Ended));
         let step = next(op, lane, stage);
+        self.pause_count(lane, stage).map(count_down);
         if op.is_chore && !op.is_pending() {
-            self.chore_ended(lane);
+            // The worker that began it lowered its signal for the chore's length.
+            if let Some(first) = self.lanes.get(began_on, &worker::pin()) {
+                first.signal.raise(self.chore_bit());
+            }
         }
         step
     }
+
+    #[cold]
+    fn refuse_stranger(&self, stage: Stage) -> Refusal {
+        let is_current = match stage {
+            Stage::Waiting(place) => self.queue.standing(place).is_some(),
+            _ => stage.held().is_none_or(Held::is_current),
+        };
+        if is_current { Refusal::WrongThread } else { Refusal::Stale }
+    }
+}
+
+/// Stops at zero, since a copy of an operation, or one from before a fork, counts down too.
+pub(super) fn count_down(count: &AtomicU32) {
+    let _ = count.fetch_update(SeqCst, SeqCst, |count| count.checked_sub(1));
 }

@@ -2,10 +2,11 @@
 
 use std::task::Waker;
 
+use super::alarm::Alarm;
 use super::segments::Segments;
 use super::stack::{Link, Stack};
 use super::tournament::{TICKET_STEP, Tournament, WAITING, is_older, ticket};
-use crate::sys::{AtomicBool, AtomicU32, AtomicU64, AtomicWaker, Nanos, Relaxed, SeqCst};
+use crate::sys::{AtomicBool, AtomicU32, AtomicU64, Nanos, Relaxed, SeqCst};
 
 // A seat's word is its leaf in the tournament: `ticket << 24 | slot << 3 | flags`.
 //
@@ -37,7 +38,7 @@ pub(super) const SPINNING: u32 = u32::MAX - 1;
 /// that gets a later occupant's fails its exchange of that word.
 #[derive(Default)]
 struct Seat {
-    waker: AtomicWaker,
+    alarm: Alarm,
     since: AtomicU64,
     lane: AtomicU32,
     polled: AtomicBool,
@@ -203,7 +204,7 @@ impl Queue {
             self.order.changed(place.seat, place.ticket);
         }
         let seat = self.seats.get(place.seat);
-        drop(seat.waker.take());
+        seat.alarm.clear();
         self.free.push(place.seat, &seat.link);
         Some(Standing::of(word))
     }
@@ -214,15 +215,15 @@ impl Queue {
 
     /// Sets whom to wake. The caller then looks at its standing again.
     pub fn watch(&self, place: Place, waker: &Waker) {
-        self.seats.get(place.seat).waker.register(waker);
+        self.seats.get(place.seat).alarm.set(waker);
     }
 
     /// If the seat has changed hands, its new occupant wakes once for nothing.
     pub fn wake(&self, place: Place) {
-        self.seats.get(place.seat).waker.wake();
+        self.seats.get(place.seat).alarm.ring();
     }
 
     pub fn wake_all(&self) {
-        self.seats.iter().for_each(|seat| seat.waker.wake());
+        self.seats.iter().for_each(|seat| seat.alarm.ring());
     }
 }

@@ -6,7 +6,7 @@ use super::op::{After, Stage};
 use super::serve::RESERVED;
 use super::slot::{Held, Kind, STALE, Slot};
 use super::tally::Reason;
-use super::{Core, Lease, Op, Refusal, Returned, Step, Test, Wait};
+use super::{Core, Lease, Op, Refusal, Step, Test, Wait};
 use crate::sys::{Relaxed, SeqCst};
 use crate::{Outcome, StrategyKind};
 
@@ -18,19 +18,22 @@ pub(super) enum Ending {
 }
 
 impl Core {
-    /// Begins the release of a lease in `op`, from where the `hit` left it. Afterwards the worker
-    /// may have chores.
+    /// Begins the release of a lease in `op`. Afterwards the worker may have chores.
     ///
     /// # Safety
     /// `lease` must be from this pool.
-    pub unsafe fn release(&self, op: &mut Op, lease: Lease, hit: Returned) -> Step {
-        if hit == Returned::No {
-            return self.end_lease(op, lease.0, Ending::Release);
+    pub unsafe fn release(&self, op: &mut Op, lease: Lease) -> Step {
+        self.end_lease(op, lease.0, Ending::Release)
+    }
+
+    /// Completes a release that was [`Unsettled`](super::Returned::Unsettled). It takes no lease,
+    /// whose memory may be the next holder's by now. Afterwards the worker may have chores.
+    pub fn settle(&self) {
+        let lane = self.lane();
+        if let Some(slot) = lane.newest() {
+            self.vet_shelved(slot);
         }
-        *op = Op::default();
-        self.vet_shelved(lease.0.slot());
-        self.serve(self.lane());
-        Step::Done
+        self.serve(lane);
     }
 
     /// Begins the destruction of a leased resource in `op`.

@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::chores::{LEAVE, SWEEP};
 use super::gate::CLOSED;
 use super::lane::Lane;
+use super::op::count_down;
 use super::signal::WOKEN;
 use super::slot::{CHORE, Kind, LINKED, NO_LANE, STALE, Slot, State, Tag};
 use super::tally::Reason;
@@ -125,7 +126,19 @@ impl Core {
             !matches!(state.kind(), Kind::Vacant | Kind::Idle | Kind::Doomed) && !state.has(CHORE)
         };
         // The queue first: a grant is on its slot before its waiter leaves the count.
-        self.gate.read().waiters() > 0 || self.slots.iter().any(|slot| callers(slot.state()))
+        self.gate.read().waiters() > 0
+            || self.slots.iter().any(|slot| callers(slot.state()))
+            || self.paused.load(SeqCst) > 0
+            || self.lanes.iter(&worker::pin()).any(|lane| lane.paused.load(SeqCst) > 0)
+    }
+
+    /// Runs `body`, during which the pool stays alive and [in use](Self::is_in_use).
+    pub fn attend<R>(&self, body: impl FnOnce() -> R) -> R {
+        let this = self.share();
+        this.paused.fetch_add(1, SeqCst);
+        let result = body();
+        count_down(&this.paused);
+        result
     }
 
     /// Whether another worker is in the middle of a chore.
@@ -161,6 +174,12 @@ impl Core {
                     && (kind == Kind::Idle || and_leases && kind == Kind::Leased)
             });
         }
+    }
+
+    /// Whether a slot is marked for `lane` to destroy. Whoever marked it may not have asked yet.
+    pub(super) fn has_doomed_own(&self, lane: &Lane) -> bool {
+        let doomed = |state: State| state.kind() == Kind::Doomed && state.lane() == lane.index;
+        !self.portable && self.slots.iter().any(|slot| doomed(slot.state()))
     }
 
     /// Empties a lane that is ending. Pinned slots are refunded as they are, without being

@@ -2,6 +2,7 @@
 
 use std::task::Waker;
 
+use super::alarm::Alarm;
 use super::chores::{REFILL, SWEEP};
 use super::gate::{BREAKER, CLOSED};
 use super::lane::Lane;
@@ -10,7 +11,7 @@ use super::slot::{Held, Kind, LINKED, NO_LANE, Slot, State};
 use super::tally::Reason;
 use super::{Core, Op, Step, Test, Wait, worker};
 use crate::BreakerState;
-use crate::sys::{self, AtomicU64, AtomicWaker, Nanos, Relaxed, SeqCst};
+use crate::sys::{self, AtomicU64, Nanos, Relaxed, SeqCst};
 
 /// After a failed create, only acquires try again for this long: refilling must not be a storm.
 const REFILL_PAUSE: Nanos = 1_000_000_000;
@@ -20,19 +21,19 @@ pub(super) struct Upkeep {
     next_check: AtomicU64,
     refill_after: AtomicU64,
     /// The task that does both, in a pool that has one.
-    task: AtomicWaker,
+    task: Alarm,
 }
 
 impl Core {
     fn assign_upkeep(&self, owner: u32, chore: u32) {
-        if self.config.upkeep_task { self.upkeep.task.wake() } else { self.assign(owner, chore) }
+        if self.config.upkeep_task { self.upkeep.task.ring() } else { self.assign(owner, chore) }
     }
 
     /// Begins a health check or a refill in `op`, in a pool with an
     /// [upkeep task](crate::Config::upkeep_task). If there is none to do, `waker` is woken when
     /// there may be, or the pool closes.
     pub fn next_upkeep(&self, op: &mut Op, waker: &Waker) -> Option<Step> {
-        self.upkeep.task.register(waker);
+        self.upkeep.task.set(waker);
         let lane = self.lane();
         op.begin(lane, Wait::No);
         op.is_chore = true;
@@ -42,7 +43,7 @@ impl Core {
 
     pub(super) fn wake_upkeep_task(&self) {
         if self.config.upkeep_task {
-            self.upkeep.task.wake();
+            self.upkeep.task.ring();
         }
     }
 
@@ -54,13 +55,22 @@ impl Core {
         }
         self.upkeep.next_check.store(now.saturating_add(sys::nanos(interval)), SeqCst);
         for entry in self.slots.entries() {
-            if let Some(state) =
-                entry.slot().map(Slot::state).filter(|state| state.kind() == Kind::Idle)
+            if let Some(state) = entry.slot().map(Slot::state)
+                && state.kind() == Kind::Idle
+                && !self.is_checking(state)
             {
                 entry.check_due.store(true, SeqCst);
                 self.assign_upkeep(state.lane(), SWEEP);
             }
         }
+    }
+
+    /// Whether a worker that could check this slot is still in the last round. Checks that are
+    /// slower than the interval would otherwise never let it go.
+    fn is_checking(&self, state: State) -> bool {
+        let guard = worker::pin();
+        let mut lanes = self.lanes.iter(&guard);
+        lanes.any(|lane| self.may_handle(lane, state) && lane.checking.load(SeqCst))
     }
 
     /// Starts the interval, when a pool that was at rest makes a slot.

@@ -99,7 +99,7 @@ impl Core {
     fn while_waiting(&self, op: &mut Op, next: impl FnOnce(&mut Op, &Lane, Place) -> Step) -> Step {
         self.advance(op, |op, lane, stage| {
             let Stage::Waiting(place) = stage else {
-                op.stage = stage;
+                self.pause(op, lane, stage);
                 return Step::Failed(Refusal::Stale);
             };
             match next(op, lane, place) {

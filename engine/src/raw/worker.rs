@@ -35,10 +35,20 @@ impl Kit {
     }
 }
 
+/// See [`keeping_lanes`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Keeping {
+    No,
+    Yes,
+    /// A lane was due to end meanwhile.
+    Overdue,
+}
+
 struct Worker {
     table: UnsafeCell<Vec<Option<Membership>>>,
     kit: UnsafeCell<Option<Kit>>,
     is_maintenance: Cell<bool>,
+    keeping: Cell<Keeping>,
 }
 
 per_thread! {
@@ -46,6 +56,7 @@ per_thread! {
         table: UnsafeCell::new(Vec::new()),
         kit: UnsafeCell::new(None),
         is_maintenance: Cell::new(false),
+        keeping: Cell::new(Keeping::No),
     };
 }
 
@@ -66,6 +77,28 @@ fn with_kit<R>(body: impl FnOnce(&mut Option<Kit>) -> R) -> R {
 /// Makes the thread a worker, if it is not one yet.
 fn as_worker<R>(body: impl FnOnce(&Kit) -> R) -> R {
     with_kit(|kit| body(kit.get_or_insert_with(|| Kit::new(Arc::default()))))
+}
+
+/// Runs foreign code from inside the core, which may be using a lane: none ends meanwhile.
+#[inline]
+pub(super) fn keeping_lanes(foreign: impl FnOnce()) {
+    struct Outermost;
+
+    impl Drop for Outermost {
+        #[inline]
+        fn drop(&mut self) {
+            if WORKER.with(|worker| worker.keeping.replace(Keeping::No)) == Keeping::Overdue {
+                signal().raise(DRIVEN_CHORES);
+            }
+        }
+    }
+    let _outermost = WORKER.with(|worker| {
+        (worker.keeping.get() == Keeping::No).then(|| {
+            worker.keeping.set(Keeping::Yes);
+            Outermost
+        })
+    });
+    foreign();
 }
 
 pub(crate) fn enlist() {
@@ -96,8 +129,8 @@ impl Here {
 
     /// The caller's lane in `core`, if it has one.
     ///
-    /// A lane ends only in [`leave`], which no method of the core calls, and user code never runs
-    /// inside one. So the reference is good for the length of such a method.
+    /// A lane ends only in [`leave`], which no method of the core calls, and which a waker
+    /// that runs inside one cannot reach. So the reference is good for the length of such a method.
     #[inline]
     pub(super) fn lane_in(self, core: &Core) -> Option<&Lane> {
         // SAFETY: a `Here` cannot leave its thread, whose worker is never dropped. No `with_table`
@@ -187,8 +220,8 @@ pub fn next_chore(op: &mut Op, with_hooks: bool) -> Option<(Arc<Core>, Step)> {
         } else if core.has_hooks() {
             continue;
         }
-        if dismissed && !core.is_held_by_caller() {
-            leave(&core);
+        if dismissed && !core.is_held_by_caller() && !leave(&core) && with_hooks {
+            from -= 1;
         }
     }
     None
@@ -197,6 +230,14 @@ pub fn next_chore(op: &mut Op, with_hooks: bool) -> Option<(Arc<Core>, Step)> {
 /// Ends the caller's lane in `core`. False if that left chores, which have to be done first.
 pub(crate) fn leave(core: &Core) -> bool {
     let Some(lane) = lane_of(core) else { return true };
+    if WORKER.with(|worker| worker.keeping.get()) != Keeping::No {
+        WORKER.with(|worker| worker.keeping.set(Keeping::Overdue));
+        return true;
+    }
+    if core.has_hooks() && core.has_doomed_own(lane) {
+        core.ask(lane, SWEEP);
+        return false;
+    }
     loop {
         core.empty_lane(lane);
         // A waiter may have looked while slots were on their way to the spare stack. A grant

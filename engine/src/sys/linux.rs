@@ -5,6 +5,8 @@ use std::mem::MaybeUninit;
 use std::ptr;
 use std::sync::OnceLock;
 
+use crossbeam_epoch::Collector;
+
 pub(crate) use atomic_waker::AtomicWaker;
 pub(crate) use crossbeam_epoch::{Guard, LocalHandle};
 pub(crate) use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64};
@@ -58,7 +60,9 @@ pub(crate) fn cpu() -> u32 {
 
 /// Registers the caller with the epoch collector, until the handle is dropped.
 pub(crate) fn join_collector() -> LocalHandle {
-    crossbeam_epoch::default_collector().register()
+    // Our own: the default one would run other crates' destructors inside the core.
+    static COLLECTOR: OnceLock<Collector> = OnceLock::new();
+    COLLECTOR.get_or_init(Collector::new).register()
 }
 
 /// A word that one thread sleeps on.

@@ -93,12 +93,6 @@ impl AtomicWaker {
     pub fn take(&self) -> Option<Waker> {
         self.0.lock().unwrap().take()
     }
-
-    pub fn wake(&self) {
-        if let Some(waker) = self.take() {
-            waker.wake();
-        }
-    }
 }
 
 /// Nothing is reclaimed in a model.

@@ -125,3 +125,27 @@ fn the_gate_agrees_with_the_breaker_after_a_race() {
         assert_eq!(pool.try_acquire().is_ok(), pool.breaker_state() == BreakerState::Active);
     });
 }
+
+#[test]
+fn a_pinned_future_is_woken_to_destroy_the_slot_that_it_waits_for() {
+    model(3, || {
+        let pool = Arc::new(builder(1).0.pinned().unwrap());
+        use_once(&pool);
+        let evicter = spawn(&pool, |pool| _ = pool.evict());
+        loom::future::block_on(pool.acquire_async()).unwrap().touch();
+        evicter.join().unwrap();
+    });
+}
+
+#[test]
+fn an_exiting_worker_destroys_a_slot_that_another_is_marking() {
+    model(3, || {
+        let (builder, census) = builder(1);
+        let pool = Arc::new(builder.pinned().unwrap());
+        use_once(&pool);
+        let evicter = spawn(&pool, |pool| _ = pool.evict());
+        worker_exit();
+        evicter.join().unwrap();
+        assert_eq!((census.alive.load(Relaxed), pool.core.permits()), (0, 0));
+    });
+}

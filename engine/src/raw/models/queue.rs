@@ -68,8 +68,7 @@ fn a_pinned_slot_is_shed_by_a_worker_that_is_parked_elsewhere() {
         let waiter = spawn(&wanted, move |wanted| {
             use_once(wanted);
             // SAFETY: the lease is from that pool, and nobody uses its resource.
-            unsafe { crate::driver::release(&blocker.core, held, crate::raw::Returned::No) }
-                .unwrap();
+            unsafe { crate::driver::release(&blocker.core, held) }.unwrap();
         });
         drop(lease);
         use_once(&other);

@@ -1,0 +1,71 @@
+/* lp_pool_free against callers that hold neither a lease nor a place in the queue. */
+#include "../support/harness.h"
+
+static lp_status job_drain(struct worker *worker)
+{
+    return drain(worker->fixture, LONG_MS);
+}
+
+static void try_to_free(struct fixture *f)
+{
+    CHECK_EQ(lp_pool_free(f->pool), LP_BUSY);
+}
+
+TEST(free_is_refused_during_a_drain, CALLBACKS)
+{
+    struct worker drainer;
+    open_pool(f, 1);
+    worker_start(&drainer, f);
+    CHECK_OK(worker_run(&drainer, job_warm));
+    /* The slot is then held by a chore, which alone would not keep free away. */
+    f->on_destroy = try_to_free;
+    CHECK_OK(worker_run(&drainer, job_drain));
+    CHECK_EQ(f->destroyed, 1);
+    worker_exit(&drainer);
+}
+
+TEST(free_is_refused_while_an_acquire_asks_the_strategy, STEPS)
+{
+    lp_op op;
+    use_strategy(f);
+    open_pool(f, 1);
+    CHECK_OK(lp_pool_set_breaker(f->pool, LP_BREAKER_INACTIVE));
+    CHECK_EQ(lp_op_acquire(f->pool, LP_NO_WAIT, 0, &op), LP_DO_ASK_RECOVER);
+    try_to_free(f);
+    CHECK_EQ(lp_op_abort(&op), LP_CANCELLED);
+    CHECK_OK(lp_pool_set_breaker(f->pool, LP_BREAKER_ACTIVE));
+}
+
+TEST(free_is_refused_while_an_acquire_does_chores, STEPS)
+{
+    lp_op op;
+    open_pool(f, 1);
+    warm(f, 1);
+    CHECK_OK(lp_pool_evict(f->pool, NULL));
+    CHECK_EQ(lp_op_acquire(f->pool, LP_NO_WAIT, 0, &op), LP_DO_CHORES);
+    run_chores(NULL);
+    CHECK_EQ(f->destroyed, 1);
+    try_to_free(f);
+    CHECK_EQ(lp_op_abort(&op), LP_CANCELLED);
+}
+
+static lp_status job_finish_chore(struct worker *worker)
+{
+    return drive(worker->argument, LP_DO_DESTROY);
+}
+
+TEST(a_chore_that_ends_on_another_thread_leaves_the_first_its_next, STEPS &PORTABLE)
+{
+    lp_op op;
+    struct worker helper;
+    open_pool(f, 2);
+    warm(f, 2);
+    CHECK_OK(lp_pool_evict(f->pool, NULL));
+    CHECK_EQ(lp_op_chore(NULL, &op), LP_DO_DESTROY);
+    worker_start(&helper, f);
+    helper.argument = &op;
+    CHECK_OK(worker_run(&helper, job_finish_chore));
+    worker_exit(&helper);
+    run_chores(NULL);
+    CHECK_EQ(f->destroyed, 2);
+}
