@@ -3,14 +3,15 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::os::fd::RawFd;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use crate::raw::{Core, Test};
 use crate::recipe::{Boxing, Check, Create, Recipe};
 use crate::{
-    Async, BoxError, BoxFuture, BuildError, Config, LeakReport, ManualClock, Pinned, Pool,
-    Portable, Strategy, StrategyKind, Threshold, driver,
+    Async, BoxError, BoxFuture, BuildError, Config, HangUp, LeakReport, ManualClock, Pinned, Pool,
+    Portable, Scope, Strategy, StrategyKind, Threshold, driver,
 };
 
 /// A pool's settings. It ends in [`portable`](Self::portable) or [`pinned`](Self::pinned), or with
@@ -139,8 +140,34 @@ impl<T: 'static, F> Builder<T, F> {
     }
 
     /// Tells a resource's descriptor. A fork child finds a dead socket in its place.
+    ///
+    /// In a pinned pool a stream socket also makes the resource revocable: when its permit is
+    /// needed, or it times out, while its thread sleeps, the pool shuts the socket down. The
+    /// thread drops the resource later, with `/dev/null` in the descriptor's place.
     pub fn descriptor(mut self, descriptor: impl Fn(&T) -> RawFd + Send + Sync + 'static) -> Self {
         self.recipe.descriptor = Some(Box::new(descriptor));
+        self
+    }
+
+    /// How connections are ended. By default with no goodbye, and no wait for the peer.
+    pub fn hang_up(mut self, hang_up: HangUp) -> Self {
+        self.config.hang_up = hang_up;
+        self
+    }
+
+    /// Shares one budget, queue, breaker, id and set of statistics with the other pools of this
+    /// name and scope, but never a resource. The limit is the smallest `max_size` among those that
+    /// are open, and at most [`MAX_SHARED`](crate::MAX_SHARED). A name is any bytes.
+    pub fn shared(mut self, name: impl AsRef<[u8]>, scope: Scope) -> Self {
+        self.config.name = Some(name.as_ref().into());
+        self.config.scope = scope;
+        self
+    }
+
+    /// Where host scope keeps its files: an absolute path, whose last part is made if need be.
+    /// Default: `$LANEPOOL_DIR`, or else `/dev/shm/lanepool-<uid>`.
+    pub fn folder(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.config.folder = Some(folder.into());
         self
     }
 
@@ -167,8 +194,7 @@ impl<T: 'static, F> Builder<T, F> {
         self.config.portable = portable;
         let recipe = Arc::new(self.recipe);
         let hooks = Box::new(Boxing(Arc::downgrade(&recipe)));
-        let pool =
-            Pool::new(Core::new(&self.config, Some(hooks), 0).map_err(BuildError::Config)?, recipe);
+        let pool = Pool::new(Core::new(&self.config, Some(hooks), 0)?, recipe);
         driver::prefill(&pool.core).map_err(BuildError::Create)?;
         Ok(pool)
     }

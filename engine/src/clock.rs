@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
-use crate::raw::Core;
+use crate::raw::{Closing, Core};
 use crate::sys::{self, NEVER, Nanos, SeqCst};
 use crate::{driver, registry};
 
@@ -35,7 +35,9 @@ impl ManualClock {
             core.wake_workers();
             driver::run_chores();
             while core.due.load(SeqCst) <= self.nanos() {
-                core.maintain();
+                let mut closings = Vec::new();
+                core.maintain(&mut closings);
+                closings.into_iter().for_each(Closing::finish);
                 driver::run_chores();
             }
         }

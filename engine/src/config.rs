@@ -2,9 +2,11 @@
 
 use std::ffi::CStr;
 use std::fmt;
+use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::{ManualClock, StrategyKind, Threshold};
+use crate::raw::HangUp;
+use crate::{MAX_SHARED, ManualClock, Scope, StrategyKind, Threshold};
 
 /// The largest budget.
 pub const MAX_SIZE: u32 = 1 << 20;
@@ -37,6 +39,11 @@ pub struct Config {
     pub upkeep_task: bool,
     pub strategy: StrategyKind,
     pub clock: Option<ManualClock>,
+    pub name: Option<Box<[u8]>>,
+    pub scope: Scope,
+    pub folder: Option<PathBuf>,
+    /// For the descriptors that [`Hooks`](crate::driver::Hooks) give.
+    pub hang_up: HangUp,
 }
 
 impl Default for Config {
@@ -57,19 +64,25 @@ impl Default for Config {
             upkeep_task: false,
             strategy: StrategyKind::Manual,
             clock: None,
+            name: None,
+            scope: Scope::Process,
+            folder: None,
+            hang_up: HangUp::default(),
         }
     }
 }
 
 /// Fails with the cause of the first rule that does not hold.
-fn require<const N: usize>(rules: [(bool, &'static CStr); N]) -> Result<(), ConfigError> {
+pub(crate) fn require<const N: usize>(
+    rules: [(bool, &'static CStr); N],
+) -> Result<(), ConfigError> {
     rules.iter().find(|rule| !rule.0).map_or(Ok(()), |rule| Err(ConfigError(rule.1)))
 }
 
 impl Config {
     /// Names the first setting that is out of range.
     pub fn check(&self) -> Result<(), ConfigError> {
-        Self::check_sizes(self.min_size, self.max_size)?;
+        self.check_max_size(self.max_size)?;
         let positive = |period| period != Some(Duration::ZERO);
         require([
             (self.max_waiters <= Some(MAX_WAITERS), c"max_waiters must be at most 4194304"),
@@ -82,6 +95,9 @@ impl Config {
                 c"oldest-first order needs a pinned pool, not a portable one",
             ),
             (!self.upkeep_task || self.portable, c"upkeep_task needs a portable pool"),
+            (self.name.as_ref().is_none_or(|name| !name.is_empty()), c"name must not be empty"),
+            (self.name.is_some() || self.scope == Scope::Process, c"host scope needs a name"),
+            (self.name.is_none() || self.clock.is_none(), c"a named pool needs the real clock"),
         ])?;
         let StrategyKind::Threshold(threshold) = self.strategy else { return Ok(()) };
         let (counts, times) =
@@ -96,11 +112,15 @@ impl Config {
         ])
     }
 
-    pub(crate) fn check_sizes(min_size: u32, max_size: u32) -> Result<(), ConfigError> {
+    pub(crate) fn check_max_size(&self, max_size: u32) -> Result<(), ConfigError> {
         require([
             (max_size >= 1, c"max_size must be at least 1"),
             (max_size <= MAX_SIZE, c"max_size must be at most 1048576"),
-            (min_size <= max_size, c"min_size must be at most max_size"),
+            (
+                max_size <= MAX_SHARED || self.name.is_none(),
+                c"max_size must be at most 4096 in a named pool",
+            ),
+            (self.min_size <= max_size, c"min_size must be at most max_size"),
         ])
     }
 

@@ -11,7 +11,8 @@ use std::thread;
 use std::time::Duration;
 
 use crate::raw::{
-    self, Core, Drained, Leak, Lease, Op, Refusal, Reply, Resource, Step, Test, Wait, worker,
+    self, Connection, Core, Drained, Leak, Lease, Op, Refusal, Reply, Resource, Step, Test, Wait,
+    worker,
 };
 use crate::{BoxError, BreakerState, Outcome};
 
@@ -148,7 +149,9 @@ impl<'a> Running<'a> {
             Ok(resource) => {
                 // SAFETY: the resource is new, so nobody else has it.
                 let descriptor = contain(|| unsafe { self.hooks().descriptor(resource) });
-                self.resume(Reply::Made(resource, descriptor.unwrap_or(None)))
+                let hang_up = self.core.config.hang_up;
+                let connection = |descriptor| Connection { descriptor, hang_up };
+                self.resume(Reply::Made(resource, descriptor.unwrap_or(None).map(connection)))
             }
             Err(cause) => {
                 self.cause = Some(cause);

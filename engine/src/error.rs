@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use crate::ConfigError;
 use crate::driver::Failure;
 use crate::raw::{Core, Refusal};
+use crate::{ConfigError, SharingError};
 
 /// A factory's error, of any type.
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
@@ -22,7 +22,7 @@ pub enum Error {
         in_use: u32,
         /// Other callers in the queue.
         waiting: u32,
-        /// Idle slots that were pinned to other threads, which did not give them up in time.
+        /// Idle slots that were in other threads or members, which did not give them up in time.
         idle_elsewhere: u32,
     },
     /// The pool is closed.
@@ -35,6 +35,9 @@ pub enum Error {
     TooManyWaiters,
     /// The circuit breaker is open.
     Unavailable,
+    /// A named pool cannot reach its budget: another file has replaced its own, or a fork child
+    /// cannot join anew.
+    Sharing(SharingError),
 }
 
 impl Error {
@@ -43,6 +46,7 @@ impl Error {
             (_, Some(cause)) => Self::Create(cause),
             (Refusal::Saturated, _) => Self::Saturated,
             (Refusal::Unavailable, _) => Self::Unavailable,
+            (Refusal::Unshared, _) => Self::Sharing(core.sharing_error()),
             (Refusal::Deadlock, _) => Self::Deadlock,
             (Refusal::TooManyWaiters, _) => Self::TooManyWaiters,
             (Refusal::Timeout, _) => {
@@ -66,7 +70,7 @@ impl fmt::Display for Error {
             Self::Timeout { in_use, waiting, idle_elsewhere } => write!(
                 f,
                 "timed out waiting for the pool: {in_use} in use, {waiting} waiting, \
-                 {idle_elsewhere} idle in other threads"
+                 {idle_elsewhere} idle in other workers"
             ),
             Self::Closed => f.write_str("the pool is closed"),
             Self::Create(cause) => write!(f, "the pool could not make a resource: {cause}"),
@@ -74,6 +78,7 @@ impl fmt::Display for Error {
                 f.write_str("this thread holds every slot, so it would wait for ever")
             }
             Self::Unavailable => f.write_str("the pool's circuit breaker is open"),
+            Self::Sharing(cause) => write!(f, "the pool cannot reach its budget: {cause}"),
             Self::TooManyWaiters => f.write_str("too many callers are waiting for the pool"),
         }
     }
@@ -83,6 +88,7 @@ impl std::error::Error for Error {
     fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
         match self {
             Self::Create(cause) => Some(&**cause),
+            Self::Sharing(cause) => Some(cause),
             _ => None,
         }
     }
@@ -96,6 +102,8 @@ pub enum BuildError {
     Config(ConfigError),
     /// The factory failed while the minimum was being made.
     Create(BoxError),
+    /// A named pool could not join its budget.
+    Sharing(SharingError),
 }
 
 impl fmt::Display for BuildError {
@@ -103,6 +111,7 @@ impl fmt::Display for BuildError {
         match self {
             Self::Config(cause) => cause.fmt(f),
             Self::Create(cause) => write!(f, "the pool could not make its minimum: {cause}"),
+            Self::Sharing(cause) => write!(f, "the pool cannot reach its budget: {cause}"),
         }
     }
 }
@@ -112,6 +121,7 @@ impl std::error::Error for BuildError {
         match self {
             Self::Config(_) => None,
             Self::Create(cause) => Some(&**cause),
+            Self::Sharing(cause) => Some(cause),
         }
     }
 }

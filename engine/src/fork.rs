@@ -7,12 +7,14 @@ use std::sync::{MutexGuard, Once};
 use crate::maintenance::{self, Thread};
 use crate::raw::worker;
 use crate::registry::{self, Registry};
+use crate::sharing::ledgers::{self, Ledgers};
 use crate::sys;
 
-type Locks = (MutexGuard<'static, Thread>, MutexGuard<'static, Registry>);
+type Locks =
+    (MutexGuard<'static, Ledgers>, MutexGuard<'static, Thread>, MutexGuard<'static, Registry>);
 
 thread_local! {
-    /// Held across the fork, so that the child inherits neither in the middle of a change.
+    /// Held across the fork, so that the child inherits none in the middle of a change.
     static LOCKS: ManuallyDrop<Cell<Option<Locks>>> = const { ManuallyDrop::new(Cell::new(None)) };
 }
 
@@ -23,13 +25,12 @@ pub(crate) fn watch() {
         // A child would wait for ever for a lazy start that another thread was in the middle of.
         drop(sys::join_collector());
         worker::enlist();
-        maintenance::signal();
         sys::at_fork(before, in_parent, in_child);
     });
 }
 
 extern "C" fn before() {
-    LOCKS.with(|locks| locks.set(Some((maintenance::lock(), registry::lock()))));
+    LOCKS.with(|locks| locks.set(Some((ledgers::lock(), maintenance::lock(), registry::lock()))));
 }
 
 extern "C" fn in_parent() {
@@ -37,8 +38,11 @@ extern "C" fn in_parent() {
 }
 
 extern "C" fn in_child() {
-    let Some((mut thread, registry)) = LOCKS.with(|locks| locks.take()) else { return };
-    drop(registry);
+    let Some((mut ledgers, mut thread, registry)) = LOCKS.with(|locks| locks.take()) else {
+        return;
+    };
+    ledgers.forget();
+    drop((ledgers, registry));
     maintenance::forget(&mut thread);
     worker::forget();
     for core in registry::pools() {

@@ -1,12 +1,14 @@
-//! The process's one maintenance thread. It starts on first need, and sleeps until a pool is due.
+//! The process's one maintenance thread. It starts on first need, and sleeps until a pool is due
+//! or another process rings.
 
-use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 
 use crate::raw::signal::{DRIVEN_CHORES, Signal, WOKEN};
-use crate::raw::worker;
-use crate::sys::{self, NEVER, Nanos, SeqCst};
+use crate::raw::{Closing, worker};
+use crate::sharing::{Ledger, ledgers};
+use crate::sys::{self, NEVER, Nanos, PATROL, SeqCst, Watch};
 use crate::{driver, registry};
 
 pub(crate) type Thread = Option<JoinHandle<()>>;
@@ -25,9 +27,26 @@ pub(crate) fn lock() -> MutexGuard<'static, Thread> {
     THREAD.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub(crate) fn signal() -> &'static Arc<Signal> {
-    static SIGNAL: LazyLock<Arc<Signal>> = LazyLock::new(Arc::default);
-    &SIGNAL
+/// What the thread sleeps on. It is set before `STARTED`, and never freed. A fork child needs its
+/// own, since the bell would ring in both processes.
+static SIGNAL: AtomicPtr<Arc<Signal>> = AtomicPtr::new(std::ptr::null_mut());
+
+fn signal() -> &'static Arc<Signal> {
+    // SAFETY: it is only asked for once a thread has been started.
+    unsafe { &*SIGNAL.load(SeqCst) }
+}
+
+/// For a process that others must be able to ring.
+pub(crate) fn keep_running() {
+    if !cfg!(loom) && !STARTED.load(SeqCst) {
+        start();
+    }
+}
+
+pub(crate) fn wake_if_running() {
+    if STARTED.load(SeqCst) {
+        signal().raise(WOKEN);
+    }
 }
 
 /// Makes sure that the thread looks at the pools no later than `due`.
@@ -44,6 +63,9 @@ pub(crate) fn wake_by(due: Nanos) {
 #[cold]
 fn start() {
     let mut thread = lock();
+    if SIGNAL.load(SeqCst).is_null() {
+        SIGNAL.store(Box::into_raw(Box::default()), SeqCst);
+    }
     if STARTED.swap(true, SeqCst) {
         return signal().raise(WOKEN);
     }
@@ -51,29 +73,56 @@ fn start() {
     *thread = sys::with_signals_blocked(|| builder.spawn(run)).ok();
     // Without a thread the pools still work. Only their timers stand still until the next need.
     if thread.is_none() {
+        drop(thread);
         rest();
     }
 }
 
 fn run() {
     worker::become_maintenance(signal().clone());
+    let (mut closings, mut ledgers, mut watches) = (Vec::new(), Vec::new(), Vec::new());
     loop {
         signal().lower(WOKEN);
         NEXT_LOOK.store(NEVER, SeqCst);
         if STOP.load(SeqCst) {
-            return;
+            return closings.into_iter().for_each(Closing::finish);
         }
+        closings.extract_if(.., |closing| closing.is_over()).for_each(Closing::finish);
         let mut next = NEVER;
         for core in registry::pools().filter(|core| core.config.clock.is_none()) {
-            core.maintain();
+            core.maintain(&mut closings);
             next = next.min(core.due.load(SeqCst));
         }
         NEXT_LOOK.store(next, SeqCst);
         // A callback that parks in a pool lowers WOKEN, so look again after any chore.
         if !driver::run_chores() {
-            signal().park(WOKEN | DRIVEN_CHORES, next);
+            ledgers::with_doorbells(&mut ledgers);
+            sleep(next, &closings, &ledgers, &mut watches);
         }
     }
+}
+
+/// Sleeps until `until`, the thread's signal, a doorbell, or a closing connection.
+fn sleep(until: Nanos, closings: &[Closing], ledgers: &[Arc<Ledger>], watches: &mut Vec<Watch>) {
+    const BITS: u32 = WOKEN | DRIVEN_CHORES;
+    watches.clear();
+    watches.extend(ledgers.iter().filter_map(|ledger| ledger.doorbell()).map(sys::input));
+    watches.extend(closings.iter().map(Closing::descriptor).map(sys::input));
+    if watches.is_empty() {
+        return signal().park(BITS, until);
+    }
+    let mut until = closings.iter().map(|closing| closing.deadline).fold(until, Nanos::min);
+    match signal().bell.descriptor() {
+        Ok(bell) => watches.push(sys::input(bell)),
+        Err(_) => until = until.min(sys::now() + PATROL),
+    }
+    // A bit goes up before its bell rings, and one that is up already rings nothing.
+    if signal().read() & BITS == 0 {
+        sys::await_input(watches, until);
+    }
+    signal().bell.silence();
+    let rung = ledgers.iter().zip(&*watches).filter(|(_, watch)| watch.revents != 0);
+    rung.for_each(|(ledger, _)| ledger.answer());
 }
 
 /// Notes that there is no thread, so that each pool's next need tries to start one.
@@ -90,6 +139,7 @@ fn rest() {
 /// In a fork child, which has no such thread.
 pub(crate) fn forget(thread: &mut Thread) {
     std::mem::forget(thread.take());
+    SIGNAL.store(std::ptr::null_mut(), SeqCst);
     rest();
 }
 

@@ -133,7 +133,8 @@ impl<T, M> Pool<T, M> {
         driver::run_chores();
     }
 
-    /// Changes the budget. A surplus is retired: idle resources now, and leased ones on return.
+    /// Changes the budget, or a named pool's own figure for it. A surplus is retired: idle
+    /// resources now, and leased ones on return.
     pub fn resize(&self, max_size: u32) -> Result<(), ConfigError> {
         self.core.resize(max_size)?;
         driver::run_chores();
@@ -159,7 +160,7 @@ impl<T, M> Pool<T, M> {
     }
 
     /// Drops the idle resources that this thread may drop, and says how many. Those pinned to
-    /// other threads are marked for their owners.
+    /// other threads, and other members', are marked for their owners.
     pub fn evict(&self) -> usize {
         let count = self.core.evict();
         driver::run_chores();
@@ -183,7 +184,7 @@ impl<T, M> Pool<T, M> {
         self.core.stats()
     }
 
-    /// A number from 1 that no other pool of this process has had.
+    /// A number from 1 that no other pool of this process has had, unless it shares the budget.
     pub fn id(&self) -> u64 {
         self.core.id()
     }

@@ -58,3 +58,10 @@ pub(crate) fn pools() -> impl Iterator<Item = Arc<Core>> {
     let entries = (0..).map_while(|index| lock().pools.get(index).map(Weak::upgrade));
     entries.flatten()
 }
+
+/// Closes every pool of the process, for a host that is shutting down. Each worker's waits fail,
+/// and it destroys its own pinned resources.
+pub fn close_all() {
+    pools().for_each(|core| core.close());
+    crate::driver::run_chores();
+}

@@ -11,6 +11,8 @@ use crate::BreakerState;
 /// in_use + idle == permits out <= max_size
 /// created == in_use + idle + evicted.total()    (once marked slots have been destroyed)
 /// ```
+///
+/// A named pool counts all its members. The second equation leaves out what died with a process.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stats {
@@ -20,7 +22,7 @@ pub struct Stats {
     pub in_use: u32,
     /// Slots that nobody is using, those reserved for a waiter included.
     pub idle: u32,
-    /// Idle slots that are pinned to another thread than the caller's.
+    /// Idle slots that are out of the caller's reach: pinned to another thread, or another member's.
     pub idle_elsewhere: u32,
     /// Callers in the queue.
     pub waiting: u32,
@@ -46,6 +48,8 @@ pub struct Stats {
     pub evicted: Evictions,
     /// Leases reported as held too long.
     pub leaks: u64,
+    /// Retired resources whose connections were hung up for their sleeping workers.
+    pub revoked: u64,
     /// The circuit breaker's state.
     pub breaker: BreakerState,
     /// The engine's own memory for this pool, without the resources.

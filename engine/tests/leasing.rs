@@ -40,7 +40,7 @@ in_both_modes! {
         assert!(start.elapsed() >= ms(20));
         assert_eq!(
             error.to_string(),
-            "timed out waiting for the pool: 2 in use, 0 waiting, 0 idle in other threads"
+            "timed out waiting for the pool: 2 in use, 0 waiting, 0 idle in other workers"
         );
         let stats = pool.stats();
         assert_eq!((stats.saturated, stats.timed_out, stats.waits, stats.waiting), (1, 2, 2, 0));

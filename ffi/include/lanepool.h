@@ -12,6 +12,7 @@
  * After fork(), every pool is empty in the child and stays usable. Inherited
  * resources are never used, destroyed or refunded there, and inherited leases
  * and operations are stale. An inherited pool's `finalize` does not run there.
+ * A named pool joins its budget anew, at the child's first use of it.
  */
 #ifndef LANEPOOL_H
 #define LANEPOOL_H
@@ -26,8 +27,9 @@ extern "C" {
 
 #define LP_ABI_VERSION 1
 
-/* The largest `max_size`, and the largest `max_waiters`. */
+/* The largest `max_size`, the largest in a named pool, and the largest `max_waiters`. */
 #define LP_MAX_SIZE 1048576
+#define LP_MAX_SHARED 4096
 #define LP_MAX_WAITERS 4194304
 
 /* Timeouts, in place of a number of milliseconds. */
@@ -49,6 +51,7 @@ enum {
     LP_CANCELLED = 7,        /* lp_op_abort ended the operation */
     LP_UNAVAILABLE = 8,      /* the circuit breaker is open */
     LP_SYSTEM_ERROR = 9,     /* a system call failed: see errno */
+    LP_SHARING_FAILED = 10,  /* a named pool cannot reach its budget: see lp_sharing_error */
 
     /* Misuse. */
     LP_NULL_ARGUMENT = 30,
@@ -91,6 +94,14 @@ enum {
     LP_OUTCOME_CREATE_FAILED = 2 /* a resource could not be made */
 };
 
+/* Who shares a named pool's budget. */
+typedef uint32_t lp_scope;
+
+enum {
+    LP_SCOPE_PROCESS = 0, /* the pools of that name in this process */
+    LP_SCOPE_HOST = 1     /* those in every process of this user that has the same folder */
+};
+
 /* For lp_config.flags. The LP_STEP_* flags are for the step form, in place of those callbacks. */
 enum {
     LP_OLDEST_FIRST = 1, /* lend the longest-idle resource first; pinned pools only */
@@ -105,6 +116,16 @@ enum {
 };
 
 typedef struct lp_pool lp_pool;
+
+/* How the pool ends a connection by itself. It is part of other structs, and never grows. */
+typedef struct lp_hang_up {
+    /* After a revocation, or a destruction that closed the descriptor, the permit is held until the
+     * peer has closed too, but at most this long: up to 10000. */
+    uint32_t linger_ms;
+    /* The protocol's last words, sent before a revocation: up to 15 bytes, and none under TLS. */
+    uint32_t goodbye_length;
+    unsigned char goodbye[16];
+} lp_hang_up;
 
 /* Start from LP_CONFIG_INIT. Callbacks must return: no longjmp, no exception. */
 typedef struct lp_config {
@@ -144,7 +165,9 @@ typedef struct lp_config {
     bool (*reset)(void *user_data, void *resource);
     bool (*check)(void *user_data, void *resource);
     /* A new resource's descriptor, or -1; it stays the resource's. A fork child finds a dead
-     * socket in its place. Runs right after `create`. */
+     * socket in its place. Runs right after `create`. In a pinned pool a stream socket also makes
+     * the resource revocable: when its permit is needed, or it times out, while its thread sleeps,
+     * the library shuts the socket down. `destroy` later finds /dev/null in its place. */
     int (*descriptor)(void *user_data, void *resource);
     /* Tells of a lease over `leak_threshold_ms`, which it needs. `file` is NULL without
      * lp_lease_set_site. Any thread. */
@@ -154,11 +177,25 @@ typedef struct lp_config {
      * optional and needs `report`. Both run on the calling thread. */
     lp_breaker (*report)(void *user_data, lp_outcome outcome, lp_breaker state);
     bool (*should_recover)(void *user_data);
+    /* For what `descriptor` gives. */
+    lp_hang_up hang_up;
+
+    /* Pools of one name and scope share a budget, queue, breaker, id and statistics, but never a
+     * resource. The limit is the smallest `max_size` among those that are open. The name is any
+     * bytes; with a `name_length` of 0 it ends at its NUL. */
+    const char *name;
+    size_t name_length;
+    /* Where LP_SCOPE_HOST keeps its files: an absolute path, whose last part is made if need be.
+     * NULL: $LANEPOOL_DIR, or else /dev/shm/lanepool-<uid>. */
+    const char *folder;
+    lp_scope scope;
+    uint32_t unused;
 } lp_config;
 
 /* clang-format off */
 #define LP_CONFIG_INIT {sizeof(lp_config), 32, 300000, 1000, false, NULL, NULL, NULL, NULL, \
-                        0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL}
+                        0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, \
+                        {0, 0, {0}}, NULL, 0, NULL, 0, 0}
 /* clang-format on */
 
 /* A checked-out resource. The library fills it in. It may be moved or copied, and ends once. */
@@ -168,13 +205,13 @@ typedef struct lp_lease {
     uint64_t opaque[3];
 } lp_lease;
 
-/* Start from LP_STATS_INIT. Exact when the pool is at rest. */
+/* Start from LP_STATS_INIT. Exact when the pool is at rest. A named pool counts all of its name. */
 typedef struct lp_stats {
     uint32_t size; /* sizeof(lp_stats) */
     uint32_t max_size;
     uint32_t in_use; /* leased, being made or being destroyed */
     uint32_t idle;
-    uint32_t idle_elsewhere; /* idle, but pinned to another thread than the caller's */
+    uint32_t idle_elsewhere; /* idle, but pinned to another thread, or in another pool of the name */
     uint32_t waiting;
 
     /* Acquires, by result. */
@@ -201,6 +238,7 @@ typedef struct lp_stats {
     uint64_t leaks; /* leases reported as held too long */
     uint64_t bytes; /* the library's own memory for this pool */
     lp_breaker breaker;
+    uint64_t revoked; /* retired resources whose connections were hung up for sleeping threads */
 } lp_stats;
 
 #ifdef __cplusplus
@@ -228,6 +266,13 @@ const char *lp_status_message(lp_status status);
 /* NULL for a good config, else static text that names the bad field. Any thread. */
 const char *lp_config_check(const lp_config *config);
 
+/* Why the calling thread last got LP_SHARING_FAILED: one line, which lasts until its next. */
+const char *lp_sharing_error(void);
+
+/* Closes every pool of the process, as lp_pool_close does, for a host that is shutting down.
+ * Any thread. */
+void lp_close_all(void);
+
 /* Stops and joins the maintenance thread; a later need starts it again. Call it before
  * unloading the library. Any thread, but not from a callback. */
 void lp_shutdown(void);
@@ -236,7 +281,8 @@ void lp_shutdown(void);
 
 /* Makes a pool, which the caller owns until lp_pool_free. The config is copied. The callback form
  * makes `min_size` resources first: if one fails it destroys the others, runs `finalize` and
- * returns LP_CREATE_FAILED. The step form leaves them as chores. Any thread. */
+ * returns LP_CREATE_FAILED. The step form leaves them as chores. `finalize` also runs before
+ * LP_SHARING_FAILED. Any thread. */
 lp_status lp_pool_new(const lp_config *config, lp_pool **pool);
 
 /* Closes the pool and gives up the handle. LP_BUSY while there are leases, waiters, pending
@@ -250,20 +296,23 @@ lp_status lp_pool_free(lp_pool *pool);
 lp_status lp_pool_close(lp_pool *pool);
 
 /* Retires every idle resource. `count`, if not NULL, gets the number that this thread may
- * destroy; those pinned to other threads are marked for their owners. In the step form the
- * destroying is left as chores. Any thread. */
+ * destroy; those pinned to other threads, or in other pools of the name, are marked for their
+ * owners. In the step form the destroying is left as chores. Any thread. */
 lp_status lp_pool_evict(lp_pool *pool, uint32_t *count);
+
+/* Retires this pool's own idle resources as lp_pool_close would, but leaves it open. Any thread. */
+lp_status lp_pool_empty(lp_pool *pool);
 
 /* Closes the pool, and waits until every resource has been destroyed: LP_OK, or LP_TIMEOUT. In the
  * step form it may return LP_DO_CHORES: do them, and call it again. Any thread. */
 lp_status lp_pool_drain(lp_pool *pool, uint64_t timeout_ms);
 
-/* Retires every resource that exists now: idle ones as lp_pool_evict does, and the others on
- * return. Any thread. */
+/* Retires every resource that exists now, in every pool of the name: idle ones as lp_pool_evict
+ * does, and the others on return. Any thread. */
 lp_status lp_pool_invalidate(lp_pool *pool);
 
-/* Changes the budget, from `min_size` (at least 1) to LP_MAX_SIZE. A surplus is retired: idle
- * resources as lp_pool_evict does, and leased ones on return. Any thread. */
+/* Changes `max_size`, to no less than `min_size`. A surplus is retired: idle resources as
+ * lp_pool_evict does, and leased ones on return. Any thread. */
 lp_status lp_pool_resize(lp_pool *pool, uint32_t max_size);
 
 /* Moves the breaker to any state. The threshold strategy leaves one that was opened this way
@@ -279,7 +328,8 @@ lp_status lp_pool_leave(lp_pool *pool);
 /* Fills in the caller's `stats`, up to stats->size bytes. Any thread. */
 lp_status lp_pool_stats(const lp_pool *pool, lp_stats *stats);
 
-/* A number from 1 that no other pool of this process has had; 0 for NULL. Any thread. */
+/* A number from 1 that no other pool of this process has had, unless it has the same name and
+ * scope; 0 for NULL. Any thread. */
 uint64_t lp_pool_id(const lp_pool *pool);
 
 /* The config's `user_data`, which stays the caller's; NULL for NULL. Any thread. */
@@ -308,8 +358,8 @@ lp_status lp_discard(lp_pool *pool, const lp_lease *lease);
  * A call that starts or continues an operation returns its result, or a step:
  *
  *   LP_DO_CREATE       Make a resource, store it in op->lease.resource and any descriptor in
- *                      op->descriptor (-1 at first), then resume with true. If that fails, resume
- *                      with false.
+ *                      op->descriptor (-1 at first) with its op->hang_up (zero at first), then
+ *                      resume with true. If that fails, resume with false.
  *   LP_DO_DESTROY      Destroy op->lease.resource, then resume. Its permit is held until then.
  *   LP_DO_WAIT         Call lp_op_park or lp_op_poll.
  *   LP_DO_CHORES       Run each operation that lp_op_chore(NULL, ...) gives, then resume.
@@ -336,6 +386,7 @@ typedef struct lp_op {
     uint32_t line;
     const char *file;
     uint64_t held_ms;
+    lp_hang_up hang_up;
     uint64_t opaque[16];
 } lp_op;
 
@@ -354,7 +405,8 @@ lp_status lp_op_discard(lp_pool *pool, const lp_lease *lease, lp_op *op);
  */
 lp_status lp_op_chore(lp_pool *pool, lp_op *op);
 
-/* Reports the last step as done, and gives the next. The operation's thread. */
+/* Reports the last step as done, and gives the next. LP_BAD_ARGUMENT for an op->hang_up that is
+ * out of range. The operation's thread. */
 lp_status lp_op_resume(lp_op *op, bool ok);
 
 /* Blocks for the wait, but for at most `slice_ms` (or LP_FOREVER), after which it returns

@@ -39,7 +39,10 @@ unsafe extern "C" fn acquire_slow(
     guard(|| unsafe {
         let (core, out) = (pool_in_form(pool, true)?, output(out)?);
         let lease = driver::acquire(core, boundary::wait(timeout_ms));
-        out.write(lp_lease::new(core, lease.map_err(|failure| status::of(failure.0))?));
+        out.write(lp_lease::new(
+            core,
+            lease.map_err(|failure| status::of_acquire(core, failure.0))?,
+        ));
         Ok(status::OK)
     })
 }

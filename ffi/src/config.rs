@@ -1,13 +1,15 @@
 //! `lp_config`.
 
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
+use std::os::unix::ffi::OsStrExt;
 use std::time::Duration;
 use std::{ptr, slice};
 
 use engine::driver::Hooks;
-use engine::{Config, ConfigError, StrategyKind, Threshold};
+use engine::{Config, ConfigError, Scope, StrategyKind, Threshold};
 
 use crate::boundary::{copy_fields, stated_size};
+use crate::hang_up::lp_hang_up;
 use crate::hooks::Callbacks;
 
 type Test = Option<unsafe extern "C" fn(*mut c_void, *mut c_void) -> bool>;
@@ -47,6 +49,12 @@ pub struct lp_config {
     pub leak: Option<unsafe extern "C" fn(*mut c_void, *const c_char, u32, u64)>,
     pub report: Option<unsafe extern "C" fn(*mut c_void, u32, u32) -> u32>,
     pub should_recover: Option<unsafe extern "C" fn(*mut c_void) -> bool>,
+    hang_up: lp_hang_up,
+    name: *const c_char,
+    name_length: usize,
+    folder: *const c_char,
+    scope: u32,
+    unused: u32,
 }
 
 /// The struct's size in the first release. Later fields are off when they are zero.
@@ -58,8 +66,8 @@ impl lp_config {
     /// Reads a caller's config of any version.
     ///
     /// # Safety
-    /// `config` must be null, or valid for the size that it states.
-    pub unsafe fn read(config: *const Self) -> Result<Self, &'static CStr> {
+    /// `config` must be null, or valid for the size that it states, as must its strings.
+    pub unsafe fn read(config: *const Self) -> Result<(Self, Config), &'static CStr> {
         // SAFETY: passed on from the caller.
         let size = unsafe { stated_size(config) }.map_err(|_| c"config is NULL")?;
         if !(FIRST_SIZE..=ABSURD_SIZE).contains(&size) || size % align_of::<Self>() != 0 {
@@ -78,8 +86,32 @@ impl lp_config {
             copy_fields(config, &raw mut own, size);
             own
         };
-        own.settings().check().map_err(ConfigError::as_c_str)?;
-        own.contradiction().map_or(Ok(own), Err)
+        let mut settings = own.settings();
+        settings.hang_up = own.hang_up.read().map_err(ConfigError::as_c_str)?;
+        // SAFETY: passed on from the caller.
+        unsafe { own.read_sharing(&mut settings) }?;
+        settings.check().map_err(ConfigError::as_c_str)?;
+        own.contradiction().map_or(Ok((own, settings)), Err)
+    }
+
+    /// # Safety
+    /// `name` and `folder` must be null or valid.
+    unsafe fn read_sharing(&self, settings: &mut Config) -> Result<(), &'static CStr> {
+        let scope = [Scope::Process, Scope::Host].into_iter().find(|&it| it as u32 == self.scope);
+        settings.scope = scope.ok_or(c"scope is not an LP_SCOPE_ constant")?;
+        // SAFETY: passed on from the caller.
+        let text = |start: *const c_char, length| unsafe {
+            (!start.is_null()).then(|| match length {
+                0 => CStr::from_ptr(start).to_bytes(),
+                _ => slice::from_raw_parts(start.cast(), length),
+            })
+        };
+        if self.name_length > if self.name.is_null() { 0 } else { isize::MAX as usize } {
+            return Err(c"name_length is not the length of name");
+        }
+        settings.name = text(self.name, self.name_length).map(Into::into);
+        settings.folder = text(self.folder, 0).map(|bytes| OsStr::from_bytes(bytes).into());
+        Ok(())
     }
 
     /// Fields that do not go together.
@@ -95,6 +127,8 @@ impl lp_config {
         let steps = self.create.is_none();
         Some(if self.flags & !(OLDEST_FIRST | STEP_FLAGS) != 0 {
             c"flags has a bit that this version of the library does not know"
+        } else if self.unused != 0 {
+            c"config sets a field that this version of the library does not have"
         } else if steps && callbacks {
             c"create is NULL, which means the step form, but another callback is set"
         } else if !steps && self.flags & STEP_FLAGS != 0 {
@@ -126,7 +160,7 @@ impl lp_config {
         })
     }
 
-    pub fn settings(&self) -> Config {
+    fn settings(&self) -> Config {
         let unless_zero = |ms| (ms != 0).then(|| Duration::from_millis(ms));
         let mut config = Config::default();
         config.max_size = self.max_size;
@@ -167,5 +201,5 @@ crate::layout::matches_header! {
     lp_config: size, max_size, idle_timeout_ms, patience_us, portable, user_data, create, destroy,
     finalize, min_size, max_waiters, max_lifetime_ms, health_interval_ms, leak_threshold_ms,
     breaker_failures, breaker_probes, breaker_cooldown_ms, flags, validate, reset, check,
-    descriptor, leak, report, should_recover
+    descriptor, leak, report, should_recover, hang_up, name, name_length, folder, scope, unused
 }

@@ -6,6 +6,7 @@
 mod boundary;
 mod callbacks;
 mod config;
+mod hang_up;
 mod here;
 mod hit;
 mod hooks;
@@ -13,6 +14,7 @@ mod hooks;
 mod layout;
 mod lease;
 mod pool;
+mod sharing;
 mod stats;
 mod status;
 mod steps;
@@ -29,6 +31,14 @@ extern "C" fn lp_abi_version() -> u32 {
 extern "C" fn lp_shutdown() {
     boundary::guard(|| {
         engine::shutdown();
+        Ok(status::OK)
+    });
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lp_close_all() {
+    boundary::guard(|| {
+        engine::close_all();
         Ok(status::OK)
     });
 }

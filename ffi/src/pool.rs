@@ -5,11 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{ptr, thread};
 
-use engine::driver;
 use engine::raw::{Core, Drained};
+use engine::{BuildError, driver};
 
 use crate::boundary::{breaker_state, guard, input, limit, lp_pool, output};
 use crate::config::lp_config;
+use crate::sharing;
 use crate::status::{self, lp_status};
 
 #[unsafe(no_mangle)]
@@ -17,9 +18,13 @@ unsafe extern "C" fn lp_pool_new(config: *const lp_config, pool: *mut *mut lp_po
     guard(|| {
         let (pool, _) = (output(pool)?, output(config.cast_mut())?);
         // SAFETY: the header's contract.
-        let config = unsafe { lp_config::read(config) }.map_err(|_| status::BAD_ARGUMENT)?;
-        let core = Core::new(&config.settings(), config.hooks(), config.user_data as usize);
-        let core = core.map_err(|_| status::BAD_ARGUMENT)?;
+        let (config, settings) =
+            unsafe { lp_config::read(config) }.map_err(|_| status::BAD_ARGUMENT)?;
+        let core = Core::new(&settings, config.hooks(), config.user_data as usize);
+        let core = core.map_err(|cause| match cause {
+            BuildError::Sharing(cause) => sharing::failed(&cause),
+            _ => status::BAD_ARGUMENT,
+        })?;
         if !core.has_hooks() {
             core.prefill();
         } else if driver::prefill(&core).is_err() {
@@ -38,7 +43,7 @@ unsafe extern "C" fn lp_pool_free(pool: *mut lp_pool) -> lp_status {
     guard(|| {
         // SAFETY: the header's contract.
         let core = unsafe { input(pool) }?;
-        if core.is_in_use() || !core.has_hooks() && core.permits() > 0 {
+        if core.is_in_use() || !core.has_hooks() && core.has_resources() {
             return Err(status::BUSY);
         }
         // SAFETY: the handle came from `Arc::into_raw`, and the caller gives it up.
@@ -113,6 +118,12 @@ unsafe extern "C" fn lp_pool_evict(pool: *mut lp_pool, count: *mut u32) -> lp_st
 }
 
 #[unsafe(no_mangle)]
+unsafe extern "C" fn lp_pool_empty(pool: *mut lp_pool) -> lp_status {
+    // SAFETY: the header's contract.
+    unsafe { act(pool, Core::empty) }
+}
+
+#[unsafe(no_mangle)]
 unsafe extern "C" fn lp_pool_drain(pool: *mut lp_pool, timeout_ms: u64) -> lp_status {
     guard(|| {
         // SAFETY: the header's contract.
@@ -159,8 +170,13 @@ unsafe extern "C" fn lp_pool_leave(pool: *mut lp_pool) -> lp_status {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn lp_pool_id(pool: *const lp_pool) -> u64 {
-    // SAFETY: the header's contract.
-    unsafe { input(pool) }.map_or(0, Core::id)
+    let mut id = 0;
+    guard(|| {
+        // SAFETY: the header's contract.
+        id = unsafe { input(pool) }?.id();
+        Ok(status::OK)
+    });
+    id
 }
 
 #[unsafe(no_mangle)]

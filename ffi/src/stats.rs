@@ -30,8 +30,7 @@ pub struct lp_stats {
     leaks: u64,
     bytes: u64,
     breaker: u32,
-    /// Padding in the header, and so a later field: a newer caller must find it zero.
-    unused: u32,
+    revoked: u64,
 }
 
 #[unsafe(no_mangle)]
@@ -69,7 +68,7 @@ unsafe extern "C" fn lp_pool_stats(pool: *const lp_pool, out: *mut lp_stats) -> 
             leaks: stats.leaks,
             bytes: stats.bytes as u64,
             breaker: stats.breaker as u32,
-            unused: 0,
+            revoked: stats.revoked,
         };
         // SAFETY: `out` is valid for the size that it states.
         unsafe { copy_fields(&raw const stats, out, size) };
@@ -82,5 +81,5 @@ crate::layout::matches_header! {
     lp_stats: size, max_size, in_use, idle, idle_elsewhere, waiting, acquired, timed_out, closed,
     saturated, rejected, failed, created, waits, wait_ns, evicted_idle_timeout, evicted_evict,
     evicted_shutdown, evicted_discard, evicted_rebalance, evicted_lifetime, evicted_unhealthy,
-    leaks, bytes, breaker
+    leaks, bytes, breaker, revoked
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, c_char};
 
-use engine::raw::Refusal;
+use engine::raw::{Core, Refusal};
 
 pub type lp_status = i32;
 
@@ -38,6 +38,7 @@ statuses! {
     CANCELLED = 7, c"the operation was aborted";
     UNAVAILABLE = 8, c"the pool's circuit breaker is open";
     SYSTEM_ERROR = 9, c"a system call failed; errno says why";
+    SHARING_FAILED = 10, c"the pool cannot reach its budget; lp_sharing_error says why";
     NULL_ARGUMENT = 30, c"a required argument is NULL";
     BAD_ARGUMENT = 31, c"an argument is out of range; for a config, lp_config_check names the cause";
     STALE_LEASE = 32, c"the lease or operation has already ended";
@@ -58,6 +59,14 @@ statuses! {
     DO_REPORT_LEAK = 109, c"next step: report a lease that is held too long";
 }
 
+/// As [`of`], for an acquire: it also keeps the cause of a [`SHARING_FAILED`].
+pub fn of_acquire(core: &Core, refusal: Refusal) -> lp_status {
+    match refusal {
+        Refusal::Unshared => crate::sharing::failed(&core.sharing_error()),
+        _ => of(refusal),
+    }
+}
+
 pub fn of(refusal: Refusal) -> lp_status {
     match refusal {
         Refusal::Saturated => SATURATED,
@@ -67,6 +76,7 @@ pub fn of(refusal: Refusal) -> lp_status {
         Refusal::Deadlock => DEADLOCK,
         Refusal::TooManyWaiters => TOO_MANY_WAITERS,
         Refusal::Unavailable => UNAVAILABLE,
+        Refusal::Unshared => SHARING_FAILED,
         Refusal::Cancelled => CANCELLED,
         Refusal::Stale => STALE_LEASE,
         Refusal::WrongThread => WRONG_THREAD,

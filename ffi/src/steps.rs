@@ -6,9 +6,10 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use engine::driver;
-use engine::raw::{self, Core, Lease, Op, Refusal, Reply, Returned, Site, Step, Test};
+use engine::raw::{self, Connection, Core, Lease, Op, Refusal, Reply, Returned, Site, Step, Test};
 
 use crate::boundary::{self, Outcome, guard, lp_pool, output, pool_in_form};
+use crate::hang_up::lp_hang_up;
 use crate::hit;
 use crate::lease::lp_lease;
 use crate::status::{self, lp_status};
@@ -23,6 +24,7 @@ pub struct lp_op {
     line: u32,
     file: *const c_char,
     held_ms: u64,
+    hang_up: lp_hang_up,
     /// One of the constants below, which stray memory is unlikely to match.
     phase: u64,
     /// The last status that was returned.
@@ -38,7 +40,7 @@ union Room {
     size: [u64; 14],
 }
 
-const _: () = assert!(size_of::<lp_op>() == 208);
+const _: () = assert!(size_of::<lp_op>() == 232);
 
 const ACQUIRE_POLLED: u32 = 1;
 
@@ -59,7 +61,7 @@ unsafe fn report(out: NonNull<lp_op>, core: &Core, op: Op, step: Step) -> lp_sta
         // SAFETY: passed on from the caller.
         Step::Leased(lease) => (status::OK, unsafe { lp_lease::new(core, lease) }),
         Step::Done => (status::OK, none()),
-        Step::Failed(refusal) => (status::of(refusal), none()),
+        Step::Failed(refusal) => (status::of_acquire(core, refusal), none()),
         Step::Create => (status::DO_CREATE, none()),
         Step::Destroy(resource) => (status::DO_DESTROY, bare(resource)),
         Step::Wait => (status::DO_WAIT, none()),
@@ -98,6 +100,7 @@ unsafe fn report(out: NonNull<lp_op>, core: &Core, op: Op, step: Step) -> lp_sta
         line: site.line,
         file: site.file as _,
         held_ms,
+        hang_up: lp_hang_up::default(),
         phase,
         step,
         result,
@@ -284,11 +287,19 @@ unsafe fn proceed(op: *mut lp_op, next: impl FnOnce(&Core, &mut Op, &lp_op) -> S
 unsafe extern "C" fn lp_op_resume(op: *mut lp_op, ok: bool) -> lp_status {
     // SAFETY: the header's contract; the operation was begun on the pool that it names.
     unsafe {
+        let made = ok && !op.is_null() && (*op).phase == PENDING && (*op).step == status::DO_CREATE;
+        let Ok(hang_up) = (if made { (*op).hang_up.read() } else { Ok(Default::default()) }) else {
+            return status::BAD_ARGUMENT;
+        };
         proceed(op, |core, inner, op| {
             let reply = match op.step {
                 _ if !ok => Reply::Failed,
                 status::DO_CREATE => {
-                    Reply::Made(op.lease.resource.cast(), Some(op.descriptor).filter(|&it| it >= 0))
+                    let connection = Connection { descriptor: op.descriptor, hang_up };
+                    Reply::Made(
+                        op.lease.resource.cast(),
+                        (op.descriptor >= 0).then_some(connection),
+                    )
                 }
                 _ => Reply::Done,
             };
@@ -339,5 +350,5 @@ unsafe extern "C" fn lp_op_abort(op: *mut lp_op) -> lp_status {
 
 #[cfg(test)]
 crate::layout::matches_header! {
-    lp_op: size, descriptor, pool, lease, outcome, line, file, held_ms, phase as opaque
+    lp_op: size, descriptor, pool, lease, outcome, line, file, held_ms, hang_up, phase as opaque
 }

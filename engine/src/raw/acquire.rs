@@ -1,6 +1,6 @@
 //! An acquire that missed: finding a slot or a permit, and making the resource.
 
-use super::gate::{BREAKER, CLOSED, OVER, WATCHED};
+use super::gate::{BREAKER, CLOSED, WATCHED};
 use super::lane::Lane;
 use super::op::{After, Stage};
 use super::slot::{Held, Kind, PROBE, STALE, Tag};
@@ -26,6 +26,10 @@ impl Core {
     }
 
     pub(super) fn seek(&self, op: &mut Op, lane: &Lane) -> Step {
+        if !self.reach_budget() && !self.is_closed() {
+            return self.refuse(Refusal::Unshared);
+        }
+        self.catch_up();
         if lane.chores() != 0 && !op.did_chores {
             return self.do_chores(op, lane);
         }
@@ -44,6 +48,15 @@ impl Core {
         // Called from a chore, the worker may be sitting on the very permits that it needs.
         if !op.did_chores && self.remind(lane) {
             return self.do_chores(op, lane);
+        }
+        if let Some(member) = self.member() {
+            if !std::mem::replace(&mut op.asked_siblings, true) && self.ask_siblings() {
+                return self.do_chores(op, lane);
+            } else if member.ledger.sweep() {
+                return self.seek(op, lane);
+            } else if op.timeout == 0 {
+                member.call_for_a_try();
+            }
         }
         if op.timeout > 0 {
             return self.enqueue(op, lane);
@@ -64,11 +77,16 @@ impl Core {
         if gate.has(CLOSED) {
             return Some(Refusal::Closed);
         }
-        (gate.has(BREAKER) && self.breaker.is_open()).then_some(Refusal::Unavailable)
+        (gate.has(BREAKER) && self.breaker().is_open()).then_some(Refusal::Unavailable)
+    }
+
+    /// Why a permit must not be filled.
+    pub(super) fn refusal_to_create(&self) -> Option<Refusal> {
+        self.refusal().or_else(|| self.member()?.check_file().err().map(|_| Refusal::Unshared))
     }
 
     pub(super) fn refuse(&self, refusal: Refusal) -> Step {
-        self.tally.refused(refusal);
+        self.tally().refused(refusal);
         Step::Failed(refusal)
     }
 
@@ -90,7 +108,8 @@ impl Core {
                 return None;
             }
         }
-        self.take_idle(lane, lane.leased).or_else(|| self.take_permit(lane.tag(Kind::Creating)))
+        self.take_idle(lane, lane.leased)
+            .or_else(|| self.take_permit(lane.tag(Kind::Creating), None))
     }
 
     /// An idle slot of the caller's own or, in a portable pool, anyone's.
@@ -110,18 +129,14 @@ impl Core {
             .or_else(|| self.slots.take(&self.spare, tag))
     }
 
-    pub(super) fn take_permit(&self, tag: Tag) -> Option<Held> {
-        self.budget.try_take().then(|| self.slots.occupy(tag))
-    }
-
     /// Goes on with a slot that is now leased to the caller, or a permit that is its to fill.
     pub(super) fn admit(&self, op: &mut Op, lane: &Lane, held: Held) -> Step {
         let gate = self.gate.read();
         if held.state.kind() == Kind::Creating {
             // The pool may have closed, tripped or shrunk since the permit was granted.
-            let refusal = self.refusal();
-            if refusal.is_some() || gate.has(OVER) && self.budget.excess() > 0 {
-                self.refund(lane, held);
+            let refusal = self.refusal_to_create();
+            if refusal.is_some() || self.is_over() {
+                self.refund(held);
                 return refusal.map_or_else(|| self.seek(op, lane), |refusal| self.refuse(refusal));
             }
             return self.create(op, held);
@@ -148,8 +163,9 @@ impl Core {
 
     /// Goes on after destroying a resource that was unfit, with another or with its permit.
     pub(super) fn retry(&self, op: &mut Op, lane: &Lane, emptied: Held) -> Step {
+        self.untie(emptied.slot());
         if let Some(refusal) = self.refusal() {
-            self.refund(lane, emptied);
+            self.refund(emptied);
             return self.refuse(refusal);
         }
         let Some(permit) = emptied.shift(lane.tag(Kind::Creating)) else {
@@ -158,20 +174,21 @@ impl Core {
         let unopposed = self.gate.read().waiters() == 0;
         let other = unopposed.then(|| self.take_idle(lane, lane.leased)).flatten();
         if other.is_some() {
-            self.refund(lane, permit);
+            self.refund(permit);
         }
         self.admit(op, lane, other.unwrap_or(permit))
     }
 
     pub(super) fn create(&self, op: &mut Op, permit: Held) -> Step {
         self.start_life(permit.slot());
+        self.show_going(permit.slot().permit.load(Relaxed), false);
         op.stage = Stage::Creating(permit);
         Step::Create
     }
 
     /// Takes the outcome of a [`Step::Create`].
     pub(super) fn commit(&self, op: &mut Op, lane: &Lane, held: Held, reply: Reply) -> Step {
-        let Reply::Made(resource, descriptor) = reply else {
+        let Reply::Made(resource, connection) = reply else {
             self.delay_refill();
             return self.judge(op, lane, held, Outcome::CreateFailed);
         };
@@ -179,8 +196,8 @@ impl Core {
             return Step::Failed(Refusal::Stale);
         };
         held.slot().set_resource(resource);
-        self.note_descriptor(held.slot(), descriptor);
-        self.tally.created();
+        self.tie(held.slot(), connection);
+        self.tally().created();
         self.watch_ages();
         if !op.is_chore {
             return self.lend(op, lane, held);
@@ -195,7 +212,7 @@ impl Core {
     /// Lends a slot that the caller has been working on, unless the pool closed meanwhile.
     fn lend(&self, op: &mut Op, lane: &Lane, held: Held) -> Step {
         if self.is_closed() {
-            self.tally.refused(Refusal::Closed);
+            self.tally().refused(Refusal::Closed);
             return self.destroy(op, lane, held, Reason::Shutdown, After::Fail(Refusal::Closed));
         }
         held.shift(lane.leased)
@@ -207,7 +224,7 @@ impl Core {
             held = held.shift(lane.leased.with(PROBE)).expect("it was only just taken");
             held.slot().probe.store(round, Relaxed);
         }
-        held.slot().count_use();
+        held.slot().meter().count_use();
         self.watch_for_leak(held.slot());
         Step::Leased(Lease(held))
     }

@@ -4,10 +4,11 @@
 //! notes each idle slot's use count. A slot whose count has stood still for the whole timeout is
 //! retired: never early, and at most two ticks late.
 
-use super::Core;
+use super::gate::NEWS;
 use super::slot::{Kind, Slot};
 use super::slots::Entry;
 use super::tally::Reason;
+use super::{Closing, Core};
 use crate::maintenance;
 use crate::sys::{self, NEVER, Nanos, Relaxed, SeqCst};
 
@@ -53,7 +54,9 @@ impl Core {
         let entry = self.slots.entry(slot.index);
         entry.seen_uses.store(0, Relaxed);
         entry.check_due.store(false, Relaxed);
-        slot.leased_at.store(0, Relaxed);
+        if self.config.leak_threshold.is_some() {
+            self.slots.extras(slot).leased_at.store(0, Relaxed);
+        }
         slot.probe.store(0, Relaxed);
         if let Some(lifetime) = self.config.max_lifetime.map(sys::nanos) {
             // The real clock's last digits differ between slots, and between forked workers.
@@ -68,13 +71,16 @@ impl Core {
         self.config.max_lifetime.is_some() && reached(self.about_now()) && reached(self.now())
     }
 
-    /// One visit of the maintenance thread, if the pool is due. It only marks; the chores follow.
-    pub(crate) fn maintain(&self) {
+    /// One visit of the maintenance thread, if the pool is due. It only marks and revokes; the
+    /// chores follow.
+    pub(crate) fn maintain(&self, closings: &mut Vec<Closing>) {
         let now = self.now();
-        if self.due.load(SeqCst) > now {
+        if self.due.load(SeqCst) > now && !self.gate.read().has(NEWS) {
             return;
         }
         self.due.store(NEVER, SeqCst);
+        self.catch_up();
+        self.due.fetch_min(self.patrol(), SeqCst);
         if self.nudged_a_task.swap(false, SeqCst) {
             self.serve(self.lane());
         }
@@ -82,6 +88,7 @@ impl Core {
         let mut above_minimum = (living as u32).saturating_sub(self.config.min_size);
         let alive =
             self.slots.entries().filter(|entry| self.age(entry, &mut above_minimum)).count();
+        self.revoke_all_due(closings);
         self.schedule_checks(now);
         self.schedule_refill(now);
         if alive > 0 {
@@ -110,7 +117,7 @@ impl Core {
     /// Relaxed: the notes are the maintenance thread's. The clock is read after the slot's state.
     fn has_idled(&self, entry: &Entry, slot: &Slot) -> bool {
         let Some(timeout) = self.config.idle_timeout else { return false };
-        let (uses, now) = (slot.uses() as u32 | SEEN, self.now());
+        let (uses, now) = (slot.meter().uses() as u32 | SEEN, self.now());
         if entry.seen_uses.swap(uses, Relaxed) != uses {
             entry.seen_at.store(now, Relaxed);
         }

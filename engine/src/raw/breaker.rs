@@ -36,7 +36,7 @@ const TIMES: u64 = 1 << 36;
 impl Word {
     fn unpack(word: u64) -> Self {
         Self {
-            state: [Active, Inactive, Recovering][(word & 3) as usize],
+            state: [Active, Inactive, Recovering, Active][(word & 3) as usize],
             held: word & 4 != 0,
             misses: word >> 3 & MAX_MISSES,
             count: word >> 6 & u64::from(Threshold::MAX_COUNT),
@@ -73,17 +73,27 @@ impl Word {
         age >= milliseconds && age < TIMES - 1000
     }
 
+    /// Whether the breaker has to see each call.
+    fn is_watching(self) -> bool {
+        self.state != Active || self.count > 0
+    }
+
     fn probe(self) -> u32 {
         (self.round % ROUNDS) as u32 + 1
     }
 }
 
 #[derive(Default)]
-pub(super) struct Breaker(AtomicU64);
+#[repr(transparent)]
+pub(crate) struct Breaker(AtomicU64);
 
 impl Breaker {
     fn read(&self) -> Word {
         Word::unpack(self.0.load(SeqCst))
+    }
+
+    pub fn is_sound(&self) -> bool {
+        self.0.load(SeqCst) & 3 != 3
     }
 
     pub fn is_open(&self) -> bool {
@@ -94,11 +104,13 @@ impl Breaker {
 impl Core {
     /// The breaker's state.
     pub fn breaker_state(&self) -> BreakerState {
-        self.breaker.read().state
+        self.reach_budget();
+        self.breaker().read().state
     }
 
     /// Moves the breaker to any state. Waiters find out when they are next woken.
     pub fn set_breaker(&self, state: BreakerState) {
+        self.reach_budget();
         let now = self.now();
         self.move_breaker(|word| Some(Word { held: state == Inactive, ..word.enter(state, now) }));
     }
@@ -106,22 +118,25 @@ impl Core {
     /// Applies `change` unless it declines, and gives the new word.
     fn move_breaker(&self, change: impl Fn(Word) -> Option<Word>) -> Option<Word> {
         let mut after = None;
-        let _ = self.breaker.0.fetch_update(SeqCst, SeqCst, |word| {
+        let before = self.breaker().0.fetch_update(SeqCst, SeqCst, |word| {
             after = change(Word::unpack(word));
             after.map(Word::pack)
         });
-        if after?.state == Active {
+        let (before, after) = (Word::unpack(before.ok()?), after?);
+        if let Some(member) = self.member()
+            && (before.state, before.is_watching()) != (after.state, after.is_watching())
+        {
+            member.announce(BREAKER);
+        }
+        if after.state == Active {
             self.want_refill();
         }
         self.mirror_breaker();
-        after
+        Some(after)
     }
 
     pub(super) fn mirror_breaker(&self) {
-        self.gate.mirror(BREAKER, || {
-            let word = self.breaker.read();
-            word.state != Active || word.count > 0
-        });
+        self.gate.mirror(BREAKER, || self.breaker().read().is_watching());
     }
 
     /// The step of an acquire that may not go on.

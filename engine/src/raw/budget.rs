@@ -22,6 +22,11 @@ impl Budget {
         self.0.fetch_update(SeqCst, SeqCst, take).is_ok()
     }
 
+    /// Counts a permit that a ledger gave.
+    pub fn add(&self) {
+        self.0.fetch_add(1, SeqCst);
+    }
+
     pub fn refund(&self) {
         let before = self.0.fetch_sub(1, SeqCst);
         debug_assert!(before as u32 > 0, "a permit was refunded twice");

@@ -9,7 +9,7 @@ use super::lane::Lane;
 use super::op::{After, Stage};
 use super::serve::RESERVED;
 use super::signal::{DRIVEN_CHORES, MANUAL_CHORES};
-use super::slot::{Held, Kind, LINKED, NO_LANE, State};
+use super::slot::{CHORE, Held, Kind, LINKED, NO_LANE, Slot, State};
 use super::stack::Stack;
 use super::tally::Reason;
 use super::{Core, Op, Step, Wait, worker};
@@ -25,6 +25,8 @@ pub(super) const LEAVE: u32 = 4;
 pub(super) const REFILL: u32 = 8;
 /// Some leases have been held too long.
 pub(super) const LEAKS: u32 = 16;
+/// As `SHED`, for another member of the pool's ledger.
+pub(super) const GIVE_WAY: u32 = 32;
 
 impl Core {
     /// The signal bit that stands for this pool's chores.
@@ -72,6 +74,7 @@ impl Core {
     /// Begins the caller's next chore in this pool, in `op`.
     pub fn next_chore(&self, op: &mut Op) -> Option<Step> {
         let lane = worker::lane_of(self)?;
+        self.catch_up();
         op.begin(lane, Wait::No);
         op.is_chore = true;
         let mut pending = lane.pending.load(Relaxed);
@@ -83,9 +86,10 @@ impl Core {
             pending |= asked;
         }
         let mut step = None;
-        let chores: [(u32, Begin); 4] = [
+        let chores: [(u32, Begin); 5] = [
             (SWEEP, Self::sweep),
             (SHED, Self::shed),
+            (GIVE_WAY, Self::shed_for_rival),
             (LEAKS, Self::report_leak),
             (REFILL, Self::refill),
         ];
@@ -102,10 +106,10 @@ impl Core {
     }
 
     fn sweep(&self, op: &mut Op, lane: &Lane) -> Option<Step> {
-        let doomed = |state: State| state.kind() == Kind::Doomed && self.may_handle(lane, state);
+        let doomed = |state: State| state.awaits_sweep() && self.may_handle(lane, state);
         for index in lane.cursor.load(Relaxed)..self.slots.len() {
             let Some(slot) = self.slots.find(index) else { continue };
-            let step = if let Some(held) = slot.claim(op.tag(lane, Kind::Destroying), doomed) {
+            let step = if let Some(held) = self.claim_to_destroy(lane, slot, doomed) {
                 op.stage = Stage::Destroying(held, After::Done);
                 Some(Step::Destroy(slot.resource()))
             } else if self.config.upkeep_task {
@@ -124,6 +128,24 @@ impl Core {
             self.compact(lane, &lane.elders);
         }
         None
+    }
+
+    /// Takes a slot that passes `test`, for a chore that destroys it. A revoked one stays so, since
+    /// it has no permit.
+    pub(super) fn claim_to_destroy(
+        &self,
+        lane: &Lane,
+        slot: &Slot,
+        test: impl Fn(State) -> bool,
+    ) -> Option<Held> {
+        let claim = |kind, revoked| {
+            let test = |state: State| test(state) && (state.kind() == Kind::Revoked) == revoked;
+            slot.claim(lane.tag(kind).with(CHORE), test)
+        };
+        // In the order in which a slot moves.
+        claim(Kind::Destroying, false).or_else(|| {
+            claim(Kind::Revoked, true).inspect(|_| self.slots.extras(slot).tether.forget_revoked())
+        })
     }
 
     /// Whether `lane`'s worker may touch the resource of a slot in `state`.
@@ -161,6 +183,7 @@ impl Core {
             match self.next_to_serve() {
                 Some((place, waiter)) if self.can_hand_over(lane, waiter) => {
                     self.grant_or_put_back(lane, place, take()?);
+                    self.queue_moved();
                 }
                 Some(_) => break take()?,
                 None if self.wanted.load(SeqCst) => break take()?,
@@ -168,6 +191,7 @@ impl Core {
             }
         };
         self.wanted.store(false, SeqCst);
+        self.pause_shared_refill();
         Some(self.destroy(op, lane, held, Reason::Rebalance, After::Done))
     }
 }

@@ -1,6 +1,6 @@
 //! The hit: an acquire from the caller's own lane and its release, with nobody waiting.
 //!
-//! Each way is one exchange, on the slot's own cache line. Everything that could stand in its way
+//! Each way is one exchange, on the slot's own cache line, and a store to its meter. Everything that could stand in its way
 //! is folded into two words: the pool's gate and the worker's signal.
 
 use super::lane::Lane;
@@ -31,9 +31,7 @@ impl Core {
     /// [`Core::acquire`].
     #[inline]
     pub fn acquire_hit(&self, here: Here) -> Option<Lease> {
-        let held = self.clear_lane(here)?.lease_newest()?;
-        held.slot().count_use();
-        Some(Lease(held))
+        self.clear_lane(here)?.lease_newest().map(Lease)
     }
 
     /// Returns a lease to the caller's lane, if nothing stands in the way.

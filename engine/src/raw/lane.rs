@@ -113,6 +113,9 @@ impl Lane {
             return None;
         }
         self.set_depth(top);
+        let meter = slot.meter();
+        meter.set_idle(false);
+        meter.count_use();
         Some(Held::new(slot, leased))
     }
 
@@ -120,7 +123,11 @@ impl Lane {
     #[inline]
     pub fn shelve_lease(&self, held: Held) -> bool {
         let idle = held.state.step(Kind::Leased, Kind::Idle);
-        held.state.tag() == self.leased && self.name(held) && held.slot().exchange(held.state, idle)
+        held.state.tag() == self.leased && self.name(held) && {
+            // If the lease is stale, `check_lease` puts this right.
+            held.slot().meter().set_idle(true);
+            held.slot().exchange(held.state, idle)
+        }
     }
 
     /// Names a slot in the next cell, if there is one.

@@ -29,19 +29,18 @@ pub struct Leak {
     pub resource: Resource,
 }
 
-impl Slot {
-    /// Relaxed: the site is only ever shown, and either half is valid alone.
-    fn set_site(&self, site: Site) {
-        self.site_file.store(site.file as u64, Relaxed);
-        self.site_line.store(site.line, Relaxed);
-    }
-}
-
 impl Core {
+    /// Relaxed: the site is only ever shown, and either half is valid alone.
+    fn note_site(&self, slot: &Slot, site: Site) {
+        let extras = self.slots.extras(slot);
+        extras.site_file.store(site.file as u64, Relaxed);
+        extras.site_line.store(site.line, Relaxed);
+    }
+
     pub(super) fn watch_for_leak(&self, slot: &Slot) {
         if self.config.leak_threshold.is_some() {
-            slot.set_site(Site::default());
-            slot.leased_at.store(self.about_now(), SeqCst);
+            self.note_site(slot, Site::default());
+            self.slots.extras(slot).leased_at.store(self.about_now(), SeqCst);
         }
     }
 
@@ -52,7 +51,7 @@ impl Core {
     pub unsafe fn set_site(&self, lease: Lease, site: Site) -> Result<(), Refusal> {
         self.check_lease(self.lane(), lease.0)?;
         if self.config.leak_threshold.is_some() {
-            lease.0.slot().set_site(site);
+            self.note_site(lease.0.slot(), site);
         }
         Ok(())
     }
@@ -60,7 +59,7 @@ impl Core {
     /// When the slot's lease began, and for how long it has been held, if that is too long.
     fn overdue(&self, slot: &Slot) -> Option<(Nanos, Nanos)> {
         let threshold = sys::nanos(self.config.leak_threshold?);
-        let since = slot.leased_at.load(SeqCst);
+        let since = self.slots.extras(slot).leased_at.load(SeqCst);
         if since == 0 || self.about_now().saturating_sub(since) < threshold {
             return None;
         }
@@ -71,13 +70,14 @@ impl Core {
     /// The report of an overdue lease, for the one caller that wins it.
     fn claim_leak(&self, slot: &Slot) -> Option<Leak> {
         let (since, held) = self.overdue(slot)?;
+        let extras = self.slots.extras(slot);
         let site = Site {
-            file: slot.site_file.load(Relaxed) as usize,
-            line: slot.site_line.load(Relaxed),
+            file: extras.site_file.load(Relaxed) as usize,
+            line: extras.site_line.load(Relaxed),
         };
         let leak = Leak { site, held: Duration::from_nanos(held), resource: slot.resource() };
-        slot.leased_at.compare_exchange(since, 0, SeqCst, SeqCst).ok()?;
-        self.tally.leaked();
+        extras.leased_at.compare_exchange(since, 0, SeqCst, SeqCst).ok()?;
+        self.tally().leaked();
         Some(leak)
     }
 
@@ -85,7 +85,7 @@ impl Core {
     pub(super) fn end_leak_watch(&self, slot: &Slot) -> Option<Leak> {
         self.config.leak_threshold?;
         let leak = self.claim_leak(slot);
-        slot.leased_at.store(0, SeqCst);
+        self.slots.extras(slot).leased_at.store(0, SeqCst);
         leak
     }
 

@@ -28,11 +28,16 @@ mod hit;
 mod lane;
 mod lanes;
 mod leaks;
+mod membership;
+mod meter;
 mod op;
+mod permits;
 mod queue;
 mod release;
 mod resize;
 mod retire;
+mod revoke;
+mod rivals;
 mod segments;
 mod serve;
 pub(crate) mod signal;
@@ -41,6 +46,7 @@ mod slots;
 mod stack;
 mod steps;
 mod tally;
+mod tether;
 mod tournament;
 mod upkeep;
 mod wait;
@@ -54,16 +60,23 @@ use std::sync::{Arc, Weak};
 
 use crossbeam_utils::CachePadded;
 
+pub(crate) use self::breaker::Breaker;
+pub(crate) use self::gate::{ALERTS, NEWS, OVER, RIVALS, waiters_in};
 pub use self::hit::Returned;
 pub use self::leaks::{Leak, Site};
+pub(crate) use self::meter::Meter;
 pub use self::op::Op;
 pub use self::retire::Drained;
+pub(crate) use self::revoke::Closing;
 pub use self::steps::{Lease, Refusal, Reply, Step, Test, Wait};
+pub(crate) use self::tally::Tally;
+pub use self::tether::{Connection, HangUp};
+pub(crate) use self::tournament::{TICKET_STEP, is_older};
 pub use self::worker::{Here, has_chores, next_chore, rearm, thread_descriptor};
 use crate::driver::Hooks;
 use crate::registry::Entry;
 use crate::sys::{self, AtomicBool, AtomicU32, AtomicU64, NEVER, Nanos};
-use crate::{Config, ConfigError, ManualClock};
+use crate::{BuildError, Config, ManualClock};
 
 /// A pooled resource, as the core sees it. The core never looks behind the pointer.
 pub type Resource = *mut ();
@@ -87,7 +100,13 @@ pub struct Core {
     slots: slots::Slots,
     /// Idle slots of a portable pool whose worker has gone.
     spare: stack::Stack,
+    /// In a named pool: its own `max_size`, and the ledger's permits that it holds.
     budget: budget::Budget,
+    membership: membership::Membership,
+    /// A resource has had a descriptor.
+    has_wires: AtomicBool,
+    /// Permits whose revoked connections are [`Closing`].
+    closing: AtomicU32,
     /// A try was refused while pinned slots were idle, and nothing has been freed since.
     wanted: AtomicBool,
     dismissed: AtomicBool,
@@ -97,10 +116,10 @@ pub struct Core {
     pub(crate) due: AtomicU64,
     /// A task was nudged, and the maintenance thread will see that it did not stall the queue.
     pub(crate) nudged_a_task: AtomicBool,
-    breaker: breaker::Breaker,
+    own_breaker: Breaker,
     upkeep: upkeep::Upkeep,
     queue: CachePadded<queue::Queue>,
-    tally: tally::Tally,
+    own_tally: Tally,
 }
 
 impl Core {
@@ -110,8 +129,8 @@ impl Core {
         config: &Config,
         hooks: Option<Box<dyn Hooks>>,
         user_data: usize,
-    ) -> Result<Arc<Self>, ConfigError> {
-        config.check()?;
+    ) -> Result<Arc<Self>, BuildError> {
+        config.check().map_err(BuildError::Config)?;
         let entry = Entry::reserve();
         let core = Arc::new_cyclic(|this| Self {
             gate: Default::default(),
@@ -127,30 +146,39 @@ impl Core {
             slots: Default::default(),
             spare: Default::default(),
             budget: budget::Budget::new(config.max_size),
+            membership: Default::default(),
+            has_wires: Default::default(),
+            closing: Default::default(),
             wanted: Default::default(),
             dismissed: Default::default(),
             paused: Default::default(),
             due: AtomicU64::new(NEVER),
             nudged_a_task: Default::default(),
-            breaker: Default::default(),
+            own_breaker: Default::default(),
             upkeep: Default::default(),
             queue: Default::default(),
-            tally: Default::default(),
+            own_tally: Default::default(),
         });
+        // SAFETY: it is the gate's own word, and an `Arc` does not move what it holds.
+        unsafe { core.gate.move_to(None) };
         if config.watches_each_call() {
-            core.gate.set(gate::WATCHED);
+            core.gate.set_for_good(gate::WATCHED);
         }
         core.entry.publish(&core);
+        if config.name.is_some() {
+            core.join_ledger().map_err(BuildError::Sharing)?;
+        }
         Ok(core)
     }
 
-    /// A number from 1 that no other pool of this process has had.
-    #[inline]
+    /// A number from 1 that no other pool of this process has had. Pools that share a budget have
+    /// the same one, which follows from their name and scope.
     pub fn id(&self) -> u64 {
-        self.entry.id
+        self.reach_budget();
+        self.member().map_or(self.entry.id, |member| member.ledger.id)
     }
 
-    /// The id, scrambled so that stray memory is unlikely to match it.
+    /// A number of this pool's alone, which stray memory is unlikely to match.
     #[inline]
     pub fn key(&self) -> u64 {
         self.key

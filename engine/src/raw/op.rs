@@ -55,6 +55,7 @@ pub struct Op {
     pub(super) stage: Stage,
     pub(super) is_chore: bool,
     pub(super) did_chores: bool,
+    pub(super) asked_siblings: bool,
     /// The lane that it began on.
     pub(super) lane: u32,
     /// How long it may wait: 0 for a try.
@@ -75,6 +76,7 @@ impl Default for Op {
             stage: Stage::Ended,
             is_chore: false,
             did_chores: false,
+            asked_siblings: false,
             lane: 0,
             timeout: 0,
             since: 0,
@@ -146,6 +148,7 @@ impl Core {
     /// `op` must have been begun on this pool.
     pub unsafe fn resume(&self, op: &mut Op, reply: Reply) -> Step {
         let ok = !matches!(reply, Reply::Failed);
+        self.catch_up();
         self.advance(op, |op, lane, stage| match stage {
             _ if stage.held().is_some_and(|held| !held.is_current()) => {
                 Step::Failed(Refusal::Stale)
@@ -180,7 +183,7 @@ impl Core {
                 Stage::Waiting(place) => self.give_up(lane, place, op.since),
                 Stage::Creating(held)
                 | Stage::Reporting(held, Outcome::CreateFailed)
-                | Stage::Destroying(held, _) => self.refund(lane, held),
+                | Stage::Destroying(held, _) => self.refund(held),
                 Stage::Testing(held, _)
                 | Stage::ReportingOwnLeak(held, _)
                 | Stage::Reporting(held, _) => {

@@ -54,6 +54,10 @@ pub(super) struct Place {
 }
 
 impl Place {
+    pub fn ticket(self) -> u64 {
+        self.ticket
+    }
+
     fn owns(self, word: u64, flags: u64) -> bool {
         ticket(word) == self.ticket && word & flags != 0
     }
@@ -86,11 +90,12 @@ pub(super) struct Queue {
 }
 
 impl Queue {
-    pub fn join(&self, waiter: Waiter) -> Place {
+    /// A named pool's tickets are its ledger's.
+    pub fn join(&self, waiter: Waiter, ticket: Option<u64>) -> Place {
         let free = self.free.pop(|seat| &self.seats.get(seat).link);
         let place = Place {
             seat: free.unwrap_or_else(|| self.len.fetch_add(1, Relaxed)),
-            ticket: self.next_ticket.fetch_add(TICKET_STEP, Relaxed),
+            ticket: ticket.unwrap_or_else(|| self.next_ticket.fetch_add(TICKET_STEP, Relaxed)),
         };
         let seat = self.seats.get(place.seat);
         seat.since.store(waiter.since, Relaxed);

@@ -7,7 +7,7 @@ use super::serve::RESERVED;
 use super::slot::{Held, Kind, STALE, Slot};
 use super::tally::Reason;
 use super::{Core, Lease, Op, Refusal, Step, Test, Wait};
-use crate::sys::{Relaxed, SeqCst};
+use crate::sys::Relaxed;
 use crate::{Outcome, StrategyKind};
 
 /// How a lease is ending.
@@ -30,6 +30,7 @@ impl Core {
     /// whose memory may be the next holder's by now. Afterwards the worker may have chores.
     pub fn settle(&self) {
         let lane = self.lane();
+        self.catch_up();
         if let Some(slot) = lane.newest() {
             self.vet_shelved(slot);
         }
@@ -50,6 +51,7 @@ impl Core {
         if let Err(refusal) = self.check_lease(lane, held) {
             return Step::Failed(refusal);
         }
+        self.catch_up();
         match self.end_leak_watch(held.slot()) {
             Some(leak) => op
                 .hold(lane, held, |held| (Stage::ReportingOwnLeak(held, ending), Step::Leak(leak))),
@@ -59,6 +61,11 @@ impl Core {
 
     pub(super) fn check_lease(&self, lane: &Lane, held: Held) -> Result<(), Refusal> {
         if !held.is_current() || held.state.kind() != Kind::Leased {
+            // The hit may have marked the meter. A revoked slot's is no longer its own.
+            let kind = held.slot().state().kind();
+            if kind != Kind::Revoked {
+                held.slot().meter().set_idle(kind.looks_idle());
+            }
             Err(Refusal::Stale)
         } else if !self.portable && held.state.lane() != lane.index {
             Err(Refusal::WrongThread)
@@ -98,7 +105,7 @@ impl Core {
         match outcome {
             Outcome::Success => self.give_back(op, lane, held),
             Outcome::Rejected => self.destroy(op, lane, held, Reason::Unhealthy, After::Done),
-            Outcome::CreateFailed if !self.refund(lane, held) => Step::Failed(Refusal::Stale),
+            Outcome::CreateFailed if !self.refund(held) => Step::Failed(Refusal::Stale),
             Outcome::CreateFailed if op.is_chore => Step::Failed(Refusal::CreateFailed),
             Outcome::CreateFailed => self.refuse(Refusal::CreateFailed),
         }
@@ -129,6 +136,9 @@ impl Core {
         if let Some(reason) = self.unwanted(held.slot()) {
             return self.destroy(op, lane, held, reason, After::Done);
         }
+        if self.gives_way(held.slot()) {
+            return self.destroy(op, lane, held, Reason::Rebalance, After::Done);
+        }
         let mut overtaken = None;
         while let Some((place, waiter)) = self.next_to_serve() {
             if !self.can_hand_over(lane, waiter) {
@@ -141,6 +151,7 @@ impl Core {
                 return Step::Failed(Refusal::Stale);
             };
             if self.grant(place, reserved) {
+                self.queue_moved();
                 return Step::Done;
             }
             held = reserved;
@@ -187,7 +198,8 @@ impl Core {
         let Some(held) = held.shift(op.tag(lane, Kind::Destroying)) else {
             return Step::Failed(Refusal::Stale);
         };
-        self.tally.evicted(reason);
+        self.tally().evicted(reason);
+        self.show_going(held.slot().permit.load(Relaxed), true);
         op.stage = Stage::Destroying(held, after);
         Step::Destroy(held.slot().resource())
     }
@@ -196,37 +208,9 @@ impl Core {
     pub(super) fn destroyed(&self, op: &mut Op, lane: &Lane, held: Held, after: After) -> Step {
         match after {
             After::Retry => self.retry(op, lane, held),
-            _ if !self.refund(lane, held) => Step::Failed(Refusal::Stale),
+            _ if !self.refund(held) => Step::Failed(Refusal::Stale),
             After::Done => Step::Done,
             After::Fail(refusal) => Step::Failed(refusal),
         }
-    }
-
-    /// Frees the permit of a slot with no resource, for the next waiter. False if the claim is
-    /// outdated.
-    pub(super) fn refund(&self, lane: &Lane, held: Held) -> bool {
-        let freed = self.free_permit(held);
-        if freed {
-            self.serve_permits(lane);
-        }
-        freed
-    }
-
-    pub(super) fn free_permit(&self, held: Held) -> bool {
-        // The record first, so that whoever gets the permit finds it and allocates no other.
-        let vacated = self.slots.vacate(held);
-        if vacated {
-            self.wanted.store(false, SeqCst);
-            self.budget.refund();
-            let gate = self.gate.read();
-            if gate.has(OVER) {
-                self.mirror_excess();
-            }
-            if gate.has(CLOSED) && self.permits() == 0 {
-                self.wake_workers();
-            }
-            self.want_refill();
-        }
-        vacated
     }
 }

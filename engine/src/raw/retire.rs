@@ -12,6 +12,7 @@ use super::signal::WOKEN;
 use super::slot::{CHORE, Kind, LINKED, NO_LANE, STALE, Slot, State, Tag};
 use super::tally::Reason;
 use super::{Core, worker};
+use crate::sharing::Order;
 use crate::sys::{self, Relaxed, SeqCst};
 
 /// How [`Core::drain`] ended.
@@ -39,21 +40,51 @@ impl Core {
     ) -> Option<u32> {
         let doom =
             |state: State| test(state).then(|| state.then(Tag::new(Kind::Doomed, state.lane())));
+        let permit = slot.permit.load(Relaxed);
         let owner = slot.update(doom)?.lane();
-        self.tally.evicted(reason);
+        self.tally().evicted(reason);
+        self.show_going(permit, true);
         self.assign(owner, SWEEP);
+        if worker::lane_of(self).is_none_or(|lane| lane.index != owner) {
+            self.consider_revoking();
+        }
         Some(owner)
     }
 
-    /// Retires every idle slot, and says how many of them the caller may destroy.
+    /// Retires every idle slot, of every member, and says how many of this pool's the caller may
+    /// destroy.
     pub fn evict(&self) -> u32 {
+        self.reach_budget();
+        self.catch_up();
+        let count = self.retire_idle(Reason::Evict);
+        if let Some(member) = self.member() {
+            self.order_all(member, Order::Evict);
+        }
+        count
+    }
+
+    /// Retires this pool's own idle slots, as its end would, but leaves it open.
+    pub fn empty(&self) {
+        self.retire_idle(Reason::Shutdown);
+    }
+
+    pub(super) fn retire_idle(&self, reason: Reason) -> u32 {
         let mine = worker::lane_of(self).map(|lane| lane.index);
-        let owners = self.slots.iter().filter_map(|slot| self.doom(slot, Reason::Evict));
+        let owners = self.slots.iter().filter_map(|slot| self.doom(slot, reason));
         owners.filter(|&owner| self.portable || Some(owner) == mine).count() as u32
     }
 
-    /// Retires every resource that exists or is being made: idle ones now, the others on return.
+    /// Retires every resource that exists or is being made, in every member: idle ones now, the
+    /// others on return.
     pub fn invalidate(&self) {
+        self.reach_budget();
+        match self.member() {
+            Some(member) => self.order_all(member, Order::Invalidate),
+            None => self.invalidate_own(),
+        }
+    }
+
+    pub(super) fn invalidate_own(&self) {
         for slot in self.slots.iter() {
             let taint = |state: State| match state.kind() {
                 Kind::Creating | Kind::Reserved | Kind::Leased | Kind::Checking => {
@@ -77,7 +108,7 @@ impl Core {
         loop {
             lane.signal.lower(WOKEN);
             *timeout = Duration::from_nanos(deadline.saturating_sub(self.now()));
-            if self.permits() == 0 {
+            if self.is_empty() {
                 return Drained::Empty;
             } else if lane.chores() != 0 {
                 return Drained::Chores;
@@ -97,12 +128,12 @@ impl Core {
 
     /// Fails the waiters and later acquires. Retires idle slots now, and leased ones on return.
     pub fn close(&self) {
-        self.gate.set(CLOSED);
+        self.gate.set_for_good(CLOSED);
         self.wake_upkeep_task();
         self.queue.wake_all();
-        for slot in self.slots.iter() {
-            self.doom(slot, Reason::Shutdown);
-        }
+        self.empty();
+        self.show_figure();
+        self.queue_moved();
     }
 
     /// Whether [`close`](Self::close) has been called.
@@ -123,7 +154,8 @@ impl Core {
     /// Whether a caller has a lease, a wait or a pending step.
     pub fn is_in_use(&self) -> bool {
         let callers = |state: State| {
-            !matches!(state.kind(), Kind::Vacant | Kind::Idle | Kind::Doomed) && !state.has(CHORE)
+            !matches!(state.kind(), Kind::Vacant | Kind::Idle | Kind::Doomed | Kind::Revoked)
+                && !state.has(CHORE)
         };
         // The queue first: a grant is on its slot before its waiter leaves the count.
         self.gate.read().waiters() > 0
@@ -178,7 +210,7 @@ impl Core {
 
     /// Whether a slot is marked for `lane` to destroy. Whoever marked it may not have asked yet.
     pub(super) fn has_doomed_own(&self, lane: &Lane) -> bool {
-        let doomed = |state: State| state.kind() == Kind::Doomed && state.lane() == lane.index;
+        let doomed = |state: State| state.awaits_sweep() && state.lane() == lane.index;
         !self.portable && self.slots.iter().any(|slot| doomed(slot.state()))
     }
 
@@ -197,8 +229,8 @@ impl Core {
             for slot in self.slots.iter() {
                 let mine =
                     |state: State| state.lane() == lane.index && state.kind() != Kind::Vacant;
-                if let Some(held) = slot.claim(lane.tag(Kind::Destroying).with(CHORE), mine) {
-                    self.refund(lane, held);
+                if let Some(held) = self.claim_to_destroy(lane, slot, mine) {
+                    self.refund(held);
                 }
             }
             let idle = lane.take(&self.slots, lane.leased);

@@ -101,6 +101,13 @@ impl<T: Default> Segments<T> {
         &self.ensure(segment)[offset]
     }
 
+    /// An element, if it has been allocated.
+    #[inline]
+    pub fn find(&self, index: u32) -> Option<&T> {
+        let (segment, offset) = locate(index);
+        Some(&self.segment(segment)?[offset])
+    }
+
     /// The allocated elements, in order.
     pub fn iter(&self) -> impl Iterator<Item = &T> {
         self.segments().flatten()

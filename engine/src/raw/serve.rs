@@ -41,19 +41,34 @@ impl Core {
         while let Some((place, waiter)) = self.next_to_serve() {
             let idle = self.can_hand_over(lane, waiter);
             let idle = idle.then(|| self.take_idle(lane, RESERVED)).flatten();
-            let Some(held) = idle.or_else(|| self.take_permit(PROMISED)) else {
-                return self.ask_to_shed(false);
+            let Some(held) = idle.or_else(|| self.take_permit(PROMISED, Some(place))) else {
+                self.ask_to_shed(false);
+                break;
             };
             self.grant_or_put_back(lane, place, held);
         }
+        self.queue_moved();
     }
 
     /// As [`serve`](Self::serve), for a caller that freed only a permit: it walks no lanes.
-    pub(super) fn serve_permits(&self, lane: &Lane) {
-        while let Some((place, _)) = self.next_to_serve()
-            && let Some(held) = self.take_permit(PROMISED)
-        {
-            self.grant_or_put_back(lane, place, held);
+    pub(super) fn serve_permits(&self) {
+        if let Some(member) = self.member() {
+            return self.serve_from_ledger(member, false);
+        }
+        while self.next_to_serve().is_some_and(|(place, _)| self.grant_permit(place)) {}
+    }
+
+    /// False if there is no permit for the waiter at `place`.
+    pub(super) fn grant_permit(&self, place: Place) -> bool {
+        let held = self.take_permit(PROMISED, Some(place));
+        held.inspect(|&held| _ = self.grant(place, held) || self.free_permit(held)).is_some()
+    }
+
+    /// Follows each change of the oldest waiter, which a named pool shows in its ledger.
+    #[inline]
+    pub(super) fn queue_moved(&self) {
+        if let Some(member) = self.member() {
+            self.serve_from_ledger(member, false);
         }
     }
 
@@ -112,6 +127,7 @@ impl Core {
                 self.wanted.store(true, SeqCst);
             }
             self.ask(lane, SHED);
+            self.consider_revoking();
         }
     }
 }

@@ -6,6 +6,7 @@
 use std::ptr::NonNull;
 
 use super::Resource;
+use super::meter::Meter;
 use super::stack::Link;
 use crate::sys::{AtomicPtr, AtomicU32, AtomicU64, Relaxed, SeqCst};
 
@@ -20,6 +21,7 @@ use crate::sys::{AtomicPtr, AtomicU32, AtomicU64, Relaxed, SeqCst};
 /// | Checking   | yes    | yes      | the operation that holds it                    |
 /// | Doomed     | yes    | yes      | a chore: its lane's (pinned) or anyone's       |
 /// | Destroying | yes    | going    | the operation that holds it                    |
+/// | Revoked    |        | dead     | its lane's chore, which holds it with `CHORE`  |
 ///
 /// A pinned lane that ends may also take back whatever carries its index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +35,14 @@ pub(super) enum Kind {
     Doomed,
     Destroying,
     Checking,
+    Revoked,
+}
+
+impl Kind {
+    /// Whether the statistics count it as idle.
+    pub fn looks_idle(self) -> bool {
+        matches!(self, Self::Idle | Self::Reserved | Self::Doomed)
+    }
 }
 
 /// `version << 32 | lane << 8 | flags | kind`. Each change of kind raises the version.
@@ -74,8 +84,10 @@ impl Tag {
 impl State {
     pub fn kind(self) -> Kind {
         use Kind::*;
-        const KINDS: [Kind; 9] =
-            [Vacant, Promised, Creating, Idle, Reserved, Leased, Doomed, Destroying, Checking];
+        const KINDS: [Kind; 10] = [
+            Vacant, Promised, Creating, Idle, Reserved, Leased, Doomed, Destroying, Checking,
+            Revoked,
+        ];
         KINDS[(self.0 & KIND) as usize]
     }
 
@@ -91,6 +103,11 @@ impl State {
     /// Whether it has a resource that is not on its way out.
     pub fn has_live_resource(self) -> bool {
         matches!(self.kind(), Kind::Idle | Kind::Reserved | Kind::Leased | Kind::Checking)
+    }
+
+    /// Whether it is marked, and its chore has not begun.
+    pub fn awaits_sweep(self) -> bool {
+        matches!(self.kind(), Kind::Doomed | Kind::Revoked) && !self.has(CHORE)
     }
 
     pub fn has(self, flag: u64) -> bool {
@@ -123,16 +140,15 @@ pub(super) struct Slot {
     state: AtomicU64,
     /// Relaxed: written by the holder, and published by its next change of `state`.
     resource: AtomicPtr<()>,
-    /// Leases that this record has served. Relaxed: as `resource`.
-    uses: AtomicU64,
+    /// `own_meter`, or its permit's in the ledger. Relaxed: as `resource`. Loom leaves it out.
+    meter: std::sync::atomic::AtomicPtr<Meter>,
+    pub own_meter: Meter,
+    /// Its permit's number in the ledger. Relaxed: as `resource`.
+    pub permit: AtomicU32,
     pub link: Link,
     pub index: u32,
     /// When the resource's lifetime ends. Relaxed: as `resource`.
     pub expires_at: AtomicU64,
-    /// When a lease that may yet be reported as leaked began, or 0. Its store publishes the site.
-    pub leased_at: AtomicU64,
-    pub site_file: AtomicU64,
-    pub site_line: AtomicU32,
     /// The breaker's round that this lease is a probe of, or 0 between leases too. Relaxed: as
     /// `resource`.
     pub probe: AtomicU32,
@@ -142,8 +158,24 @@ pub(super) struct Slot {
 const _: () = assert!(size_of::<Slot>() == 64);
 
 impl Slot {
-    pub fn new(index: u32) -> Self {
-        Self { index, ..Self::default() }
+    /// A record that is never moved.
+    pub fn allocate(index: u32) -> *mut Self {
+        let slot = Box::into_raw(Box::new(Self { index, ..Self::default() }));
+        // SAFETY: it is new, and its own meter lives as long as it does.
+        unsafe { (*slot).use_meter(None) };
+        slot
+    }
+
+    /// # Safety
+    /// The meter must live as long as the record is used.
+    pub unsafe fn use_meter(&self, meter: Option<&Meter>) {
+        self.meter.store(std::ptr::from_ref(meter.unwrap_or(&self.own_meter)).cast_mut(), Relaxed);
+    }
+
+    #[inline]
+    pub fn meter(&self) -> &Meter {
+        // SAFETY: by the contract of `use_meter`, which `allocate` calls.
+        unsafe { &*self.meter.load(Relaxed) }
     }
 
     #[inline]
@@ -168,8 +200,29 @@ impl Slot {
 
     /// Takes the slot for `tag` if its state passes `test`.
     pub fn claim(&self, tag: Tag, test: impl Fn(State) -> bool) -> Option<Held> {
-        let state = self.update(|state| test(state).then(|| state.then(tag)))?;
-        Some(Held::new(self, state))
+        loop {
+            let before = Some(self.state()).filter(|&state| test(state))?;
+            if let Some(held) = self.change(before, before.then(tag)) {
+                return Some(held);
+            }
+        }
+    }
+
+    /// An exchange that keeps the meter true. That is written on the side of the exchange on which
+    /// the caller is the holder.
+    #[inline]
+    pub fn change(&self, from: State, to: State) -> Option<Held> {
+        let (was_idle, is_idle) = (from.kind().looks_idle(), to.kind().looks_idle());
+        if is_idle && !was_idle {
+            self.meter().set_idle(true);
+        }
+        if !self.exchange(from, to) {
+            return None;
+        }
+        if was_idle && !is_idle {
+            self.meter().set_idle(false);
+        }
+        Some(Held::new(self, to))
     }
 
     #[inline]
@@ -179,17 +232,6 @@ impl Slot {
 
     pub fn set_resource(&self, resource: Resource) {
         self.resource.store(resource, Relaxed);
-    }
-
-    #[inline]
-    pub fn uses(&self) -> u64 {
-        self.uses.load(Relaxed)
-    }
-
-    /// Only the holder counts, so this needs no exchange.
-    #[inline]
-    pub fn count_use(&self) {
-        self.uses.store(self.uses() + 1, Relaxed);
     }
 }
 

@@ -3,6 +3,7 @@
 use super::segments::Segments;
 use super::slot::{Held, Kind, LINKED, NO_LANE, Slot, State, Tag};
 use super::stack::Stack;
+use super::tether::Tether;
 use crate::sys::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, SeqCst};
 
 #[derive(Default)]
@@ -14,8 +15,17 @@ pub(super) struct Entry {
     pub seen_at: AtomicU64,
     /// The slot is due for a health check.
     pub check_due: AtomicBool,
-    /// A [`Descriptor`](crate::sys::Descriptor). Relaxed: only a fork child reads it.
-    pub descriptor: AtomicU64,
+}
+
+/// What only a pool with a leak threshold or with descriptors keeps for each record.
+#[derive(Default)]
+#[repr(align(64))]
+pub(super) struct Extras {
+    /// When a lease that may yet be reported as leaked began, or 0. Its store publishes the site.
+    pub leased_at: AtomicU64,
+    pub site_file: AtomicU64,
+    pub site_line: AtomicU32,
+    pub tether: Tether,
 }
 
 impl Entry {
@@ -40,6 +50,7 @@ impl Drop for Entry {
 #[derive(Default)]
 pub(super) struct Slots {
     entries: Segments<Entry>,
+    extras: Segments<Extras>,
     len: AtomicU32,
     free: Stack,
 }
@@ -58,11 +69,25 @@ impl Slots {
         self.entries.get(index)
     }
 
+    /// A record's extras, made now if need be.
+    pub fn extras(&self, slot: &Slot) -> &Extras {
+        self.extras.get(slot.index)
+    }
+
+    /// A record's tether, if it may have one.
+    #[inline]
+    pub fn tether(&self, slot: &Slot) -> Option<&Tether> {
+        Some(&self.extras.find(slot.index)?.tether)
+    }
+
     /// Outdates every claim and leaks the records, which those may still point to, in a fork child.
     pub fn forget(&self) {
         for slot in self.iter() {
+            // SAFETY: it is the record's own.
+            unsafe { slot.use_meter(None) };
             slot.claim(Tag::new(Kind::Vacant, NO_LANE), |_| true);
         }
+        self.extras.forget();
         self.entries.forget();
         self.len.store(0, SeqCst);
         self.free.forget();
@@ -73,7 +98,7 @@ impl Slots {
     }
 
     pub fn bytes(&self) -> usize {
-        self.entries.bytes() + self.len() as usize * size_of::<Slot>()
+        self.entries.bytes() + self.extras.bytes() + self.len() as usize * size_of::<Slot>()
     }
 
     pub fn entries(&self) -> impl Iterator<Item = &Entry> {
@@ -93,8 +118,7 @@ impl Slots {
     #[cold]
     fn allocate(&self) -> &Slot {
         let index = self.len.fetch_add(1, SeqCst);
-        let slot = Box::into_raw(Box::new(Slot::new(index)));
-        self.entries.get(index).slot.store(slot, SeqCst);
+        self.entries.get(index).slot.store(Slot::allocate(index), SeqCst);
         self.get(index)
     }
 
@@ -125,9 +149,9 @@ impl Slots {
             let before = slot.state();
             let idle = before.kind() == Kind::Idle;
             let after = State(if idle { before.then(tag) } else { before }.0 & !LINKED);
-            if slot.exchange(before, after) {
+            if let Some(held) = slot.change(before, after) {
                 self.recycle(slot, after);
-                return idle.then(|| Held::new(slot, after));
+                return idle.then_some(held);
             }
         }
     }

@@ -1,12 +1,11 @@
 //! What the core and its drivers say to each other.
 
-use std::os::fd::RawFd;
 use std::time::Duration;
 
 #[cfg(doc)]
 use super::Core;
 use super::slot::{Held, State};
-use super::{Leak, Resource};
+use super::{Connection, Leak, Resource};
 use crate::Outcome;
 
 /// A slot that is checked out. It may be copied, and the first copy to be returned ends it.
@@ -66,6 +65,8 @@ pub enum Refusal {
     TooManyWaiters,
     /// The circuit breaker is open.
     Unavailable,
+    /// A named pool cannot reach its budget. [`Core::sharing_error`] says why.
+    Unshared,
     /// The caller aborted.
     Cancelled,
     /// The lease or operation had already ended. Nothing changed.
@@ -118,8 +119,8 @@ pub enum Test {
 pub enum Reply {
     /// It succeeded.
     Done,
-    /// It made this resource, with a descriptor that a fork child must not share.
-    Made(Resource, Option<RawFd>),
+    /// It made this resource.
+    Made(Resource, Option<Connection>),
     /// It failed.
     Failed,
 }

@@ -21,6 +21,7 @@ pub(super) enum Reason {
 
 /// Relaxed throughout: a statistic orders nothing.
 #[derive(Default)]
+#[repr(transparent)]
 struct Counter(AtomicU64);
 
 impl Counter {
@@ -33,8 +34,10 @@ impl Counter {
     }
 }
 
+/// Part of a ledger's format.
 #[derive(Default)]
-pub(super) struct Tally {
+#[repr(C)]
+pub(crate) struct Tally {
     waits: Counter,
     wait_time: Counter,
     timed_out: Counter,
@@ -44,6 +47,7 @@ pub(super) struct Tally {
     failed: Counter,
     created: Counter,
     leaks: Counter,
+    revoked: Counter,
     evicted: [Counter; 7],
 }
 
@@ -53,7 +57,10 @@ impl Tally {
             Refusal::Timeout => &self.timed_out,
             Refusal::Closed => &self.closed,
             Refusal::Saturated => &self.saturated,
-            Refusal::Deadlock | Refusal::TooManyWaiters | Refusal::Unavailable => &self.rejected,
+            Refusal::Deadlock
+            | Refusal::TooManyWaiters
+            | Refusal::Unavailable
+            | Refusal::Unshared => &self.rejected,
             Refusal::CreateFailed => &self.failed,
             Refusal::Cancelled | Refusal::Stale | Refusal::WrongThread => return,
         };
@@ -72,11 +79,18 @@ impl Tally {
             failed,
             created,
             leaks,
+            revoked,
             evicted,
         } = self;
-        let singles =
-            [waits, wait_time, timed_out, closed, saturated, rejected, failed, created, leaks];
+        let singles = [
+            waits, wait_time, timed_out, closed, saturated, rejected, failed, created, leaks,
+            revoked,
+        ];
         singles.into_iter().chain(evicted).for_each(|counter| counter.0.store(0, Relaxed));
+    }
+
+    pub fn revoked(&self) {
+        self.revoked.add(1);
     }
 
     pub fn leaked(&self) {
@@ -87,7 +101,7 @@ impl Tally {
         self.created.add(1);
     }
 
-    pub fn evicted(&self, reason: Reason) {
+    pub(super) fn evicted(&self, reason: Reason) {
         self.evicted[reason as usize].add(1);
     }
 
@@ -98,9 +112,11 @@ impl Tally {
 }
 
 impl Core {
-    /// A snapshot, which is exact when the pool is at rest.
+    /// A snapshot, which is exact when the pool is at rest. A named pool counts all its members.
     pub fn stats(&self) -> Stats {
-        let tally = &self.tally;
+        self.reach_budget();
+        self.member().map(|member| member.ledger.sweep());
+        let tally = self.tally();
         let evicted = |reason: Reason| tally.evicted[reason as usize].get();
         let mut stats = Stats {
             max_size: self.budget.read().1,
@@ -123,16 +139,18 @@ impl Core {
                 unhealthy: evicted(Reason::Unhealthy),
             },
             leaks: tally.leaks.get(),
+            revoked: tally.revoked.get(),
+            in_use: self.closing.load(Relaxed),
             breaker: self.breaker_state(),
             bytes: size_of::<Self>() + self.slots.bytes() + self.lanes.bytes() + self.queue.bytes(),
             ..Stats::default()
         };
         let mine = worker::lane_of(self).map(|lane| lane.index);
         for slot in self.slots.iter() {
-            stats.acquired += slot.uses();
+            stats.acquired += slot.own_meter.uses();
             let state = slot.state();
             match state.kind() {
-                Kind::Vacant | Kind::Promised => {}
+                Kind::Vacant | Kind::Promised | Kind::Revoked => {}
                 Kind::Reserved => stats.idle += 1,
                 Kind::Idle | Kind::Doomed => {
                     stats.idle += 1;
@@ -143,11 +161,9 @@ impl Core {
                 }
             }
         }
+        if let Some(member) = self.member() {
+            member.widen(&mut stats);
+        }
         stats
-    }
-
-    /// The permits that are out.
-    pub fn permits(&self) -> u32 {
-        self.budget.read().0
     }
 }

@@ -11,7 +11,7 @@ use crate::sys::{AtomicU64, FAN_OUT, Relaxed, SeqCst};
 
 /// Every word is `ticket << 24 | rest << 1 | WAITING`. In a node, `rest` is a version; in a leaf
 /// it is the queue's to use.
-pub(super) const TICKET_STEP: u64 = 1 << 24;
+pub(crate) const TICKET_STEP: u64 = 1 << 24;
 pub(super) const WAITING: u64 = 1;
 
 pub(super) fn ticket(word: u64) -> u64 {
@@ -19,7 +19,7 @@ pub(super) fn ticket(word: u64) -> u64 {
 }
 
 /// Tickets wrap, so they compare by distance.
-pub(super) fn is_older(a: u64, b: u64) -> bool {
+pub(crate) fn is_older(a: u64, b: u64) -> bool {
     (ticket(a).wrapping_sub(ticket(b)) as i64) < 0
 }
 

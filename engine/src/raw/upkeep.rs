@@ -155,7 +155,12 @@ impl Core {
         if declines {
             return None;
         }
-        let permit = self.take_permit(op.tag(lane, Kind::Creating))?;
+        let permit = self.take_permit(op.tag(lane, Kind::Creating), None)?;
+        if self.is_over() || self.refusal_to_create().is_some() {
+            self.delay_refill();
+            self.refund(permit);
+            return None;
+        }
         Some(self.create(op, permit))
     }
 }

@@ -1,5 +1,6 @@
 //! A waiter's own side: joining the queue, sleeping, and leaving with or without a grant.
 
+use std::sync::Arc;
 use std::task::Waker;
 use std::time::Duration;
 
@@ -10,6 +11,7 @@ use super::signal::WOKEN;
 use super::slot::{Held, Kind};
 use super::{Core, Op, Refusal, Step};
 use crate::config::MAX_WAITERS;
+use crate::sharing::Member;
 use crate::sys::{self, NEVER, Nanos};
 
 /// How long a waiter that was overtaken sleeps before it looks again. Waking it for every release
@@ -18,7 +20,7 @@ const NAP: Nanos = 200_000;
 
 impl Core {
     pub(super) fn enqueue(&self, op: &mut Op, lane: &Lane) -> Step {
-        if op.timeout == NEVER && !op.polled && self.holds_everything(lane) {
+        if op.timeout == NEVER && !op.polled && self.holds_everything() {
             return self.refuse(Refusal::Deadlock);
         }
         if !self.gate.add_waiter(self.config.max_waiters.unwrap_or(MAX_WAITERS)) {
@@ -28,13 +30,14 @@ impl Core {
         if op.deadline == 0 {
             op.deadline = op.since.saturating_add(op.timeout);
         }
-        let place = self.queue.join(Waiter {
-            lane: lane.index,
-            since: op.since,
-            polled: op.polled,
-            cpu: sys::cpu(),
-        });
-        if !self.queue.has_older(place) {
+        let waiter =
+            Waiter { lane: lane.index, since: op.since, polled: op.polled, cpu: sys::cpu() };
+        let place = self.queue.join(waiter, self.member().map(Member::draw_ticket));
+        let is_oldest = !self.queue.has_older(place);
+        if let Some(member) = self.member() {
+            self.begin_patrols(member, is_oldest, op.polled);
+        }
+        if is_oldest {
             self.serve(lane);
         }
         op.stage = Stage::Waiting(place);
@@ -42,23 +45,29 @@ impl Core {
     }
 
     /// Whether every permit is in this worker's own hands, where no other can free it.
-    fn holds_everything(&self, lane: &Lane) -> bool {
+    fn holds_everything(&self) -> bool {
+        let add = |(held, limit): (u32, u32), sibling: Arc<Self>| {
+            let figure = if sibling.is_closed() { limit } else { sibling.budget.read().1 };
+            Some((held + sibling.held_by_caller()?, limit.min(figure)))
+        };
+        let own = self.held_by_caller().map(|held| (held, self.budget.read().1));
+        let all = own.and_then(|own| self.siblings().try_fold(own, add));
+        all.is_some_and(|(held, limit)| held >= limit)
+    }
+
+    /// How many permits the caller holds, unless somebody else could free one of this pool's.
+    fn held_by_caller(&self) -> Option<u32> {
         if self.portable {
-            return false;
+            return None;
         }
-        let mut held = 0;
-        for state in self.slots.iter().map(|slot| slot.state()) {
-            match state.kind() {
-                Kind::Vacant => {}
-                Kind::Leased | Kind::Creating | Kind::Checking | Kind::Destroying
-                    if state.lane() == lane.index =>
-                {
-                    held += 1;
-                }
-                _ => return false,
+        let mine = self.lane().index;
+        self.slots.iter().map(|slot| slot.state()).try_fold(0, |held, state| match state.kind() {
+            Kind::Vacant | Kind::Revoked => Some(held),
+            Kind::Leased | Kind::Creating | Kind::Checking | Kind::Destroying => {
+                (state.lane() == mine).then_some(held + 1)
             }
-        }
-        held >= self.budget.read().1
+            _ => None,
+        })
     }
 
     /// Blocks for a [`Step::Wait`], and gives the next step. After `slice` that is `Wait` again,
@@ -138,7 +147,7 @@ impl Core {
             }
             let now = self.now();
             let leaving = now >= end || lane.chores() != 0;
-            let mut until = op.deadline.min(end);
+            let mut until = op.deadline.min(end).min(self.patrol());
             if self.is_nudged(place) {
                 let impatient_at = op.since.saturating_add(self.patience);
                 if leaving || now >= impatient_at || self.config.clock.is_some() {
@@ -169,6 +178,7 @@ impl Core {
 
     /// Ends the wait if it is over.
     pub(super) fn review(&self, op: &mut Op, lane: &Lane, place: Place) -> Step {
+        self.catch_up();
         let Some(standing) = self.queue.standing(place) else {
             return Step::Failed(Refusal::Stale);
         };
@@ -213,8 +223,9 @@ impl Core {
         let standing = self.queue.leave(place)?;
         if standing.grant.is_none() {
             self.gate.remove_waiter();
+            self.queue_moved();
         }
-        self.tally.waited(self.now().saturating_sub(since));
+        self.tally().waited(self.now().saturating_sub(since));
         let slot = standing.grant.map(|index| self.slots.get(index));
         Some((standing, slot.map(|slot| Held::new(slot, slot.state()))))
     }

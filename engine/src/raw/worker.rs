@@ -190,6 +190,14 @@ fn find_pool(from: usize, test: impl Fn(&Core, &Lane) -> bool) -> Option<Arc<Cor
     })
 }
 
+/// The pools that the caller has a lane in, and that pass `test`.
+pub(super) fn pools(test: impl Fn(&Core) -> bool) -> impl Iterator<Item = Arc<Core>> {
+    let mut from = 0;
+    std::iter::from_fn(move || {
+        find_pool(from, |core, _| test(core)).inspect(|core| from = core.entry.index + 1)
+    })
+}
+
 /// Any pool that the caller has a lane in.
 pub(crate) fn any_pool() -> Option<Arc<Core>> {
     find_pool(0, |_, _| true)

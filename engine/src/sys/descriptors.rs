@@ -60,12 +60,26 @@ impl Descriptor {
         Self((status.st_ino ^ status.st_dev << 20) << 32 | (descriptor as u64 + 1))
     }
 
+    /// Its number, if that still names the same file.
+    pub fn current(self) -> Option<RawFd> {
+        let descriptor = (self.0 as RawFd).wrapping_sub(1);
+        (self.0 != 0 && Self::of(descriptor) == self).then_some(descriptor)
+    }
+
+    /// Puts `/dev/null` in its place, so that its owner can say goodbye with no error or `SIGPIPE`.
+    pub fn mute(self) {
+        let null = || std::fs::File::options().read(true).write(true).open("/dev/null");
+        if let Some(descriptor) = self.current()
+            && let Ok(null) = null()
+        {
+            // SAFETY: the number stays open for its owner, which is all that the owner relies on.
+            unsafe { libc::dup3(null.as_raw_fd(), descriptor, libc::O_CLOEXEC) };
+        }
+    }
+
     /// Puts a socket that is connected to nothing in the descriptor's place.
     pub fn cut_off(self) {
-        let descriptor = (self.0 as RawFd).wrapping_sub(1);
-        if self.0 == 0 || Self::of(descriptor) != self {
-            return;
-        }
+        let Some(descriptor) = self.current() else { return };
         // SAFETY: the number stays open for its owner, which is all that the owner relies on. The
         // child has one thread, so if no descriptor is left, the one just closed is the next made.
         unsafe {

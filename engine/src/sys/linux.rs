@@ -22,6 +22,16 @@ pub(crate) const CELLS: usize = 7;
 /// How long a waiter spins before it sleeps: about what one wake-up costs the waker.
 pub(crate) const SPIN: Nanos = 3_000;
 
+/// The permits, the members and the processes that a ledger has room for.
+pub(crate) const ROOM: usize = crate::MAX_SHARED as usize;
+
+/// How many ledgers stay open with no pool, in process scope and in host scope. One of the latter
+/// takes three descriptors.
+pub(crate) const UNUSED_LEDGERS: [usize; 2] = [1024, 32];
+
+/// How often the waiters of a named pool look for what a dead process left undone.
+pub(crate) const PATROL: Nanos = 50_000_000;
+
 const SECOND: Nanos = 1_000_000_000;
 
 fn read_clock(

@@ -9,7 +9,13 @@
 //! names the `SeqCst` one that publishes it, or is a statistic that orders nothing.
 
 mod descriptors;
+mod doorbell;
+mod files;
+mod wire;
 pub(crate) use descriptors::{Bell, Descriptor, at_fork};
+pub(crate) use doorbell::{Doorbell, is_deserted};
+pub(crate) use files::{Lock, Mapping, PLAIN_FILE, close, is_locked, is_mount_root, lock, user};
+pub(crate) use wire::{Watch, Wire, await_input, input};
 
 #[cfg(not(loom))]
 mod linux;

@@ -10,6 +10,10 @@ use super::{NEVER, Nanos};
 pub(crate) const FAN_OUT: usize = 2;
 pub(crate) const CELLS: usize = 1;
 pub(crate) const SPIN: Nanos = 0;
+/// A model must not depend on patrols.
+pub(crate) const PATROL: Nanos = NEVER;
+pub(crate) const ROOM: usize = 3;
+pub(crate) const UNUSED_LEDGERS: [usize; 2] = [0, 0];
 
 pub(crate) fn cpu() -> u32 {
     0
@@ -99,6 +103,10 @@ impl AtomicWaker {
 pub(crate) struct Guard;
 
 pub(crate) struct LocalHandle;
+
+impl Drop for LocalHandle {
+    fn drop(&mut self) {}
+}
 
 pub(crate) fn join_collector() -> LocalHandle {
     LocalHandle

@@ -32,7 +32,7 @@ void lanepool_driver_retire(lanepool_driver *driver)
 {
     /* Not a close: at shutdown, later destructors may still use the pool. */
     driver->retired = true;
-    lp_pool_evict(driver->engine, NULL);
+    lp_pool_empty(driver->engine);
 
     zend_fiber_switch_block();
     lanepool_run_chores_of(driver);

@@ -45,6 +45,7 @@ class Op(Structure):
         ("line", c_uint32),
         ("file", c_char_p),
         ("held_ms", c_uint64),
+        ("hang_up", c_uint32 * 6),
         ("opaque", c_uint64 * 16),
     ]
 

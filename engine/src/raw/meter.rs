@@ -1,0 +1,40 @@
+//! What a slot shows of itself. A named pool's meters are in its ledger, so any process can read
+//! them, and nothing that another process writes can make a slot anybody's.
+
+use crate::sys::{AtomicU32, AtomicU64, Relaxed, SeqCst};
+
+/// Only the slot's holder writes it, Relaxed: its next exchange of the slot's state publishes that,
+/// as it does a lane's cells.
+#[derive(Default)]
+#[repr(C)]
+pub(crate) struct Meter {
+    /// Leases served, by every resource that has had this meter.
+    uses: AtomicU64,
+    idle: AtomicU32,
+}
+
+impl Meter {
+    #[inline]
+    pub fn uses(&self) -> u64 {
+        self.uses.load(Relaxed)
+    }
+
+    #[inline]
+    pub(super) fn count_use(&self) {
+        self.uses.store(self.uses().wrapping_add(1), Relaxed);
+    }
+
+    /// `SeqCst` keeps it after the reader's write to the holder's gate.
+    pub fn is_idle(&self) -> bool {
+        self.idle.load(SeqCst) != 0
+    }
+
+    #[inline]
+    pub(super) fn set_idle(&self, idle: bool) {
+        self.idle.store(idle.into(), Relaxed);
+    }
+
+    pub fn is_sound(&self) -> bool {
+        self.idle.load(Relaxed) <= 1
+    }
+}

@@ -1,0 +1,124 @@
+//! Taking a permit back from a worker that sleeps out of reach, by hanging its connection up.
+//!
+//! Only the maintenance thread does this, and only in a pinned pool. The exchange from doomed to
+//! revoked decides it: the wire and the permit are then this thread's, and the dead resource is
+//! left for its worker.
+
+use std::os::fd::{AsRawFd, RawFd};
+use std::sync::Arc;
+
+use super::chores::SWEEP;
+use super::slot::{Kind, Slot, Tag};
+use super::tally::Reason;
+use super::tether::Connection;
+use super::{Core, worker};
+use crate::sys::{self, Nanos, Relaxed, SeqCst, Wire};
+
+/// A revoked connection whose peer has yet to close. It has the permit until then.
+pub(crate) struct Closing {
+    core: Arc<Core>,
+    permit: u32,
+    wire: Wire,
+    pub deadline: Nanos,
+}
+
+impl Closing {
+    pub fn descriptor(&self) -> RawFd {
+        self.wire.0.as_raw_fd()
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.wire.has_ended() || sys::now() >= self.deadline
+    }
+
+    /// Blocks until it is over, and frees the permit.
+    pub fn finish(self) {
+        self.wire.linger(self.deadline);
+        drop(self.wire);
+        self.core.closing.fetch_sub(1, SeqCst);
+        self.core.return_permit(self.permit);
+        self.core.serve_permits();
+    }
+}
+
+impl Core {
+    pub(super) fn tie(&self, slot: &Slot, connection: Option<Connection>) {
+        if let Some(connection) = connection {
+            self.slots.extras(slot).tether.tie(connection, self.now());
+            self.has_wires.store(true, SeqCst);
+        }
+    }
+
+    /// By the holder of a slot whose resource has been destroyed.
+    #[inline]
+    pub(super) fn untie(&self, slot: &Slot) {
+        if let Some(tether) = self.slots.tether(slot) {
+            tether.untie();
+        }
+    }
+
+    /// Until when a slot may stay here although rivals wait, if that is still to come.
+    pub(super) fn grace_until(&self, slot: &Slot) -> Option<Nanos> {
+        self.slots.tether(slot)?.grace_until().filter(|&until| self.now() < until)
+    }
+
+    /// Has the maintenance thread see whether it should revoke something.
+    pub(super) fn consider_revoking(&self) {
+        if !self.portable && self.has_wires.load(SeqCst) && !worker::is_maintenance() {
+            self.visit_by(0);
+        }
+    }
+
+    /// Revokes what is marked, and then as many idle slots as there are waiters for.
+    pub(super) fn revoke_all_due(&self, closings: &mut Vec<Closing>) {
+        if self.portable || !self.has_wires.load(SeqCst) {
+            return;
+        }
+        let promise = || self.member().is_some_and(|member| member.promise(None));
+        for slot in self.slots.iter().filter(|slot| !self.is_being_swept(slot)) {
+            closings.extend(self.revoke(slot).inspect(|_| _ = promise()));
+        }
+        for slot in self.slots.iter().filter(|slot| slot.state().kind() == Kind::Idle) {
+            let callers = self.gate.read().waiters() + u32::from(self.wanted.load(SeqCst));
+            let is_revocable = (self.slots.tether(slot).and_then(|tether| tether.read()))
+                .is_some_and(|tether| tether.descriptor.current().is_some());
+            if is_revocable
+                && (callers > self.closing.load(SeqCst)
+                    || self.grace_until(slot).is_none() && promise())
+                && self.doom(slot, Reason::Rebalance).is_some()
+            {
+                self.pause_shared_refill();
+                closings.extend(self.revoke(slot));
+            }
+        }
+    }
+
+    /// Whether the slot's worker is awake and on its way, and will destroy it properly. Only a hint.
+    fn is_being_swept(&self, slot: &Slot) -> bool {
+        let (state, guard) = (slot.state(), worker::pin());
+        state.kind() == Kind::Doomed
+            && self.lanes.get(state.lane(), &guard).is_none_or(|lane| {
+                lane.pending.load(Relaxed) & SWEEP != 0 || lane.ending.load(Relaxed)
+            })
+    }
+
+    /// Revokes a slot if it is doomed.
+    fn revoke(&self, slot: &Slot) -> Option<Closing> {
+        let state = Some(slot.state()).filter(|state| state.kind() == Kind::Doomed)?;
+        // Read beforehand: afterwards the worker may reuse the record at once.
+        let (tether, permit) = (self.slots.tether(slot)?.read()?, slot.permit.load(Relaxed));
+        // A resource that reconnected by itself has a connection that the wire does not reach.
+        tether.descriptor.current()?;
+        let revoked = Tag::new(Kind::Revoked, state.lane());
+        slot.update(|is| is.same_tenure(state).then(|| is.then(revoked)))?;
+        self.closing.fetch_add(1, SeqCst);
+        self.tally().revoked();
+        if let Some(member) = self.member() {
+            member.meter(permit).set_idle(false);
+        }
+        // SAFETY: the exchange won the slot from the tenure that was read.
+        let wire = unsafe { tether.into_wire() };
+        wire.hang_up(tether.hang_up.goodbye());
+        Some(Closing { core: self.share(), permit, wire, deadline: tether.hang_up.deadline() })
+    }
+}

@@ -1,0 +1,283 @@
+//! A host pool's file: making it, checking it, and taking a seat in it.
+//!
+//! | Bytes    | Hold                                                              |
+//! |----------|-------------------------------------------------------------------|
+//! | 0..8     | [`MAGIC`]                                                         |
+//! | 8..12    | [`VERSION`]. Numbers are in the host's byte order                 |
+//! | 12..16   | the name's length                                                 |
+//! | 16..24   | a random nonce                                                    |
+//! | 24..56   | the name's SHA-256, whose first half is the file's name           |
+//! | 56..312  | the start of the name                                             |
+//! | 512..    | the [`Sheet`]                                                     |
+//!
+//! Each process that has it open holds an open-file-description lock on one of the first `ROOM`
+//! bytes, its seat, and a read lock on [`PRESENCE`].
+
+use std::fmt::Write;
+use std::fs::{self, File, Metadata, OpenOptions, Permissions};
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, ErrorKind};
+use std::ops::Range;
+use std::os::fd::{AsRawFd, RawFd};
+use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use super::anchor::Anchor;
+use super::sheet::Sheet;
+use super::{MAX_SHARED, SharingError, folder};
+use crate::sys::{self, Doorbell, Lock, Mapping, ROOM};
+
+const MAGIC: &[u8; 8] = b"LANEPOOL";
+pub(super) const VERSION: u32 = 1;
+const HEAD: usize = 512;
+const SIZE: usize = HEAD + size_of::<Sheet>();
+const PRESENCE: Range<u64> = ROOM as u64..ROOM as u64 + 1;
+
+pub(super) const POOL: &str = ".pool";
+pub(super) const DRAFT: &str = ".draft";
+pub(super) const BELL: &str = ".bell";
+
+pub(super) enum Failure {
+    /// It may pass in a moment.
+    ForNow(SharingError),
+    ForGood(SharingError),
+}
+
+impl From<SharingError> for Failure {
+    fn from(cause: SharingError) -> Self {
+        Self::ForGood(cause)
+    }
+}
+
+pub(super) struct PoolFile {
+    path: PathBuf,
+    inode: (u64, u64),
+    nonce: u64,
+    pub seat: u32,
+    anchor: Anchor,
+    /// Dropped before `locks`, while the seat is still this process's.
+    doorbell: Doorbell,
+    /// Not the description that is mapped: a fork child's mapping would keep its locks alive.
+    locks: File,
+}
+
+fn inode(status: &Metadata) -> (u64, u64) {
+    (status.dev(), status.ino())
+}
+
+fn open_existing(path: &Path) -> io::Result<File> {
+    OpenOptions::new().read(true).write(true).custom_flags(sys::PLAIN_FILE).open(path)
+}
+
+fn failed<'a>(path: &'a Path, what: &'a str) -> impl Fn(io::Error) -> SharingError + 'a {
+    move |cause| SharingError::at(path, format_args!("cannot be {what}: {cause}"))
+}
+
+fn deleted(path: &Path) -> SharingError {
+    let cause = "was deleted or replaced while in use, and a second budget is refused: \
+                 end the pools or processes that used the old file";
+    SharingError::at(path, cause)
+}
+
+fn seat_byte(seat: u32) -> Range<u64> {
+    seat.into()..u64::from(seat) + 1
+}
+
+pub(super) fn bell_prefix(nonce: u64) -> String {
+    format!("{nonce:016x}-")
+}
+
+impl PoolFile {
+    /// Opens the file of a name, or makes it, and starts to use it.
+    pub fn open(folder: &Path, name: &[u8], digest: [u8; 32]) -> Result<(Mapping, Self), Failure> {
+        let folder = folder::prepare(folder)?;
+        let stem = digest[..16].iter().fold(String::new(), |mut stem, byte| {
+            let _ = write!(stem, "{byte:02x}");
+            stem
+        });
+        let path = folder.join(stem + POOL);
+        let anchor = Anchor::new(&path).map_err(failed(&folder, "opened"))?;
+        let not_now = || Failure::ForNow(deleted(&path));
+        if fs::symlink_metadata(&path).is_err_and(|cause| cause.kind() == ErrorKind::NotFound) {
+            if anchor.has_others(None).map_err(failed(&folder, "locked"))? && !path.exists() {
+                return Err(not_now());
+            }
+            folder::tidy(&folder);
+            create(&path, name, digest).map_err(failed(&path, "made"))?;
+        }
+        let (mapped, status) = open_private(&path)?;
+        let (mapping, nonce) = map(&path, &mapped, &status, digest)?;
+        let (locks, again) = open_private(&path)?;
+        let lock = |range, lock| sys::lock(&locks, range, lock).map_err(failed(&path, "locked"));
+        if inode(&again) != inode(&status) || !lock(PRESENCE, Lock::Shared)? {
+            return Err(not_now());
+        }
+        let mut seat = 0;
+        while !lock(seat_byte(seat), Lock::Exclusive)? {
+            seat += 1;
+            if seat as usize == ROOM {
+                let cause = format_args!("has no room: {MAX_SHARED} processes have it open");
+                return Err(SharingError::at(&path, cause).into());
+            }
+        }
+        anchor.set(nonce, Lock::Shared).map_err(failed(&folder, "locked"))?;
+        if anchor.has_others(Some(nonce)).map_err(failed(&folder, "locked"))?
+            || inode_at(&path) != Some(inode(&status))
+        {
+            return Err(not_now());
+        }
+        let doorbell = Doorbell::bind(&folder, bell_prefix(nonce), seat, BELL)
+            .map_err(failed(&folder, "given a socket"))?;
+        // Only so that the files that were used last are kept.
+        let _ = locks.set_modified(SystemTime::now());
+        Ok((mapping, Self { path, inode: inode(&status), nonce, seat, anchor, doorbell, locks }))
+    }
+
+    /// After [`stop_using`](Self::stop_using). False if the file has gone since. A newcomer finds
+    /// it gone and then tests the anchor, so one of the two sees the other.
+    pub fn use_again(&self) -> bool {
+        let usable = self.anchor.set(self.nonce, Lock::Shared).is_ok()
+            && inode_at(&self.path) == Some(self.inode);
+        if !usable {
+            self.stop_using();
+        }
+        usable
+    }
+
+    pub fn stop_using(&self) {
+        let _ = self.anchor.set(self.nonce, Lock::None);
+    }
+
+    /// The second guard, for a newcomer that sees the folder through another mount.
+    pub fn check_not_replaced(&self) -> Result<(), SharingError> {
+        let replaced = inode_at(&self.path).is_some_and(|inode| inode != self.inode);
+        if replaced { Err(deleted(&self.path)) } else { Ok(()) }
+    }
+
+    /// Whether a live process has the seat. In doubt it has.
+    pub fn is_taken(&self, seat: u32) -> bool {
+        sys::is_locked(&self.locks, seat_byte(seat)).unwrap_or(true)
+    }
+
+    pub fn ring(&self, seat: u32) -> bool {
+        self.doorbell.ring(seat)
+    }
+
+    pub fn silence(&self) {
+        self.doorbell.silence();
+    }
+
+    pub fn doorbell(&self) -> RawFd {
+        self.doorbell.descriptor()
+    }
+
+    /// # Safety
+    /// Nothing may use or drop it afterwards.
+    pub unsafe fn close_inherited(&self) {
+        let all = [self.locks.as_raw_fd(), self.anchor.descriptor(), self.doorbell()];
+        // SAFETY: passed on from the caller.
+        all.into_iter().for_each(|descriptor| unsafe { sys::close(descriptor) });
+    }
+}
+
+fn inode_at(path: &Path) -> Option<(u64, u64)> {
+    fs::symlink_metadata(path).ok().as_ref().map(inode)
+}
+
+fn open_private(path: &Path) -> Result<(File, Metadata), Failure> {
+    let file = match open_existing(path) {
+        Ok(file) => file,
+        Err(cause) if cause.kind() == ErrorKind::NotFound => {
+            return Err(Failure::ForNow(failed(path, "opened")(cause)));
+        }
+        Err(cause) => {
+            if let Ok(status) = fs::symlink_metadata(path) {
+                folder::check_private(path, &status, 0o600)?;
+            }
+            return Err(failed(path, "opened")(cause).into());
+        }
+    };
+    let status = file.metadata().map_err(failed(path, "read"))?;
+    folder::check_private(path, &status, 0o600)?;
+    Ok((file, status))
+}
+
+/// Writes a draft and links it into place, so that nobody ever opens half a file.
+fn create(path: &Path, name: &[u8], digest: [u8; 32]) -> io::Result<()> {
+    // The keys are random, but a fork child has its parent's.
+    let nonce = RandomState::new().hash_one((std::process::id(), sys::now()));
+    let draft = path.with_file_name(format!("{nonce:016x}{DRAFT}"));
+    let file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(&draft)?;
+    let length = u32::try_from(name.len()).unwrap_or(u32::MAX);
+    let (numbers, shown) = ([VERSION, length].map(u32::to_ne_bytes), &name[..name.len().min(256)]);
+    let head = [MAGIC, numbers.as_flattened(), &nonce.to_ne_bytes(), &digest, shown].concat();
+    // Every page is written: a hole in a full file system would be a SIGBUS later.
+    let mut contents = vec![0; SIZE];
+    contents[..head.len()].copy_from_slice(&head);
+    let written = file.write_all_at(&contents, 0);
+    let result = written
+        .and_then(|()| file.set_permissions(Permissions::from_mode(0o600)))
+        .and_then(|()| fs::hard_link(&draft, path));
+    let _ = fs::remove_file(&draft);
+    result
+        .or_else(|cause| if cause.kind() == ErrorKind::AlreadyExists { Ok(()) } else { Err(cause) })
+}
+
+struct Head {
+    version: u32,
+    nonce: u64,
+    digest: [u8; 32],
+}
+
+fn read_head(file: &File) -> Option<Head> {
+    let mut bytes = [0; 56];
+    file.read_exact_at(&mut bytes, 0).ok()?;
+    bytes.starts_with(MAGIC).then(|| Head {
+        version: u32::from_ne_bytes(std::array::from_fn(|at| bytes[8 + at])),
+        nonce: u64::from_ne_bytes(std::array::from_fn(|at| bytes[16 + at])),
+        digest: std::array::from_fn(|at| bytes[24 + at]),
+    })
+}
+
+/// Maps a file that is sound, and gives its nonce.
+fn map(
+    path: &Path,
+    file: &File,
+    status: &Metadata,
+    digest: [u8; 32],
+) -> Result<(Mapping, u64), SharingError> {
+    let cause = match read_head(file) {
+        None => "is not a Lanepool file, or its start is damaged".into(),
+        Some(Head { version, .. }) if version != VERSION => {
+            format!("has layout version {version}, and this library has version {VERSION}")
+        }
+        Some(_) if status.len() != SIZE as u64 => {
+            format!("is damaged: it has {} bytes, and should have {SIZE}", status.len())
+        }
+        Some(head) if head.digest != digest => "is the file of a pool with another name".into(),
+        Some(head) => {
+            let mapping = Mapping::new(Some(file), SIZE).map_err(failed(path, "mapped"))?;
+            // SAFETY: as in `Ledger::sheet`.
+            match unsafe { &*mapping.tail::<Sheet>() }.damage() {
+                Some(part) => format!("is damaged, in its {part}"),
+                None => return Ok((mapping, head.nonce)),
+            }
+        }
+    };
+    Err(SharingError::at(path, cause + "; delete it once no process uses it"))
+}
+
+/// Removes a file of this version that no process has open, unless `spare` says otherwise. Gives
+/// the nonce of one that stays.
+pub(super) fn remove_if_unused(path: &Path, spare: impl FnOnce() -> bool) -> Option<u64> {
+    let file = open_existing(path).ok()?;
+    let head = read_head(&file)?;
+    let is_unused = head.version == VERSION && sys::is_locked(&file, PRESENCE).is_ok_and(|it| !it);
+    let removed = is_unused
+        && !spare()
+        && sys::lock(&file, PRESENCE, Lock::Exclusive).unwrap_or(false)
+        && inode_at(path) == file.metadata().ok().as_ref().map(inode)
+        && fs::remove_file(path).is_ok();
+    (!removed).then_some(head.nonce)
+}
