@@ -3,21 +3,42 @@
 
 #include "fork.h"
 
-lp_status lanepool_driver_new(lp_config config, zend_object *owner, lanepool_accept_fn accept,
-                              lanepool_driver **result)
+const char *lanepool_explain(lp_status status)
+{
+    return status == LP_SHARING_FAILED ? lp_sharing_error() : lp_status_message(status);
+}
+
+static lp_status make_engine(const lanepool_driver *driver, const zend_string *name,
+                             lp_pool **engine)
+{
+    lp_config config = driver->config;
+    const char *folder = LANEPOOL_G(folder);
+
+    if (name) {
+        config.name = ZSTR_VAL(name);
+        config.name_length = ZSTR_LEN(name);
+        config.folder = folder && *folder ? folder : NULL;
+    }
+    return lp_pool_new(&config, engine);
+}
+
+lp_status lanepool_driver_new(const lp_config *config, zend_string *name, zend_object *owner,
+                              lanepool_accept_fn accept, lanepool_driver **result)
 {
     lanepool_driver *driver = pecalloc(1, sizeof *driver, true);
 
-    config.user_data = driver;
-    lp_status status = lp_pool_new(&config, &driver->engine);
+    driver->config = *config;
+    driver->config.user_data = driver;
+    lp_status status = make_engine(driver, name, &driver->engine);
     if (status != LP_OK) {
         pefree(driver, true);
         return status;
     }
 
+    driver->name = name ? zend_string_copy(name) : NULL;
     driver->owner = owner;
     driver->accept = accept;
-    driver->records_sites = config.leak_threshold_ms != 0;
+    driver->records_sites = config->leak_threshold_ms != 0;
     driver->next = LANEPOOL_G(drivers);
     if (driver->next) {
         driver->next->previous = driver;
@@ -26,6 +47,34 @@ lp_status lanepool_driver_new(lp_config config, zend_object *owner, lanepool_acc
     lanepool_fork_watch(true);
     *result = driver;
     return LP_OK;
+}
+
+lp_status lanepool_driver_give_name(lanepool_driver *driver, zend_string *name)
+{
+    lp_pool *named = NULL;
+
+    lp_pool_empty(driver->engine);
+    lanepool_run_chores_of(driver);
+    /* A destroy callback may have named it. */
+    lp_status status = driver->name ? LP_BUSY : make_engine(driver, name, &named);
+    if (status != LP_OK) {
+        return status;
+    }
+    status = lp_pool_free(driver->engine);
+    if (status != LP_OK) {
+        lp_pool_free(named);
+        return status;
+    }
+    driver->engine = named;
+    driver->name = zend_string_copy(name);
+    return driver->closed ? lp_pool_close(named) : LP_OK;
+}
+
+void lanepool_driver_close(lanepool_driver *driver)
+{
+    driver->closed = true;
+    lp_pool_close(driver->engine);
+    lanepool_run_chores_of(driver);
 }
 
 void lanepool_driver_retire(lanepool_driver *driver)
@@ -69,6 +118,10 @@ void lanepool_driver_free(lanepool_driver *driver)
     }
     for (int hook = 0; hook < LANEPOOL_HOOK_COUNT; hook++) {
         lanepool_callback_free(&driver->hooks[hook]);
+    }
+    if (driver->name) {
+        zend_string_release(driver->name);
+        driver->name = NULL;
     }
 
     if (emptied && !CG(unclean_shutdown)) {

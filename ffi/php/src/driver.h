@@ -45,8 +45,11 @@ typedef struct lanepool_driver {
     lp_pool *engine;
     zend_object *owner; /* NULL once freed */
     bool retired;       /* the owner's destructor has run, and no later one would empty the pool */
+    bool closed;
     bool records_sites; /* there is a leak threshold */
     uint32_t forks;     /* how many lie between the process that made it and this one */
+    zend_string *name;  /* or NULL */
+    lp_config config;   /* without the name and the folder */
     lanepool_accept_fn accept;
     lanepool_callback hooks[LANEPOOL_HOOK_COUNT];
     lanepool_slot *slots;
@@ -57,8 +60,18 @@ typedef struct lanepool_driver {
 /* ---- Life cycle: driver.c ---- */
 
 /* Makes a driver with no callbacks yet. `config.user_data` is the driver's to set. */
-lp_status lanepool_driver_new(lp_config config, zend_object *owner, lanepool_accept_fn accept,
-                              lanepool_driver **result);
+lp_status lanepool_driver_new(const lp_config *config, zend_string *name, zend_object *owner,
+                              lanepool_accept_fn accept, lanepool_driver **result);
+
+/* Moves an unnamed pool to the budget of `name`, after destroying its idle resources. LP_BUSY if
+ * it has others, or waiters. */
+lp_status lanepool_driver_give_name(lanepool_driver *driver, zend_string *name);
+
+/* Fails the waiters, and destroys the idle resources. */
+void lanepool_driver_close(lanepool_driver *driver);
+
+/* A status as a sentence, or for LP_SHARING_FAILED its cause. */
+const char *lanepool_explain(lp_status status);
 
 /* For the owner's dtor_obj: destroys the idle resources, and from now on each one that returns. */
 void lanepool_driver_retire(lanepool_driver *driver);

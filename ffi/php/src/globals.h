@@ -10,6 +10,8 @@
 
 ZEND_BEGIN_MODULE_GLOBALS(lanepool)
     struct lanepool_driver *drivers; /* every driver that still has an engine pool */
+    HashTable *registry;             /* pools by key, or NULL */
+    char *folder;                    /* lanepool.dir */
 ZEND_END_MODULE_GLOBALS(lanepool)
 
 ZEND_EXTERN_MODULE_GLOBALS(lanepool)

@@ -6,18 +6,30 @@
 #include "pdo.h"
 #include "shield.h"
 
+/* How long a named pool's permit waits for the peer of a connection that has ended. A database
+ * counts the session until it closes, which it does at once; another peer may never close. */
+#define DATABASE_LINGER_MS 250
+#define OTHER_LINGER_MS 20
+
+static int descriptor_of_pdo(zval *pdo, lp_hang_up *hang_up)
+{
+    hang_up->linger_ms = DATABASE_LINGER_MS;
+    return lanepool_pdo_descriptor(pdo, hang_up);
+}
+
 /* The descriptor in what the socket callback returned. A bad value throws. */
-static int descriptor_from(lanepool_slot *slot, zval *socket)
+static int descriptor_from(lanepool_slot *slot, zval *socket, lp_hang_up *hang_up)
 {
     int descriptor = -1;
 
     if (Z_TYPE_P(socket) == IS_NULL) {
-        return lanepool_pdo_descriptor(&slot->value);
+        return descriptor_of_pdo(&slot->value, hang_up);
     }
     if (lanepool_is_pdo(socket)) {
         ZVAL_COPY(&slot->pdo, socket);
-        return lanepool_pdo_descriptor(socket);
+        return descriptor_of_pdo(socket, hang_up);
     }
+    hang_up->linger_ms = OTHER_LINGER_MS;
     if (!lanepool_descriptor_of(socket, &descriptor) && !EG(exception)) {
         zend_throw_exception_ex(lanepool_type_exception_ce, 0,
                                 "The pool's $socket must return an open descriptor, a stream that "
@@ -27,7 +39,7 @@ static int descriptor_from(lanepool_slot *slot, zval *socket)
     return descriptor;
 }
 
-static int find_descriptor(lanepool_driver *driver, lanepool_slot *slot)
+static int find_descriptor(lanepool_driver *driver, lanepool_slot *slot, lp_hang_up *hang_up)
 {
     zval socket = {0};
 
@@ -35,8 +47,12 @@ static int find_descriptor(lanepool_driver *driver, lanepool_slot *slot)
     if (lanepool_callback_is_set(&driver->hooks[LANEPOOL_SOCKET])) {
         lanepool_callback_call(&driver->hooks[LANEPOOL_SOCKET], &slot->value, &socket);
     }
-    int descriptor = EG(exception) ? -1 : descriptor_from(slot, &socket);
+    int descriptor = EG(exception) ? -1 : descriptor_from(slot, &socket, hang_up);
     zval_ptr_dtor(&socket);
+    /* Only a shared budget is set against a server's limit. */
+    if (!driver->name) {
+        hang_up->linger_ms = 0;
+    }
     return descriptor;
 }
 
@@ -55,7 +71,7 @@ bool lanepool_hook_create(lanepool_driver *driver, lp_op *op)
     lanepool_slot *slot = lanepool_slot_new(driver, &value);
     op->lease.resource = slot;
     if (driver->forks == forks) {
-        op->descriptor = find_descriptor(driver, slot);
+        op->descriptor = find_descriptor(driver, slot, &op->hang_up);
     }
     /* What was being made during a fork may be the parent's too. */
     if (driver->forks != forks) {
@@ -76,7 +92,6 @@ static bool outlived_fatal_error(const lanepool_driver *driver)
 void lanepool_hook_destroy(lanepool_driver *driver, lanepool_slot *slot)
 {
     const lanepool_callback *destroy = &driver->hooks[LANEPOOL_DESTROY];
-    uint64_t id = lp_pool_id(driver->engine);
     lanepool_shield shield;
 
     lanepool_shield_enter(&shield);
@@ -84,10 +99,10 @@ void lanepool_hook_destroy(lanepool_driver *driver, lanepool_slot *slot)
         zval result;
         lanepool_callback_call(destroy, &slot->value, &result);
         zval_ptr_dtor(&result);
-        lanepool_shield_catch(&shield, id, "the destroy callback");
+        lanepool_shield_catch(&shield, driver, "the destroy callback");
     }
     lanepool_slot_free(driver, slot);
-    lanepool_shield_catch(&shield, id, "the destructor of a resource");
+    lanepool_shield_catch(&shield, driver, "the destructor of a resource");
     lanepool_shield_leave(&shield);
 }
 
@@ -102,7 +117,7 @@ static bool passes(lanepool_driver *driver, lanepool_hook hook, lanepool_slot *s
     bool refused = Z_TYPE(result) == IS_FALSE;
     zval_ptr_dtor(&result);
     bool threw = EG(exception) != NULL;
-    lanepool_shield_catch(&shield, lp_pool_id(driver->engine), what);
+    lanepool_shield_catch(&shield, driver, what);
     lanepool_shield_leave(&shield);
     return !refused && !threw;
 }

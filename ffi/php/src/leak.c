@@ -1,5 +1,7 @@
 #include "leak.h"
 
+#include "label.h"
+
 #include <main/php_syslog.h>
 
 void lanepool_site_record(lanepool_site *site)
@@ -20,12 +22,13 @@ void lanepool_site_free(lanepool_site *site)
     *site = (lanepool_site){0};
 }
 
-void lanepool_leak_report(uint64_t pool_id, const lanepool_site *site, uint64_t held_ms)
+void lanepool_leak_report(const struct lanepool_driver *driver, const lanepool_site *site,
+                          uint64_t held_ms)
 {
     zend_string *entry = zend_strpprintf(
-        0,
-        "Lanepool: a lease of pool #%" PRIu64 " has been held for %" PRIu64 " ms, taken in %s:%u",
-        pool_id, held_ms, site->file ? ZSTR_VAL(site->file) : "[no active file]", site->line);
+        0, "Lanepool: a lease of pool %s has been held for %" PRIu64 " ms, taken in %s:%u",
+        lanepool_label_of(driver).text, held_ms,
+        site->file ? ZSTR_VAL(site->file) : "[no active file]", site->line);
 
     php_log_err_with_severity(ZSTR_VAL(entry), LOG_WARNING);
     zend_string_release(entry);

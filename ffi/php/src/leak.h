@@ -14,6 +14,7 @@ typedef struct lanepool_site {
 void lanepool_site_record(lanepool_site *site);
 void lanepool_site_free(lanepool_site *site);
 
-void lanepool_leak_report(uint64_t pool_id, const lanepool_site *site, uint64_t held_ms);
+void lanepool_leak_report(const struct lanepool_driver *driver, const lanepool_site *site,
+                          uint64_t held_ms);
 
 #endif

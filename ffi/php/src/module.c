@@ -6,6 +6,7 @@
 #include "fork.h"
 #include "handle.h"
 #include "pool.h"
+#include "registry.h"
 #include "scope.h"
 #include "stats.h"
 
@@ -15,10 +16,16 @@
 
 ZEND_DECLARE_MODULE_GLOBALS(lanepool)
 
+PHP_INI_BEGIN()
+    STD_PHP_INI_ENTRY("lanepool.dir", "", PHP_INI_SYSTEM, OnUpdateString, folder,
+                      zend_lanepool_globals, lanepool_globals)
+PHP_INI_END()
+
 static const char *const shared_api_names[] = {
     "OxPHP\\Shared\\Pool",
     "OxPHP\\Shared\\Pool\\Handle",
     "OxPHP\\Shared\\Pool\\Stats",
+    "OxPHP\\Shared\\Registry",
     "OxPHP\\Shared\\Shareable",
     "OxPHP\\Shared\\SharedException",
     "OxPHP\\Shared\\TypeException",
@@ -64,6 +71,7 @@ static PHP_MINIT_FUNCTION(lanepool)
     if (!lanepool_fork_register()) {
         return FAILURE;
     }
+    REGISTER_INI_ENTRIES();
     lanepool_scope_register();
 
     shared_api_clash = first_defined(shared_api_names);
@@ -72,6 +80,7 @@ static PHP_MINIT_FUNCTION(lanepool)
         lanepool_stats_register();
         lanepool_handle_register();
         lanepool_pool_register();
+        lanepool_registry_register();
     }
     return SUCCESS;
 }
@@ -79,6 +88,7 @@ static PHP_MINIT_FUNCTION(lanepool)
 static PHP_MSHUTDOWN_FUNCTION(lanepool)
 {
     lp_shutdown();
+    UNREGISTER_INI_ENTRIES();
     return SUCCESS;
 }
 
@@ -108,11 +118,12 @@ static void destruct_remaining_objects(void)
 
 static PHP_RSHUTDOWN_FUNCTION(lanepool)
 {
-    if (LANEPOOL_G(drivers)) {
+    if (LANEPOOL_G(drivers) || LANEPOOL_G(registry)) {
         /* A bailout from here would skip the other extensions' RSHUTDOWN. */
         zend_try
         {
             destruct_remaining_objects();
+            lanepool_registry_end_request();
         }
         zend_catch
         {
@@ -125,6 +136,8 @@ static PHP_RSHUTDOWN_FUNCTION(lanepool)
 
 static ZEND_MODULE_POST_ZEND_DEACTIVATE_D(lanepool)
 {
+    /* If it was filled too late to be dropped, it went with the heap. */
+    LANEPOOL_G(registry) = NULL;
     lanepool_drivers_end_request();
     return SUCCESS;
 }
@@ -145,6 +158,7 @@ static PHP_MINFO_FUNCTION(lanepool)
     php_info_print_table_row(2, "Engine ABI", abi);
     php_info_print_table_row(2, "OxPHP\\Shared\\Pool", shared_api);
     php_info_print_table_end();
+    DISPLAY_INI_ENTRIES();
 }
 
 zend_module_entry lanepool_module_entry = {

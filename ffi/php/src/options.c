@@ -1,6 +1,7 @@
 #include "options.h"
 
 #include "exceptions.h"
+#include "registry.h"
 #include "scope.h"
 
 static bool check_range(uint32_t position, zend_long value, zend_long most)
@@ -18,20 +19,35 @@ static bool check_range(uint32_t position, zend_long value, zend_long most)
     return true;
 }
 
-bool lanepool_check_max_size(uint32_t position, zend_long value)
+bool lanepool_check_max_size(uint32_t position, zend_long value, bool named)
 {
+    if (named && value > LP_MAX_SHARED) {
+        zend_argument_error(lanepool_type_exception_ce, position,
+                            "must be at most %d in a named pool", LP_MAX_SHARED);
+        return false;
+    }
     return lanepool_check_positive(position, value) && check_range(position, value, LP_MAX_SIZE);
 }
 
-/* A private budget in place of the shared one that was asked for would multiply the limit. */
-static bool check_unshared(uint32_t position, bool shared, const char *allowed)
+bool lanepool_check_name(uint32_t position, const zend_string *name)
 {
-    if (shared) {
-        zend_argument_error(lanepool_shared_exception_ce, position,
-                            "must be %s: this version does not share pools between workers",
-                            allowed);
+    if (ZSTR_LEN(name) == 0) {
+        zend_argument_error(lanepool_type_exception_ce, position, "must not be empty");
     }
-    return !shared;
+    return ZSTR_LEN(name) > 0;
+}
+
+static bool check_sharing(lanepool_options *options)
+{
+    if (!options->name && options->config.scope == LP_SCOPE_HOST) {
+        options->name = lanepool_registry_pending_key();
+        if (!options->name) {
+            zend_argument_error(lanepool_type_exception_ce, 5,
+                                "must be given with Lanepool\\Scope::Host");
+            return false;
+        }
+    }
+    return !options->name || lanepool_check_name(5, options->name);
 }
 
 bool lanepool_options_parse(zend_execute_data *execute_data, lanepool_options *options)
@@ -43,7 +59,6 @@ bool lanepool_options_parse(zend_execute_data *execute_data, lanepool_options *o
     zend_fcall_info_cache *caches = options->caches;
     zend_long max_size = 32;
     zend_long idle_timeout_ms = 300000;
-    zend_string *name = NULL;
     zend_object *scope = NULL;
     zend_long max_lifetime_ms = 0;
     zend_long max_waiters = 0;
@@ -55,7 +70,7 @@ bool lanepool_options_parse(zend_execute_data *execute_data, lanepool_options *o
         Z_PARAM_FUNC_OR_NULL(hooks[LANEPOOL_DESTROY], caches[LANEPOOL_DESTROY])
         Z_PARAM_LONG(max_size)
         Z_PARAM_LONG(idle_timeout_ms)
-        Z_PARAM_STR_OR_NULL(name)
+        Z_PARAM_STR_OR_NULL(options->name)
         Z_PARAM_OBJ_OF_CLASS(scope, lanepool_scope_ce)
         Z_PARAM_FUNC_OR_NULL(hooks[LANEPOOL_VALIDATE], caches[LANEPOOL_VALIDATE])
         Z_PARAM_FUNC_OR_NULL(hooks[LANEPOOL_RESET], caches[LANEPOOL_RESET])
@@ -65,9 +80,9 @@ bool lanepool_options_parse(zend_execute_data *execute_data, lanepool_options *o
         Z_PARAM_LONG(leak_threshold_ms)
     ZEND_PARSE_PARAMETERS_END_EX(return false);
 
-    if (!lanepool_check_max_size(3, max_size) || !check_range(4, idle_timeout_ms, ZEND_LONG_MAX) ||
-        !check_unshared(5, name != NULL, "null") ||
-        !check_unshared(6, scope && lanepool_scope_is_host(scope), "Lanepool\\Scope::Process") ||
+    config->scope = lanepool_scope_of(scope);
+    if (!check_sharing(options) || !lanepool_check_max_size(3, max_size, options->name) ||
+        !check_range(4, idle_timeout_ms, ZEND_LONG_MAX) ||
         !check_range(10, max_lifetime_ms, ZEND_LONG_MAX) ||
         !check_range(11, max_waiters, LP_MAX_WAITERS) ||
         !check_range(12, leak_threshold_ms, ZEND_LONG_MAX)) {

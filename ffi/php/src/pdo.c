@@ -38,8 +38,17 @@ static pdo_dbh_t *connected_handle(const zval *value)
 
 /* ---- Finding the socket ---- */
 
-static int postgres_descriptor(const pdo_dbh_t *handle)
+static void set_goodbye(lp_hang_up *hang_up, const unsigned char message[5])
 {
+    hang_up->goodbye_length = 5;
+    memcpy(hang_up->goodbye, message, hang_up->goodbye_length);
+}
+
+static int postgres_descriptor(const pdo_dbh_t *handle, lp_hang_up *hang_up)
+{
+    static const unsigned char terminate[] = {'X', 0, 0, 0, 4};
+    int (*uses_tls)(const void *) = dlsym(RTLD_DEFAULT, "PQsslInUse");
+    int (*uses_gss)(const void *) = dlsym(RTLD_DEFAULT, "PQgssEncInUse");
     int (*status_of)(const void *) = dlsym(RTLD_DEFAULT, "PQstatus");
     int (*socket_of)(const void *) = dlsym(RTLD_DEFAULT, "PQsocket");
     /* The driver's private struct starts with libpq's connection. */
@@ -49,6 +58,9 @@ static int postgres_descriptor(const pdo_dbh_t *handle)
     if (!status_of || !socket_of || !connection || status_of(connection) != connection_ok) {
         return -1;
     }
+    if (uses_tls && !uses_tls(connection) && !(uses_gss && uses_gss(connection))) {
+        set_goodbye(hang_up, terminate);
+    }
     return socket_of(connection);
 }
 
@@ -56,8 +68,9 @@ static int postgres_descriptor(const pdo_dbh_t *handle)
 
 #include <ext/mysqlnd/mysqlnd.h>
 
-static int mysql_descriptor(zval *pdo)
+static int mysql_descriptor(zval *pdo, lp_hang_up *hang_up)
 {
+    static const unsigned char quit[] = {1, 0, 0, 0, 1};
     MYSQLND *(*connection_of)(zval *, unsigned int, unsigned int *) =
         dlsym(RTLD_DEFAULT, "zval_to_mysqlnd");
     unsigned int capabilities = 0;
@@ -73,13 +86,18 @@ static int mysql_descriptor(zval *pdo)
     const MYSQLND_VIO *vio = connection->data ? connection->data->vio : NULL;
     if (vio && vio->data && vio->data->stream) {
         lanepool_descriptor_of_stream(vio->data->stream, &descriptor);
+
+        const MYSQLND_PFC *codec = connection->data->protocol_frame_codec;
+        if (!vio->data->ssl && codec && codec->data && !codec->data->compressed) {
+            set_goodbye(hang_up, quit);
+        }
     }
     return descriptor;
 }
 
 #else
 
-static int mysql_descriptor(zval *pdo)
+static int mysql_descriptor(zval *pdo, lp_hang_up *hang_up)
 {
     return -1;
 }
@@ -98,15 +116,18 @@ static bool is_connected_stream_socket(int descriptor)
            getpeername(descriptor, (struct sockaddr *)&peer, &peer_size) == 0;
 }
 
-int lanepool_pdo_descriptor(zval *value)
+int lanepool_pdo_descriptor(zval *value, lp_hang_up *hang_up)
 {
     const pdo_dbh_t *handle = connected_handle(value);
     int descriptor = -1;
 
-    if (handle && strcmp(handle->driver->driver_name, "pgsql") == 0) {
-        descriptor = postgres_descriptor(handle);
-    } else if (handle && strcmp(handle->driver->driver_name, "mysql") == 0) {
-        descriptor = mysql_descriptor(value);
+    if (!handle || handle->is_persistent) {
+        return -1;
+    }
+    if (strcmp(handle->driver->driver_name, "pgsql") == 0) {
+        descriptor = postgres_descriptor(handle, hang_up);
+    } else if (strcmp(handle->driver->driver_name, "mysql") == 0) {
+        descriptor = mysql_descriptor(value, hang_up);
     }
     return descriptor >= 0 && is_connected_stream_socket(descriptor) ? descriptor : -1;
 }
@@ -196,7 +217,7 @@ void lanepool_pdo_detach_statements(void)
 
 #else /* This PHP was built without PDO. */
 
-int lanepool_pdo_descriptor(zval *value)
+int lanepool_pdo_descriptor(zval *value, lp_hang_up *hang_up)
 {
     return -1;
 }

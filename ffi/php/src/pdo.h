@@ -4,10 +4,13 @@
 
 #include "globals.h"
 
+#include <lanepool.h>
+
 bool lanepool_is_pdo(const zval *value);
 
-/* The socket of a PDO on PostgreSQL or MySQL. -1 for any other value, and when in doubt. */
-int lanepool_pdo_descriptor(zval *value);
+/* The socket of a PDO on PostgreSQL or MySQL, and on a plaintext link its goodbye. -1 for any
+ * other value, for a persistent handle, which others may be using, and when in doubt. */
+int lanepool_pdo_descriptor(zval *value, lp_hang_up *hang_up);
 
 /* Cuts a PDO off from its connection, without a word to the database. Its methods throw from then
  * on. False for any other value. */

@@ -3,6 +3,7 @@
 #include "driver.h"
 #include "exceptions.h"
 #include "handle.h"
+#include "label.h"
 #include "options.h"
 #include "stats.h"
 
@@ -114,45 +115,45 @@ static ZEND_COLD void throw_refusal(const lanepool_driver *driver, lp_status sta
                                     uint64_t timeout_ms)
 {
     lp_stats stats = LP_STATS_INIT;
-    uint64_t id = lp_pool_id(driver->engine);
 
     if (EG(exception)) {
         return;
     }
-    lp_pool_stats(driver->engine, &stats);
+    const lanepool_label label = lanepool_label_of(driver);
+    if (status != LP_SHARING_FAILED) {
+        lp_pool_stats(driver->engine, &stats);
+    }
 
     switch (status) {
     case LP_TIMEOUT:
         zend_throw_exception_ex(lanepool_timeout_exception_ce, 0,
-                                "Pool #%" PRIu64 " had no free resource within %" PRIu64
+                                "Pool %s had no free resource within %" PRIu64
                                 " ms (in use: %u of %u, waiting: %u, idle elsewhere: %u)",
-                                id, timeout_ms, stats.in_use, stats.max_size, stats.waiting,
+                                label.text, timeout_ms, stats.in_use, stats.max_size, stats.waiting,
                                 stats.idle_elsewhere);
         break;
     case LP_DEADLOCK:
         zend_throw_exception_ex(lanepool_deadlock_exception_ce, 0,
-                                "Pool #%" PRIu64 " would wait for ever: this worker holds every "
+                                "Pool %s would wait for ever: this worker holds every "
                                 "resource (in use: %u of %u)",
-                                id, stats.in_use, stats.max_size);
+                                label.text, stats.in_use, stats.max_size);
         break;
     case LP_CLOSED:
-        zend_throw_exception_ex(lanepool_closed_exception_ce, 0, "Pool #%" PRIu64 " is closed", id);
+        zend_throw_exception_ex(lanepool_closed_exception_ce, 0, "Pool %s is closed", label.text);
         break;
     case LP_TOO_MANY_WAITERS:
         zend_throw_exception_ex(
             lanepool_capacity_exception_ce, 0,
-            "Pool #%" PRIu64
-            " has as many waiters as $maxWaiters allows (in use: %u of %u, waiting: %u)",
-            id, stats.in_use, stats.max_size, stats.waiting);
+            "Pool %s has as many waiters as $maxWaiters allows (in use: %u of %u, waiting: %u)",
+            label.text, stats.in_use, stats.max_size, stats.waiting);
         break;
     case LP_STALE_LEASE:
         zend_throw_exception_ex(lanepool_shared_exception_ce, 0,
-                                "Pool #%" PRIu64 ": this acquire belongs to the parent process",
-                                id);
+                                "Pool %s: this acquire belongs to the parent process", label.text);
         break;
     default:
-        zend_throw_exception_ex(lanepool_shared_exception_ce, 0, "Pool #%" PRIu64 ": %s", id,
-                                lp_status_message(status));
+        zend_throw_exception_ex(lanepool_shared_exception_ce, 0, "Pool %s: %s", label.text,
+                                lanepool_explain(status));
     }
 }
 
@@ -194,6 +195,33 @@ static zend_always_inline void run_body(const zval *pool, zend_fcall_info *body,
     lanepool_release(driver, slot);
 }
 
+bool lanepool_pool_give_name(const zval *pool, zend_string *name)
+{
+    if (Z_TYPE_P(pool) != IS_OBJECT || Z_OBJCE_P(pool) != pool_ce) {
+        zend_argument_error(lanepool_type_exception_ce, 2, "must return an %s, %s returned",
+                            ZSTR_VAL(pool_ce->name), zend_zval_type_name(pool));
+        return false;
+    }
+    lanepool_driver *driver = driver_of(pool);
+    if (!driver || (driver->name && zend_string_equals(driver->name, name))) {
+        return driver != NULL;
+    }
+
+    const char *cause = "it has another name";
+    if (driver->config.max_size > LP_MAX_SHARED) {
+        cause = "a named pool's $maxSize must be at most " ZEND_TOSTR(LP_MAX_SHARED);
+    } else if (!driver->name) {
+        lp_status status = lanepool_driver_give_name(driver, name);
+        if (status == LP_OK || EG(exception)) {
+            return !EG(exception);
+        }
+        cause = lanepool_explain(status);
+    }
+    zend_throw_exception_ex(lanepool_shared_exception_ce, 0, "Pool %s cannot be registered: %s",
+                            lanepool_label_of(driver).text, cause);
+    return false;
+}
+
 ZEND_METHOD(OxPHP_Shared_Pool, __construct)
 {
     pool_object *pool = pool_from(Z_OBJ_P(ZEND_THIS));
@@ -207,11 +235,11 @@ ZEND_METHOD(OxPHP_Shared_Pool, __construct)
         RETURN_THROWS();
     }
 
-    lp_status status =
-        lanepool_driver_new(options.config, &pool->std, accept_object, &pool->driver);
+    lp_status status = lanepool_driver_new(&options.config, options.name, &pool->std, accept_object,
+                                           &pool->driver);
     if (status != LP_OK) {
         zend_throw_exception_ex(lanepool_shared_exception_ce, 0, "The pool could not be made: %s",
-                                lp_status_message(status));
+                                lanepool_explain(status));
         RETURN_THROWS();
     }
     for (int hook = 0; hook < LANEPOOL_HOOK_COUNT; hook++) {
@@ -335,7 +363,7 @@ ZEND_METHOD(OxPHP_Shared_Pool, resize)
     ZEND_PARSE_PARAMETERS_END();
 
     lanepool_driver *driver = driver_after_chores(ZEND_THIS);
-    if (!driver || !lanepool_check_max_size(1, max_size)) {
+    if (!driver || !lanepool_check_max_size(1, max_size, driver->name)) {
         RETURN_THROWS();
     }
     lp_status status = lp_pool_resize(driver->engine, (uint32_t)max_size);
@@ -343,6 +371,7 @@ ZEND_METHOD(OxPHP_Shared_Pool, resize)
         throw_refusal(driver, status, 0);
         RETURN_THROWS();
     }
+    driver->config.max_size = (uint32_t)max_size;
     lanepool_run_chores_of(driver);
 }
 
@@ -353,8 +382,7 @@ ZEND_METHOD(OxPHP_Shared_Pool, close)
     if (!driver) {
         RETURN_THROWS();
     }
-    lp_pool_close(driver->engine);
-    lanepool_run_chores_of(driver);
+    lanepool_driver_close(driver);
 }
 
 ZEND_METHOD(OxPHP_Shared_Pool, __serialize)

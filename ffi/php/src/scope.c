@@ -13,7 +13,10 @@ void lanepool_scope_register(void)
     lanepool_scope_ce->ce_flags |= ZEND_ACC_FINAL;
 }
 
-bool lanepool_scope_is_host(zend_object *scope)
+lp_scope lanepool_scope_of(zend_object *scope)
 {
-    return zend_string_equals_literal(Z_STR_P(zend_enum_fetch_case_name(scope)), "Host");
+    bool is_host =
+        scope && zend_string_equals_literal(Z_STR_P(zend_enum_fetch_case_name(scope)), "Host");
+
+    return is_host ? LP_SCOPE_HOST : LP_SCOPE_PROCESS;
 }

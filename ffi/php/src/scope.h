@@ -4,10 +4,13 @@
 
 #include "globals.h"
 
+#include <lanepool.h>
+
 extern zend_class_entry *lanepool_scope_ce;
 
 void lanepool_scope_register(void);
 
-bool lanepool_scope_is_host(zend_object *scope);
+/* NULL is the default, Scope::Process. */
+lp_scope lanepool_scope_of(zend_object *scope);
 
 #endif

@@ -1,5 +1,7 @@
 #include "shield.h"
 
+#include "label.h"
+
 #include <Zend/zend_exceptions.h>
 #include <Zend/zend_smart_str.h>
 #include <main/php_syslog.h>
@@ -30,12 +32,13 @@ static void append_property(smart_str *entry, zend_object *exception, zend_known
 }
 
 /* Writes to the error log. A warning would call the script's error handler, which may throw. */
-static void log_exception(zend_object *exception, uint64_t pool_id, const char *what)
+static void log_exception(zend_object *exception, const struct lanepool_driver *driver,
+                          const char *what)
 {
     smart_str entry = {0};
 
-    smart_str_append_printf(&entry, "Lanepool: %s of pool #%" PRIu64 " threw %s: ", what, pool_id,
-                            ZSTR_VAL(exception->ce->name));
+    smart_str_append_printf(&entry, "Lanepool: %s of pool %s threw %s: ", what,
+                            lanepool_label_of(driver).text, ZSTR_VAL(exception->ce->name));
     append_property(&entry, exception, ZEND_STR_MESSAGE);
     smart_str_appends(&entry, " in ");
     append_property(&entry, exception, ZEND_STR_FILE);
@@ -58,7 +61,8 @@ void lanepool_shield_enter(lanepool_shield *shield)
     EG(current_execute_data) = &shield->frame;
 }
 
-void lanepool_shield_catch(lanepool_shield *shield, uint64_t pool_id, const char *what)
+void lanepool_shield_catch(lanepool_shield *shield, const struct lanepool_driver *driver,
+                           const char *what)
 {
     /* Dropping an exception runs destructors, which may throw again. */
     while (EG(exception)) {
@@ -67,7 +71,7 @@ void lanepool_shield_catch(lanepool_shield *shield, uint64_t pool_id, const char
 
         EG(exception) = NULL;
         if (!zend_is_unwind_exit(dropped) && !zend_is_graceful_exit(dropped)) {
-            log_exception(dropped, pool_id, what);
+            log_exception(dropped, driver, what);
         } else if (!exiting) {
             zend_object *unwinding = dropped;
             dropped = shield->exception;

@@ -18,7 +18,8 @@ typedef struct lanepool_shield {
 void lanepool_shield_enter(lanepool_shield *shield);
 
 /* Takes what the code since enter, or since the last catch, threw. `what` names that code. */
-void lanepool_shield_catch(lanepool_shield *shield, uint64_t pool_id, const char *what);
+void lanepool_shield_catch(lanepool_shield *shield, const struct lanepool_driver *driver,
+                           const char *what);
 
 /* Follows a catch. */
 void lanepool_shield_leave(lanepool_shield *shield);

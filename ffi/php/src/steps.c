@@ -1,6 +1,7 @@
 /* The one loop that carries out the engine's steps. */
 #include "driver.h"
 #include "hooks.h"
+#include "label.h"
 
 /* A blocked acquire serves PHP's interrupts this often. The promise is 100 ms. */
 #define PARK_SLICE_MS 50
@@ -51,7 +52,7 @@ static lp_status take_step(lanepool_driver *driver, lp_op *op, lp_status step)
     case LP_DO_REPORT_LEAK:
         if (driver->owner) {
             const lanepool_slot *slot = op->lease.resource;
-            lanepool_leak_report(lp_pool_id(driver->engine), &slot->site, op->held_ms);
+            lanepool_leak_report(driver, &slot->site, op->held_ms);
         }
         return lp_op_resume(op, true);
     case LP_DO_WAIT:
@@ -143,8 +144,8 @@ void lanepool_release_slow(lanepool_driver *driver, lp_op *op, lp_status status)
     status = run(driver, op, status);
     /* A lease from before a fork is the parent's to end. */
     if (status != LP_OK && !(status == LP_STALE_LEASE && driver->forks)) {
-        zend_error(E_CORE_WARNING, "Lanepool: pool #%" PRIu64 " could not end a lease: %s",
-                   lp_pool_id(driver->engine), lp_status_message(status));
+        zend_error(E_CORE_WARNING, "Lanepool: pool %s could not end a lease: %s",
+                   lanepool_label_of(driver).text, lp_status_message(status));
     }
 }
 
