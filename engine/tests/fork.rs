@@ -5,7 +5,6 @@ mod support;
 use std::io::{Read, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::thread;
@@ -13,19 +12,8 @@ use std::thread;
 use lanepool::{Lease, Pool};
 use support::*;
 
-/// Runs `body` in a child, and says whether it passed. An alarm ends a child that hangs.
 fn passes_in_child(body: impl FnOnce()) -> bool {
-    let mut status = 0;
-    // SAFETY: the child leaves through `_exit`, and glibc keeps its allocator usable there.
-    unsafe {
-        let child = libc::fork();
-        if child == 0 {
-            libc::alarm(LONG.as_secs() as u32);
-            libc::_exit(catch_unwind(AssertUnwindSafe(body)).is_err().into());
-        }
-        assert_eq!(libc::waitpid(child, &raw mut status, 0), child);
-    }
-    status == 0
+    process::Child::start(body).passes()
 }
 
 fn the_child_starts_afresh<M: lanepool::Blocking>(pool: &Pool<Conn, M>, census: &Census) {

@@ -2,6 +2,8 @@
 
 #![allow(dead_code, reason = "each test file uses a part")]
 
+pub mod process;
+
 use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
@@ -103,12 +105,17 @@ impl Drop for Conn {
 
 pub fn builder(max_size: u32) -> (Builder<Conn>, Arc<Census>) {
     let census = Arc::<Census>::default();
+    (builder_on(&census, max_size), census)
+}
+
+/// A pool whose resources are counted together with others'.
+pub fn builder_on(census: &Arc<Census>, max_size: u32) -> Builder<Conn> {
     let counts = census.clone();
     let create = move || {
         counts.attempts.fetch_add(1, SeqCst);
         if counts.down.load(SeqCst) { Err("the server is down") } else { Ok(counts.make()) }
     };
-    (Pool::builder(create).max_size(max_size), census)
+    Pool::builder(create).max_size(max_size)
 }
 
 /// As [`builder`], on a clock that the test controls.

@@ -1,0 +1,247 @@
+//! Host scope's folder and files.
+
+mod support;
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{FileExt, PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+
+use lanepool::{BuildError, Error, Pinned, Pool, Scope};
+use support::process::{Child, sleep_for_ever};
+use support::*;
+use tempfile::TempDir;
+
+struct Folder {
+    path: PathBuf,
+    parent: TempDir,
+}
+
+impl Folder {
+    fn new() -> Self {
+        let parent = TempDir::new().unwrap();
+        Self { path: parent.path().join("pools"), parent }
+    }
+
+    fn join(&self, name: impl AsRef<[u8]>) -> Result<Pool<Conn, Pinned>, BuildError> {
+        join_at(&self.path, name)
+    }
+
+    fn list(&self, extension: &str) -> Vec<PathBuf> {
+        let paths = fs::read_dir(&self.path).unwrap().map(|entry| entry.unwrap().path());
+        paths.filter(|path| path.to_str().unwrap().ends_with(extension)).collect()
+    }
+
+    /// The file of a pool that another process has used.
+    fn file_of(&self, name: &str) -> PathBuf {
+        let before = if self.path.exists() { self.list(".pool") } else { Vec::new() };
+        assert!(Child::start(|| drop(self.join(name).unwrap().acquire())).passes());
+        self.list(".pool").into_iter().find(|path| !before.contains(path)).unwrap()
+    }
+}
+
+fn join_at(folder: &Path, name: impl AsRef<[u8]>) -> Result<Pool<Conn, Pinned>, BuildError> {
+    builder(1).0.shared(name, Scope::Host).folder(folder).pinned()
+}
+
+fn chmod(path: &Path, mode: u32) {
+    fs::set_permissions(path, Permissions::from_mode(mode)).unwrap();
+}
+
+fn write_at(path: &Path, offset: u64, bytes: &[u8]) {
+    fs::File::options().write(true).open(path).unwrap().write_all_at(bytes, offset).unwrap();
+}
+
+#[track_caller]
+fn assert_refused<T>(result: Result<T, BuildError>, cause: &str) {
+    let Err(BuildError::Sharing(error)) = result else { panic!("not refused for: {cause}") };
+    assert!(error.to_string().contains(cause), "{error}");
+}
+
+#[test]
+fn names_are_text_and_never_paths() {
+    let (folder, long) = (Folder::new(), "x".repeat(10_000));
+    let longer = long.clone() + "y";
+    let names: [&[u8]; 9] = [
+        b"a/b",
+        b"..",
+        b"../escaped",
+        b"a",
+        b"a\0b",
+        b"a\0c",
+        b"\xff\n",
+        long.as_ref(),
+        longer.as_ref(),
+    ];
+    let pools = names.map(|name| folder.join(name).unwrap());
+    let _leases = pools.each_ref().map(|pool| pool.try_acquire().unwrap());
+    for name in names {
+        assert!(matches!(folder.join(name).unwrap().try_acquire(), Err(Error::Saturated)));
+    }
+    assert_eq!(fs::read_dir(folder.parent.path()).unwrap().count(), 1);
+    assert_eq!((folder.list(".pool").len(), folder.list("").len()), (9, 18));
+    for file in folder.list(".pool") {
+        assert!(file.file_stem().unwrap().as_encoded_bytes().iter().all(u8::is_ascii_hexdigit));
+        assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    }
+}
+
+#[test]
+fn a_bad_file_is_refused_with_its_cause_and_left_as_it_is() {
+    type Harm = fn(&Path);
+    fn resize(path: &Path, size: u64) {
+        fs::File::options().write(true).open(path).unwrap().set_len(size).unwrap();
+    }
+    let cases: [(Harm, &str); 12] = [
+        (|path| fs::write(path, "#!/bin/sh\n".repeat(99)).unwrap(), "is not a Lanepool file"),
+        (|path| resize(path, 0), "is not a Lanepool file"),
+        (|path| resize(path, 4096), "is damaged: it has 4096 bytes"),
+        (
+            |path| write_at(path, 8, &7u32.to_ne_bytes()),
+            "has layout version 7, and this library has version 1",
+        ),
+        (|path| write_at(path, 24, b"another"), "a pool with another name"),
+        (|path| write_at(path, 512, &[0xff; 4]), "damaged, in its header"),
+        (|path| write_at(path, 528, &[0xff; 8]), "damaged, in its breaker"),
+        (|path| write_at(path, 4096, &[0x5a; 64]), "damaged, in its table of workers"),
+        (|path| write_at(path, 500_000, &[0x5a; 64]), "damaged, in its table of permits"),
+        (|path| chmod(path, 0o400), "is not readable and writable: its mode is 0400"),
+        (|path| chmod(path, 0o644), "is not private: its mode is 0644, and must be 0600"),
+        (
+            |path| {
+                fs::rename(path, path.with_extension("real")).unwrap();
+                symlink(path.with_extension("real"), path).unwrap();
+            },
+            "is a symbolic link",
+        ),
+    ];
+    for (harm, cause) in cases {
+        let folder = Folder::new();
+        let file = folder.file_of("db");
+        harm(&file);
+        let before = fs::read(&file).unwrap();
+        assert_refused(folder.join("db"), cause);
+        assert!(fs::read(&file).unwrap() == before, "it was changed, for: {cause}");
+        fs::remove_file(file).unwrap();
+        assert!(folder.join("db").unwrap().try_acquire().is_ok());
+    }
+}
+
+#[test]
+fn a_bad_folder_is_refused_with_its_cause() {
+    let folder = Folder::new();
+    let beside = |name: &str| folder.parent.path().join(name);
+    assert_refused(join_at(Path::new("pools"), "db"), "is not an absolute path");
+    assert_refused(join_at(&beside("no/such"), "db"), "cannot be made: No such file");
+    assert_refused(join_at(&beside("a\0\n"), "db"), r#"a\0\n" cannot be made"#);
+    fs::write(beside("file"), "").unwrap();
+    assert_refused(join_at(&beside("file"), "db"), "is not a folder");
+    fs::create_dir(&folder.path).unwrap();
+    chmod(&folder.path, 0o755);
+    assert_refused(folder.join("db"), "is not private: its mode is 0755, and must be 0700");
+    chmod(&folder.path, 0o700);
+    symlink(&folder.path, beside("link")).unwrap();
+    assert_refused(join_at(&beside("link/"), "db"), "is a symbolic link");
+    match std::os::unix::fs::chown(&folder.path, Some(65_000), None) {
+        Ok(()) => assert_refused(folder.join("db"), "belongs to user 65000"),
+        Err(_) => eprintln!("SKIPPED: only root can give a folder to another user"),
+    }
+}
+
+#[test]
+fn a_folder_may_be_too_long_for_a_sockets_path() {
+    let folder = Folder::new();
+    let deep = folder.parent.path().join("d".repeat(200));
+    let pool = join_at(&deep, "db").unwrap();
+    let _sleeper = Child::start(|| {
+        let pool = builder(1).0.shared("db", Scope::Host).folder(&deep).portable().unwrap();
+        drop(pool.acquire());
+        sleep_for_ever();
+    });
+    wait_until("its slot is idle", || pool.stats().idle == 1);
+    assert!(pool.acquire_timeout(LONG).is_ok(), "only a doorbell can wake it");
+}
+
+#[test]
+fn a_deleted_file_is_never_a_second_budget() {
+    type Delete = fn(&Folder);
+    let ways: [Delete; 3] = [
+        |folder| fs::remove_file(&folder.list(".pool")[0]).unwrap(),
+        |folder| fs::remove_dir_all(&folder.path).unwrap(),
+        |folder| {
+            fs::remove_dir_all(folder.parent.path()).unwrap();
+            fs::create_dir(folder.parent.path()).unwrap();
+        },
+    ];
+    for delete in ways {
+        let folder = Folder::new();
+        let pool = folder.join("db").unwrap();
+        let held = pool.acquire().unwrap();
+        delete(&folder);
+        let newcomer = Child::start(|| {
+            assert_refused(folder.join("db"), "was deleted or replaced while in use");
+        });
+        assert!(newcomer.passes());
+        assert!(matches!(folder.join("db").unwrap().try_acquire(), Err(Error::Saturated)));
+        lanepool::Lease::discard(held);
+        assert!(pool.try_acquire().is_ok(), "its members go on");
+        drop(pool);
+
+        // The maintenance thread may have the old pool in hand a moment longer.
+        wait_until("there is a new file", || folder.join("db").unwrap().stats().acquired == 0);
+        let pool = folder.join("db").unwrap();
+        let _held = pool.acquire().unwrap();
+        let newcomer = Child::start(|| assert!(folder.join("db").unwrap().try_acquire().is_err()));
+        assert!(newcomer.passes());
+    }
+}
+
+#[test]
+fn a_member_of_a_replaced_file_makes_nothing_more() {
+    let (folder, other) = (Folder::new(), Folder::new());
+    let pool = folder.join("db").unwrap();
+    fs::rename(other.file_of("db"), &folder.list(".pool")[0]).unwrap();
+    let Err(Error::Sharing(cause)) = pool.acquire() else { panic!("it was not refused") };
+    assert!(cause.to_string().contains("was deleted or replaced"), "{cause}");
+    assert_eq!(pool.stats().in_use, 0);
+}
+
+#[test]
+fn files_do_not_pile_up() {
+    let folder = Folder::new();
+    let pool = folder.join("in use").unwrap();
+    let _held = pool.acquire().unwrap();
+    fs::write(folder.path.join("notes.pool"), "not ours").unwrap();
+    for batch in 0..4 {
+        let child = Child::start(|| {
+            let open = || fs::read_dir("/proc/self/fd").unwrap().count();
+            let before = open();
+            (0..80).for_each(|name| drop(folder.join(format!("{batch} {name}")).unwrap()));
+            assert!(open() <= before + 3 * 33);
+        });
+        assert!(child.passes());
+    }
+    drop(folder.join("last").unwrap());
+    assert_eq!(folder.list(".pool").len(), 32 + 3);
+    assert!(folder.list("").len() <= 2 * 35);
+    let newcomer = Child::start(|| assert!(folder.join("in use").unwrap().try_acquire().is_err()));
+    assert!(newcomer.passes());
+}
+
+/// The sample was written by the release that first had its version.
+#[test]
+fn a_file_of_version_1_opens_whole() {
+    let folder = Folder::new();
+    let file = folder.file_of("sample");
+    let mut contents = vec![0; 672_704];
+    for line in include_str!("samples/version-1.txt").lines().filter(|it| !it.starts_with('#')) {
+        let (offset, word) = line.split_once(' ').unwrap();
+        let word = u64::from_str_radix(word, 16).unwrap().to_le_bytes();
+        contents[offset.parse().unwrap()..][..8].copy_from_slice(&word);
+    }
+    fs::write(file, contents).unwrap();
+    let pool = builder(3).0.shared("sample", Scope::Host).folder(&folder.path).pinned().unwrap();
+    let stats = pool.stats();
+    assert_eq!((stats.max_size, stats.in_use, stats.idle), (3, 0, 0), "its process is dead");
+    assert_eq!((stats.acquired, stats.created, stats.saturated, stats.timed_out), (7, 3, 1, 1));
+    assert_eq!((stats.evicted.discard, stats.breaker), (1, lanepool::BreakerState::Inactive));
+}

@@ -1,0 +1,225 @@
+//! Taking permits back from workers that sleep, by hanging their connections up.
+
+mod support;
+
+use std::io::{Read, Write};
+use std::os::fd::AsRawFd;
+use std::os::unix::net::UnixStream;
+use std::sync::mpsc::{self, Receiver};
+use std::sync::{Arc, Barrier, Mutex};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use lanepool::{Builder, Error, HangUp, Lease, Pinned, Pool, Scope};
+use support::*;
+
+struct Client {
+    stream: UnixStream,
+    conn: Conn,
+}
+
+/// The server's end of each connection comes through the channel.
+fn clients(
+    max_size: u32,
+    linger: Duration,
+) -> (Builder<Client>, Arc<Census>, Receiver<UnixStream>) {
+    let (census, (accept, accepted)) = (Arc::<Census>::default(), mpsc::channel());
+    let counts = census.clone();
+    let connect = move || {
+        let (stream, peer) = UnixStream::pair()?;
+        peer.set_read_timeout(Some(LONG))?;
+        let _ = accept.send(peer);
+        Ok::<_, std::io::Error>(Client { stream, conn: counts.make() })
+    };
+    let builder = Pool::builder(connect).max_size(max_size).descriptor(|it| it.stream.as_raw_fd());
+    (builder.hang_up(HangUp::new(b"bye", linger).unwrap()), census, accepted)
+}
+
+fn last_words(mut peer: &UnixStream) -> String {
+    let mut words = String::new();
+    peer.read_to_string(&mut words).unwrap();
+    words
+}
+
+/// Runs `meanwhile` while another thread sleeps on `count` idle slots, and then `afterwards` there.
+fn while_asleep(
+    pool: &Pool<Client, Pinned>,
+    count: usize,
+    meanwhile: impl FnOnce(),
+    afterwards: impl FnOnce() + Send,
+) {
+    let (asleep, (wake, woken)) = (Barrier::new(2), mpsc::channel::<()>());
+    thread::scope(|scope| {
+        let asleep = &asleep;
+        let sleeper = scope.spawn(move || {
+            drop((0..count).map(|_| pool.acquire().unwrap()).collect::<Vec<_>>());
+            asleep.wait();
+            let _ = woken.recv();
+            afterwards();
+        });
+        asleep.wait();
+        meanwhile();
+        drop(wake);
+        // Unlike the end of the scope, this waits for its exit hook too.
+        sleeper.join().unwrap();
+    });
+}
+
+#[test]
+fn a_waiter_gets_the_permit_once_the_peer_has_closed() {
+    let (builder, census, accepted) = clients(1, secs(10));
+    let pool = builder.pinned().unwrap();
+    let meanwhile = || {
+        let (peer, mut waiter) = (accepted.recv().unwrap(), queued(pool.acquire_async()));
+        assert_eq!(last_words(&peer), "bye");
+        assert!(poll(&mut waiter).is_none());
+        assert_eq!((pool.stats().in_use, pool.stats().idle), (1, 0));
+        drop(peer);
+        let mut lease = None;
+        wait_until("it is served", || {
+            lease = poll(&mut waiter);
+            lease.is_some()
+        });
+        drop(accepted.recv());
+        Lease::discard(lease.unwrap().unwrap());
+        assert_eq!(census.alive(), 1, "the dead one waits for its thread");
+    };
+    let afterwards = || {
+        pool.evict();
+        assert_eq!((census.alive(), census.dropped_elsewhere()), (0, 0));
+    };
+    while_asleep(&pool, 1, meanwhile, afterwards);
+    let stats = pool.stats();
+    assert_eq!((stats.revoked, stats.evicted.rebalance, stats.in_use + stats.idle), (1, 1, 0));
+}
+
+#[test]
+fn a_peer_that_never_closes_only_delays_it() {
+    let (builder, _, _accepted) = clients(3, ms(10));
+    let pool = builder.pinned().unwrap();
+    let meanwhile = || {
+        let lease = pool.acquire_timeout(LONG).unwrap();
+        assert_eq!((lease.conn.id, pool.stats().revoked, pool.stats().idle), (4, 1, 2));
+        Lease::discard(lease);
+    };
+    let afterwards = || {
+        let leases: Vec<_> = (0..3).map(|_| pool.try_acquire().unwrap()).collect();
+        leases.iter().for_each(|it| (&it.stream).write_all(b"alive").unwrap());
+    };
+    while_asleep(&pool, 3, meanwhile, afterwards);
+}
+
+#[test]
+fn a_refused_try_revokes_for_the_next() {
+    let (builder, _, _accepted) = clients(1, ms(0));
+    let pool = builder.pinned().unwrap();
+    let meanwhile = || {
+        assert!(matches!(pool.try_acquire(), Err(Error::Saturated)));
+        wait_until("a try succeeds", || pool.try_acquire().is_ok());
+    };
+    while_asleep(&pool, 1, meanwhile, || {});
+}
+
+#[test]
+fn the_idle_timeout_and_invalidate_revoke() {
+    for timeout in [Some(ms(5)), None] {
+        let (builder, census, accepted) = clients(2, ms(0));
+        let pool = builder.idle_timeout(timeout).pinned().unwrap();
+        let meanwhile = || {
+            timeout.is_none().then(|| pool.invalidate());
+            assert_eq!(last_words(&accepted.recv().unwrap()), "bye");
+            wait_until("the permit is free", || pool.stats().in_use + pool.stats().idle == 0);
+            assert!(!pool.drain(ms(1)), "a dead resource is still a resource");
+        };
+        while_asleep(&pool, 1, meanwhile, || {});
+        assert_eq!(census.alive(), 0);
+        assert!(pool.drain(LONG));
+    }
+}
+
+#[test]
+fn a_dead_resource_can_write_its_own_goodbye_to_nobody() {
+    struct Polite(UnixStream, Arc<Mutex<Option<isize>>>);
+
+    impl Drop for Polite {
+        fn drop(&mut self) {
+            // SAFETY: the descriptor is open, and the bytes outlive the call.
+            let written = unsafe { libc::write(self.0.as_raw_fd(), b"quit".as_ptr().cast(), 4) };
+            *self.1.lock().unwrap() = Some(written);
+        }
+    }
+    let ((stream, peer), written) = (UnixStream::pair().unwrap(), Arc::<Mutex<_>>::default());
+    let only = Mutex::new(Some(Polite(stream, written.clone())));
+    let builder = Pool::builder(move || only.lock().unwrap().take().ok_or("there is only one"));
+    let pool =
+        builder.descriptor(|it| it.0.as_raw_fd()).idle_timeout(Some(ms(5))).pinned().unwrap();
+    drop(pool.acquire());
+    assert_eq!(last_words(&peer), "");
+    drop(pool);
+    assert_eq!(*written.lock().unwrap(), Some(4));
+}
+
+#[test]
+fn a_resource_that_reconnected_by_itself_is_not_revoked() {
+    let (builder, _, _accepted) = clients(1, ms(0));
+    let pool = builder.pinned().unwrap();
+    let (stream, _peer) = UnixStream::pair().unwrap();
+    pool.acquire().unwrap().stream = stream;
+    let waited = thread::scope(|scope| scope.spawn(|| pool.acquire_timeout(ms(150)).err()).join());
+    assert!(matches!(waited.unwrap(), Some(Error::Timeout { idle_elsewhere: 1, .. })));
+}
+
+#[test]
+fn a_destroyed_connection_keeps_its_permit_until_the_peer_has_closed() {
+    let (builder, _, accepted) = clients(1, secs(10));
+    let pool = builder.pinned().unwrap();
+    thread::scope(|scope| {
+        scope.spawn(|| Lease::discard(pool.acquire().unwrap()));
+        let peer = accepted.recv().unwrap();
+        assert_eq!(last_words(&peer), "");
+        assert_eq!(pool.stats().in_use, 1);
+    });
+    assert_eq!(pool.stats().in_use, 0);
+}
+
+#[test]
+fn a_young_connection_stays_with_its_member_and_an_old_one_is_revoked() {
+    let member = || clients(1, ms(0)).0.shared("grace", Scope::Process).pinned().unwrap();
+    let (sleeper, pool, start) = (member(), member(), Instant::now());
+    let meanwhile = || {
+        let _lease = pool.acquire_timeout(LONG).unwrap();
+        assert!(start.elapsed() >= ms(50));
+        assert_eq!(pool.stats().revoked, 1);
+    };
+    while_asleep(&sleeper, 1, meanwhile, || {});
+}
+
+#[test]
+fn revoking_under_load_never_lends_a_dead_connection() {
+    let shared = |builder: Builder<Client>| builder.shared("load", Scope::Process);
+    for name in [|builder| builder, shared] {
+        let (builder, census, accepted) = clients(2, ms(0));
+        let pool = name(builder.idle_timeout(Some(ms(1)))).pinned().unwrap();
+        thread::scope(|scope| {
+            let server = scope.spawn(move || {
+                accepted.iter().for_each(|peer| _ = thread::spawn(move || last_words(&peer)))
+            });
+            thread::scope(|scope| {
+                for seed in 0..4 {
+                    let pool = &pool;
+                    scope.spawn(move || {
+                        let mut random = fastrand::Rng::with_seed(seed);
+                        for _ in 0..300 {
+                            (&pool.acquire_timeout(LONG).unwrap().stream).write_all(b".").unwrap();
+                            thread::sleep(ms(2) * random.u32(..100) / 100);
+                        }
+                    });
+                }
+            });
+            assert!(pool.stats().revoked > 0 && pool.drain(LONG));
+            drop(pool);
+            server.join().unwrap();
+        });
+        assert_eq!((census.alive(), census.dropped_elsewhere()), (0, 0));
+    }
+}

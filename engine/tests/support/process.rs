@@ -1,0 +1,75 @@
+//! Other processes, and memory that they share with the test.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::AtomicU64;
+
+use super::LONG;
+
+/// A fork child. Dropping it kills it.
+pub struct Child(pub i32);
+
+impl Child {
+    /// An alarm ends a child that hangs.
+    pub fn start(body: impl FnOnce()) -> Self {
+        // SAFETY: the child leaves through `_exit`, and glibc keeps its allocator usable there.
+        unsafe {
+            let child = libc::fork();
+            if child == 0 {
+                libc::alarm(4 * LONG.as_secs() as u32);
+                libc::_exit(catch_unwind(AssertUnwindSafe(body)).is_err().into());
+            }
+            assert!(child > 0, "fork failed");
+            Self(child)
+        }
+    }
+
+    fn wait(&self, options: i32) -> i32 {
+        let mut status = 0;
+        // SAFETY: the pointer is writable.
+        assert_eq!(unsafe { libc::waitpid(self.0, &raw mut status, options) }, self.0);
+        status
+    }
+
+    pub fn signal(&self, signal: i32) {
+        // SAFETY: the child has not been waited for, so the id is still its own.
+        unsafe { libc::kill(self.0, signal) };
+    }
+
+    pub fn stop(&self) {
+        self.signal(libc::SIGSTOP);
+        self.wait(libc::WUNTRACED);
+    }
+
+    /// Kills it, and says whether it was still running.
+    pub fn kill(self) -> bool {
+        self.signal(libc::SIGKILL);
+        libc::WIFSIGNALED(std::mem::ManuallyDrop::new(self).wait(0))
+    }
+
+    pub fn passes(self) -> bool {
+        std::mem::ManuallyDrop::new(self).wait(0) == 0
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        self.signal(libc::SIGKILL);
+        self.wait(0);
+    }
+}
+
+pub fn sleep_for_ever() {
+    std::thread::sleep(4 * LONG);
+}
+
+/// Zeroed words that children share with their parent.
+pub fn shared_words<const N: usize>() -> &'static [AtomicU64; N] {
+    let (access, flags) =
+        (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_SHARED | libc::MAP_ANONYMOUS);
+    // SAFETY: the mapping is new, zero, large enough, and never unmapped.
+    unsafe {
+        let start = libc::mmap(std::ptr::null_mut(), 8 * N, access, flags, -1, 0);
+        assert_ne!(start, libc::MAP_FAILED);
+        &*start.cast()
+    }
+}
