@@ -35,7 +35,8 @@ if test "$PHP_LANEPOOL" != "no"; then
   PHP_NEW_EXTENSION([lanepool],
     m4_normalize([src/callback.c src/descriptor.c src/driver.c src/exceptions.c src/fork.c
       src/handle.c src/hooks.c src/label.c src/leak.c src/module.c src/options.c src/pdo.c
-      src/pool.c src/registry.c src/scope.c src/shield.c src/stats.c src/steps.c]),
+      src/pool.c src/registry.c src/scope.c src/shield.c src/shutdown.c src/stats.c
+      src/steps.c]),
     [$ext_shared],,
     [-fvisibility=hidden -fno-plt -fno-strict-aliasing -DZEND_ENABLE_STATIC_TSRMLS_CACHE=1])
   PHP_ADD_BUILD_DIR([$ext_builddir/src])

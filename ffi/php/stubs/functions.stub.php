@@ -7,3 +7,7 @@ namespace Lanepool;
 function maintain(): void
 {
 }
+
+function closeAll(): void
+{
+}
