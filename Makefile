@@ -10,6 +10,8 @@ make test               lint, then run every suite:
   test-php                the extension
   test-php-valgrind       the extension under valgrind
   test-php85              the extension on PHP 8.5 (skipped without micromamba)
+  test-php-zts            the extension on a thread-safe debug PHP, built once (skipped without apt)
+  test-threads            that PHP in a threaded host
   test-instructions       instruction counts, against their baselines
   test-scripts            the dependency installer
 make lint               every formatter and linter:
@@ -29,7 +31,7 @@ export HELP
 COMMANDS := all demo lib ext bench bench-quick install install-lib install-ext record-abi \
     lint lint-rust lint-c lint-php lint-python lint-shell lint-java \
     test test-rust test-loom test-c test-php test-php-valgrind test-php85 test-scripts \
-    test-instructions
+    test-php-zts test-threads test-instructions
 
 PHP_CONFIG ?= php-config
 export PHP_CONFIG

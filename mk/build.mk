@@ -38,5 +38,6 @@ target/release/$(SONAME): $(STATIC_LIB)
 include ffi/php/build.mk
 include mk/install.mk
 include mk/test.mk
+include mk/threads.mk
 include mk/bench.mk
 include mk/lint.mk

@@ -5,6 +5,7 @@ CXX_PROGRAMS := $(wildcard tests/c/*.cpp ffi/examples/*.cpp)
 PYTHON_FILES := $(shell find ffi/abi ffi/examples tests/c -name '*.py')
 # The arginfo headers are gen_stub.php's output, and config.h is configure's.
 C_FILES := $(HEADER) perf/peers/hit.c $(C_PROGRAMS) $(wildcard tests/c/support/*.h) $(PHP_EXT_SOURCES) \
+    $(HOST_SOURCES) $(HOST_HEADERS) \
     $(filter-out %_arginfo.h %/config.h,$(wildcard ffi/php/*.h ffi/php/src/*.h))
 SHELL_SCRIPTS = $(shell grep -rlE '^.!/.*[/ ](ba)?sh$$' .ci ffi scripts tests)
 
@@ -28,6 +29,7 @@ lint-c:
 	clang-tidy --quiet $(C_PROGRAMS) -- $(C_TEST_FLAGS)
 	clang-tidy --quiet $(CXX_PROGRAMS) -- -std=c++17 -Iffi/include $(C_WARNINGS)
 	clang-tidy --quiet $(PHP_EXT_SOURCES) -- $(PHP_EXT_CFLAGS)
+	clang-tidy --quiet $(HOST_SOURCES) -- $(HOST_CFLAGS) -DZTS
 	clang-tidy --quiet perf/peers/hit.c -- $(C_TEST_FLAGS) $(APR_CFLAGS)
 
 lint-java: $(PERF_OUT)/Hikari.class

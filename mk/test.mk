@@ -11,7 +11,7 @@ STAGE := $(CURDIR)/target/c/stage
 PHP85 := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lanepool/php85
 
 SUITES := test-scripts test-rust test-loom test-c test-php test-php-valgrind test-php85 \
-    test-instructions
+    test-php-zts test-threads test-instructions
 
 .PHONY: test test-installed record-abi $(SUITES)
 
