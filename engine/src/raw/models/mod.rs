@@ -2,6 +2,7 @@
 
 mod control;
 mod queue;
+mod sharing;
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -40,6 +41,10 @@ impl Drop for Thing {
 
 fn builder(max_size: u32) -> (Builder<Thing>, Arc<Census>) {
     let census = Arc::<Census>::default();
+    (builder_on(&census, max_size), census)
+}
+
+fn builder_on(census: &Arc<Census>, max_size: u32) -> Builder<Thing> {
     let counts = census.clone();
     let create = move || {
         assert!(counts.alive.fetch_add(1, Relaxed) < max_size, "over the budget");
@@ -47,7 +52,7 @@ fn builder(max_size: u32) -> (Builder<Thing>, Arc<Census>) {
         Ok::<_, Infallible>(Thing(UnsafeCell::new(0), counts.clone()))
     };
     let builder = Pool::builder(create).max_size(max_size).idle_timeout(None);
-    (builder.patience(Duration::ZERO), census)
+    builder.patience(Duration::ZERO)
 }
 
 /// Explores every schedule with at most `preemptions` forced switches.
