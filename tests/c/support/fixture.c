@@ -139,6 +139,7 @@ lp_status do_step(lp_op *op, lp_status step)
     case LP_DO_CREATE:
         CHECK_EQ(op->descriptor, -1);
         op->descriptor = f->descriptor;
+        op->hang_up = f->config.hang_up;
         return lp_op_resume(op, make_resource(f, &op->lease.resource) == 0);
     case LP_DO_DESTROY:
         destroy_resource(f, op->lease.resource);

@@ -1,5 +1,5 @@
 --TEST--
-The constructor takes its arguments by position and by name, and refuses bad ones and sharing
+The constructor takes its arguments by position and by name, and refuses bad ones
 --FILE--
 <?php
 use OxPHP\Shared\Pool;
@@ -16,7 +16,7 @@ $pool->acquire();
 $pool->acquire()->discard();
 
 foreach ([
-    ['name' => 'db'], ['name' => ''], ['scope' => Lanepool\Scope::Host], ['maxLifetimeMs' => -1],
+    ['name' => 'db', 'maxSize' => 4097], ['name' => ''], ['scope' => Lanepool\Scope::Host], ['maxLifetimeMs' => -1],
     ['maxWaiters' => -1], ['maxWaiters' => 1 << 32], ['leakThresholdMs' => -1], ['reset' => 'missing'],
 ] as $arguments) {
     attempt(fn () => new Pool(numbered(), ...$arguments));
@@ -32,9 +32,9 @@ socket
 reset
 validate
 destroy
-OxPHP\Shared\SharedException: OxPHP\Shared\Pool::__construct(): Argument #5 ($name) must be null: this version does not share pools between workers
-OxPHP\Shared\SharedException: OxPHP\Shared\Pool::__construct(): Argument #5 ($name) must be null: this version does not share pools between workers
-OxPHP\Shared\SharedException: OxPHP\Shared\Pool::__construct(): Argument #6 ($scope) must be Lanepool\Scope::Process: this version does not share pools between workers
+OxPHP\Shared\TypeException: OxPHP\Shared\Pool::__construct(): Argument #3 ($maxSize) must be at most 4096 in a named pool
+OxPHP\Shared\TypeException: OxPHP\Shared\Pool::__construct(): Argument #5 ($name) must not be empty
+OxPHP\Shared\TypeException: OxPHP\Shared\Pool::__construct(): Argument #5 ($name) must be given with Lanepool\Scope::Host
 OxPHP\Shared\TypeException: OxPHP\Shared\Pool::__construct(): Argument #10 ($maxLifetimeMs) must be greater than or equal to 0
 OxPHP\Shared\TypeException: OxPHP\Shared\Pool::__construct(): Argument #11 ($maxWaiters) must be greater than or equal to 0
 OxPHP\Shared\TypeException: OxPHP\Shared\Pool::__construct(): Argument #11 ($maxWaiters) must be at most 4194304

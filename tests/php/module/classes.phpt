@@ -21,3 +21,4 @@ final OxPHP\Shared\Pool\Stats
 OxPHP\Shared\Pool\Handle
 OxPHP\Shared\Shareable
 final OxPHP\Shared\Pool
+final OxPHP\Shared\Registry

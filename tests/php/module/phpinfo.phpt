@@ -10,3 +10,6 @@ lanepool
 Version => %d.%d.%d
 Engine ABI => 1
 OxPHP\Shared\Pool => enabled
+
+Directive => Local Value => Master Value
+lanepool.dir => no value => no value
