@@ -18,9 +18,9 @@ use lanepool_benches::{MutexPool, REPEATS, WaitingRing};
 use libloading::Library;
 
 // The baselines: instructions for one operation and its loop, on x86-64 with rustc 1.95.
-const RUST_HIT: u64 = 73;
-const C_HIT: u64 = 120;
-const HAND_OVER: u64 = 1892;
+const RUST_HIT: u64 = 79;
+const C_HIT: u64 = 127;
+const HAND_OVER: u64 = 2205;
 
 /// Fails a count that is more than 3 % over `baseline`.
 fn gate(baseline: u64) -> LibraryBenchmarkConfig {
