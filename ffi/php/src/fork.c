@@ -12,7 +12,15 @@ static void abandon(const zval *value)
 {
     if (Z_TYPE_P(value) == IS_OBJECT && !(OBJ_FLAGS(Z_OBJ_P(value)) & IS_OBJ_FREE_CALLED)) {
         GC_ADDREF(Z_OBJ_P(value));
-        GC_ADD_FLAGS(Z_OBJ_P(value), IS_OBJ_DESTRUCTOR_CALLED | IS_OBJ_FREE_CALLED);
+        GC_ADD_FLAGS(Z_OBJ_P(value), IS_OBJ_DESTRUCTOR_CALLED);
+        /* PDO expects a persistent handle to be let go of before it is freed. */
+        if (!lanepool_pdo_is_detached_persistent(value)) {
+            GC_ADD_FLAGS(Z_OBJ_P(value), IS_OBJ_FREE_CALLED);
+        }
+#if ZEND_DEBUG
+        /* A debug PHP would report it, and all that it refers to, as leaked. */
+        PG(report_memleaks) = false;
+#endif
     }
 }
 

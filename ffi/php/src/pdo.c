@@ -23,14 +23,19 @@ bool lanepool_is_pdo(const zval *value)
 
 #include <ext/pdo/php_pdo_driver.h>
 
-/* The handle of a connected PDO whose layout is the one that we were built for, or NULL. */
-static pdo_dbh_t *connected_handle(const zval *value)
+/* The handle of a PDO whose layout is the one that we were built for, or NULL. */
+static pdo_dbh_t *handle_of(const zval *value)
 {
     if (!lanepool_is_pdo(value) || (OBJ_FLAGS(Z_OBJ_P(value)) & IS_OBJ_FREE_CALLED) ||
         Z_OBJ_HT_P(value)->offset != (int)offsetof(pdo_dbh_object_t, std)) {
         return NULL;
     }
-    pdo_dbh_t *handle = Z_PDO_DBH_P(value);
+    return Z_PDO_DBH_P(value);
+}
+
+static pdo_dbh_t *connected_handle(const zval *value)
+{
+    pdo_dbh_t *handle = handle_of(value);
     bool connected = handle && handle->driver && handle->driver_data;
 
     return connected && handle->driver->api_version == PDO_DRIVER_API ? handle : NULL;
@@ -215,6 +220,13 @@ void lanepool_pdo_detach_statements(void)
     }
 }
 
+bool lanepool_pdo_is_detached_persistent(const zval *value)
+{
+    const pdo_dbh_t *handle = handle_of(value);
+
+    return handle && handle->methods == &detached_handle && handle->is_persistent;
+}
+
 #else /* This PHP was built without PDO. */
 
 int lanepool_pdo_descriptor(zval *value, lp_hang_up *hang_up)
@@ -229,6 +241,11 @@ bool lanepool_pdo_detach(const zval *value)
 
 void lanepool_pdo_detach_statements(void)
 {
+}
+
+bool lanepool_pdo_is_detached_persistent(const zval *value)
+{
+    return false;
 }
 
 #endif

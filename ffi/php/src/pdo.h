@@ -19,4 +19,7 @@ bool lanepool_pdo_detach(const zval *value);
 /* Does the same for the statements of every detached PDO. */
 void lanepool_pdo_detach_statements(void);
 
+/* Whether this is a detached PDO whose handle PHP also keeps in its persistent list. */
+bool lanepool_pdo_is_detached_persistent(const zval *value);
+
 #endif
