@@ -1,6 +1,6 @@
 # Formatters and linters. Every finding is an error.
 
-C_PROGRAMS := $(C_TEST_SOURCES) $(wildcard tests/c/*.c ffi/examples/*.c)
+C_PROGRAMS := $(C_TEST_SOURCES) $(wildcard tests/c/*.c tests/processes/*.c ffi/examples/*.c)
 CXX_PROGRAMS := $(wildcard tests/c/*.cpp ffi/examples/*.cpp)
 PYTHON_FILES := $(shell find ffi/abi ffi/examples tests/c -name '*.py')
 # The arginfo headers are gen_stub.php's output, and config.h is configure's.

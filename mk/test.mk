@@ -11,7 +11,7 @@ STAGE := $(CURDIR)/target/c/stage
 PHP85 := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lanepool/php85
 
 SUITES := test-scripts test-rust test-loom test-c test-php test-php-valgrind test-php85 \
-    test-php-zts test-threads test-instructions
+    test-php-zts test-threads test-processes test-instructions
 
 .PHONY: test test-installed record-abi $(SUITES)
 
@@ -54,6 +54,13 @@ test-php: ext
 
 test-php-valgrind: ext
 	PHP_CONFIG="$(PHP_CONFIG)" PHP_OUT="$(PHP_OUT)" tests/php/run --valgrind
+
+test-processes: ext target/processes/member
+	PHP_CONFIG="$(PHP_CONFIG)" PHP_OUT="$(PHP_OUT)" tests/processes/run
+
+target/processes/member: tests/processes/member.c $(HEADER) $(STATIC_LIB)
+	@mkdir -p $(@D)
+	$(CC) $(C_TEST_FLAGS) $(CFLAGS) -o $@ $< $(STATIC_LIB) $(RUST_SYSTEM_LIBS)
 
 ifneq ($(wildcard $(PHP85)/bin/php-config)$(shell command -v micromamba),)
 test-php85: $(PHP85)/bin/php-config $(STATIC_LIB)

@@ -1,0 +1,132 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Lanepool\Tests;
+
+use OxPHP\Shared\Pool\Handle;
+
+/** The commands of a PHP Worker. */
+final class Agent
+{
+    private Tenant $tenant;
+    /** @var array<string, mixed> */
+    private array $arguments;
+    /** @var list<Handle> */
+    private array $leases = [];
+
+    /** @param array<string, mixed> $arguments Of a Tenant. */
+    public function open(array $arguments): void
+    {
+        unset($this->tenant);
+        $this->tenant = new Tenant(...$this->arguments = $arguments);
+    }
+
+    /** @return array{askedAt: float, permitAt: float, leasedAt: float} */
+    public function acquire(int $ms = Clock::PATIENCE_MS): array
+    {
+        $askedAt = Clock::ms();
+        $this->leases[] = $this->tenant->pool->acquireTimeout($ms);
+        return ['askedAt' => $askedAt, 'permitAt' => $this->tenant->record->permitAt, 'leasedAt' => Clock::ms()];
+    }
+
+    public function tryAcquire(): bool
+    {
+        $lease = $this->tenant->pool->tryAcquire();
+        return $lease && array_push($this->leases, $lease);
+    }
+
+    /** This and the next two act on the newest lease. */
+    public function release(): void
+    {
+        array_pop($this->leases)->release();
+    }
+
+    public function discard(): void
+    {
+        array_pop($this->leases)->discard();
+    }
+
+    public function query(string $statement): mixed
+    {
+        return end($this->leases)->get()->query($statement)->fetchColumn();
+    }
+
+    /** Leases a resource, uses it and releases it. */
+    public function work(): mixed
+    {
+        return $this->tenant->pool->withTimeout($this->tenant->use(...), Clock::PATIENCE_MS);
+    }
+
+    public function invalidate(): void
+    {
+        $this->tenant->pool->invalidate();
+    }
+
+    public function maintain(): void
+    {
+        \Lanepool\maintain();
+    }
+
+    /** @return array<string, int|float> */
+    public function stats(): array
+    {
+        $stats = $this->tenant->pool->stats();
+        return (array) $this->tenant->record + [
+            'id' => $this->tenant->pool->id(),
+            'inUse' => $stats->inUse(),
+            'idle' => $stats->idle(),
+            'waiting' => $stats->waiting(),
+            'maxSize' => $stats->maxSize(),
+        ];
+    }
+
+    /** Works without a pause for this long, and returns how often. */
+    public function workFor(int $ms): int
+    {
+        for ($count = 0, $end = Clock::ms() + $ms; Clock::ms() < $end; $count++) {
+            $this->work();
+        }
+        return $count;
+    }
+
+    /** Joins, takes, waits, gives up and leaves at random, until the next command. Returns its steps. */
+    public function churn(int $seed): int
+    {
+        mt_srand($seed);
+        for ($count = 0; !self::hasCommand(); $count++) {
+            match (mt_rand(0, 9)) {
+                0 => $this->open($this->arguments),
+                1 => $this->tenant->pool->tryAcquire(),
+                2 => $this->tenant->pool->evict(),
+                3 => $this->tenant->pool->acquireTimeout(Clock::PATIENCE_MS)->discard(),
+                4, 5 => $this->tenant->pool->withTimeout(fn () => usleep(mt_rand(0, 500)), Clock::PATIENCE_MS),
+                default => $this->work(),
+            };
+        }
+        return $count;
+    }
+
+    /** Returns the id of a child that sleeps at a gate, and may have used the pool first. */
+    public function fork(string $gate, bool $joins): int
+    {
+        [$parent, $child] = stream_socket_pair(STREAM_PF_UNIX, STREAM_SOCK_STREAM, 0);
+        $pid = pcntl_fork();
+        if ($pid === 0) {
+            if ($joins) {
+                $this->tenant->pool->tryAcquire();
+            }
+            fwrite($child, "ready\n");
+            Gate::pass($gate);
+            exit;
+        }
+        fgets($parent);
+        return $pid;
+    }
+
+    private static function hasCommand(): bool
+    {
+        [$streams, $none] = [[STDIN], null];
+        return stream_select($streams, $none, $none, 0) === 1;
+    }
+}

@@ -1,0 +1,69 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Lanepool\Tests;
+
+use PDO;
+
+/** A server that tests/php/servers has started, as its administrator sees it. */
+abstract class Database
+{
+    protected const DRIVER = '';
+
+    protected readonly PDO $admin;
+    /** The DSN without a login. */
+    protected readonly string $address;
+
+    final public function __construct()
+    {
+        $dsn = getenv('LANEPOOL_' . strtoupper(static::DRIVER) . '_DSN');
+        if (!$dsn || !extension_loaded('pdo_' . static::DRIVER)) {
+            throw new Skipped('the server, or pdo_' . static::DRIVER . ', is not installed');
+        }
+        $this->admin = new PDO($dsn);
+        $this->address = strstr($dsn, ';user=', true);
+    }
+
+    /**
+     * Makes a test for each server out of one that takes a Database after its Sandbox.
+     *
+     * @return array<string, callable>
+     */
+    public static function each(string $name, callable $test): array
+    {
+        return [
+            "$name, on PostgreSQL" => fn (Sandbox $box) => $test($box, new Postgres()),
+            "$name, on MariaDB" => fn (Sandbox $box) => $test($box, new MariaDb()),
+        ];
+    }
+
+    /** A new account, of which the server refuses more than `$limit` connections at once. */
+    public function account(int $limit, bool $tls = false): Account
+    {
+        $certificate = $tls ? (getenv('LANEPOOL_TLS_CA') ?: throw new Skipped('PHP lacks openssl')) : null;
+        return $this->createAccount('u' . bin2hex(random_bytes(6)), bin2hex(random_bytes(16)), $limit, $certificate);
+    }
+
+    /** How many connections the account has, or of those how many are running a statement. */
+    abstract public function sessions(Account $account, bool $busy = false): int;
+
+    /** How many clients have gone without the protocol's goodbye. */
+    abstract public function aborted(): int;
+
+    /** A statement that takes this long. */
+    abstract public function sleep(float $seconds): string;
+
+    /** A statement that gives the session's number. */
+    abstract public function sessionId(): string;
+
+    /** Ends one of the sessions. */
+    abstract public function end(int $session): void;
+
+    abstract protected function createAccount(string $user, string $password, int $limit, ?string $ca): Account;
+
+    protected function number(string $query, int $column = 0): int
+    {
+        return (int) $this->admin->query($query)->fetchColumn($column);
+    }
+}

@@ -1,0 +1,47 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Lanepool\Tests;
+
+use PDO;
+
+final class MariaDb extends Database
+{
+    protected const DRIVER = 'mysql';
+
+    public function sessions(Account $account, bool $busy = false): int
+    {
+        $where = "user = '$account->username'" . ($busy ? " AND command = 'Query'" : '');
+        return $this->number("SELECT COUNT(*) FROM information_schema.processlist WHERE $where");
+    }
+
+    public function aborted(): int
+    {
+        return $this->number("SHOW GLOBAL STATUS LIKE 'Aborted_clients'", 1);
+    }
+
+    public function sleep(float $seconds): string
+    {
+        return "SELECT SLEEP($seconds)";
+    }
+
+    public function sessionId(): string
+    {
+        return 'SELECT CONNECTION_ID()';
+    }
+
+    public function end(int $session): void
+    {
+        $this->admin->exec("KILL $session");
+    }
+
+    protected function createAccount(string $user, string $password, int $limit, ?string $ca): Account
+    {
+        $terms = 'REQUIRE ' . ($ca ? 'SSL' : 'NONE') . " WITH MAX_USER_CONNECTIONS $limit";
+        $this->admin->exec("CREATE USER $user@'127.0.0.1' IDENTIFIED BY '$password' $terms");
+        $this->admin->exec("GRANT ALL ON lanepool.* TO $user@'127.0.0.1'");
+        $option = class_exists(\Pdo\Mysql::class) ? \Pdo\Mysql::ATTR_SSL_CA : PDO::MYSQL_ATTR_SSL_CA;
+        return new Account($this->address, $user, $password, $ca ? [$option => $ca] : []);
+    }
+}

@@ -1,0 +1,44 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Lanepool\Tests;
+
+final class Postgres extends Database
+{
+    protected const DRIVER = 'pgsql';
+
+    public function sessions(Account $account, bool $busy = false): int
+    {
+        $state = $busy ? "AND state = 'active'" : '';
+        return $this->number("SELECT COUNT(*) FROM pg_stat_activity WHERE usename = '$account->username' $state");
+    }
+
+    public function aborted(): int
+    {
+        return $this->number('SELECT SUM(sessions_abandoned) FROM pg_stat_database');
+    }
+
+    public function sleep(float $seconds): string
+    {
+        return "SELECT pg_sleep($seconds)";
+    }
+
+    public function sessionId(): string
+    {
+        return 'SELECT pg_backend_pid()';
+    }
+
+    public function end(int $session): void
+    {
+        $this->admin->query("SELECT pg_terminate_backend($session)");
+    }
+
+    protected function createAccount(string $user, string $password, int $limit, ?string $ca): Account
+    {
+        $this->admin->exec("CREATE ROLE $user LOGIN PASSWORD '$password' CONNECTION LIMIT $limit");
+        // Named files, since libpq would look in a home folder that may be closed to the worker.
+        $tls = $ca ? "sslmode=verify-ca;sslrootcert=$ca;sslcert=$ca.none;sslcrl=$ca.none" : 'sslmode=disable';
+        return new Account("$this->address;gssencmode=disable;$tls", $user, $password);
+    }
+}
