@@ -57,7 +57,7 @@ template <class Call> lp_status with_factory(Call call)
 inline void check(lp_status status)
 {
     if (status != LP_OK) {
-        throw error(status);
+        throw error(status, status == LP_SHARING_FAILED ? lp_sharing_error() : nullptr);
     }
 }
 
