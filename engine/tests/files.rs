@@ -216,7 +216,7 @@ fn files_do_not_pile_up() {
             let open = || fs::read_dir("/proc/self/fd").unwrap().count();
             let before = open();
             (0..80).for_each(|name| drop(folder.join(format!("{batch} {name}")).unwrap()));
-            assert!(open() <= before + 3 * 33);
+            assert!(open() <= before + 4 * 33);
         });
         assert!(child.passes());
     }

@@ -82,22 +82,22 @@ fn the_dead_lose_their_places_and_their_figures() {
 }
 
 #[test]
-fn a_stopped_process_keeps_its_permit_and_holds_up_nobody_else() {
+fn a_stopped_waiter_is_passed_over_and_a_stopped_holder_keeps_its_permit() {
     let host = Host::new();
-    let pool = host.pool(2);
-    let held = take(&pool, 2);
-    let stopped = host.holder(2);
+    let pool = host.pool(1);
+    let held = pool.acquire().unwrap();
+    let stopped = host.holder(1);
     wait_for_waiters(&pool, 1);
     stopped.stop();
-    let later = Child::start(|| drop(host.pool(2).acquire().unwrap()));
+    let later = Child::start(|| drop(host.pool(1).acquire().unwrap()));
     wait_for_waiters(&pool, 2);
-    held.into_iter().for_each(Lease::discard);
+    Lease::discard(held);
     assert!(later.passes());
 
-    let _other = pool.acquire_timeout(LONG).unwrap();
-    assert!(matches!(pool.acquire_timeout(ms(300)), Err(Error::Timeout { .. })));
     stopped.signal(libc::SIGCONT);
-    wait_for_leases(&pool, 5);
+    wait_for_leases(&pool, 3);
+    stopped.stop();
+    assert!(matches!(pool.acquire_timeout(ms(300)), Err(Error::Timeout { in_use: 1, .. })));
 }
 
 #[test]
@@ -196,7 +196,9 @@ fn a_thousand_kills_lose_no_permit_and_keep_the_cap() {
                     let lease = pool.acquire_timeout(LONG).unwrap();
                     thread::yield_now();
                     served.fetch_add(1, SeqCst);
-                    Some(lease).filter(|_| random.bool()).map(Lease::discard);
+                    if let Some(lease) = Some(lease).filter(|_| random.bool()) {
+                        Lease::discard(lease);
+                    }
                 }
             }
         })

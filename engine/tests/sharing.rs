@@ -147,9 +147,9 @@ in_both_scopes! {
         for grant_first in [false, true] {
             let mut held = Some(c.acquire().unwrap());
             let (first, mut second) = (queued(a.acquire_async()), queued(b.acquire_async()));
-            held.take_if(|_| grant_first).map(Lease::discard);
+            if let Some(lease) = held.take_if(|_| grant_first) { Lease::discard(lease); }
             drop(first);
-            held.map(Lease::discard);
+            if let Some(lease) = held { Lease::discard(lease); }
             wait_until("the second is served", || poll(&mut second).map(Result::unwrap).is_some());
         }
         assert_whole(&a);
@@ -216,7 +216,7 @@ in_both_scopes! {
                             _ => Some(pool.acquire_timeout(LONG).unwrap()),
                         };
                         lease.iter().for_each(|lease| lease.exclusively(thread::yield_now));
-                        lease.filter(|_| random.u32(..8) == 0).map(Lease::discard);
+                        if let Some(lease) = lease.filter(|_| random.u32(..8) == 0) { Lease::discard(lease); }
                         match random.u32(..100) {
                             0 => pool.invalidate(),
                             1 => _ = pool.evict(),

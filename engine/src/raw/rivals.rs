@@ -198,6 +198,7 @@ impl Core {
         let next = |at| (now >= at).then(|| now.saturating_add(PATROL));
         if member.patrol_at.fetch_update(SeqCst, SeqCst, next).is_ok() {
             member.ledger.sweep();
+            member.reclaim_gift();
             self.serve_from_ledger(member, true);
         }
         member.patrol_at.load(SeqCst)

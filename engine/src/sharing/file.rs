@@ -97,7 +97,7 @@ impl PoolFile {
             stem
         });
         let path = folder.join(stem + POOL);
-        let anchor = Anchor::new(&path).map_err(failed(&folder, "opened"))?;
+        let anchor = Anchor::new(&folder, &path).map_err(failed(&folder, "opened"))?;
         let not_now = || Failure::ForNow(deleted(&path));
         if fs::symlink_metadata(&path).is_err_and(|cause| cause.kind() == ErrorKind::NotFound) {
             if anchor.has_others(None).map_err(failed(&folder, "locked"))? && !path.exists() {
@@ -149,7 +149,7 @@ impl PoolFile {
         let _ = self.anchor.set(self.nonce, Lock::None);
     }
 
-    /// The second guard, for a newcomer that sees the folder through another mount.
+    /// The second guard, for a newcomer that has no anchor in common with this process.
     pub fn check_not_replaced(&self) -> Result<(), SharingError> {
         let replaced = inode_at(&self.path).is_some_and(|inode| inode != self.inode);
         if replaced { Err(deleted(&self.path)) } else { Ok(()) }
@@ -175,9 +175,9 @@ impl PoolFile {
     /// # Safety
     /// Nothing may use or drop it afterwards.
     pub unsafe fn close_inherited(&self) {
-        let all = [self.locks.as_raw_fd(), self.anchor.descriptor(), self.doorbell()];
+        let all = self.anchor.descriptors().chain([self.locks.as_raw_fd(), self.doorbell()]);
         // SAFETY: passed on from the caller.
-        all.into_iter().for_each(|descriptor| unsafe { sys::close(descriptor) });
+        all.for_each(|descriptor| unsafe { sys::close(descriptor) });
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::ledger::Rival;
 use super::sheet::{GIFT, GIFTED, GOING, PROMISED, Sheet, Token, WAITING};
 use super::{Ledger, MAX_SHARED, SharingError, ledgers};
 use crate::raw::{Breaker, Meter, RIVALS, TICKET_STEP, Tally, is_older, waiters_in};
@@ -15,6 +16,8 @@ pub(crate) struct Member {
     obeyed: [AtomicU32; 2],
     /// When its waiters next patrol.
     pub patrol_at: AtomicU64,
+    /// The word of another's gift that the last patrol saw. Relaxed: it is only a hint.
+    seen_gift: AtomicU64,
 }
 
 /// What one member asks of all.
@@ -39,7 +42,13 @@ impl Member {
         // Before the sheet is read, so that no later announcement is lost.
         sheet.gates[token.desk()].store(0, SeqCst);
         let obeyed = sheet.orders.each_ref().map(|count| AtomicU32::new(count.load(SeqCst)));
-        Ok(Self { ledger, token, obeyed, patrol_at: AtomicU64::default() })
+        Ok(Self {
+            ledger,
+            token,
+            obeyed,
+            patrol_at: AtomicU64::default(),
+            seen_gift: AtomicU64::default(),
+        })
     }
 
     fn sheet(&self) -> &Sheet {
@@ -142,6 +151,22 @@ impl Member {
     pub fn pass_on(&self) {
         while self.open_gift(0).is_some() {}
         self.ledger.dispense(Some(self.token));
+    }
+
+    /// On a patrol: takes back a gift that has lain unopened since the last. Its member has been
+    /// stopped, and is passed over until it looks again.
+    pub fn reclaim_gift(&self) {
+        let sheet = self.sheet();
+        let mut gifts = sheet.out().filter(|&(_, word)| word & GIFT != 0);
+        let gift = gifts.find(|&(_, word)| Token::in_word(word) != Some(self.token));
+        let seen = self.seen_gift.swap(gift.map_or(0, |gift| gift.1), Relaxed);
+        if let Some((permit, word)) = gift.filter(|gift| gift.1 == seen)
+            && self.ledger.replace(permit, word, 0)
+        {
+            let token = Token(word & !GIFT);
+            self.ledger.flag(Rival { token, want: sheet.wants[token.desk()].load(SeqCst) }, GIFTED);
+            self.ledger.ring(token);
+        }
     }
 
     // ---- Waiting ----

@@ -16,8 +16,8 @@ pub(super) struct Token(pub u64);
 // | Word          | Meaning                       | Who may leave it                              |
 // |---------------|-------------------------------|-----------------------------------------------|
 // | 0             | free                          | any member, for itself or as a gift           |
-// | token + GIFT  | reserved for a member's queue | that member; anybody, once it is no member    |
-// | token         | held                          | likewise                                      |
+// | token + GIFT  | reserved for a member's queue | that member, or a patrol that finds it stopped |
+// | token         | held                          | that member; anybody, once it is no member    |
 // | token + GOING | held, by a surplus on its way | likewise                                      |
 pub(super) const GIFT: u64 = 1;
 pub(super) const GOING: u64 = 2;

@@ -26,7 +26,7 @@ pub(crate) const SPIN: Nanos = 3_000;
 pub(crate) const ROOM: usize = crate::MAX_SHARED as usize;
 
 /// How many ledgers stay open with no pool, in process scope and in host scope. One of the latter
-/// takes three descriptors.
+/// takes four descriptors.
 pub(crate) const UNUSED_LEDGERS: [usize; 2] = [1024, 32];
 
 /// How often the waiters of a named pool look for what a dead process left undone.
