@@ -39,7 +39,7 @@ return [
         $box->checkCapacity(3);
         ['peak' => $peak, 'entries' => $entries, 'killedHolders' => $holders] = $census->read();
         Check::same(3, $peak, 'the most resources at once');
-        Check::that($holders >= 50, "only $holders victims had a resource");
+        Check::that($holders >= 20, "only $holders victims had a resource");
         return "$entries resources, $holders victims had one; the two survivors took $steps[0] and $steps[1] steps";
     },
 

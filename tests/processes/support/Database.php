@@ -10,6 +10,7 @@ use PDO;
 abstract class Database
 {
     protected const DRIVER = '';
+    private const PREFIX = 'tenant';
 
     protected readonly PDO $admin;
     /** The DSN without a login. */
@@ -33,8 +34,8 @@ abstract class Database
     public static function each(string $name, callable $test): array
     {
         return [
-            "$name, on PostgreSQL" => fn (Sandbox $box) => $test($box, new Postgres()),
-            "$name, on MariaDB" => fn (Sandbox $box) => $test($box, new MariaDb()),
+            "$name, on PostgreSQL" => fn (Sandbox $box) => $test($box, (new Postgres())->quiet()),
+            "$name, on MariaDB" => fn (Sandbox $box) => $test($box, (new MariaDb())->quiet()),
         ];
     }
 
@@ -42,11 +43,22 @@ abstract class Database
     public function account(int $limit, bool $tls = false): Account
     {
         $certificate = $tls ? (getenv('LANEPOOL_TLS_CA') ?: throw new Skipped('PHP lacks openssl')) : null;
-        return $this->createAccount('u' . bin2hex(random_bytes(6)), bin2hex(random_bytes(16)), $limit, $certificate);
+        $user = self::PREFIX . bin2hex(random_bytes(6));
+        return $this->createAccount($user, bin2hex(random_bytes(16)), $limit, $certificate);
     }
 
     /** How many connections the account has, or of those how many are running a statement. */
-    abstract public function sessions(Account $account, bool $busy = false): int;
+    public function sessions(Account $account, bool $busy = false): int
+    {
+        return $this->countSessions($account->username, $busy);
+    }
+
+    /** Waits until the sessions of earlier tests have ended, and so have been counted. */
+    public function quiet(): static
+    {
+        Check::eventually(0, fn () => $this->countSessions(self::PREFIX . '%', false), 'sessions of earlier tests');
+        return $this;
+    }
 
     /** How many clients have gone without the protocol's goodbye. */
     abstract public function aborted(): int;
@@ -59,6 +71,9 @@ abstract class Database
 
     /** Ends one of the sessions. */
     abstract public function end(int $session): void;
+
+    /** @param string $users A pattern for LIKE. */
+    abstract protected function countSessions(string $users, bool $busy): int;
 
     abstract protected function createAccount(string $user, string $password, int $limit, ?string $ca): Account;
 

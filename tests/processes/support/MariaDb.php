@@ -10,12 +10,6 @@ final class MariaDb extends Database
 {
     protected const DRIVER = 'mysql';
 
-    public function sessions(Account $account, bool $busy = false): int
-    {
-        $where = "user = '$account->username'" . ($busy ? " AND command = 'Query'" : '');
-        return $this->number("SELECT COUNT(*) FROM information_schema.processlist WHERE $where");
-    }
-
     public function aborted(): int
     {
         return $this->number("SHOW GLOBAL STATUS LIKE 'Aborted_clients'", 1);
@@ -34,6 +28,12 @@ final class MariaDb extends Database
     public function end(int $session): void
     {
         $this->admin->exec("KILL $session");
+    }
+
+    protected function countSessions(string $users, bool $busy): int
+    {
+        $where = "user LIKE '$users'" . ($busy ? " AND command = 'Query'" : '');
+        return $this->number("SELECT COUNT(*) FROM information_schema.processlist WHERE $where");
     }
 
     protected function createAccount(string $user, string $password, int $limit, ?string $ca): Account

@@ -8,12 +8,6 @@ final class Postgres extends Database
 {
     protected const DRIVER = 'pgsql';
 
-    public function sessions(Account $account, bool $busy = false): int
-    {
-        $state = $busy ? "AND state = 'active'" : '';
-        return $this->number("SELECT COUNT(*) FROM pg_stat_activity WHERE usename = '$account->username' $state");
-    }
-
     public function aborted(): int
     {
         return $this->number('SELECT SUM(sessions_abandoned) FROM pg_stat_database');
@@ -32,6 +26,12 @@ final class Postgres extends Database
     public function end(int $session): void
     {
         $this->admin->query("SELECT pg_terminate_backend($session)");
+    }
+
+    protected function countSessions(string $users, bool $busy): int
+    {
+        $state = $busy ? "AND state = 'active'" : '';
+        return $this->number("SELECT COUNT(*) FROM pg_stat_activity WHERE usename LIKE '$users' $state");
     }
 
     protected function createAccount(string $user, string $password, int $limit, ?string $ca): Account
