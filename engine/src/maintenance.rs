@@ -36,11 +36,12 @@ fn signal() -> &'static Arc<Signal> {
     unsafe { &*SIGNAL.load(SeqCst) }
 }
 
-/// For a process that others must be able to ring.
-pub(crate) fn keep_running() {
+/// For a process that others must be able to ring. False if the thread cannot be started.
+pub(crate) fn keep_running() -> bool {
     if !cfg!(loom) && !STARTED.load(SeqCst) {
         start();
     }
+    STARTED.load(SeqCst)
 }
 
 pub(crate) fn wake_if_running() {
@@ -85,10 +86,11 @@ fn run() {
         signal().lower(WOKEN);
         NEXT_LOOK.store(NEVER, SeqCst);
         if STOP.load(SeqCst) {
+            ledgers::rest(NEVER);
             return closings.into_iter().for_each(Closing::finish);
         }
         closings.extract_if(.., |closing| closing.is_over()).for_each(Closing::finish);
-        let mut next = NEVER;
+        let mut next = ledgers::rest(sys::now());
         for core in registry::pools().filter(|core| core.config.clock.is_none()) {
             core.maintain(&mut closings);
             next = next.min(core.due.load(SeqCst));

@@ -6,7 +6,7 @@ use std::sync::Barrier;
 use std::thread;
 use std::time::Duration;
 
-use lanepool::{Error, Pool};
+use lanepool::{Error, Pool, Scope};
 
 thread_local!(static ALLOCATIONS: Cell<u64> = const { Cell::new(0) });
 thread_local!(static BYTES: Cell<usize> = const { Cell::new(0) });
@@ -91,6 +91,26 @@ fn hand_overs<M: lanepool::Blocking>(pool: &Pool<(), M>) {
     assert!(pool.stats().waits > 0);
 }
 
+/// Two members take turns with one permit.
+fn moves(member: impl Fn() -> Pool<(), lanepool::Pinned> + Sync) {
+    let run = || {
+        let pool = member();
+        let round = || {
+            let lease = pool.acquire().unwrap();
+            thread::sleep(Duration::from_micros(20));
+            lanepool::Lease::discard(lease);
+        };
+        while pool.stats().waits < 1000 {
+            round();
+        }
+        allocations(|| (0..200).for_each(|_| round()))
+    };
+    thread::scope(|scope| {
+        let other = scope.spawn(run);
+        assert_eq!((run(), other.join().unwrap()), (0, 0));
+    });
+}
+
 /// An idle pool takes at most 4 KiB, plus 128 bytes a slot and 512 a lane, and says what it takes.
 fn footprint() {
     // 9, 57 and 1,017 each begin a new segment of the slot table, which is the worst case.
@@ -129,5 +149,13 @@ fn warm_paths_allocate_nothing_and_idle_pools_are_small() {
     hand_overs(&nothings(1).patience(Duration::ZERO).portable().unwrap());
     hand_overs(&nothings(1).portable().unwrap());
     hand_overs(&nothings(1).pinned().unwrap());
+    let folder = tempfile::TempDir::new().unwrap();
+    for scope in [Scope::Process, Scope::Host] {
+        let named =
+            |max_size| nothings(max_size).shared("warm", scope).folder(folder.path().join("pools"));
+        hits(&named(20).pinned().unwrap());
+        waits(&named(1).pinned().unwrap());
+        moves(|| named(1).pinned().unwrap());
+    }
     footprint();
 }

@@ -91,7 +91,8 @@ fn a_bad_file_is_refused_with_its_cause_and_left_as_it_is() {
     fn resize(path: &Path, size: u64) {
         fs::File::options().write(true).open(path).unwrap().set_len(size).unwrap();
     }
-    let cases: [(Harm, &str); 12] = [
+    let cases: [(Harm, &str); 13] = [
+        (|path| write_at(path, 512, &vec![0; 672_192]), "damaged, in its header"),
         (|path| fs::write(path, "#!/bin/sh\n".repeat(99)).unwrap(), "is not a Lanepool file"),
         (|path| resize(path, 0), "is not a Lanepool file"),
         (|path| resize(path, 4096), "is damaged: it has 4096 bytes"),
@@ -206,6 +207,24 @@ fn a_member_of_a_replaced_file_makes_nothing_more() {
 }
 
 #[test]
+fn a_copy_of_the_file_is_another_file() {
+    let folder = Folder::new();
+    let pool = folder.join("db").unwrap();
+    let _held = pool.acquire().unwrap();
+    let (file, copy) = (&folder.list(".pool")[0], folder.path.join("copy"));
+    fs::copy(file, &copy).and_then(|_| fs::rename(copy, file)).unwrap();
+    assert!(Child::start(|| assert_refused(folder.join("db"), "was deleted or replaced")).passes());
+}
+
+#[test]
+fn a_process_between_two_pools_lets_a_deleted_file_go() {
+    let folder = Folder::new();
+    drop(folder.join("db").unwrap());
+    fs::remove_dir_all(&folder.path).unwrap();
+    assert!(Child::start(|| wait_until("it can join", || folder.join("db").is_ok())).passes());
+}
+
+#[test]
 fn files_do_not_pile_up() {
     let folder = Folder::new();
     let pool = folder.join("in use").unwrap();
@@ -216,7 +235,7 @@ fn files_do_not_pile_up() {
             let open = || fs::read_dir("/proc/self/fd").unwrap().count();
             let before = open();
             (0..80).for_each(|name| drop(folder.join(format!("{batch} {name}")).unwrap()));
-            assert!(open() <= before + 4 * 33);
+            wait_until("the rest are closed", || open() <= before + 4 * 34);
         });
         assert!(child.passes());
     }

@@ -110,6 +110,43 @@ fn a_peer_that_never_closes_only_delays_it() {
 }
 
 #[test]
+fn a_second_waiter_gets_a_revocation_of_its_own() {
+    let (builder, _, accepted) = clients(2, secs(10));
+    let pool = builder.idle_timeout(None).pinned().unwrap();
+    let meanwhile = || {
+        let first = queued(pool.acquire_async());
+        wait_until("one is revoked", || pool.stats().revoked == 1);
+        let second = queued(pool.acquire_async());
+        wait_until("both are", || pool.stats().revoked == 2);
+        drop((first, second, accepted));
+    };
+    while_asleep(&pool, 2, meanwhile, || {});
+}
+
+#[test]
+fn a_member_whose_resources_keep_failing_gives_way() {
+    let member = || clients(1, ms(0)).0.shared("failing", Scope::Process);
+    let (busy, rival) =
+        (member().validate(|_| false).pinned().unwrap(), member().pinned().unwrap());
+    drop(busy.acquire());
+    thread::scope(|scope| {
+        let waiter = scope.spawn(|| Lease::discard(rival.acquire_timeout(LONG).unwrap()));
+        while !waiter.is_finished() {
+            drop(busy.try_acquire());
+        }
+    });
+}
+
+#[test]
+fn a_connection_that_its_resource_dropped_is_not_kept_open() {
+    let (builder, _, accepted) = clients(1, ms(0));
+    let pool = builder.idle_timeout(Some(ms(80))).pinned().unwrap();
+    let mut lease = pool.acquire().unwrap();
+    lease.stream = UnixStream::pair().unwrap().0;
+    assert_eq!(last_words(&accepted.recv().unwrap()), "");
+}
+
+#[test]
 fn a_refused_try_revokes_for_the_next() {
     let (builder, _, _accepted) = clients(1, ms(0));
     let pool = builder.pinned().unwrap();

@@ -256,6 +256,16 @@ fn a_sleeping_portable_member_gives_up_only_what_is_needed() {
 }
 
 #[test]
+fn a_minimum_is_made_once_another_member_has_left_room() {
+    let name = Name::new(Scope::Process);
+    let other = name.builder(1).pinned().unwrap();
+    let held = other.acquire().unwrap();
+    let pool = name.builder(1).min_size(1).portable().unwrap();
+    Lease::discard(held);
+    wait_until("it is made", || pool.stats().idle == 1);
+}
+
+#[test]
 fn scopes_and_folders_keep_a_name_apart() {
     let name = Name::new(Scope::Host);
     let other = TempDir::new().unwrap();

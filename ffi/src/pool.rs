@@ -29,7 +29,7 @@ unsafe extern "C" fn lp_pool_new(config: *const lp_config, pool: *mut *mut lp_po
             core.prefill();
         } else if driver::prefill(&core).is_err() {
             dismiss(&core);
-            finalize_now(core);
+            core.drop_here();
             return Err(status::CREATE_FAILED);
         }
         // SAFETY: the header's contract.
@@ -50,14 +50,6 @@ unsafe extern "C" fn lp_pool_free(pool: *mut lp_pool) -> lp_status {
         dismiss(&unsafe { Arc::from_raw(pool) });
         Ok(status::OK)
     })
-}
-
-/// Drops a dismissed pool on this thread. Only the maintenance thread can still be holding it.
-fn finalize_now(mut core: Arc<Core>) {
-    while let Err(shared) = Arc::try_unwrap(core) {
-        core = shared;
-        thread::sleep(Duration::from_micros(200));
-    }
 }
 
 fn dismiss(core: &Arc<Core>) {

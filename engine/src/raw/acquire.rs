@@ -171,6 +171,11 @@ impl Core {
         let Some(permit) = emptied.shift(lane.tag(Kind::Creating)) else {
             return Step::Failed(Refusal::Stale);
         };
+        // Each new resource would get a new grace, and a rival never its turn.
+        if self.gives_way(permit.slot()) {
+            self.refund(permit);
+            return self.seek(op, lane);
+        }
         let unopposed = self.gate.read().waiters() == 0;
         let other = unopposed.then(|| self.take_idle(lane, lane.leased)).flatten();
         if other.is_some() {

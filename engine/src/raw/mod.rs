@@ -105,6 +105,8 @@ pub struct Core {
     membership: membership::Membership,
     /// A resource has had a descriptor.
     has_wires: AtomicBool,
+    /// When they were last looked at. Relaxed: it is the maintenance thread's.
+    wires_checked: AtomicU64,
     /// Permits whose revoked connections are [`Closing`].
     closing: AtomicU32,
     /// A try was refused while pinned slots were idle, and nothing has been freed since.
@@ -148,6 +150,7 @@ impl Core {
             budget: budget::Budget::new(config.max_size),
             membership: Default::default(),
             has_wires: Default::default(),
+            wires_checked: Default::default(),
             closing: Default::default(),
             wanted: Default::default(),
             dismissed: Default::default(),
@@ -165,10 +168,20 @@ impl Core {
             core.gate.set_for_good(gate::WATCHED);
         }
         core.entry.publish(&core);
-        if config.name.is_some() {
-            core.join_ledger().map_err(BuildError::Sharing)?;
+        if let Some(Err(cause)) = config.name.as_ref().map(|_| core.join_ledger()) {
+            core.drop_here();
+            return Err(BuildError::Sharing(cause));
         }
         Ok(core)
+    }
+
+    /// Drops a pool that no worker has a lane in, with its hooks, on this thread. The maintenance
+    /// thread may be holding it for a moment.
+    pub fn drop_here(mut self: Arc<Self>) {
+        while let Err(shared) = Arc::try_unwrap(self) {
+            self = shared;
+            std::thread::sleep(std::time::Duration::from_micros(200));
+        }
     }
 
     /// A number from 1 that no other pool of this process has had. Pools that share a budget have

@@ -56,7 +56,7 @@ impl Core {
     pub fn evict(&self) -> u32 {
         self.reach_budget();
         self.catch_up();
-        let count = self.retire_idle(Reason::Evict);
+        let count = self.retire_idle(Reason::Evict, &|| true);
         if let Some(member) = self.member() {
             self.order_all(member, Order::Evict);
         }
@@ -65,12 +65,13 @@ impl Core {
 
     /// Retires this pool's own idle slots, as its end would, but leaves it open.
     pub fn empty(&self) {
-        self.retire_idle(Reason::Shutdown);
+        self.retire_idle(Reason::Shutdown, &|| true);
     }
 
-    pub(super) fn retire_idle(&self, reason: Reason) -> u32 {
+    pub(super) fn retire_idle(&self, reason: Reason, is_due: &dyn Fn() -> bool) -> u32 {
         let mine = worker::lane_of(self).map(|lane| lane.index);
-        let owners = self.slots.iter().filter_map(|slot| self.doom(slot, reason));
+        let idle = |state: State| state.kind() == Kind::Idle && is_due();
+        let owners = self.slots.iter().filter_map(|slot| self.doom_if(slot, reason, idle));
         owners.filter(|&owner| self.portable || Some(owner) == mine).count() as u32
     }
 
@@ -80,22 +81,24 @@ impl Core {
         self.reach_budget();
         match self.member() {
             Some(member) => self.order_all(member, Order::Invalidate),
-            None => self.invalidate_own(),
+            None => self.invalidate_own(&|| true),
         }
     }
 
-    pub(super) fn invalidate_own(&self) {
+    pub(super) fn invalidate_own(&self, is_due: &dyn Fn() -> bool) {
+        let idle = |state: State| state.kind() == Kind::Idle && is_due();
         for slot in self.slots.iter() {
             let taint = |state: State| match state.kind() {
                 Kind::Creating | Kind::Reserved | Kind::Leased | Kind::Checking => {
-                    Some(State(state.0 | STALE))
+                    is_due().then_some(State(state.0 | STALE))
                 }
                 _ => None,
             };
             // It may go from held to idle and back between the two attempts.
-            while self.doom(slot, Reason::Evict).is_none()
+            while self.doom_if(slot, Reason::Evict, idle).is_none()
                 && slot.update(taint).is_none()
                 && slot.state().has_live_resource()
+                && is_due()
             {}
         }
     }

@@ -8,11 +8,15 @@ use std::os::fd::{AsRawFd, RawFd};
 use std::sync::Arc;
 
 use super::chores::SWEEP;
+use super::gate::RIVALS;
 use super::slot::{Kind, Slot, Tag};
 use super::tally::Reason;
-use super::tether::Connection;
+use super::tether::{Connection, Tether};
 use super::{Core, worker};
 use crate::sys::{self, Nanos, Relaxed, SeqCst, Wire};
+
+/// A look at a descriptor is a system call, so a busy pool's are looked at no more often than this.
+const CHECK_WIRES: Nanos = 1_000_000_000;
 
 /// A revoked connection whose peer has yet to close. It has the permit until then.
 pub(crate) struct Closing {
@@ -71,6 +75,9 @@ impl Core {
 
     /// Revokes what is marked, and then as many idle slots as there are waiters for.
     pub(super) fn revoke_all_due(&self, closings: &mut Vec<Closing>) {
+        if self.wires_checked.load(Relaxed) + CHECK_WIRES <= self.now() {
+            self.close_abandoned_wires();
+        }
         if self.portable || !self.has_wires.load(SeqCst) {
             return;
         }
@@ -80,9 +87,9 @@ impl Core {
         }
         for slot in self.slots.iter().filter(|slot| slot.state().kind() == Kind::Idle) {
             let callers = self.gate.read().waiters() + u32::from(self.wanted.load(SeqCst));
-            let is_revocable = (self.slots.tether(slot).and_then(|tether| tether.read()))
-                .is_some_and(|tether| tether.descriptor.current().is_some());
-            if is_revocable
+            let tether = self.slots.tether(slot).and_then(|tether| tether.read());
+            if (callers > 0 || self.gate.read().has(RIVALS))
+                && tether.is_some_and(|tether| tether.descriptor.current().is_some())
                 && (callers > self.closing.load(SeqCst)
                     || self.grace_until(slot).is_none() && promise())
                 && self.doom(slot, Reason::Rebalance).is_some()
@@ -91,6 +98,12 @@ impl Core {
                 closings.extend(self.revoke(slot));
             }
         }
+    }
+
+    fn close_abandoned_wires(&self) {
+        self.wires_checked.store(self.now(), Relaxed);
+        let living = self.slots.iter().filter(|slot| slot.state().has_live_resource());
+        living.filter_map(|slot| self.slots.tether(slot)).for_each(Tether::close_if_abandoned);
     }
 
     /// Whether the slot's worker is awake and on its way, and will destroy it properly. Only a hint.

@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use super::chores::{GIVE_WAY, SHED};
+use super::chores::{GIVE_WAY, SHED, SWEEP};
 use super::gate::{ALERTS, BREAKER, NEWS, ORDERS, OVER, RIVALS};
 use super::lane::Lane;
 use super::op::After;
@@ -14,6 +14,7 @@ use super::queue::Place;
 use super::slot::{Kind, Slot, State};
 use super::tally::Reason;
 use super::{Core, Op, Step, worker};
+use crate::maintenance;
 use crate::sharing::{Member, Order};
 use crate::sys::{NEVER, Nanos, PATROL, SeqCst};
 
@@ -31,10 +32,14 @@ impl Core {
     #[cold]
     fn read_news(&self, member: &Member) {
         // The flag stays up until the work is done, so no hit can come between.
-        while self.gate.read().has(ORDERS) {
-            member.obey(Order::Invalidate, || self.invalidate_own());
-            member.obey(Order::Evict, || _ = self.retire_idle(Reason::Evict));
+        while self.gate.read().has(ORDERS) || member.has_orders() {
+            member.obey(Order::Invalidate, |is_due| self.invalidate_own(is_due));
+            member.obey(Order::Evict, |is_due| _ = self.retire_idle(Reason::Evict, is_due));
             self.gate.mirror(ORDERS, || member.has_orders());
+            // Another thread may have marked a slot, and not asked for it yet.
+            if let Some(lane) = worker::lane_of(self).filter(|lane| self.has_doomed_own(lane)) {
+                self.ask(lane, SWEEP);
+            }
         }
         if self.gate.clear(NEWS) {
             self.mirror_breaker();
@@ -181,10 +186,21 @@ impl Core {
         if is_oldest {
             member.patrol_at.store(self.now().saturating_add(PATROL), SeqCst);
         }
-        // A caller that parks patrols by itself.
         if polled {
             self.visit_by(member.patrol_at.load(SeqCst));
         }
+    }
+
+    /// When a parked caller must wake for a patrol. Most waits end before the first, and so cost the
+    /// maintenance thread nothing; it takes over the later ones.
+    #[inline]
+    pub(super) fn patrol_while_parked(&self, since: Nanos) -> Nanos {
+        let next = self.patrol();
+        if next == NEVER || self.now() < since + PATROL || !maintenance::keep_running() {
+            return next;
+        }
+        self.visit_by(next);
+        NEVER
     }
 
     /// Does what a process that died or stopped may have left undone, if it is time to. Gives the

@@ -72,7 +72,7 @@ pub(super) struct Reading {
 
 impl Reading {
     /// # Safety
-    /// The caller must have won the slot from the tenure that this was read in.
+    /// The caller must have taken the wire from its tether, or won the slot that it was read in.
     pub unsafe fn into_wire(self) -> Wire {
         // SAFETY: the tether owned it, and its next holder only forgets the number.
         Wire(unsafe { OwnedFd::from_raw_fd(self.wire) })
@@ -123,6 +123,19 @@ impl Tether {
             }
         }
         self.descriptor.store(0, Relaxed);
+    }
+
+    /// By the maintenance thread: closes a wire whose resource has closed or replaced its own
+    /// descriptor, and whose connection only the wire keeps open. Under a race with the slot's next
+    /// resource, that one is merely not revocable.
+    pub fn close_if_abandoned(&self) {
+        if let Some(reading) = self.read()
+            && reading.descriptor.current().is_none()
+            && self.wire.compare_exchange(reading.wire as u32, 0, SeqCst, SeqCst).is_ok()
+        {
+            // SAFETY: the exchange won it, as `untie` would. Only this thread revokes.
+            drop(unsafe { reading.into_wire() });
+        }
     }
 
     /// By the worker of a revoked slot, whose wire is its revoker's.

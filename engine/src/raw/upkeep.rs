@@ -155,12 +155,16 @@ impl Core {
         if declines {
             return None;
         }
-        let permit = self.take_permit(op.tag(lane, Kind::Creating), None)?;
-        if self.is_over() || self.refusal_to_create().is_some() {
-            self.delay_refill();
-            self.refund(permit);
-            return None;
+        let permit = self.take_permit(op.tag(lane, Kind::Creating), None);
+        if let Some(permit) =
+            permit.filter(|_| !self.is_over() && self.refusal_to_create().is_none())
+        {
+            return Some(self.create(op, permit));
         }
-        Some(self.create(op, permit))
+        // Another member tells nobody when it frees a permit.
+        self.pause_shared_refill();
+        permit.map(|permit| self.refund(permit));
+        self.member().inspect(|_| self.want_refill());
+        None
     }
 }

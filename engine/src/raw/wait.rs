@@ -12,7 +12,7 @@ use super::slot::{Held, Kind};
 use super::{Core, Op, Refusal, Step};
 use crate::config::MAX_WAITERS;
 use crate::sharing::Member;
-use crate::sys::{self, NEVER, Nanos};
+use crate::sys::{self, NEVER, Nanos, SeqCst};
 
 /// How long a waiter that was overtaken sleeps before it looks again. Waking it for every release
 /// would cost each one a system call; this is also the longest a slot can lie idle beside it.
@@ -39,6 +39,9 @@ impl Core {
         }
         if is_oldest {
             self.serve(lane);
+        } else if self.has_wires.load(SeqCst) {
+            // Only as many are revoked as there were waiters.
+            self.ask_to_shed(false);
         }
         op.stage = Stage::Waiting(place);
         Step::Wait
@@ -147,7 +150,7 @@ impl Core {
             }
             let now = self.now();
             let leaving = now >= end || lane.chores() != 0;
-            let mut until = op.deadline.min(end).min(self.patrol());
+            let mut until = op.deadline.min(end).min(self.patrol_while_parked(op.since));
             if self.is_nudged(place) {
                 let impatient_at = op.since.saturating_add(self.patience);
                 if leaving || now >= impatient_at || self.config.clock.is_some() {

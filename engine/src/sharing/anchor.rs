@@ -16,7 +16,7 @@ use sha2::{Digest, Sha256};
 
 use crate::sys::{self, Lock};
 
-/// The bytes for one path. Each file picks one by its nonce.
+/// The bytes for one path. Each file picks one by its mark.
 const SPAN: u64 = 1 << 24;
 
 /// A folder, and where the bytes for the path below it start.
@@ -32,14 +32,14 @@ impl Post {
         Ok(Self(File::open(folder)?, hash >> 2 & !(SPAN - 1)))
     }
 
-    fn byte(&self, nonce: u64) -> Range<u64> {
-        let at = self.1 + 1 + nonce % (SPAN - 2);
+    fn byte(&self, mark: u64) -> Range<u64> {
+        let at = self.1 + 1 + mark % (SPAN - 2);
         at..at + 1
     }
 
-    fn has_others(&self, nonce: Option<u64>) -> io::Result<bool> {
+    fn has_others(&self, mark: Option<u64>) -> io::Result<bool> {
         let (start, end) = (self.1, self.1 + SPAN);
-        let Some(own) = nonce.map(|nonce| self.byte(nonce)) else {
+        let Some(own) = mark.map(|mark| self.byte(mark)) else {
             return sys::is_locked(&self.0, start..end);
         };
         Ok(sys::is_locked(&self.0, start..own.start)? || sys::is_locked(&self.0, own.end..end)?)
@@ -55,13 +55,13 @@ impl Anchor {
         Ok(Self([Post::new(folder, path)?].into_iter().chain(top).collect()))
     }
 
-    pub fn set(&self, nonce: u64, lock: Lock) -> io::Result<()> {
-        self.0.iter().try_for_each(|post| sys::lock(&post.0, post.byte(nonce), lock).map(|_| ()))
+    pub fn set(&self, mark: u64, lock: Lock) -> io::Result<()> {
+        self.0.iter().try_for_each(|post| sys::lock(&post.0, post.byte(mark), lock).map(|_| ()))
     }
 
-    /// Whether a process uses another file than that of `nonce` for this path.
-    pub fn has_others(&self, nonce: Option<u64>) -> io::Result<bool> {
-        self.0.iter().try_fold(false, |found, post| Ok(found || post.has_others(nonce)?))
+    /// Whether a process uses another file than that of `mark` for this path.
+    pub fn has_others(&self, mark: Option<u64>) -> io::Result<bool> {
+        self.0.iter().try_fold(false, |found, post| Ok(found || post.has_others(mark)?))
     }
 
     pub fn descriptors(&self) -> impl Iterator<Item = RawFd> {

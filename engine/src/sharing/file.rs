@@ -17,6 +17,7 @@ use std::fmt::Write;
 use std::fs::{self, File, Metadata, OpenOptions, Permissions};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind};
+use std::mem::offset_of;
 use std::ops::Range;
 use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
@@ -53,7 +54,8 @@ impl From<SharingError> for Failure {
 pub(super) struct PoolFile {
     path: PathBuf,
     inode: (u64, u64),
-    nonce: u64,
+    /// Tells this file from any other at its path, a copy of it too.
+    mark: u64,
     pub seat: u32,
     anchor: Anchor,
     /// Dropped before `locks`, while the seat is still this process's.
@@ -121,8 +123,9 @@ impl PoolFile {
                 return Err(SharingError::at(&path, cause).into());
             }
         }
-        anchor.set(nonce, Lock::Shared).map_err(failed(&folder, "locked"))?;
-        if anchor.has_others(Some(nonce)).map_err(failed(&folder, "locked"))?
+        let mark = nonce ^ status.ino();
+        anchor.set(mark, Lock::Shared).map_err(failed(&folder, "locked"))?;
+        if anchor.has_others(Some(mark)).map_err(failed(&folder, "locked"))?
             || inode_at(&path) != Some(inode(&status))
         {
             return Err(not_now());
@@ -131,27 +134,26 @@ impl PoolFile {
             .map_err(failed(&folder, "given a socket"))?;
         // Only so that the files that were used last are kept.
         let _ = locks.set_modified(SystemTime::now());
-        Ok((mapping, Self { path, inode: inode(&status), nonce, seat, anchor, doorbell, locks }))
+        Ok((mapping, Self { path, inode: inode(&status), mark, seat, anchor, doorbell, locks }))
     }
 
-    /// After [`stop_using`](Self::stop_using). False if the file has gone since. A newcomer finds
-    /// it gone and then tests the anchor, so one of the two sees the other.
+    /// After [`stop_using`](Self::stop_using); the caller then checks that it is in place. A
+    /// newcomer finds it gone and then tests the anchor, so one of the two sees the other.
     pub fn use_again(&self) -> bool {
-        let usable = self.anchor.set(self.nonce, Lock::Shared).is_ok()
-            && inode_at(&self.path) == Some(self.inode);
-        if !usable {
-            self.stop_using();
-        }
-        usable
+        self.anchor.set(self.mark, Lock::Shared).is_ok()
     }
 
     pub fn stop_using(&self) {
-        let _ = self.anchor.set(self.nonce, Lock::None);
+        let _ = self.anchor.set(self.mark, Lock::None);
+    }
+
+    pub fn is_in_place(&self) -> bool {
+        inode_at(&self.path) == Some(self.inode)
     }
 
     /// The second guard, for a newcomer that has no anchor in common with this process.
-    pub fn check_not_replaced(&self) -> Result<(), SharingError> {
-        let replaced = inode_at(&self.path).is_some_and(|inode| inode != self.inode);
+    pub fn check_not_replaced(&self, overwritten: bool) -> Result<(), SharingError> {
+        let replaced = overwritten || inode_at(&self.path).is_some_and(|inode| inode != self.inode);
         if replaced { Err(deleted(&self.path)) } else { Ok(()) }
     }
 
@@ -215,6 +217,7 @@ fn create(path: &Path, name: &[u8], digest: [u8; 32]) -> io::Result<()> {
     // Every page is written: a hole in a full file system would be a SIGBUS later.
     let mut contents = vec![0; SIZE];
     contents[..head.len()].copy_from_slice(&head);
+    contents[HEAD + offset_of!(Sheet, next_serial)..][..8].copy_from_slice(&1u64.to_ne_bytes());
     let written = file.write_all_at(&contents, 0);
     let result = written
         .and_then(|()| file.set_permissions(Permissions::from_mode(0o600)))

@@ -17,13 +17,20 @@ const UNUSED_FILES: usize = 32;
 /// A draft that is this old was left by a process that died.
 const DRAFT_AGE: Duration = Duration::from_secs(60);
 
-/// `/dev/shm` is memory, every user may write there, and systemd's `PrivateTmp` leaves it shared.
-pub(super) fn choose(configured: Option<&Path>) -> PathBuf {
-    let from_environment = || std::env::var_os("LANEPOOL_DIR").filter(|it| !it.is_empty());
-    configured
-        .map(Path::to_path_buf)
-        .or_else(|| from_environment().map(PathBuf::from))
-        .unwrap_or_else(|| format!("/dev/shm/lanepool-{}", sys::user()).into())
+/// The folder that a pool asks for, or `None` for the default.
+#[derive(Clone, PartialEq, Eq)]
+pub(super) struct Choice(Option<PathBuf>);
+
+impl Choice {
+    pub fn new(configured: Option<&Path>) -> Self {
+        let from_environment = || std::env::var_os("LANEPOOL_DIR").filter(|it| !it.is_empty());
+        Self(configured.map(Path::to_path_buf).or_else(|| from_environment().map(PathBuf::from)))
+    }
+
+    /// `/dev/shm` is memory, every user may write there, and systemd's `PrivateTmp` leaves it shared.
+    pub fn path(&self) -> PathBuf {
+        self.0.clone().unwrap_or_else(|| format!("/dev/shm/lanepool-{}", sys::user()).into())
+    }
 }
 
 /// Makes the folder if need be, checks that it is this user's alone, and gives its real path.

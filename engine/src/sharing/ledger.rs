@@ -111,19 +111,20 @@ impl Ledger {
         }
     }
 
-    /// Alerts every member, and rings those that have a permit or a waiter to see to.
-    pub(super) fn announce(&self, bits: u32) {
+    /// Alerts every member, and rings those that have a permit or a waiter to see to, but for the
+    /// caller's own.
+    pub(super) fn announce(&self, bits: u32, own: Option<Token>) {
         let sheet = self.sheet();
         sheet.members().for_each(|member| self.alert(member, bits | NEWS));
         let waiting = sheet.members().filter(|it| sheet.wants[it.desk()].load(SeqCst) != 0);
         let holding = sheet.out().filter_map(|(_, word)| Token::in_word(word));
-        waiting.chain(holding).for_each(|member| self.ring(member));
+        waiting.chain(holding).filter(|&it| Some(it) != own).for_each(|member| self.ring(member));
     }
 
     /// Follows any change of the limit.
-    pub(super) fn limit_changed(&self) {
+    pub(super) fn limit_changed(&self, by: Token) {
         if self.sheet().excess() > 0 {
-            self.announce(OVER);
+            self.announce(OVER, Some(by));
         }
         self.dispense(None);
     }

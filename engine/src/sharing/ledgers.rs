@@ -2,9 +2,8 @@
 //! maintenance thread, lock them.
 //!
 //! One stays open after its last pool, so that its counters go on, and the next request's pool
-//! joins in a few system calls.
+//! joins with one system call.
 
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -12,20 +11,29 @@ use std::time::{Duration, Instant};
 use sha2::{Digest, Sha256};
 
 use super::file::{Failure, PoolFile};
+use super::folder::Choice;
 use super::sheet::Sheet;
-use super::{Ledger, Scope, SharingError, folder};
-use crate::sys::{self, Mapping, Relaxed, UNUSED_LEDGERS};
+use super::{Ledger, Scope, SharingError};
+use crate::sys::{self, Mapping, NEVER, Nanos, Relaxed, UNUSED_LEDGERS};
 use crate::{Config, maintenance};
 
 /// How long a new pool waits for those that use a deleted file to end, as requests soon do.
 const PATIENCE: Duration = Duration::from_secs(1);
 
+/// Letting go of a file's anchor and taking it again costs four system calls. So a process keeps it
+/// for a while after its last pool, and meanwhile looks now and then whether the file is still there.
+const KEEP_ANCHOR: Nanos = 10_000_000_000;
+const LOOK: Nanos = 250_000_000;
+
 struct Open {
     name: Box<[u8]>,
     /// `None` in process scope.
-    folder: Option<PathBuf>,
+    folder: Option<Choice>,
     ledger: Arc<Ledger>,
     users: usize,
+    /// While it has no users: until when it keeps its anchor, if it has that.
+    anchored_until: Option<Nanos>,
+    next_look: Nanos,
 }
 
 /// The one that was entered last is last.
@@ -40,7 +48,7 @@ pub(crate) fn lock() -> MutexGuard<'static, Ledgers> {
 /// The ledger that `config` names. The caller [exits](exit) it later.
 pub(super) fn enter(config: &Config) -> Result<Arc<Ledger>, SharingError> {
     let name = config.name.as_deref().expect("only a named pool joins");
-    let folder = (config.scope == Scope::Host).then(|| folder::choose(config.folder.as_deref()));
+    let folder = (config.scope == Scope::Host).then(|| Choice::new(config.folder.as_deref()));
     let mut since = None;
     loop {
         let (result, changed) = lock().enter(name, &folder);
@@ -60,16 +68,38 @@ pub(super) fn enter(config: &Config) -> Result<Arc<Ledger>, SharingError> {
 }
 
 pub(super) fn exit(ledger: &Arc<Ledger>) {
-    let mut ledgers = lock();
+    let (mut ledgers, mut look) = (lock(), NEVER);
     if let Some(open) = ledgers.0.iter_mut().rfind(|open| Arc::ptr_eq(&open.ledger, ledger)) {
         open.users -= 1;
-        if let Some(file) = ledger.file.as_ref().filter(|_| open.users == 0) {
-            file.stop_using();
+        if open.users == 0 && ledger.file.is_some() {
+            let now = sys::now();
+            look = now + LOOK;
+            (open.anchored_until, open.next_look) = (Some(now + KEEP_ANCHOR), look);
         }
     }
     if cfg!(loom) {
         ledgers.close_unused(false);
     }
+    drop(ledgers);
+    maintenance::wake_by(look);
+}
+
+/// On the maintenance thread: lets go of the anchors of unused files that are old or gone. Gives
+/// the time to do so again.
+pub(crate) fn rest(now: Nanos) -> Nanos {
+    let mut next = NEVER;
+    for open in lock().0.iter_mut().filter(|open| open.users == 0) {
+        let (Some(file), Some(until)) = (&open.ledger.file, open.anchored_until) else { continue };
+        if now >= until || now >= open.next_look && !file.is_in_place() {
+            file.stop_using();
+            open.anchored_until = None;
+            continue;
+        } else if now >= open.next_look {
+            open.next_look = now + LOOK;
+        }
+        next = next.min(open.next_look);
+    }
+    next
 }
 
 /// Replaces the contents of `list` with the ledgers that have a doorbell.
@@ -83,12 +113,10 @@ impl Ledgers {
     fn enter(
         &mut self,
         name: &[u8],
-        folder: &Option<PathBuf>,
+        folder: &Option<Choice>,
     ) -> (Result<Arc<Ledger>, Failure>, bool) {
         let at = self.0.iter().rposition(|open| *open.name == *name && open.folder == *folder);
-        let kept = at.map(|at| self.0.remove(at)).filter(|open| {
-            open.users > 0 || open.ledger.file.as_ref().is_none_or(PoolFile::use_again)
-        });
+        let kept = at.map(|at| self.0.remove(at)).filter(Open::is_usable);
         let changed = kept.is_none() && folder.is_some();
         let open = kept.map_or_else(|| Open::new(name, folder.clone()), Ok);
         let result = open.map(|mut open| {
@@ -110,6 +138,7 @@ impl Ledgers {
         self.0.retain(|open| {
             let goes = extra > 0 && unused(open);
             extra -= usize::from(goes);
+            open.ledger.file.iter().filter(|_| goes).for_each(PoolFile::stop_using);
             !goes
         });
     }
@@ -127,10 +156,22 @@ impl Ledgers {
 }
 
 impl Open {
-    fn new(name: &[u8], folder: Option<PathBuf>) -> Result<Self, Failure> {
+    /// False if its file has gone since its last user did.
+    fn is_usable(&self) -> bool {
+        let Some(file) = self.ledger.file.as_ref().filter(|_| self.users == 0) else { return true };
+        let usable = (self.anchored_until.is_some() || file.use_again()) && file.is_in_place();
+        if !usable {
+            file.stop_using();
+        }
+        usable
+    }
+
+    fn new(name: &[u8], folder: Option<Choice>) -> Result<Self, Failure> {
         let digest: [u8; 32] = Sha256::digest(name).into();
         let (mapping, file) = match &folder {
-            Some(folder) => PoolFile::open(folder, name, digest).map(|it| (it.0, Some(it.1)))?,
+            Some(folder) => {
+                PoolFile::open(&folder.path(), name, digest).map(|it| (it.0, Some(it.1)))?
+            }
             None => (private_sheet()?, None),
         };
         // Below 2^53, so that it stays exact in JSON.
@@ -146,7 +187,14 @@ impl Open {
             // A fork child's tickets must not repeat those that it inherited.
             ledger.sheet().next_ticket.store(sys::now() << 24, Relaxed);
         }
-        Ok(Self { name: name.into(), folder, ledger, users: 0 })
+        Ok(Self {
+            name: name.into(),
+            folder,
+            ledger,
+            users: 0,
+            anchored_until: None,
+            next_look: NEVER,
+        })
     }
 }
 

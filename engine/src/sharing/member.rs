@@ -71,14 +71,15 @@ impl Member {
         &self.sheet().meters[permit as usize]
     }
 
-    /// Sets bits in every member's gate, and has them all look.
+    /// Sets bits in every member's gate, and has the others look.
     pub fn announce(&self, bits: u32) {
-        self.ledger.announce(bits);
+        self.ledger.announce(bits, Some(self.token));
     }
 
     /// Fails if another file has taken this ledger's place.
     pub fn check_file(&self) -> Result<(), SharingError> {
-        self.ledger.file.as_ref().map_or(Ok(()), |file| file.check_not_replaced())
+        let overwritten = self.sheet().owner(self.token.desk()) != Some(self.token);
+        self.ledger.file.as_ref().map_or(Ok(()), |file| file.check_not_replaced(overwritten))
     }
 
     /// Others reach a process through its maintenance thread.
@@ -96,7 +97,7 @@ impl Member {
         while let figure = figure()
             && shown.swap(figure, SeqCst) != figure
         {}
-        self.ledger.limit_changed();
+        self.ledger.limit_changed(self.token);
     }
 
     pub fn excess(&self) -> u32 {
@@ -232,12 +233,15 @@ impl Member {
         self.sheet().orders[order as usize].fetch_add(1, SeqCst);
     }
 
-    /// Runs `action` if there is a new order. Two threads may both run it.
-    pub fn obey(&self, order: Order, action: impl FnOnce()) {
-        let count = self.sheet().orders[order as usize].load(SeqCst);
-        if self.obeyed[order as usize].load(SeqCst) != count {
-            action();
-            self.obeyed[order as usize].store(count, SeqCst);
+    /// Runs `action` if there is a new order. Two threads may both run it, so it is given a test,
+    /// to make between reading a slot and marking it, that the other has not finished.
+    pub fn obey(&self, order: Order, action: impl FnOnce(&dyn Fn() -> bool)) {
+        let obeyed = &self.obeyed[order as usize];
+        let (before, count) =
+            (obeyed.load(SeqCst), self.sheet().orders[order as usize].load(SeqCst));
+        if before != count {
+            action(&|| obeyed.load(SeqCst) == before);
+            let _ = obeyed.compare_exchange(before, count, SeqCst, SeqCst);
         }
     }
 
@@ -279,7 +283,7 @@ impl Drop for Member {
     fn drop(&mut self) {
         self.ledger.clear_desk(self.token.desk());
         self.ledger.free_orphans();
-        self.ledger.limit_changed();
+        self.ledger.limit_changed(self.token);
         ledgers::exit(&self.ledger);
     }
 }

@@ -1,5 +1,6 @@
 //! What members share. In host scope this is the file's format: a change needs a new
-//! [`VERSION`](super::file::VERSION). All zeros is an empty sheet.
+//! [`VERSION`](super::file::VERSION). All zeros is an empty sheet, but a file's serials start at 1, so
+//! that one which has been wiped is known.
 
 use std::ops::Deref;
 
@@ -155,7 +156,10 @@ impl Sheet {
                 && (word | meter.uses() == 0 || self.permits().contains(&permit))
         };
         let marks = [&self.desks_used, &self.permits_used].map(|mark| mark.load(SeqCst) as usize);
-        if marks.iter().any(|&mark| mark > ROOM) || self.tried.load(SeqCst) > 1 {
+        if marks.iter().any(|&mark| mark > ROOM)
+            || self.tried.load(SeqCst) > 1
+            || self.next_serial.load(SeqCst) == 0
+        {
             Some("header")
         } else if !self.breaker.is_sound() {
             Some("breaker")

@@ -53,7 +53,7 @@ impl Ledger {
         any |= self.free_orphans();
         if any {
             // It may have died half-way through an announcement.
-            self.announce(ALERTS);
+            self.announce(ALERTS, None);
             self.dispense(None);
         }
         any
