@@ -77,7 +77,7 @@ return [
         $waiter->call('acquire');
     },
 
-    'a stopped waiter keeps one permit, and does not block the queue' => function (Sandbox $box): void {
+    'a stopped waiter does not block the queue' => function (Sandbox $box): void {
         [$holder, $stopped, $behind] = array_map(fn () => $box->worker(['maxSize' => 2]), range(1, 3));
         $holder->call('acquire');
         $holder->call('acquire');
