@@ -220,6 +220,15 @@ fn a_destroyed_connection_keeps_its_permit_until_the_peer_has_closed() {
 }
 
 #[test]
+fn a_destroyed_resources_connection_is_ended_although_it_is_still_open() {
+    let (stream, peer) = UnixStream::pair().unwrap();
+    let builder = Pool::builder(move || Ok::<_, Error>(stream.as_raw_fd())).descriptor(|&it| it);
+    let pool = builder.hang_up(HangUp::new(b"bye", ms(1)).unwrap()).portable().unwrap();
+    Lease::discard(pool.acquire().unwrap());
+    assert_eq!(last_words(&peer), "bye");
+}
+
+#[test]
 fn a_young_connection_stays_with_its_member_and_an_old_one_is_revoked() {
     let member = || clients(1, ms(0)).0.shared("grace", Scope::Process).pinned().unwrap();
     let (sleeper, pool, start) = (member(), member(), Instant::now());

@@ -119,8 +119,8 @@ typedef struct lp_pool lp_pool;
 
 /* How the pool ends a connection by itself. It is part of other structs, and never grows. */
 typedef struct lp_hang_up {
-    /* After a revocation, or a destruction that closed the descriptor, the permit is held until the
-     * peer has closed too, but at most this long: up to 10000. */
+    /* After a revocation or a destruction, the permit is held until the peer has closed too, but
+     * at most this long: up to 10000. Above 0, a descriptor that `destroy` left open is hung up. */
     uint32_t linger_ms;
     /* The protocol's last words, sent before a revocation: up to 15 bytes, and none under TLS. */
     uint32_t goodbye_length;

@@ -21,6 +21,7 @@ pub struct HangUp {
 impl HangUp {
     /// `goodbye` is sent first: up to 15 bytes, and none on an encrypted link. The permit is then
     /// held until the peer has closed too, but at most for `linger`, which is up to 10 s.
+    /// With a `linger`, a destroyed resource's connection is ended even if something has it open.
     pub fn new(goodbye: &[u8], linger: Duration) -> Result<Self, ConfigError> {
         crate::config::require([
             (goodbye.len() <= 15, c"goodbye must be at most 15 bytes"),
@@ -109,16 +110,18 @@ impl Tether {
         (self.wire.load(SeqCst) != 0).then(|| self.grace_until.load(Relaxed))
     }
 
-    /// By the holder, once the resource is destroyed. If that closed its own descriptor, this
-    /// waits for the peer, which counts the connection until then.
+    /// By the holder, once the resource is destroyed. With a linger time this ends a connection
+    /// that something else still has open, and waits for the peer, which counts it until then.
     pub fn untie(&self) {
         if let Some(reading) = self.read()
             && self.wire.swap(0, SeqCst) != 0
         {
             // SAFETY: the caller holds the slot.
             let wire = unsafe { reading.into_wire() };
-            if reading.hang_up.linger_ms > 0 && reading.descriptor.current().is_none() {
-                wire.hang_up(&[]);
+            if reading.hang_up.linger_ms > 0 {
+                let is_open = reading.descriptor.current().is_some();
+                wire.hang_up(if is_open { reading.hang_up.goodbye() } else { &[] });
+                reading.descriptor.mute();
                 wire.linger(reading.hang_up.deadline());
             }
         }
