@@ -7,12 +7,13 @@ COUNT := cargo bench -q -p lanepool-benches --bench instructions --
 
 export PERF_C := $(PERF_OUT)/hit
 export PERF_JAVA := java -XX:+UseParallelGC -cp $(JARS):$(PERF_OUT) Hikari
-PERF_PHP = $(shell $(PHP_CONFIG) --php-binary) -n -d extension=$(PHP_OUT)/lanepool.so \
-    perf/peers/hit.php
-PERF = PERF_PHP="$(PERF_PHP)" cargo run -q --profile bench -p lanepool-perf --
-PEERS := ext $(PERF_OUT)/hit $(PERF_OUT)/Hikari.class
+PERF_PHP = $(shell $(PHP_CONFIG) --php-binary) -n -c $(abspath $(PERF_OUT))/php.ini perf/peers/hit.php
+PERF_FPM = $(or $(PHP_FPM),$(lastword $(wildcard $(shell $(PHP_CONFIG) --prefix)/sbin/php-fpm*)))
+PERF = PHP_FPM="$(PERF_FPM)" LANEPOOL_DIR="$(abspath $(PERF_OUT))/pools" \
+    PERF_PHP="$(PERF_PHP)" cargo run -q --profile bench -p lanepool-perf --
+PEERS := ext $(PERF_OUT)/php.ini $(PERF_OUT)/hit $(PERF_OUT)/Hikari.class
 
-.PHONY: bench bench-quick test-instructions $(PERF_OUT)/counts.json
+.PHONY: bench bench-quick test-instructions $(PERF_OUT)/counts.json $(PERF_OUT)/php.ini
 
 ifdef ONLY
 bench: $(PEERS)
@@ -46,3 +47,9 @@ $(PERF_OUT)/hit: perf/peers/hit.c $(HEADER) target/release/$(SONAME)
 
 $(PERF_OUT)/Hikari.class: perf/peers/Hikari.java
 	javac -Xlint:all,-path -Werror -cp $(JARS) -d $(@D) $<
+
+# The extensions that are not built in, and ours.
+$(PERF_OUT)/php.ini:
+	@mkdir -p $(@D)
+	@printf 'extension=%s\n' $(abspath $(PHP_OUT))/lanepool.so \
+	    $(wildcard $(patsubst %,$(shell $(PHP_CONFIG) --extension-dir)/%.so,posix sysvsem)) >$@

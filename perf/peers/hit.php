@@ -4,8 +4,11 @@
 
 declare(strict_types=1);
 
+use OxPHP\Shared\Pool;
+
 require __DIR__ . '/PlainHandle.php';
 require __DIR__ . '/PlainPool.php';
+require __DIR__ . '/UnderFpm.php';
 
 $batch = 1024;
 $body = static fn (object $resource): object => $resource;
@@ -22,15 +25,48 @@ $loops = [
             $pool->with($body);
         }
     },
+    'pair' => static function (object $pool) use ($batch): void {
+        if ($pool instanceof SysvSemaphore) {
+            for ($i = 0; $i < $batch; $i++) {
+                sem_acquire($pool);
+                sem_release($pool);
+            }
+            return;
+        }
+        for ($i = 0; $i < $batch; $i++) {
+            $pool->acquire()->release();
+        }
+    },
+    'construct' => static function (Closure $make) use ($batch): void {
+        for ($i = 0; $i < $batch; $i++) {
+            $make();
+        }
+    },
 ];
+$factory = static fn (): object => new stdClass();
 
 while (($line = fgets(STDIN)) !== false) {
     [$name, $loop, , $slots, $time] = explode(' ', $line);
-    $class = $name === 'extension' ? OxPHP\Shared\Pool::class : Lanepool\Perf\PlainPool::class;
-    $pool = new $class(static fn (): object => new stdClass(), maxSize: (int) $slots);
+    if ($loop === 'request') {
+        echo ($fpm ??= new Lanepool\Perf\UnderFpm())->median($name, (int) $time), "\n1\n\n";
+        continue;
+    }
+    $make = static fn (): object => match ($name) {
+        'extension' => new Pool($factory, maxSize: (int) $slots),
+        'process' => new Pool($factory, maxSize: (int) $slots, name: 'php'),
+        'host' => new Pool($factory, maxSize: (int) $slots, name: 'php', scope: Lanepool\Scope::Host),
+        'class' => new Lanepool\Perf\PlainPool($factory, maxSize: (int) $slots),
+        // Key 0 makes a private one.
+        'semaphore' => sem_get(0, (int) $slots),
+    };
+    $pool = $loop === 'construct' ? $make : $make();
     $start = hrtime(true);
     for ($pairs = 0; ($elapsed = hrtime(true) - $start) < (int) $time; $pairs += $batch) {
         $loops[$loop]($pool);
     }
+    if ($pool instanceof SysvSemaphore) {
+        sem_remove($pool);
+    }
+    unset($pool);
     echo "$elapsed\n$pairs\n\n";
 }

@@ -53,6 +53,9 @@ pub fn home_of(peer: Peer) -> Option<(&'static str, &'static str)> {
         Peer::Pthread => ("PERF_C", "pthread"),
         Peer::AprFromC => ("PERF_C", "apr"),
         Peer::Extension => ("PERF_PHP", "extension"),
+        Peer::ExtensionNamed => ("PERF_PHP", "process"),
+        Peer::ExtensionHost => ("PERF_PHP", "host"),
+        Peer::Semaphore => ("PERF_PHP", "semaphore"),
         Peer::PhpClass => ("PERF_PHP", "class"),
         _ => return None,
     })

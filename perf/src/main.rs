@@ -18,6 +18,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Command, arg, value_parser};
+use lanepool::Scope;
 use lanepool_benches::MutexPool;
 
 use crate::peers::Peer;
@@ -34,6 +35,10 @@ fn turn(peer: Peer, work: &Workload, time: Duration, arrivals: &[u64]) -> Result
         (Kind::Tasks { holding }, _) => tasks::run(peer, work, time, holding)?,
         (_, Peer::Pinned) => run(&peers::lanepool(slots).pinned()?, work, time, arrivals),
         (_, Peer::Portable) => run(&peers::lanepool(slots).portable()?, work, time, arrivals),
+        (_, Peer::Named | Peer::Host) => {
+            let scope = if peer == Peer::Host { Scope::Host } else { Scope::Process };
+            run(&peers::lanepool(slots).shared("perf", scope).pinned()?, work, time, arrivals)
+        }
         (_, Peer::Mutex) => run(&MutexPool::new(slots as usize, || 0), work, time, arrivals),
         (_, Peer::Deadpool) => run(&peers::deadpool(slots), work, time, arrivals),
         (_, Peer::Bb8) => run(&peers::bb8(slots, peers::runtime(1)), work, time, arrivals),

@@ -10,9 +10,13 @@ use tokio::runtime::{EnterGuard, Runtime};
 pub enum Peer {
     Pinned,
     Portable,
+    Named,
+    Host,
     LibPinned,
     LibPortable,
     Extension,
+    ExtensionNamed,
+    ExtensionHost,
     Mutex,
     Bag,
     Hikari,
@@ -23,6 +27,7 @@ pub enum Peer {
     Pthread,
     AprFromC,
     PhpClass,
+    Semaphore,
 }
 
 impl Peer {
@@ -33,6 +38,11 @@ impl Peer {
             Self::LibPinned => "liblanepool.so, pinned",
             Self::LibPortable => "liblanepool.so, portable",
             Self::Extension => "Lanepool extension",
+            Self::Named => "Lanepool, process scope",
+            Self::Host => "Lanepool, host scope",
+            Self::ExtensionNamed => "Lanepool extension, process scope",
+            Self::ExtensionHost => "Lanepool extension, host scope",
+            Self::Semaphore => "System V semaphore",
             Self::Mutex => "mutex pool",
             Self::Bag => "ConcurrentBag",
             Self::Hikari => "HikariCP",
@@ -47,7 +57,7 @@ impl Peer {
     }
 
     pub fn is_ours(self) -> bool {
-        self <= Self::Extension
+        self < Self::Mutex
     }
 }
 

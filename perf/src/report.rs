@@ -163,6 +163,15 @@ pub fn write(
         ("hit", times(&hits)),
         ("c", times(&[("ns a pair", "hit-c")])),
         ("php", times(&[("`acquire`, `get`, `release`", "php-handle"), ("`with`", "php-with")])),
+        ("shared", times(&[("ns a pair", "hit-shared")])),
+        (
+            "php-shared",
+            times(&[
+                ("`acquire`, `release`", "php-shared"),
+                ("construct and free", "php-construct"),
+                ("the same, once an FPM request", "php-request"),
+            ]),
+        ),
         (
             "spin",
             by_pool(

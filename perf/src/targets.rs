@@ -82,6 +82,15 @@ pub fn all(results: &Results) -> Vec<Target> {
     let php = |workload| over(workload, Extension, PhpClass, Pair);
     add("PHP `acquire`, `get`, `release` / a pool class in PHP", php("php-handle"), AtMost(0.25));
     add("PHP `with` / a pool class in PHP", php("php-with"), AtMost(0.55));
+    add("Hit time, host scope / process scope", over("hit-shared", Host, Named, Pair), AtMost(1.1));
+    add("Hit time, host scope / no name", over("hit-shared", Host, Pinned, Pair), AtMost(1.1));
+    add(
+        "PHP `sem_acquire`, `sem_release` / a host-scope `acquire`, `release`",
+        over("php-shared", Semaphore, ExtensionHost, Pair),
+        AtLeast(15.0),
+    );
+    let added = get("php-request", ExtensionHost, Pair) - get("php-request", Extension, Pair);
+    add("A host-scope name in each FPM request, µs added", added / 1e3, AtMost(10.0));
     let growth = |many, few| get(many, Portable, Pair) / get(few, Portable, Pair);
     add(
         "Hand-over between threads, 1,000 waiters / 10",

@@ -56,6 +56,7 @@ pub const LOADS: [u32; 3] = [50, 90, 99];
 
 /// The pools that can share a resource between threads.
 pub const SHARING: &[Peer] = &[Portable, Mutex, Bag, Hikari, Deadpool, Bb8, R2d2, Apr];
+static SCOPES_AND_SEMAPHORE: [Peer; 4] = [Extension, ExtensionNamed, ExtensionHost, Semaphore];
 const ALL: &[Peer] = &[Pinned, Portable, Mutex, Bag, Hikari, Deadpool, Bb8, R2d2, Apr];
 
 pub fn all() -> Vec<Workload> {
@@ -79,6 +80,10 @@ pub fn all() -> Vec<Workload> {
         make("hit-c", Kind::Foreign("hit"), 1, 32, 20, in_c),
         make("php-handle", Kind::Foreign("handle"), 1, 32, 20, &[Extension, PhpClass]),
         make("php-with", Kind::Foreign("with"), 1, 32, 20, &[Extension, PhpClass]),
+        make("hit-shared", hit(1), 1, 32, 20, &[Pinned, Named, Host]),
+        make("php-shared", Kind::Foreign("pair"), 1, 32, 20, &SCOPES_AND_SEMAPHORE),
+        make("php-construct", Kind::Foreign("construct"), 1, 32, 20, &SCOPES_AND_SEMAPHORE[..3]),
+        make("php-request", Kind::Foreign("request"), 1, 32, 40, &SCOPES_AND_SEMAPHORE[..3]),
         make("one-slot", spin, 8, 1, 400, SHARING),
     ];
     for threads in SWEEP_THREADS {
