@@ -6,8 +6,6 @@ namespace Lanepool\Perf;
 
 use Lanepool\Tests\Fpm;
 
-require __DIR__ . '/../../tests/processes/support/autoload.php';
-
 /** Four php-fpm workers that take turns at request.php, so each finds its caches cold. */
 final class UnderFpm
 {

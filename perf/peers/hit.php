@@ -6,6 +6,7 @@ declare(strict_types=1);
 
 use OxPHP\Shared\Pool;
 
+require __DIR__ . '/../../tests/processes/support/autoload.php';
 require __DIR__ . '/PlainHandle.php';
 require __DIR__ . '/PlainPool.php';
 require __DIR__ . '/UnderFpm.php';
