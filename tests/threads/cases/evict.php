@@ -27,8 +27,7 @@ scenario(
         await('evicted');
 
         same(borrow($pool), 4);
-        same(value('destroyed'), 2);
-        $leased->release();
-        counts($pool, [0, 2, 0]);
+        untilDestroyed(2);
+        same($leased->get()->touch(), 1);
     },
 );

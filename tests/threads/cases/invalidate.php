@@ -24,10 +24,11 @@ scenario(
         add('ready');
         await('invalidated');
 
-        same(borrow($pool), 3);
+        $new = $pool->acquire();
+        same($new->get()->touch(), 3);
         same($leased->get()->touch(), 1);
         $leased->release();
         same(value('destroyed'), 2);
-        same(borrow($pool), 3);
+        same(borrow($pool), 4);
     },
 );

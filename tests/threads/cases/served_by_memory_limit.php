@@ -14,10 +14,6 @@ require __DIR__ . '/../support/all.inc';
 servedBy(destroyed: 0, died: 1, holder: function (Pool $pool, Closure $block): void {
     borrow($pool);
     $block();
-    // Without PHP's allocator, as under valgrind, there is no limit to reach.
-    if (getenv('USE_ZEND_ALLOC') === '0') {
-        fatal();
-    }
     expectDeath('Allowed memory size');
     ini_set('memory_limit', '8M');
     $GLOBALS['text'] = str_repeat('x', 16 << 20);

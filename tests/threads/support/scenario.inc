@@ -100,6 +100,15 @@ function untilWaiting(Pool $pool, int $count = 1): void
     until(static fn (): bool => $pool->stats()->waiting() === $count);
 }
 
+/** Marking takes the maintenance thread a moment, and a call may come in the middle of it. */
+function untilDestroyed(int $count): void
+{
+    until(static function () use ($count): bool {
+        \Lanepool\maintain();
+        return value('destroyed') >= $count;
+    });
+}
+
 function failHere(string $message): never
 {
     fail($message . "\n" . (new \Exception())->getTraceAsString());
