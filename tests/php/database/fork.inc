@@ -78,7 +78,7 @@ function showSocketInChild(string $dsn): void
     $before = sockets();
     $pool = new Pool(fn (): PDO => new PDO($dsn));
     $pool->acquire();
-    $connection = array_diff(sockets(), $before);
+    $connection = array_unique(array_diff(sockets(), $before));
     echo 'sockets in the parent: ', count($connection), "\n";
     inChild(fn () => print 'of those, in the child: ' . count(array_intersect(sockets(), $connection)) . "\n");
 }
