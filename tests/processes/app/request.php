@@ -6,11 +6,13 @@ namespace Lanepool\Tests;
 
 // The job has `pool`, a Tenant's arguments. The request may also keep its lease for `holdMs`, keep
 // it until the gate `holdUntil` opens, or sleep with an idle resource until `idleUntil` does. With
-// `ending` it replies while it has the lease, and then ends in that way.
+// `ending` it replies while it has the lease, and then ends in that way. `presence` is a folder
+// for Presence.
 
 require __DIR__ . '/../support/autoload.php';
 
 $job = json_decode($_SERVER['JOB'], true);
+$presence = isset($job['presence']) ? Presence::show($job['presence']) : null;
 if (isset($job['ending'])) {
     $tenant = new Tenant(...$job['pool']);
     $lease = $tenant->pool->acquireTimeout(Clock::PATIENCE_MS);

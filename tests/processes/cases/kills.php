@@ -46,11 +46,13 @@ return [
     ...Database::each('200 SIGKILLs of FPM workers', function (Sandbox $box, Database $db): string {
         [$fpm, $census, $account] = [$box->fpm(8), $box->census(), $db->account(50)];
         $pool = ['maxSize' => 3, 'account' => $account, 'query' => $db->sleep(0.005), 'census' => $census->path];
-        $load = (new Load($fpm, 8, ['pool' => $pool]))->run(8);
-        for ($killed = []; count($killed) < 200;) {
+        $load = (new Load($fpm, 8, ['pool' => $pool, 'presence' => $box->home]))->run(8);
+        for ($tries = 0, $killed = []; count($killed) < 200; $tries++) {
+            Check::that($tries < 2000, "FPM's workers are not in requests");
             $load->runFor(mt_rand(1, 30));
-            if ($living = array_diff($fpm->workers(), $killed)) {
-                $census->kill($killed[] = $living[array_rand($living)]);
+            $living = array_diff($fpm->workers(), $killed);
+            if ($living && Presence::stopInRequest($box->home, $victim = $living[array_rand($living)])) {
+                $census->kill($killed[] = $victim);
             }
         }
         $errors = $load->run(50)->finish()->errors();

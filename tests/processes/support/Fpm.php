@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 namespace Lanepool\Tests;
 
+use AssertionError;
+
 /** A php-fpm master of our own, with a fixed number of workers on a Unix socket. */
 final class Fpm
 {
@@ -79,6 +81,13 @@ final class Fpm
     public function stop(): void
     {
         $this->master->signal(SIGTERM);
-        $this->master->awaitExit();
+        try {
+            $this->master->awaitExit();
+        } catch (AssertionError $hung) {
+            $workers = $this->workers();
+            $this->master->kill();
+            array_map(fn (int $pid) => posix_kill($pid, SIGKILL), $workers);
+            throw $hung;
+        }
     }
 }

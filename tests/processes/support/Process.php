@@ -74,6 +74,11 @@ final class Process
         return !in_array(self::status($pid)[0] ?? 'X', ['X', 'Z'], true);
     }
 
+    public static function isStopped(int $pid): bool
+    {
+        return (self::status($pid)[0] ?? '') === 'T';
+    }
+
     /** @return list<string> The state, the parent's id and so on; nothing if there is no such process. */
     private static function status(int $pid): array
     {
