@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::raw::HangUp;
-use crate::{MAX_SHARED, ManualClock, Scope, StrategyKind, Threshold};
+use crate::{MAX_SHARED, ManualClock, Scope, StrategyKind};
 
 /// The largest budget.
 pub const MAX_SIZE: u32 = 1 << 20;
@@ -37,6 +37,8 @@ pub struct Config {
     /// Health checks and refills are not chores: one task fetches them with
     /// [`next_upkeep`](crate::raw::Core::next_upkeep). For portable pools.
     pub upkeep_task: bool,
+    /// After the first time, the minimum is made again only after each round of health checks.
+    pub refill_with_checks: bool,
     pub strategy: StrategyKind,
     pub clock: Option<ManualClock>,
     pub name: Option<Box<[u8]>>,
@@ -62,6 +64,7 @@ impl Default for Config {
             validate: false,
             reset: false,
             upkeep_task: false,
+            refill_with_checks: false,
             strategy: StrategyKind::Manual,
             clock: None,
             name: None,
@@ -99,17 +102,7 @@ impl Config {
             (self.name.is_some() || self.scope == Scope::Process, c"host scope needs a name"),
             (self.name.is_none() || self.clock.is_none(), c"a named pool needs the real clock"),
         ])?;
-        let StrategyKind::Threshold(threshold) = self.strategy else { return Ok(()) };
-        let (counts, times) =
-            (1..=Threshold::MAX_COUNT, Duration::from_millis(1)..=Duration::from_secs(86_400));
-        require([
-            (counts.contains(&threshold.failures), c"breaker_failures must be from 1 to 4095"),
-            (counts.contains(&threshold.probes), c"breaker_probes must be from 1 to 4095"),
-            (
-                times.contains(&threshold.cooldown),
-                c"breaker_cooldown_ms must be from 1 ms to 1 day",
-            ),
-        ])
+        self.strategy.check()
     }
 
     pub(crate) fn check_max_size(&self, max_size: u32) -> Result<(), ConfigError> {
@@ -126,12 +119,7 @@ impl Config {
 
     /// Whether a setting keeps every call off the hit path.
     pub(crate) fn watches_each_call(&self) -> bool {
-        self.validate
-            || self.reset
-            || self.oldest_first
-            || self.max_lifetime.is_some()
-            || self.leak_threshold.is_some()
-            || self.strategy == StrategyKind::Own
+        self.validate || self.reset || self.max_lifetime.is_some() || self.leak_threshold.is_some()
     }
 }
 

@@ -11,8 +11,8 @@ use std::thread;
 use std::time::Duration;
 
 use crate::raw::{
-    self, Connection, Core, Drained, Leak, Lease, Op, Refusal, Reply, Resource, Step, Test, Wait,
-    worker,
+    self, Connection, Core, Drained, Here, Leak, Lease, Op, Refusal, Reply, Resource, Returned,
+    Step, Test, Wait, worker,
 };
 use crate::{BoxError, BreakerState, Outcome};
 
@@ -198,6 +198,9 @@ fn contain<R>(callback: impl FnOnce() -> R) -> thread::Result<R> {
 /// # Panics
 /// If the pool has no hooks.
 pub fn acquire(core: &Core, wait: Wait) -> Result<Lease, Failure> {
+    if let Some(lease) = core.acquire_oldest_hit(Here::get()) {
+        return Ok(lease);
+    }
     let mut running = Running::new(core, Op::default());
     let step = core.acquire(&mut running.op, wait);
     leased(running.finish(step))
@@ -220,7 +223,14 @@ pub(crate) fn leased(result: Ended) -> Result<Lease, Failure> {
 #[cold]
 pub unsafe fn release(core: &Core, lease: Lease) -> Result<(), Refusal> {
     // SAFETY: passed on from the caller.
-    end_lease(core, |op| unsafe { core.release(op, lease) })
+    unsafe {
+        match core.release_oldest_hit(Here::get(), lease) {
+            Returned::Done => {}
+            Returned::Unsettled => settle(core),
+            Returned::No => end_lease(core, |op| core.release(op, lease))?,
+        }
+    }
+    Ok(())
 }
 
 /// Completes a release that [`Core::release_hit`] left unsettled.

@@ -2,6 +2,9 @@
 
 use std::time::Duration;
 
+use crate::ConfigError;
+use crate::config::require;
+
 /// A circuit breaker's state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum BreakerState {
@@ -66,4 +69,44 @@ pub enum StrategyKind {
     Threshold(Threshold),
     /// The caller's own, which gets its own steps.
     Own,
+}
+
+impl StrategyKind {
+    pub(crate) fn check(self) -> Result<(), ConfigError> {
+        let Self::Threshold(threshold) = self else { return Ok(()) };
+        let (counts, times) =
+            (1..=Threshold::MAX_COUNT, Duration::from_millis(1)..=Duration::from_secs(86_400));
+        require([
+            (counts.contains(&threshold.failures), c"breaker_failures must be from 1 to 4095"),
+            (counts.contains(&threshold.probes), c"breaker_probes must be from 1 to 4095"),
+            (
+                times.contains(&threshold.cooldown),
+                c"breaker_cooldown_ms must be from 1 ms to 1 day",
+            ),
+        ])
+    }
+
+    /// 0, 1, or `cool-down in ms << 32 | probes << 16 | failures`.
+    pub(crate) fn pack(self) -> u64 {
+        match self {
+            Self::Manual => 0,
+            Self::Own => 1,
+            Self::Threshold(Threshold { failures, cooldown, probes }) => {
+                (cooldown.as_millis() as u64) << 32 | u64::from(probes << 16 | failures)
+            }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn unpack(word: u64) -> Self {
+        match word {
+            0 => Self::Manual,
+            1 => Self::Own,
+            _ => Self::Threshold(Threshold {
+                failures: (word as u16).into(),
+                cooldown: Duration::from_millis(word >> 32),
+                probes: word as u32 >> 16,
+            }),
+        }
+    }
 }

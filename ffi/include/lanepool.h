@@ -107,7 +107,8 @@ enum {
     LP_OLDEST_FIRST = 1, /* lend the longest-idle resource first; pinned pools only */
     LP_STEP_VALIDATE = 2,
     LP_STEP_RESET = 4,
-    LP_STEP_STRATEGY = 8
+    LP_STEP_STRATEGY = 8,
+    LP_REFILL_WITH_CHECKS = 16 /* make `min_size` again only after each round of health checks */
 };
 
 /* For lp_op_acquire: the wait will be polled, so this thread's other tasks may end it. */
@@ -296,6 +297,9 @@ lp_status lp_pool_free(lp_pool *pool);
  * Idempotent. In the step form the destroying is left as chores. Any thread. */
 lp_status lp_pool_close(lp_pool *pool);
 
+/* Whether it has been closed; true for NULL. Any thread. */
+bool lp_pool_is_closed(const lp_pool *pool);
+
 /* Retires every idle resource. `count`, if not NULL, gets the number that this thread may
  * destroy; those pinned to other threads, or in other pools of the name, are marked for their
  * owners. In the step form the destroying is left as chores. Any thread. */
@@ -319,6 +323,18 @@ lp_status lp_pool_resize(lp_pool *pool, uint32_t max_size);
 /* Moves the breaker to any state. The threshold strategy leaves one that was opened this way
  * open. Waiters find out when they are next woken. Any thread. */
 lp_status lp_pool_set_breaker(lp_pool *pool, lp_breaker state);
+
+/* Gives the pool the threshold strategy, with the three `breaker_*` settings of lp_config, or with
+ * three zeros none. The breaker stays as it is. Any thread. */
+lp_status lp_pool_use_threshold(lp_pool *pool, uint32_t failures, uint32_t probes,
+                                uint64_t cooldown_ms);
+
+/* Gives a step-form pool a strategy of your own, as LP_STEP_STRATEGY does. Any thread. */
+lp_status lp_pool_use_own_strategy(lp_pool *pool);
+
+/* Tells the threshold strategy of a success or a failure that the pool could not see. It counts
+ * only while the breaker is active. Any thread. */
+lp_status lp_pool_report(lp_pool *pool, bool succeeded);
 
 /* Does for this pool what the calling thread's exit would. In a pinned pool its waits are
  * cancelled, and its slots, leased or not, are destroyed and refunded. In the step form they
@@ -411,8 +427,8 @@ lp_status lp_op_chore(lp_pool *pool, lp_op *op);
 lp_status lp_op_resume(lp_op *op, bool ok);
 
 /* Blocks for the wait, but for at most `slice_ms` (or LP_FOREVER), after which it returns
- * LP_DO_WAIT again with the place in the queue kept. LP_BAD_ARGUMENT at any other step.
- * The operation's thread. */
+ * LP_DO_WAIT again with the place in the queue kept. LP_BAD_ARGUMENT at any other step. A wait
+ * that began as LP_ACQUIRE_POLLED may turn out to be an LP_DEADLOCK. The operation's thread. */
 lp_status lp_op_park(lp_op *op, uint64_t slice_ms);
 
 /* Looks at a wait without blocking. If it returns LP_DO_WAIT, the calling thread's descriptor
@@ -435,6 +451,20 @@ lp_status lp_op_abort(lp_op *op);
  * fork child must ask again.
  */
 lp_status lp_thread_descriptor(int *descriptor);
+
+/* For a loop whose tasks each run their own operation, and which must only know whom to resume.
+ * Names the wait that an operation is at: after LP_DO_WAIT, or an LP_DO_CHORES within one. Of two
+ * ids from one pool, the wrapping difference says which arrived first. */
+lp_status lp_op_wait_id(const lp_op *op, uint64_t *id);
+
+/* Whether that wait should be polled now, its deadline aside; true for NULL. A grant stays
+ * reserved. If not, the calling thread's descriptor becomes readable when it should. Ask oldest
+ * first, up to the first that is not, also after each of this thread's own calls on the pool. */
+bool lp_wait_is_due(lp_pool *pool, uint64_t id);
+
+/* Whether anybody but the calling thread could end a wait. If not, a loop with nothing else to do
+ * may as well stop. False for NULL. */
+bool lp_pool_depends_on_others(lp_pool *pool);
 
 /* Makes the calling thread's descriptor unreadable until there is something new. */
 void lp_thread_rearm(void);

@@ -15,7 +15,7 @@ unsafe fn acquire(pool: *mut lp_pool, timeout_ms: u64, out: *mut lp_lease) -> lp
     // SAFETY: passed on from the caller.
     unsafe {
         if !out.is_null()
-            && let Some(lease) = hit::acquire(pool, true)
+            && let Some(lease) = hit::acquire(pool, true, Core::acquire_hit)
         {
             out.write(lease);
             return status::OK;
@@ -87,7 +87,7 @@ unsafe fn open<'a>(
 unsafe extern "C" fn lp_release(pool: *mut lp_pool, lease: *const lp_lease) -> lp_status {
     // SAFETY: the header's contract.
     unsafe {
-        match hit::release(pool, true, lease) {
+        match hit::release(pool, true, lease, Core::release_hit) {
             Returned::Done => status::OK,
             hit => release_slow(pool, lease, hit),
         }

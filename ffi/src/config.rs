@@ -18,6 +18,7 @@ const OLDEST_FIRST: u64 = 1;
 const STEP_VALIDATE: u64 = 2;
 const STEP_RESET: u64 = 4;
 const STEP_STRATEGY: u64 = 8;
+const REFILL_WITH_CHECKS: u64 = 16;
 const STEP_FLAGS: u64 = STEP_VALIDATE | STEP_RESET | STEP_STRATEGY;
 
 #[repr(C)]
@@ -125,7 +126,7 @@ impl lp_config {
             || self.report.is_some()
             || self.should_recover.is_some();
         let steps = self.create.is_none();
-        Some(if self.flags & !(OLDEST_FIRST | STEP_FLAGS) != 0 {
+        Some(if self.flags & !(OLDEST_FIRST | REFILL_WITH_CHECKS | STEP_FLAGS) != 0 {
             c"flags has a bit that this version of the library does not know"
         } else if self.unused != 0 {
             c"config sets a field that this version of the library does not have"
@@ -151,13 +152,7 @@ impl lp_config {
     }
 
     fn threshold(&self) -> Option<Threshold> {
-        let (failures, probes) = (self.breaker_failures, self.breaker_probes);
-        let cooldown = Duration::from_millis(self.breaker_cooldown_ms);
-        (failures != 0 || probes != 0 || !cooldown.is_zero()).then_some(Threshold {
-            failures,
-            cooldown,
-            probes,
-        })
+        threshold(self.breaker_failures, self.breaker_probes, self.breaker_cooldown_ms)
     }
 
     fn settings(&self) -> Config {
@@ -173,6 +168,7 @@ impl lp_config {
         config.patience = Duration::from_micros(self.patience_us);
         config.portable = self.portable != 0;
         config.oldest_first = self.flags & OLDEST_FIRST != 0;
+        config.refill_with_checks = self.flags & REFILL_WITH_CHECKS != 0;
         config.validate = self.validate.is_some() || self.flags & STEP_VALIDATE != 0;
         config.reset = self.reset.is_some() || self.flags & STEP_RESET != 0;
         config.strategy = match self.threshold() {
@@ -187,6 +183,12 @@ impl lp_config {
         self.create?;
         Some(Box::new(Callbacks(self)))
     }
+}
+
+/// `None` for three zeros.
+pub fn threshold(failures: u32, probes: u32, cooldown_ms: u64) -> Option<Threshold> {
+    let threshold = Threshold { failures, cooldown: Duration::from_millis(cooldown_ms), probes };
+    ((failures, probes, cooldown_ms) != (0, 0, 0)).then_some(threshold)
 }
 
 #[unsafe(no_mangle)]

@@ -6,10 +6,10 @@ use std::time::Duration;
 use std::{ptr, thread};
 
 use engine::raw::{Core, Drained};
-use engine::{BuildError, driver};
+use engine::{BuildError, Outcome, StrategyKind, driver};
 
-use crate::boundary::{breaker_state, guard, input, limit, lp_pool, output};
-use crate::config::lp_config;
+use crate::boundary::{breaker_state, guard, input, limit, lp_pool, output, pool_in_form};
+use crate::config::{self, lp_config};
 use crate::sharing;
 use crate::status::{self, lp_status};
 
@@ -155,6 +155,36 @@ unsafe extern "C" fn lp_pool_set_breaker(pool: *mut lp_pool, state: u32) -> lp_s
 }
 
 #[unsafe(no_mangle)]
+unsafe extern "C" fn lp_pool_use_threshold(
+    pool: *mut lp_pool,
+    failures: u32,
+    probes: u32,
+    cooldown_ms: u64,
+) -> lp_status {
+    let threshold = config::threshold(failures, probes, cooldown_ms);
+    let strategy = threshold.map_or(StrategyKind::Manual, StrategyKind::Threshold);
+    // SAFETY: the header's contract.
+    unsafe { try_to(pool, |core| core.set_strategy(strategy).ok()) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lp_pool_use_own_strategy(pool: *mut lp_pool) -> lp_status {
+    guard(|| {
+        // SAFETY: the header's contract.
+        let core = unsafe { pool_in_form(pool, false) }?;
+        core.set_strategy(StrategyKind::Own).map_err(|_| status::BAD_ARGUMENT)?;
+        Ok(status::OK)
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lp_pool_report(pool: *mut lp_pool, succeeded: bool) -> lp_status {
+    let outcome = if succeeded { Outcome::Success } else { Outcome::Rejected };
+    // SAFETY: the header's contract.
+    unsafe { act(pool, |core| core.report(outcome)) }
+}
+
+#[unsafe(no_mangle)]
 unsafe extern "C" fn lp_pool_leave(pool: *mut lp_pool) -> lp_status {
     // SAFETY: the header's contract.
     unsafe { act(pool, driver::leave) }
@@ -175,4 +205,10 @@ unsafe extern "C" fn lp_pool_id(pool: *const lp_pool) -> u64 {
 unsafe extern "C" fn lp_pool_user_data(pool: *const lp_pool) -> *mut c_void {
     // SAFETY: the header's contract.
     unsafe { input(pool) }.map_or(ptr::null_mut(), |core| core.user_data() as *mut c_void)
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lp_pool_is_closed(pool: *const lp_pool) -> bool {
+    // SAFETY: the header's contract.
+    unsafe { input(pool) }.map_or(true, Core::is_closed)
 }

@@ -139,19 +139,49 @@ unsafe extern "C" fn lp_op_acquire(
     flags: u32,
     op: *mut lp_op,
 ) -> lp_status {
-    // SAFETY: the header's contract. Nothing reads the other fields of an operation that has ended.
+    // SAFETY: the header's contract.
     unsafe {
-        if !op.is_null()
-            && flags & !ACQUIRE_POLLED == 0
-            && let Some(lease) = hit::acquire(pool, false)
-        {
-            (&raw mut (*op).size).write(size_of::<lp_op>() as u32);
-            (&raw mut (*op).pool).write(pool);
-            (&raw mut (*op).lease).write(lease);
-            (&raw mut (*op).phase).write(ENDED);
-            return status::OK;
+        match acquire_hit(pool, flags, op, Core::acquire_hit) {
+            true => status::OK,
+            false => acquire_oldest(pool, timeout_ms, flags, op),
         }
-        acquire_slow(pool, timeout_ms, flags, op)
+    }
+}
+
+/// # Safety
+/// The contract of `lp_op_acquire`.
+#[inline(always)]
+unsafe fn acquire_hit(pool: *mut lp_pool, flags: u32, op: *mut lp_op, how: hit::Acquire) -> bool {
+    // SAFETY: passed on from the caller. Nothing reads the other fields of an operation that has
+    // ended.
+    unsafe {
+        let is_valid = !op.is_null() && flags & !ACQUIRE_POLLED == 0;
+        let Some(lease) = is_valid.then(|| hit::acquire(pool, false, how)).flatten() else {
+            return false;
+        };
+        (&raw mut (*op).size).write(size_of::<lp_op>() as u32);
+        (&raw mut (*op).pool).write(pool);
+        (&raw mut (*op).lease).write(lease);
+        (&raw mut (*op).phase).write(ENDED);
+    }
+    true
+}
+
+/// # Safety
+/// The contract of `lp_op_acquire`.
+#[inline(never)]
+unsafe extern "C" fn acquire_oldest(
+    pool: *mut lp_pool,
+    timeout_ms: u64,
+    flags: u32,
+    op: *mut lp_op,
+) -> lp_status {
+    // SAFETY: passed on from the caller.
+    unsafe {
+        match acquire_hit(pool, flags, op, Core::acquire_oldest_hit) {
+            true => status::OK,
+            false => acquire_slow(pool, timeout_ms, flags, op),
+        }
     }
 }
 
@@ -200,7 +230,32 @@ unsafe extern "C" fn lp_op_release(
 ) -> lp_status {
     // SAFETY: the header's contract.
     unsafe {
-        let hit = if op.is_null() { Returned::No } else { hit::release(pool, false, lease) };
+        if op.is_null() {
+            return status::NULL_ARGUMENT;
+        }
+        let hit = hit::release(pool, false, lease, Core::release_hit);
+        if hit != Returned::Done {
+            return release_oldest(pool, lease, op, hit);
+        }
+        (&raw mut (*op).phase).write(ENDED);
+    }
+    status::OK
+}
+
+/// # Safety
+/// The contract of `lp_op_release`, and `op` is not null.
+#[inline(never)]
+unsafe extern "C" fn release_oldest(
+    pool: *mut lp_pool,
+    lease: *const lp_lease,
+    op: *mut lp_op,
+    mut hit: Returned,
+) -> lp_status {
+    // SAFETY: passed on from the caller.
+    unsafe {
+        if hit == Returned::No {
+            hit = hit::release(pool, false, lease, Core::release_oldest_hit);
+        }
         if hit != Returned::Done {
             return release_slow(pool, lease, op, hit);
         }
@@ -335,6 +390,17 @@ unsafe fn wait(op: *mut lp_op, next: impl FnOnce(&Core, &mut Op) -> Step) -> lp_
         }
         proceed(op, |core, inner, _| next(core, inner))
     }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lp_op_wait_id(op: *const lp_op, id: *mut u64) -> lp_status {
+    // SAFETY: the header's contract. A matching phase shows that `report` wrote all of it.
+    guard(|| unsafe {
+        let (_, out) = (output(op.cast_mut())?, output(id)?);
+        let pending = ((*op).phase == PENDING).then(|| (*op).op.op.assume_init_ref());
+        out.write(pending.and_then(Op::wait_id).ok_or(status::BAD_ARGUMENT)?);
+        Ok(status::OK)
+    })
 }
 
 #[unsafe(no_mangle)]

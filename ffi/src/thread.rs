@@ -1,10 +1,10 @@
-//! The calling thread's descriptor, for event loops.
+//! What event loops need: the calling thread's descriptor, and looks at its waits.
 
 use std::ffi::c_int;
 
-use engine::raw;
+use engine::raw::{self, Core};
 
-use crate::boundary::{guard, output};
+use crate::boundary::{guard, input, lp_pool, output};
 use crate::status::{self, lp_status};
 
 #[unsafe(no_mangle)]
@@ -24,4 +24,28 @@ extern "C" fn lp_thread_rearm() {
         raw::rearm();
         Ok(status::OK)
     });
+}
+
+/// # Safety
+/// `pool` must be null or a live handle.
+unsafe fn ask(pool: *const lp_pool, otherwise: bool, question: impl FnOnce(&Core) -> bool) -> bool {
+    let mut answer = otherwise;
+    guard(|| {
+        // SAFETY: passed on from the caller.
+        answer = question(unsafe { input(pool) }?);
+        Ok(status::OK)
+    });
+    answer
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lp_wait_is_due(pool: *mut lp_pool, id: u64) -> bool {
+    // SAFETY: the header's contract.
+    unsafe { ask(pool, true, |core| core.is_due(id)) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lp_pool_depends_on_others(pool: *mut lp_pool) -> bool {
+    // SAFETY: the header's contract.
+    unsafe { ask(pool, false, Core::depends_on_others) }
 }

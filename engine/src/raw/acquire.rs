@@ -114,9 +114,6 @@ impl Core {
 
     /// An idle slot of the caller's own or, in a portable pool, anyone's.
     pub(super) fn take_idle(&self, lane: &Lane, tag: Tag) -> Option<Held> {
-        if self.config.oldest_first {
-            return lane.take_oldest(&self.slots, tag);
-        }
         let own = lane.take(&self.slots, tag);
         if own.is_some() || !self.portable {
             return own;
@@ -229,7 +226,7 @@ impl Core {
             held = held.shift(lane.leased.with(PROBE)).expect("it was only just taken");
             held.slot().probe.store(round, Relaxed);
         }
-        held.slot().meter().count_use();
+        held.slot().meter().count_lease();
         self.watch_for_leak(held.slot());
         Step::Leased(Lease(held))
     }

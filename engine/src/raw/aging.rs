@@ -23,12 +23,7 @@ impl Core {
     /// The next tick, if the pool has a timer. Ticks lie on a grid, so like pools share wake-ups.
     fn next_tick(&self) -> Option<Nanos> {
         let config = &self.config;
-        let periods = [
-            config.idle_timeout,
-            config.max_lifetime,
-            config.health_interval,
-            config.leak_threshold,
-        ];
+        let periods = [config.idle_timeout, config.max_lifetime, config.leak_threshold];
         let tick = (sys::nanos(periods.into_iter().flatten().min()?) / 8).clamp(MIN_TICK, MAX_TICK);
         Some((self.now() / tick + 1) * tick)
     }
@@ -46,7 +41,7 @@ impl Core {
         if self.permits() == 1 {
             self.start_checks();
         }
-        self.visit_by(self.next_tick().unwrap_or(NEVER));
+        self.visit_by(self.next_tick().unwrap_or(NEVER).min(self.next_check()));
     }
 
     /// Before a resource is made, since the other end counts its age from no later than that.
@@ -89,7 +84,7 @@ impl Core {
         let alive =
             self.slots.entries().filter(|entry| self.age(entry, &mut above_minimum)).count();
         self.revoke_all_due(closings);
-        self.schedule_checks(now);
+        self.due.fetch_min(self.schedule_checks(now, alive > 0), SeqCst);
         self.schedule_refill(now);
         if alive > 0 {
             self.due.fetch_min(self.next_tick().unwrap_or(NEVER), SeqCst);

@@ -6,7 +6,7 @@ use super::op::Stage;
 use super::{Core, Op, Refusal, Step};
 use crate::BreakerState::{self, Active, Inactive, Recovering};
 use crate::sys::{AtomicU64, SeqCst};
-use crate::{Outcome, StrategyKind, Threshold};
+use crate::{ConfigError, Outcome, StrategyKind, Threshold};
 
 /// | State      | `count`           | `since`             | Who may leave it                      |
 /// |------------|-------------------|---------------------|---------------------------------------|
@@ -96,6 +96,12 @@ impl Breaker {
         self.0.load(SeqCst) & 3 != 3
     }
 
+    /// Whether the threshold strategy opened it, which fails the waiters.
+    pub fn has_tripped(&self) -> bool {
+        let word = self.read();
+        word.state == Inactive && !word.held
+    }
+
     pub fn is_open(&self) -> bool {
         self.read().state == Inactive
     }
@@ -113,6 +119,26 @@ impl Core {
         self.reach_budget();
         let now = self.now();
         self.move_breaker(|word| Some(Word { held: state == Inactive, ..word.enter(state, now) }));
+    }
+
+    #[inline]
+    pub(super) fn strategy(&self) -> StrategyKind {
+        StrategyKind::unpack(self.strategy.load(SeqCst))
+    }
+
+    /// Changes this pool's strategy. The breaker stays as it is.
+    pub fn set_strategy(&self, strategy: StrategyKind) -> Result<(), ConfigError> {
+        strategy.check()?;
+        self.strategy.store(strategy.pack(), SeqCst);
+        self.mirror_breaker();
+        Ok(())
+    }
+
+    /// Tells the threshold strategy of something that the pool could not see, such as a query that
+    /// failed. It counts only while the breaker is active.
+    pub fn report(&self, outcome: Outcome) {
+        self.reach_budget();
+        self.count_outcome(outcome, 0);
     }
 
     /// Applies `change` unless it declines, and gives the new word.
@@ -136,13 +162,15 @@ impl Core {
     }
 
     pub(super) fn mirror_breaker(&self) {
-        self.gate.mirror(BREAKER, || self.breaker().read().is_watching());
+        self.gate.mirror(BREAKER, || {
+            self.breaker().read().is_watching() || self.strategy() == StrategyKind::Own
+        });
     }
 
     /// The step of an acquire that may not go on.
     pub(super) fn stop_at_breaker(&self, op: &mut Op, lane: &Lane) -> Option<Step> {
         let state = self.breaker_state();
-        op.pass = match (state, self.config.strategy) {
+        op.pass = match (state, self.strategy()) {
             (Active, _) => Some(0),
             (Recovering, _) if op.pass.is_some() => op.pass,
             (_, StrategyKind::Threshold(threshold)) => self.let_probe_in(threshold),
@@ -187,7 +215,7 @@ impl Core {
     /// Tells the threshold strategy. A probe counts only in its own round, and others only while the
     /// breaker is active.
     pub(super) fn count_outcome(&self, outcome: Outcome, probe: u32) {
-        let StrategyKind::Threshold(threshold) = self.config.strategy else { return };
+        let StrategyKind::Threshold(threshold) = self.strategy() else { return };
         let ok = outcome == Outcome::Success;
         let word = self.move_breaker(|word| match word.state {
             Active if probe != 0 => None,

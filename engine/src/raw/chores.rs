@@ -107,6 +107,17 @@ impl Core {
 
     fn sweep(&self, op: &mut Op, lane: &Lane) -> Option<Step> {
         let doomed = |state: State| state.awaits_sweep() && self.may_handle(lane, state);
+        // An oldest-first pool destroys in that order too. Only this worker makes a slot idle.
+        while let Some(slot) = lane.fifo.oldest(&self.slots) {
+            if let Some(held) = self.claim_to_destroy(lane, slot, doomed) {
+                op.stage = Stage::Destroying(held, After::Done);
+                return Some(Step::Destroy(slot.resource()));
+            } else if slot.state().kind() == Kind::Idle {
+                break;
+            }
+            lane.fifo.pop(&self.slots);
+            self.slots.unlink(slot, lane.leased);
+        }
         for index in lane.cursor.load(Relaxed)..self.slots.len() {
             let Some(slot) = self.slots.find(index) else { continue };
             let step = if let Some(held) = self.claim_to_destroy(lane, slot, doomed) {
@@ -124,8 +135,7 @@ impl Core {
         }
         lane.checking.store(false, SeqCst);
         if !self.portable {
-            self.compact(lane, &lane.stack);
-            self.compact(lane, &lane.elders);
+            self.compact(lane);
         }
         None
     }
@@ -155,10 +165,12 @@ impl Core {
 
     /// Unlinks vacant records from a pinned lane's stack, so that other lanes can use them. In a
     /// portable pool they do that themselves, as they steal.
-    fn compact(&self, lane: &Lane, stack: &Stack) {
-        if stack.is_empty() {
+    fn compact(&self, lane: &Lane) {
+        let stack = &lane.stack;
+        if stack.is_empty() && lane.fifo.is_empty() {
             return;
         }
+        lane.fifo.compact(&self.slots, lane.leased);
         let reversed = Stack::default();
         while let Some(slot) = self.slots.pop(stack) {
             // Only this worker makes a slot of its own vacant, so the look stays true.

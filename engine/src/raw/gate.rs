@@ -14,6 +14,7 @@ use crate::sys::{AtomicU32, SeqCst};
 /// | 28     | another member needs a permit    | up: that member; down: this pool             |
 /// | 29     | a member gave an order to all    | likewise                                     |
 /// | 30     | the ledger has news of any kind  | likewise                                     |
+/// | 31     | oldest first, which has its own hit | nobody                                    |
 ///
 /// A named pool's word is in its ledger, where other members set bits and never clear one.
 #[derive(Default)]
@@ -36,10 +37,11 @@ pub(super) const WATCHED: u32 = 1 << 27;
 pub(crate) const RIVALS: u32 = 1 << 28;
 pub(super) const ORDERS: u32 = 1 << 29;
 pub(crate) const NEWS: u32 = 1 << 30;
+pub(super) const OLDEST_FIRST: u32 = 1 << 31;
 
 /// What other members may set.
 pub(crate) const ALERTS: u32 = OVER | BREAKER | RIVALS | ORDERS | NEWS;
-const LASTING: u32 = CLOSED | WATCHED;
+const LASTING: u32 = CLOSED | WATCHED | OLDEST_FIRST;
 
 /// The waiters in another member's gate.
 pub(crate) fn waiters_in(word: &AtomicU32) -> u32 {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::task::Waker;
 
+use super::fifo::Fifo;
 use super::signal::Signal;
 use super::slot::{Held, Kind, LINKED, Slot, State, Tag};
 use super::slots::Slots;
@@ -22,14 +23,14 @@ pub(super) struct Lane {
     depth: AtomicU32,
     /// Its place in the pool's lane table, which is what a slot's state names.
     pub index: u32,
-    idle: Tag,
+    pub idle: Tag,
     pub leased: Tag,
     /// The bits of `signal` that a call on this pool answers.
     pub heeds: u32,
     pub signal: Arc<Signal>,
     pub stack: Stack,
-    /// In an oldest-first pool: slots older than all in `stack`, with the oldest on top.
-    pub elders: Stack,
+    /// In an oldest-first pool: every idle slot, in place of the cells and the stack.
+    pub fifo: Fifo,
     /// Wakes the worker when it is parked.
     pub waker: Waker,
     /// Chores that others asked for.
@@ -57,7 +58,7 @@ impl Lane {
             waker: signal.clone().into(),
             signal,
             stack: Stack::default(),
-            elders: Stack::default(),
+            fifo: Fifo::default(),
             asked: AtomicU32::default(),
             pending: AtomicU32::default(),
             cursor: AtomicU32::default(),
@@ -113,9 +114,7 @@ impl Lane {
             return None;
         }
         self.set_depth(top);
-        let meter = slot.meter();
-        meter.set_idle(false);
-        meter.count_use();
+        slot.meter().count_lease();
         Some(Held::new(slot, leased))
     }
 
@@ -153,7 +152,7 @@ impl Lane {
 
     /// Moves the cells' slots to the stack. A thief can miss one on its way, so the caller looks
     /// at the gate afterwards, as after any shelving.
-    pub fn spill(&self) {
+    fn spill(&self) {
         for slot in (0..self.depth()).filter_map(|at| self.cell(at)) {
             let link = |state: State| (state.tag() == self.idle).then_some(State(state.0 | LINKED));
             if slot.update(link).is_some() {
@@ -168,22 +167,11 @@ impl Lane {
         (0..self.depth()).filter_map(|at| self.cell(at)).any(|named| std::ptr::eq(named, slot))
     }
 
-    /// Takes the oldest idle slot for `tag`. Worker only, in a pinned pool.
-    pub fn take_oldest(&self, slots: &Slots, tag: Tag) -> Option<Held> {
-        slots.take(&self.elders, tag).or_else(|| {
-            self.spill();
-            while let Some(slot) = slots.pop(&self.stack) {
-                self.elders.push(slot.index, &slot.link);
-            }
-            slots.take(&self.elders, tag)
-        })
-    }
-
     fn claim_cell(&self, at: usize, tag: Tag) -> Option<Held> {
         self.cell(at)?.claim(tag, |state| state.tag() == self.idle)
     }
 
-    /// Takes the newest idle slot for `tag`. Worker only.
+    /// Takes the idle slot that is next in turn for `tag`. Worker only.
     pub fn take(&self, slots: &Slots, tag: Tag) -> Option<Held> {
         for at in (0..self.depth()).rev() {
             let held = self.claim_cell(at, tag);
@@ -192,7 +180,8 @@ impl Lane {
                 return held;
             }
         }
-        slots.take(&self.stack, tag).or_else(|| slots.take(&self.elders, tag))
+        let mut oldest_first = std::iter::from_fn(|| self.fifo.pop(slots));
+        slots.take(&self.stack, tag).or_else(|| oldest_first.find_map(|it| slots.unlink(it, tag)))
     }
 
     /// Takes an idle slot for another worker, away from the end that the owner is using.
@@ -203,7 +192,7 @@ impl Lane {
 
     /// False only if the lane has no idle slot. It looks in the order in which slots move.
     pub fn may_have_idle(&self) -> bool {
-        self.shared_depth() > 0 || !self.stack.is_empty() || !self.elders.is_empty()
+        self.shared_depth() > 0 || !self.stack.is_empty() || !self.fifo.is_empty()
     }
 
     /// `depth`, for another worker. `SeqCst` keeps it after that worker's write to the gate.

@@ -20,7 +20,8 @@ impl Meter {
     }
 
     #[inline]
-    pub(super) fn count_use(&self) {
+    pub(super) fn count_lease(&self) {
+        self.set_idle(false);
         self.uses.store(self.uses().wrapping_add(1), Relaxed);
     }
 

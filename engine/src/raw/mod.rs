@@ -22,6 +22,7 @@ mod alarm;
 mod breaker;
 mod budget;
 mod chores;
+mod fifo;
 mod fork;
 mod gate;
 mod hit;
@@ -50,6 +51,7 @@ mod tether;
 mod tournament;
 mod upkeep;
 mod wait;
+mod watching;
 pub(crate) mod worker;
 
 #[cfg(all(test, loom))]
@@ -119,6 +121,8 @@ pub struct Core {
     /// A task was nudged, and the maintenance thread will see that it did not stall the queue.
     pub(crate) nudged_a_task: AtomicBool,
     own_breaker: Breaker,
+    /// A packed [`StrategyKind`](crate::StrategyKind).
+    strategy: AtomicU64,
     upkeep: upkeep::Upkeep,
     queue: CachePadded<queue::Queue>,
     own_tally: Tally,
@@ -158,6 +162,7 @@ impl Core {
             due: AtomicU64::new(NEVER),
             nudged_a_task: Default::default(),
             own_breaker: Default::default(),
+            strategy: AtomicU64::new(config.strategy.pack()),
             upkeep: Default::default(),
             queue: Default::default(),
             own_tally: Default::default(),
@@ -167,6 +172,10 @@ impl Core {
         if config.watches_each_call() {
             core.gate.set_for_good(gate::WATCHED);
         }
+        if config.oldest_first {
+            core.gate.set_for_good(gate::OLDEST_FIRST);
+        }
+        core.mirror_breaker();
         core.entry.publish(&core);
         if let Some(Err(cause)) = config.name.as_ref().map(|_| core.join_ledger()) {
             core.drop_here();

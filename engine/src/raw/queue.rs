@@ -58,6 +58,10 @@ impl Place {
         self.ticket
     }
 
+    pub fn to_word(self) -> u64 {
+        self.ticket | u64::from(self.seat)
+    }
+
     fn owns(self, word: u64, flags: u64) -> bool {
         ticket(word) == self.ticket && word & flags != 0
     }
@@ -105,6 +109,12 @@ impl Queue {
         self.word(place).store(place.ticket | WAITING, SeqCst);
         self.order.changed(place.seat, place.ticket);
         place
+    }
+
+    /// The inverse of [`Place::to_word`], for a number that may be from anywhere.
+    pub fn place_of(&self, word: u64) -> Option<Place> {
+        let seat = (word % TICKET_STEP) as u32;
+        (seat < self.len.load(Relaxed)).then_some(Place { seat, ticket: ticket(word) })
     }
 
     /// Empties the queue, in a fork child. Tickets go on rising, so inherited places are outdated.

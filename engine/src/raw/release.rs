@@ -31,7 +31,7 @@ impl Core {
     pub fn settle(&self) {
         let lane = self.lane();
         self.catch_up();
-        if let Some(slot) = lane.newest() {
+        if let Some(slot) = lane.newest().or_else(|| lane.fifo.newest(&self.slots)) {
             self.vet_shelved(slot);
         }
         self.serve(lane);
@@ -88,7 +88,7 @@ impl Core {
 
     /// Tells the breaker's strategy, while the slot is still held: no waiter gets it first.
     pub(super) fn judge(&self, op: &mut Op, lane: &Lane, held: Held, outcome: Outcome) -> Step {
-        if let StrategyKind::Own = self.config.strategy {
+        if let StrategyKind::Own = self.strategy() {
             return op
                 .hold(lane, held, |held| (Stage::Reporting(held, outcome), Step::Report(outcome)));
         }
@@ -168,7 +168,10 @@ impl Core {
     /// Makes a slot idle in `lane`. The caller then serves the queue. False if the claim is
     /// outdated.
     pub(super) fn shelve(&self, lane: &Lane, held: Held) -> bool {
-        let shelved = lane.shelve(held).is_some();
+        let shelved = match self.config.oldest_first {
+            true => lane.fifo.shelve(&self.slots, held, lane.idle).is_some(),
+            false => lane.shelve(held).is_some(),
+        };
         if shelved {
             self.vet_shelved(held.slot());
         }

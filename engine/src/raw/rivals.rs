@@ -43,7 +43,7 @@ impl Core {
         }
         if self.gate.clear(NEWS) {
             self.mirror_breaker();
-            if self.gate.read().has(BREAKER) && self.breaker().is_open() {
+            if self.gate.read().has(BREAKER) && self.breaker().has_tripped() {
                 self.queue.wake_all();
             }
             self.want_refill();

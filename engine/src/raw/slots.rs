@@ -57,12 +57,14 @@ pub(super) struct Slots {
 
 impl Slots {
     /// A record whose index came from a stack or a grant.
+    #[inline]
     pub fn get(&self, index: u32) -> &Slot {
         self.find(index).expect("an index is shared only after its record")
     }
 
+    #[inline]
     pub fn find(&self, index: u32) -> Option<&Slot> {
-        self.entry(index).slot()
+        self.entries.find(index)?.slot()
     }
 
     pub fn entry(&self, index: u32) -> &Entry {

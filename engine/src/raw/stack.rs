@@ -13,6 +13,19 @@ pub(super) struct Stack(AtomicU64);
 #[derive(Default)]
 pub(super) struct Link(AtomicU32);
 
+impl Link {
+    /// For a list that only one thread uses.
+    #[inline]
+    pub fn next(&self) -> u32 {
+        self.0.load(Relaxed)
+    }
+
+    #[inline]
+    pub fn set_next(&self, next: u32) {
+        self.0.store(next, Relaxed);
+    }
+}
+
 fn successor(head: u64, top: u32) -> u64 {
     (head >> 32).wrapping_add(1) << 32 | u64::from(top)
 }

@@ -11,7 +11,7 @@ use super::slot::{Held, Kind, LINKED, NO_LANE, Slot, State};
 use super::tally::Reason;
 use super::{Core, Op, Step, Test, Wait, worker};
 use crate::BreakerState;
-use crate::sys::{self, AtomicU64, Nanos, Relaxed, SeqCst};
+use crate::sys::{self, AtomicU64, NEVER, Nanos, Relaxed, SeqCst};
 
 /// After a failed create, only acquires try again for this long: refilling must not be a storm.
 const REFILL_PAUSE: Nanos = 1_000_000_000;
@@ -47,13 +47,29 @@ impl Core {
         }
     }
 
-    /// On the maintenance thread: marks the idle slots, once in each interval.
-    pub(super) fn schedule_checks(&self, now: Nanos) {
-        let Some(interval) = self.config.health_interval else { return };
-        if now < self.upkeep.next_check.load(SeqCst) {
-            return;
+    /// On the maintenance thread: marks the idle slots, once in each interval. Gives the time of the
+    /// next round, if the pool needs one.
+    pub(super) fn schedule_checks(&self, now: Nanos, has_slots: bool) -> Nanos {
+        let refills = self.config.refill_with_checks && self.config.min_size > 0;
+        let Some(interval) = self.config.health_interval else { return NEVER };
+        if self.is_closed() || !has_slots && !refills {
+            return NEVER;
+        } else if now >= self.upkeep.next_check.load(SeqCst) {
+            self.upkeep.next_check.store(now.saturating_add(sys::nanos(interval)), SeqCst);
+            self.mark_for_checks();
+            if refills {
+                self.upkeep.refill_after.store(0, SeqCst);
+                self.assign_upkeep(NO_LANE, REFILL);
+            }
         }
-        self.upkeep.next_check.store(now.saturating_add(sys::nanos(interval)), SeqCst);
+        self.next_check()
+    }
+
+    pub(super) fn next_check(&self) -> Nanos {
+        self.config.health_interval.map_or(NEVER, |_| self.upkeep.next_check.load(SeqCst))
+    }
+
+    fn mark_for_checks(&self) {
         for entry in self.slots.entries() {
             if let Some(state) = entry.slot().map(Slot::state)
                 && state.kind() == Kind::Idle
@@ -76,7 +92,9 @@ impl Core {
     /// Starts the interval, when a pool that was at rest makes a slot.
     pub(super) fn start_checks(&self) {
         if let Some(interval) = self.config.health_interval {
-            self.upkeep.next_check.store(self.now().saturating_add(sys::nanos(interval)), SeqCst);
+            let first = self.now().saturating_add(sys::nanos(interval));
+            self.upkeep.next_check.store(first, SeqCst);
+            self.visit_by(first);
         }
     }
 
@@ -112,6 +130,9 @@ impl Core {
     /// Leaves the making of the minimum as the caller's chores, or its upkeep task's.
     pub fn prefill(&self) {
         if self.lacks_minimum() && !self.config.upkeep_task {
+            if self.config.refill_with_checks {
+                self.start_checks();
+            }
             self.ask(self.lane(), REFILL);
         }
     }
@@ -124,7 +145,7 @@ impl Core {
 
     /// Has the maintenance thread see to the minimum, so that no release waits for a connect.
     pub(super) fn want_refill(&self) {
-        if self.lacks_minimum() {
+        if self.lacks_minimum() && !self.config.refill_with_checks {
             self.visit_by(self.upkeep.refill_after.load(SeqCst));
         }
     }
@@ -137,7 +158,7 @@ impl Core {
     pub(super) fn schedule_refill(&self, now: Nanos) {
         if now < self.upkeep.refill_after.load(SeqCst) {
             self.want_refill();
-        } else if self.lacks_minimum() {
+        } else if self.lacks_minimum() && !self.config.refill_with_checks {
             self.assign_upkeep(NO_LANE, REFILL);
         }
     }

@@ -1,6 +1,5 @@
 //! A waiter's own side: joining the queue, sleeping, and leaving with or without a grant.
 
-use std::sync::Arc;
 use std::task::Waker;
 use std::time::Duration;
 
@@ -20,7 +19,7 @@ const NAP: Nanos = 200_000;
 
 impl Core {
     pub(super) fn enqueue(&self, op: &mut Op, lane: &Lane) -> Step {
-        if op.timeout == NEVER && !op.polled && self.holds_everything() {
+        if op.timeout == NEVER && !op.polled && self.would_deadlock(None) {
             return self.refuse(Refusal::Deadlock);
         }
         if !self.gate.add_waiter(self.config.max_waiters.unwrap_or(MAX_WAITERS)) {
@@ -47,32 +46,6 @@ impl Core {
         Step::Wait
     }
 
-    /// Whether every permit is in this worker's own hands, where no other can free it.
-    fn holds_everything(&self) -> bool {
-        let add = |(held, limit): (u32, u32), sibling: Arc<Self>| {
-            let figure = if sibling.is_closed() { limit } else { sibling.budget.read().1 };
-            Some((held + sibling.held_by_caller()?, limit.min(figure)))
-        };
-        let own = self.held_by_caller().map(|held| (held, self.budget.read().1));
-        let all = own.and_then(|own| self.siblings().try_fold(own, add));
-        all.is_some_and(|(held, limit)| held >= limit)
-    }
-
-    /// How many permits the caller holds, unless somebody else could free one of this pool's.
-    fn held_by_caller(&self) -> Option<u32> {
-        if self.portable {
-            return None;
-        }
-        let mine = self.lane().index;
-        self.slots.iter().map(|slot| slot.state()).try_fold(0, |held, state| match state.kind() {
-            Kind::Vacant | Kind::Revoked => Some(held),
-            Kind::Leased | Kind::Creating | Kind::Checking | Kind::Destroying => {
-                (state.lane() == mine).then_some(held + 1)
-            }
-            _ => None,
-        })
-    }
-
     /// Blocks for a [`Step::Wait`], and gives the next step. After `slice` that is `Wait` again,
     /// with the place in the queue kept.
     ///
@@ -80,6 +53,16 @@ impl Core {
     /// `op` must have been begun on this pool.
     pub unsafe fn park(&self, op: &mut Op, slice: Option<Duration>) -> Step {
         self.while_waiting(op, |op, lane, place| {
+            // It was not asked when it queued, as the thread's other tasks might have ended it.
+            if std::mem::take(&mut op.polled)
+                && op.timeout == NEVER
+                && self.queue.standing(place).is_some_and(|is| is.grant.is_none())
+                && self.refusal().is_none()
+                && self.would_deadlock(Some(place))
+            {
+                self.give_up(lane, place, op.since);
+                return self.refuse(Refusal::Deadlock);
+            }
             let end = slice.map_or(NEVER, |slice| self.now().saturating_add(sys::nanos(slice)));
             self.sleep(op, lane, place, end)
         })
