@@ -4,6 +4,7 @@ PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 PHP_EXT_DIR ?= $(shell $(PHP_CONFIG) --extension-dir)
+PHP_HEADER_DIR ?= $(shell $(PHP_CONFIG) --include-dir)/ext/lanepool
 
 CXX_HEADER := ffi/include/lanepool.hpp
 VERSION = $(shell sed -n 's/^version = "\(.*\)"$$/\1/p' Cargo.toml)
@@ -25,6 +26,7 @@ install-lib: lib
 	@[ -n "$(DESTDIR)" ] || echo "If $(LIBDIR) is a system folder, run ldconfig as root."
 
 install-ext: ext
-	install -d "$(DESTDIR)$(PHP_EXT_DIR)"
+	install -d "$(DESTDIR)$(PHP_EXT_DIR)" "$(DESTDIR)$(PHP_HEADER_DIR)"
+	install -m 644 ffi/php/php_lanepool.h "$(DESTDIR)$(PHP_HEADER_DIR)"
 	install -m 644 $(PHP_OUT)/lanepool.so "$(DESTDIR)$(PHP_EXT_DIR)"
 	@echo "To load the extension, add extension=lanepool to php.ini."

@@ -33,12 +33,15 @@ if test "$PHP_LANEPOOL" != "no"; then
 
   PHP_ADD_INCLUDE([$LANEPOOL_ROOT/ffi/include])
   PHP_NEW_EXTENSION([lanepool],
-    m4_normalize([src/callback.c src/descriptor.c src/driver.c src/exceptions.c src/fork.c
-      src/handle.c src/hooks.c src/label.c src/leak.c src/module.c src/options.c src/pdo.c
-      src/pool.c src/registry.c src/scope.c src/shield.c src/shutdown.c src/stats.c
-      src/steps.c]),
+    m4_normalize([src/api.c src/async.c src/async_pool.c src/callback.c src/deadlines.c
+      src/deferred.c src/descriptor.c src/driver.c src/exceptions.c src/fork.c
+      src/handle.c src/hooks.c src/label.c src/leak.c src/lookup.c src/loop.c
+      src/module.c src/options.c src/owner.c src/pdo.c src/pool.c src/registry.c
+      src/revolt.c src/scheduler.c src/scope.c src/shield.c src/shutdown.c src/stats.c
+      src/steps.c src/threshold.c src/waiting.c]),
     [$ext_shared],,
     [-fvisibility=hidden -fno-plt -fno-strict-aliasing -DZEND_ENABLE_STATIC_TSRMLS_CACHE=1])
+  PHP_INSTALL_HEADERS([ext/lanepool], [php_lanepool.h])
   PHP_ADD_BUILD_DIR([$ext_builddir/src])
   PHP_ADD_MAKEFILE_FRAGMENT
 fi

@@ -1,5 +1,9 @@
 #include "callback.h"
 
+#include "async.h"
+
+#include <Zend/zend_exceptions.h>
+
 void lanepool_callback_init(lanepool_callback *callback, const zend_fcall_info *info,
                             const zend_fcall_info_cache *cache)
 {
@@ -23,6 +27,9 @@ void lanepool_callback_free(lanepool_callback *callback)
     if (old.cache.object) {
         OBJ_RELEASE(old.cache.object);
     }
+    if (old.free_user_data) {
+        old.free_user_data(old.user_data);
+    }
 }
 
 void lanepool_callback_add_to_gc(lanepool_callback *callback, zend_get_gc_buffer *buffer)
@@ -33,8 +40,22 @@ void lanepool_callback_add_to_gc(lanepool_callback *callback, zend_get_gc_buffer
     }
 }
 
+static void call_native(const lanepool_callback *callback, zval *argument, zval *result)
+{
+    ZVAL_NULL(result);
+    if (argument) {
+        ZVAL_BOOL(result, callback->native(callback->user_data, argument));
+    } else if (!callback->native(callback->user_data, result) && !EG(exception)) {
+        zend_throw_exception(lanepool_pool_exception_ce, "The resource could not be made", 0);
+    }
+}
+
 void lanepool_callback_call(const lanepool_callback *callback, zval *argument, zval *result)
 {
+    if (callback->native) {
+        call_native(callback, argument, result);
+        return;
+    }
     /* A copy: for __call, PHP puts a function in the cache that lasts for one call. */
     zend_fcall_info_cache cache = callback->cache;
     zend_fcall_info info = {.size = sizeof info};

@@ -10,6 +10,10 @@
 typedef struct lanepool_callback {
     zval callable;
     zend_fcall_info_cache cache;
+    /* Another extension's function, in place of the callable. */
+    bool (*native)(void *user_data, zval *resource);
+    void *user_data;
+    void (*free_user_data)(void *user_data); /* optional */
 } lanepool_callback;
 
 /* Keeps what Z_PARAM_FUNC or Z_PARAM_FUNC_OR_NULL parsed. */
@@ -23,7 +27,7 @@ void lanepool_callback_call(const lanepool_callback *callback, zval *argument, z
 
 static inline bool lanepool_callback_is_set(const lanepool_callback *callback)
 {
-    return !Z_ISUNDEF(callback->callable);
+    return callback->native || !Z_ISUNDEF(callback->callable);
 }
 
 /* Z_PARAM_FUNC's work for a Closure, without its general search. False for anything else. */

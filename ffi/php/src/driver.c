@@ -2,6 +2,8 @@
 #include "driver.h"
 
 #include "fork.h"
+#include "lookup.h"
+#include "waiting.h"
 
 const char *lanepool_explain(lp_status status)
 {
@@ -23,7 +25,7 @@ static lp_status make_engine(const lanepool_driver *driver, const zend_string *n
 }
 
 lp_status lanepool_driver_new(const lp_config *config, zend_string *name, zend_object *owner,
-                              lanepool_accept_fn accept, lanepool_driver **result)
+                              const lanepool_manners *manners, lanepool_driver **result)
 {
     lanepool_driver *driver = pecalloc(1, sizeof *driver, true);
 
@@ -37,7 +39,14 @@ lp_status lanepool_driver_new(const lp_config *config, zend_string *name, zend_o
 
     driver->name = name ? zend_string_copy(name) : NULL;
     driver->owner = owner;
-    driver->accept = accept;
+    driver->manners = manners;
+    if (manners->lends_values) {
+        driver->by_value = emalloc(sizeof *driver->by_value);
+        zend_hash_init(driver->by_value, 8, NULL, NULL, false);
+        /* As a list it would grow with the largest object handle. */
+        zend_hash_real_init_mixed(driver->by_value);
+    }
+    lanepool_list_init(&driver->waiters);
     driver->records_sites = config->leak_threshold_ms != 0;
     driver->next = LANEPOOL_G(drivers);
     if (driver->next) {
@@ -60,6 +69,7 @@ lp_status lanepool_driver_give_name(lanepool_driver *driver, zend_string *name)
     if (status != LP_OK) {
         return status;
     }
+    bool was_closed = lp_pool_is_closed(driver->engine);
     status = lp_pool_free(driver->engine);
     if (status != LP_OK) {
         lp_pool_free(named);
@@ -67,12 +77,11 @@ lp_status lanepool_driver_give_name(lanepool_driver *driver, zend_string *name)
     }
     driver->engine = named;
     driver->name = zend_string_copy(name);
-    return driver->closed ? lp_pool_close(named) : LP_OK;
+    return was_closed ? lp_pool_close(named) : LP_OK;
 }
 
 void lanepool_driver_close(lanepool_driver *driver)
 {
-    driver->closed = true;
     lp_pool_close(driver->engine);
     lanepool_run_chores_of(driver);
 }
@@ -112,12 +121,23 @@ void lanepool_driver_free(lanepool_driver *driver)
     bool emptied = true;
 
     driver->owner = NULL;
+    lanepool_abandon_waiters_of(driver);
     while (driver->slots) {
-        emptied = emptied && driver->slots->inherited;
+        const lanepool_slot *slot = driver->slots;
+
+        /* A value that was never released is its holder's from now on. */
+        emptied = emptied && (slot->inherited || (slot->is_lent && driver->retired));
         lanepool_slot_free(driver, driver->slots);
     }
     for (int hook = 0; hook < LANEPOOL_HOOK_COUNT; hook++) {
         lanepool_callback_free(&driver->hooks[hook]);
+    }
+    if (driver->strategy) {
+        OBJ_RELEASE(driver->strategy);
+    }
+    if (driver->by_value) {
+        zend_hash_destroy(driver->by_value);
+        efree(driver->by_value);
     }
     if (driver->name) {
         zend_string_release(driver->name);
@@ -138,6 +158,10 @@ void lanepool_driver_add_to_gc(lanepool_driver *driver, zend_get_gc_buffer *buff
         zend_get_gc_buffer_add_zval(buffer, &slot->value);
         zend_get_gc_buffer_add_zval(buffer, &slot->pdo);
     }
+    if (driver->strategy) {
+        zend_get_gc_buffer_add_obj(buffer, driver->strategy);
+    }
+    lanepool_waiters_add_to_gc(driver, buffer);
 }
 
 void lanepool_drivers_end_request(void)
@@ -161,6 +185,9 @@ lanepool_slot *lanepool_slot_new(lanepool_driver *driver, const zval *value)
         slot->next->previous = slot;
     }
     driver->slots = slot;
+    if (driver->by_value) {
+        lanepool_lookup_add(driver->by_value, slot);
+    }
     return slot;
 }
 
@@ -176,6 +203,9 @@ void lanepool_slot_free(lanepool_driver *driver, lanepool_slot *slot)
         slot->previous->next = slot->next;
     } else {
         driver->slots = slot->next;
+    }
+    if (driver->by_value) {
+        lanepool_lookup_remove(driver->by_value, slot);
     }
     ZVAL_COPY_VALUE(&value, &slot->value);
     ZVAL_COPY_VALUE(&pdo, &slot->pdo);

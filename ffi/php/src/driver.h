@@ -21,9 +21,11 @@ typedef struct lanepool_slot {
     zval value;
     lp_lease lease;
     bool leased_after_bailout;
+    bool is_lent;       /* to a class that lends values */
     bool inherited;     /* it is the parent process's, and the engine has forgotten it */
     zval pdo;           /* the PDO inside `value`, if the socket callback named one */
     lanepool_site site; /* where it was last leased, if the driver records that */
+    struct lanepool_slot *same_hash;
     struct lanepool_slot *previous;
     struct lanepool_slot *next;
 } lanepool_slot;
@@ -33,24 +35,47 @@ typedef enum lanepool_hook {
     LANEPOOL_DESTROY,
     LANEPOOL_VALIDATE,
     LANEPOOL_RESET,
+    LANEPOOL_CHECK,
     LANEPOOL_SOCKET,
     LANEPOOL_HOOK_COUNT
 } lanepool_hook;
 
-/* Returns false, with an exception thrown, for a value that the class does not pool. */
-typedef bool (*lanepool_accept_fn)(const zval *value);
+/* Where the classes differ. */
+typedef struct lanepool_manners {
+    /* Returns false, with an exception thrown, for a value that the class does not pool. Optional.
+     */
+    bool (*accept)(const zval *value);
+    /* A lease is ended by its value, or never. */
+    bool lends_values;
+    /* What a destructor throws reaches the caller, and what a test throws is dropped. Otherwise
+     * both are logged. */
+    bool passes_exceptions_on;
+} lanepool_manners;
+
+/* Whom an operation is for. */
+typedef enum lanepool_purpose {
+    LANEPOOL_FOR_ACQUIRE,
+    LANEPOOL_FOR_RELEASE,
+    LANEPOOL_FOR_CALLER, /* a chore of the pool that the script is calling */
+    LANEPOOL_FOR_NOBODY  /* any other chore, or a deferred release: its exceptions are logged */
+} lanepool_purpose;
 
 /* Allocated with malloc: it outlives its owner while permits wait for their resources to go. */
 typedef struct lanepool_driver {
     lp_pool *engine;
     zend_object *owner; /* NULL once freed */
     bool retired;       /* the owner's destructor has run, and no later one would empty the pool */
-    bool closed;
+    bool has_sockets;
+    bool keeps_loop_alive;
+    uint32_t deferred; /* releases that were left to the loop */
+    lanepool_link waiters;
     bool records_sites; /* there is a leak threshold */
     uint32_t forks;     /* how many lie between the process that made it and this one */
     zend_string *name;  /* or NULL */
     lp_config config;   /* without the name and the folder */
-    lanepool_accept_fn accept;
+    const lanepool_manners *manners;
+    zend_object *strategy; /* the script's own, or NULL */
+    HashTable *by_value;   /* if it lends values */
     lanepool_callback hooks[LANEPOOL_HOOK_COUNT];
     lanepool_slot *slots;
     struct lanepool_driver *previous;
@@ -61,7 +86,7 @@ typedef struct lanepool_driver {
 
 /* Makes a driver with no callbacks yet. `config.user_data` is the driver's to set. */
 lp_status lanepool_driver_new(const lp_config *config, zend_string *name, zend_object *owner,
-                              lanepool_accept_fn accept, lanepool_driver **result);
+                              const lanepool_manners *manners, lanepool_driver **result);
 
 /* Moves an unnamed pool to the budget of `name`, after destroying its idle resources. LP_BUSY if
  * it has others, or waiters. */
@@ -99,8 +124,22 @@ void lanepool_run_chores(void);
 /* The same, and leaves none in this pool, even when called from inside a chore. */
 void lanepool_run_chores_of(lanepool_driver *driver);
 
-lp_status lanepool_acquire_slow(lanepool_driver *driver, lp_op *op, lp_status status);
+/* Runs an operation from `first`, a step or already a result, to its result. */
+lp_status lanepool_run(lanepool_driver *driver, lp_op *op, lp_status first,
+                       lanepool_purpose purpose, uint64_t timeout_ms);
+
+lp_status lanepool_acquire_slow(lanepool_driver *driver, lp_op *op, lp_status status,
+                                uint64_t timeout_ms);
 void lanepool_release_slow(lanepool_driver *driver, lp_op *op, lp_status status);
+
+/* Runs the releases that were left to the loop: one pool's, or with NULL all. In deferred.c. */
+void lanepool_run_deferred(const lanepool_driver *only);
+
+/* Whether tasks are suspended in this pool. */
+static zend_always_inline bool lanepool_has_waiters(const lanepool_driver *driver)
+{
+    return !lanepool_list_is_empty(&driver->waiters);
+}
 
 /* Ends a lease by destroying its resource. */
 void lanepool_discard(lanepool_driver *driver, lanepool_slot *slot);
@@ -126,10 +165,14 @@ static zend_always_inline lp_status lanepool_acquire(lanepool_driver *driver, ui
                                                      lanepool_slot **result)
 {
     lp_op op;
-    lp_status status = lp_op_acquire(driver->engine, timeout_ms, 0, &op);
 
+    if (UNEXPECTED(driver->deferred)) {
+        lanepool_run_deferred(driver);
+    }
+    uint32_t flags = LANEPOOL_G(loop).may_exist ? LP_ACQUIRE_POLLED : 0;
+    lp_status status = lp_op_acquire(driver->engine, timeout_ms, flags, &op);
     if (UNEXPECTED(status != LP_OK)) {
-        status = lanepool_acquire_slow(driver, &op, status);
+        status = lanepool_acquire_slow(driver, &op, status, timeout_ms);
         if (status != LP_OK) {
             return status;
         }
@@ -152,7 +195,7 @@ static zend_always_inline void lanepool_release(lanepool_driver *driver, lanepoo
 
     lp_op op;
     lp_status status = lp_op_release(driver->engine, &slot->lease, &op);
-    if (UNEXPECTED(status != LP_OK)) {
+    if (UNEXPECTED(status != LP_OK || lanepool_has_waiters(driver))) {
         lanepool_release_slow(driver, &op, status);
     }
 }

@@ -51,6 +51,7 @@ static void enter_child(void)
     if (!watching) {
         return;
     }
+    LANEPOOL_G(loop).forked = true;
     for (lanepool_driver *driver = LANEPOOL_G(drivers); driver; driver = driver->next) {
         driver->forks++;
         for (lanepool_slot *slot = driver->slots; slot; slot = slot->next) {

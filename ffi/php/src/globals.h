@@ -6,12 +6,44 @@
 #include "config.h"
 #endif
 
+#include "list.h"
+
 #include <php.h>
+
+/* The event loop that this request runs on. All of it ends with the request. */
+typedef struct lanepool_loop {
+    bool may_exist; /* a scheduler has been set, or Revolt declared */
+    bool revolt_declared;
+    bool should_attach; /* at the next interrupt */
+    bool ended;
+    bool forked; /* the stream is the parent's */
+    bool kept_alive;
+    uint32_t reasons_to_live;
+
+    const struct lanepool_scheduler *scheduler; /* or NULL */
+    zend_object *object;                        /* the user's scheduler, or Revolt's driver */
+    zval stream;
+    zval callbacks[3];
+    uint64_t timer_at; /* or 0 */
+
+    /* Waiters: a heap of those with deadlines, and those that are out of their pools' lists. */
+    struct lanepool_waiter **deadlines;
+    uint32_t deadline_count;
+    uint32_t deadline_room;
+    lanepool_link ready;
+    lanepool_link woken;
+    lanepool_link abandoned;
+
+    lanepool_link deferred;
+
+    struct lanepool_revolt *revolt;
+} lanepool_loop;
 
 ZEND_BEGIN_MODULE_GLOBALS(lanepool)
     struct lanepool_driver *drivers; /* every driver that still has an engine pool */
     HashTable *registry;             /* pools by key, or NULL */
     char *folder;                    /* lanepool.dir */
+    lanepool_loop loop;
 ZEND_END_MODULE_GLOBALS(lanepool)
 
 ZEND_EXTERN_MODULE_GLOBALS(lanepool)

@@ -4,6 +4,7 @@
 #include "exceptions.h"
 #include "fork.h"
 #include "pdo.h"
+#include "scheduler.h"
 #include "shield.h"
 
 /* How long a named pool's permit waits for the peer of a connection that has ended. A database
@@ -63,7 +64,7 @@ bool lanepool_hook_create(lanepool_driver *driver, lp_op *op)
 
     op->lease.resource = NULL;
     lanepool_callback_call(&driver->hooks[LANEPOOL_FACTORY], NULL, &value);
-    if (EG(exception) || !driver->accept(&value)) {
+    if (EG(exception) || (driver->manners->accept && !driver->manners->accept(&value))) {
         zval_ptr_dtor(&value);
         return false;
     }
@@ -72,15 +73,37 @@ bool lanepool_hook_create(lanepool_driver *driver, lp_op *op)
     op->lease.resource = slot;
     if (driver->forks == forks) {
         op->descriptor = find_descriptor(driver, slot, &op->hang_up);
+        driver->has_sockets |= op->descriptor >= 0;
     }
     /* What was being made during a fork may be the parent's too. */
     if (driver->forks != forks) {
         lanepool_fork_disown(slot);
     } else if (EG(exception)) {
-        lanepool_hook_destroy(driver, slot);
+        lanepool_hook_destroy(driver, slot, LANEPOOL_FOR_NOBODY);
         op->lease.resource = NULL;
     }
     return !EG(exception);
+}
+
+/* Takes what a factory or a destructor threw. */
+static void pass_on_or_log(lanepool_shield *shield, const lanepool_driver *driver,
+                           lanepool_purpose purpose, const char *what)
+{
+    if (driver->manners->passes_exceptions_on && purpose != LANEPOOL_FOR_NOBODY) {
+        lanepool_shield_pass_on(shield);
+    }
+    lanepool_shield_catch(shield, driver, what);
+}
+
+bool lanepool_hook_refill(lanepool_driver *driver, lp_op *op, lanepool_purpose purpose)
+{
+    lanepool_shield shield;
+
+    lanepool_shield_enter(&shield);
+    bool made = lanepool_hook_create(driver, op);
+    pass_on_or_log(&shield, driver, purpose, "the factory");
+    lanepool_shield_leave(&shield);
+    return made;
 }
 
 /* A fatal error makes PHP mark every object as destructed, without calling its destructor. */
@@ -89,7 +112,7 @@ static bool outlived_fatal_error(const lanepool_driver *driver)
     return !driver->retired && (OBJ_FLAGS(driver->owner) & IS_OBJ_DESTRUCTOR_CALLED);
 }
 
-void lanepool_hook_destroy(lanepool_driver *driver, lanepool_slot *slot)
+void lanepool_hook_destroy(lanepool_driver *driver, lanepool_slot *slot, lanepool_purpose purpose)
 {
     const lanepool_callback *destroy = &driver->hooks[LANEPOOL_DESTROY];
     lanepool_shield shield;
@@ -99,10 +122,10 @@ void lanepool_hook_destroy(lanepool_driver *driver, lanepool_slot *slot)
         zval result;
         lanepool_callback_call(destroy, &slot->value, &result);
         zval_ptr_dtor(&result);
-        lanepool_shield_catch(&shield, driver, "the destroy callback");
+        pass_on_or_log(&shield, driver, purpose, "the destroy callback");
     }
     lanepool_slot_free(driver, slot);
-    lanepool_shield_catch(&shield, driver, "the destructor of a resource");
+    pass_on_or_log(&shield, driver, purpose, "the destructor of a resource");
     lanepool_shield_leave(&shield);
 }
 
@@ -117,7 +140,7 @@ static bool passes(lanepool_driver *driver, lanepool_hook hook, lanepool_slot *s
     bool refused = Z_TYPE(result) == IS_FALSE;
     zval_ptr_dtor(&result);
     bool threw = EG(exception) != NULL;
-    lanepool_shield_catch(&shield, driver, what);
+    lanepool_shield_catch(&shield, driver, driver->manners->passes_exceptions_on ? NULL : what);
     lanepool_shield_leave(&shield);
     return !refused && !threw;
 }
@@ -131,4 +154,33 @@ bool lanepool_hook_reset(lanepool_driver *driver, lanepool_slot *slot)
 {
     /* The pool may be retired while the callback runs, and nothing would empty it again. */
     return passes(driver, LANEPOOL_RESET, slot, "the reset callback") && !driver->retired;
+}
+
+bool lanepool_hook_check(lanepool_driver *driver, lanepool_slot *slot)
+{
+    return !lanepool_callback_is_set(&driver->hooks[LANEPOOL_CHECK]) ||
+           passes(driver, LANEPOOL_CHECK, slot, "the health check");
+}
+
+void lanepool_hook_report(lanepool_driver *driver, lp_outcome outcome)
+{
+    lanepool_shield shield;
+    zval arguments[2];
+
+    if (!driver->strategy || outcome == LP_OUTCOME_CREATE_FAILED) {
+        return;
+    }
+    lanepool_shield_enter(&shield);
+    ZVAL_OBJ(&arguments[0], driver->owner);
+    if (outcome == LP_OUTCOME_SUCCESS) {
+        lanepool_call_method(driver->strategy, "reportsuccess", NULL, 1, arguments);
+    } else {
+        object_init_ex(&arguments[1], zend_ce_exception);
+        zend_update_property_string(zend_ce_exception, Z_OBJ(arguments[1]), ZEND_STRL("message"),
+                                    "Resource validation failed");
+        lanepool_call_method(driver->strategy, "reportfailure", NULL, 2, arguments);
+        zval_ptr_dtor(&arguments[1]);
+    }
+    lanepool_shield_catch(&shield, driver, NULL);
+    lanepool_shield_leave(&shield);
 }

@@ -1,14 +1,18 @@
 /* The module entry: start-up, the end of a request, and phpinfo(). */
 #include "../php_lanepool.h"
 
-#include "driver.h"
+#include "async.h"
+#include "async_pool.h"
 #include "exceptions.h"
 #include "fork.h"
 #include "handle.h"
+#include "loop.h"
 #include "pool.h"
 #include "registry.h"
 #include "scope.h"
 #include "stats.h"
+#include "threshold.h"
+#include "waiting.h"
 
 #include "../stubs/functions_arginfo.h"
 
@@ -39,8 +43,21 @@ static const char *const shared_api_names[] = {
     NULL,
 };
 
-/* A name of that API which the host had defined before us, or NULL. */
+static const char *const async_api_names[] = {
+    "Async\\Pool",
+    "Async\\CircuitBreaker",
+    "Async\\CircuitBreakerStrategy",
+    "Async\\CircuitBreakerState",
+    "Async\\AsyncException",
+    "Async\\PoolException",
+    "Async\\ServiceUnavailableException",
+    "Async\\TimeoutException",
+    NULL,
+};
+
+/* For each API, a name that the host had defined before us, or NULL. */
 static const char *shared_api_clash;
+static const char *async_api_clash;
 
 static const char *first_defined(const char *const *names)
 {
@@ -55,6 +72,7 @@ static const char *first_defined(const char *const *names)
 ZEND_FUNCTION(Lanepool_maintain)
 {
     ZEND_PARSE_PARAMETERS_NONE();
+    lanepool_run_deferred(NULL);
     lanepool_run_chores();
 }
 
@@ -73,6 +91,8 @@ static PHP_MINIT_FUNCTION(lanepool)
     }
     REGISTER_INI_ENTRIES();
     lanepool_scope_register();
+    lanepool_scheduler_register();
+    lanepool_loop_register();
 
     shared_api_clash = first_defined(shared_api_names);
     if (!shared_api_clash) {
@@ -81,6 +101,12 @@ static PHP_MINIT_FUNCTION(lanepool)
         lanepool_handle_register();
         lanepool_pool_register();
         lanepool_registry_register();
+    }
+    async_api_clash = first_defined(async_api_names);
+    if (!async_api_clash) {
+        lanepool_async_register();
+        lanepool_async_pool_register();
+        lanepool_threshold_register();
     }
     return SUCCESS;
 }
@@ -97,6 +123,7 @@ static PHP_RINIT_FUNCTION(lanepool)
 #if defined(ZTS) && defined(COMPILE_DL_LANEPOOL)
     ZEND_TSRMLS_CACHE_UPDATE();
 #endif
+    lanepool_loop_begin_request();
     return SUCCESS;
 }
 
@@ -111,17 +138,19 @@ static void destruct_remaining_objects(void)
             lanepool_handle_end_request(store->object_buckets[i]);
         }
         if (IS_OBJ_VALID(store->object_buckets[i])) {
-            lanepool_pool_end_request(store->object_buckets[i]);
+            lanepool_owner_end_request(store->object_buckets[i]);
         }
     }
 }
 
 static PHP_RSHUTDOWN_FUNCTION(lanepool)
 {
-    if (LANEPOOL_G(drivers) || LANEPOOL_G(registry)) {
+    if (LANEPOOL_G(drivers) || LANEPOOL_G(registry) || LANEPOOL_G(loop).may_exist) {
         /* A bailout from here would skip the other extensions' RSHUTDOWN. */
         zend_try
         {
+            lanepool_run_deferred(NULL);
+            lanepool_loop_end_request();
             destruct_remaining_objects();
             lanepool_registry_end_request();
         }
@@ -138,25 +167,31 @@ static ZEND_MODULE_POST_ZEND_DEACTIVATE_D(lanepool)
 {
     /* If it was filled too late to be dropped, it went with the heap. */
     LANEPOOL_G(registry) = NULL;
+    lanepool_waiters_end_request();
     lanepool_drivers_end_request();
     return SUCCESS;
+}
+
+static void print_api(const char *name, const char *clash)
+{
+    char text[128] = "enabled";
+
+    if (clash) {
+        snprintf(text, sizeof text, "left to the host, which defines %s", clash);
+    }
+    php_info_print_table_row(2, name, text);
 }
 
 static PHP_MINFO_FUNCTION(lanepool)
 {
     char abi[16];
-    char shared_api[128] = "enabled";
 
     snprintf(abi, sizeof abi, "%u", lp_abi_version());
-    if (shared_api_clash) {
-        snprintf(shared_api, sizeof shared_api, "left to the host, which defines %s",
-                 shared_api_clash);
-    }
-
     php_info_print_table_start();
     php_info_print_table_row(2, "Version", PHP_LANEPOOL_VERSION);
     php_info_print_table_row(2, "Engine ABI", abi);
-    php_info_print_table_row(2, "OxPHP\\Shared\\Pool", shared_api);
+    print_api("OxPHP\\Shared\\Pool", shared_api_clash);
+    print_api("Async\\Pool", async_api_clash);
     php_info_print_table_end();
     DISPLAY_INI_ENTRIES();
 }

@@ -1,85 +1,36 @@
 #include "pool.h"
 
-#include "driver.h"
 #include "exceptions.h"
 #include "handle.h"
 #include "label.h"
 #include "options.h"
+#include "owner.h"
 #include "stats.h"
 
 #include "../stubs/pool_arginfo.h"
 #include "../stubs/shareable_arginfo.h"
 
-typedef struct pool_object {
-    lanepool_driver *driver; /* NULL until the constructor has run */
-    zend_object std;
-} pool_object;
-
 static zend_class_entry *pool_ce;
 static zend_object_handlers pool_handlers;
 
-static pool_object *pool_from(zend_object *object)
-{
-    return (pool_object *)((char *)object - offsetof(pool_object, std));
-}
-
 static zend_object *pool_create(zend_class_entry *ce)
 {
-    pool_object *pool = zend_object_alloc(sizeof *pool, ce);
-
-    zend_object_std_init(&pool->std, ce);
-    pool->std.handlers = &pool_handlers;
-    return &pool->std;
+    return lanepool_owner_new(ce, &pool_handlers);
 }
 
 static void pool_destruct(zend_object *object)
 {
-    lanepool_driver *driver = pool_from(object)->driver;
+    lanepool_driver *driver = lanepool_owner_from(object)->driver;
 
     if (driver) {
         lanepool_driver_retire(driver);
     }
 }
 
-void lanepool_pool_end_request(zend_object *object)
-{
-    if (object->ce == pool_ce && !(OBJ_FLAGS(object) & IS_OBJ_DESTRUCTOR_CALLED)) {
-        GC_ADD_FLAGS(object, IS_OBJ_DESTRUCTOR_CALLED);
-        GC_ADDREF(object);
-        pool_destruct(object);
-        OBJ_RELEASE(object);
-    }
-}
-
-static void pool_free(zend_object *object)
-{
-    pool_object *pool = pool_from(object);
-    lanepool_driver *driver = pool->driver;
-
-    /* Weak references go first: freeing the callbacks may run destructors that would use one. */
-    zend_object_std_dtor(object);
-    pool->driver = NULL;
-    if (driver) {
-        lanepool_driver_free(driver);
-    }
-}
-
-static HashTable *pool_get_gc(zend_object *object, zval **table, int *count)
-{
-    lanepool_driver *driver = pool_from(object)->driver;
-    zend_get_gc_buffer *buffer = zend_get_gc_buffer_create();
-
-    if (driver) {
-        lanepool_driver_add_to_gc(driver, buffer);
-    }
-    zend_get_gc_buffer_use(buffer, table, count);
-    return object->properties;
-}
-
 /* The pool's driver, or NULL with an exception thrown. */
 static zend_always_inline lanepool_driver *driver_of(const zval *pool)
 {
-    lanepool_driver *driver = pool_from(Z_OBJ_P(pool))->driver;
+    lanepool_driver *driver = lanepool_owner_from(Z_OBJ_P(pool))->driver;
 
     if (UNEXPECTED(!driver)) {
         zend_throw_exception(lanepool_uninitialized_exception_ce,
@@ -109,6 +60,8 @@ static bool accept_object(const zval *value)
     }
     return true;
 }
+
+static const lanepool_manners manners = {.accept = accept_object};
 
 /* Throws what a failed acquire means, unless PHP code on the way has thrown already. */
 static ZEND_COLD void throw_refusal(const lanepool_driver *driver, lp_status status,
@@ -140,6 +93,10 @@ static ZEND_COLD void throw_refusal(const lanepool_driver *driver, lp_status sta
         break;
     case LP_CLOSED:
         zend_throw_exception_ex(lanepool_closed_exception_ce, 0, "Pool %s is closed", label.text);
+        break;
+    case LP_UNAVAILABLE:
+        zend_throw_exception_ex(lanepool_shared_exception_ce, 0,
+                                "Pool %s is unavailable: its circuit breaker is open", label.text);
         break;
     case LP_TOO_MANY_WAITERS:
         zend_throw_exception_ex(
@@ -224,31 +181,28 @@ bool lanepool_pool_give_name(const zval *pool, zend_string *name)
 
 ZEND_METHOD(OxPHP_Shared_Pool, __construct)
 {
-    pool_object *pool = pool_from(Z_OBJ_P(ZEND_THIS));
+    zend_object *pool = Z_OBJ_P(ZEND_THIS);
+    lanepool_driver *driver = NULL;
     lanepool_options options;
 
     if (!lanepool_options_parse(execute_data, &options)) {
         RETURN_THROWS();
     }
-    if (pool->driver) {
+    if (lanepool_owner_from(pool)->driver) {
         zend_throw_exception(lanepool_shared_exception_ce, "The pool is already constructed", 0);
         RETURN_THROWS();
     }
 
-    lp_status status = lanepool_driver_new(&options.config, options.name, &pool->std, accept_object,
-                                           &pool->driver);
+    lp_status status = lanepool_driver_new(&options.config, options.name, pool, &manners, &driver);
     if (status != LP_OK) {
         zend_throw_exception_ex(lanepool_shared_exception_ce, 0, "The pool could not be made: %s",
                                 lanepool_explain(status));
         RETURN_THROWS();
     }
     for (int hook = 0; hook < LANEPOOL_HOOK_COUNT; hook++) {
-        lanepool_callback_init(&pool->driver->hooks[hook], &options.hooks[hook],
-                               &options.caches[hook]);
+        lanepool_callback_init(&driver->hooks[hook], &options.hooks[hook], &options.caches[hook]);
     }
-
-    /* If an earlier call of the constructor threw, PHP has cancelled the destructor. */
-    GC_DEL_FLAGS(&pool->std, IS_OBJ_DESTRUCTOR_CALLED);
+    lanepool_owner_adopt(pool, driver);
 }
 
 ZEND_METHOD(OxPHP_Shared_Pool, acquire)
@@ -400,11 +354,7 @@ void lanepool_pool_register(void)
     pool_ce = register_class_OxPHP_Shared_Pool(register_class_OxPHP_Shared_Shareable());
     pool_ce->create_object = pool_create;
 
-    pool_handlers = std_object_handlers;
-    pool_handlers.offset = offsetof(pool_object, std);
+    lanepool_owner_init_handlers(&pool_handlers);
     pool_handlers.dtor_obj = pool_destruct;
-    pool_handlers.free_obj = pool_free;
-    pool_handlers.get_gc = pool_get_gc;
     pool_handlers.clone_obj = lanepool_refuse_clone;
-    pool_handlers.compare = zend_objects_not_comparable;
 }

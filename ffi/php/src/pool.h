@@ -9,7 +9,4 @@ void lanepool_pool_register(void);
 /* For Registry::pool(): gives its factory's result the name, or returns false with an exception. */
 bool lanepool_pool_give_name(const zval *pool, zend_string *name);
 
-/* If `object` is a pool whose destructor is still to run, runs it. */
-void lanepool_pool_end_request(zend_object *object);
-
 #endif

@@ -37,8 +37,11 @@ static void log_exception(zend_object *exception, const struct lanepool_driver *
 {
     smart_str entry = {0};
 
-    smart_str_append_printf(&entry, "Lanepool: %s of pool %s threw %s: ", what,
-                            lanepool_label_of(driver).text, ZSTR_VAL(exception->ce->name));
+    smart_str_append_printf(&entry, "Lanepool: %s", what);
+    if (driver) {
+        smart_str_append_printf(&entry, " of pool %s", lanepool_label_of(driver).text);
+    }
+    smart_str_append_printf(&entry, " threw %s: ", ZSTR_VAL(exception->ce->name));
     append_property(&entry, exception, ZEND_STR_MESSAGE);
     smart_str_appends(&entry, " in ");
     append_property(&entry, exception, ZEND_STR_FILE);
@@ -61,6 +64,27 @@ void lanepool_shield_enter(lanepool_shield *shield)
     EG(current_execute_data) = &shield->frame;
 }
 
+static bool is_unwinding(const zend_object *exception)
+{
+    return zend_is_unwind_exit(exception) || zend_is_graceful_exit(exception);
+}
+
+void lanepool_shield_pass_on(lanepool_shield *shield)
+{
+    zend_object *thrown = EG(exception);
+
+    if (!thrown || is_unwinding(thrown) || (shield->exception && is_unwinding(shield->exception))) {
+        return;
+    }
+    EG(exception) = NULL;
+    if (shield->exception) {
+        zend_exception_set_previous(shield->exception, thrown);
+    } else {
+        shield->exception = thrown;
+        shield->began_unwinding = true;
+    }
+}
+
 void lanepool_shield_catch(lanepool_shield *shield, const struct lanepool_driver *driver,
                            const char *what)
 {
@@ -70,8 +94,10 @@ void lanepool_shield_catch(lanepool_shield *shield, const struct lanepool_driver
         bool exiting = shield->exception && zend_is_unwind_exit(shield->exception);
 
         EG(exception) = NULL;
-        if (!zend_is_unwind_exit(dropped) && !zend_is_graceful_exit(dropped)) {
-            log_exception(dropped, driver, what);
+        if (!is_unwinding(dropped)) {
+            if (what) {
+                log_exception(dropped, driver, what);
+            }
         } else if (!exiting) {
             zend_object *unwinding = dropped;
             dropped = shield->exception;

@@ -12,14 +12,19 @@ typedef struct lanepool_shield {
     zend_execute_data frame;
     zend_object *exception; /* what is in flight after leave */
     const zend_op *opline_before_exception;
-    bool began_unwinding; /* the shielded code exited, or its fiber was destroyed */
+    bool began_unwinding; /* what is in flight came from the shielded code */
 } lanepool_shield;
 
 void lanepool_shield_enter(lanepool_shield *shield);
 
-/* Takes what the code since enter, or since the last catch, threw. `what` names that code. */
+/* Takes what the code since enter, or since the last catch, threw. `what` names that code in the
+ * log, with its pool if there is one. With NULL nothing is logged. */
 void lanepool_shield_catch(lanepool_shield *shield, const struct lanepool_driver *driver,
                            const char *what);
+
+/* Before a catch: lets what was thrown go on. If an exception is in flight, that stays first, and
+ * this becomes its last `previous`. */
+void lanepool_shield_pass_on(lanepool_shield *shield);
 
 /* Follows a catch. */
 void lanepool_shield_leave(lanepool_shield *shield);

@@ -1,7 +1,9 @@
 /* The one loop that carries out the engine's steps. */
-#include "driver.h"
+#include "deferred.h"
 #include "hooks.h"
 #include "label.h"
+#include "loop.h"
+#include "waiting.h"
 
 /* A blocked acquire serves PHP's interrupts this often. The promise is 100 ms. */
 #define PARK_SLICE_MS 50
@@ -33,53 +35,114 @@ static lp_status validate(lanepool_driver *driver, lp_op *op)
     return EG(exception) ? lp_op_abort(op) : lp_op_resume(op, valid);
 }
 
-/* Carries out one step, and returns the next step or the result. */
-static lp_status take_step(lanepool_driver *driver, lp_op *op, lp_status step)
+static lp_status create(lanepool_driver *driver, lp_op *op, lanepool_purpose purpose)
+{
+    if (purpose == LANEPOOL_FOR_ACQUIRE) {
+        return EG(exception) ? lp_op_abort(op) : lp_op_resume(op, lanepool_hook_create(driver, op));
+    }
+    return lp_op_resume(op, driver->owner && lanepool_hook_refill(driver, op, purpose));
+}
+
+static lp_status wait(lanepool_driver *driver, lp_op *op, uint64_t deadline)
+{
+    lp_status next = LP_DO_WAIT;
+
+    if (!EG(exception) && lanepool_suspend(driver, op, deadline, &next)) {
+        return next;
+    }
+    if (!EG(exception)) {
+        serve_interrupts();
+    }
+    return EG(exception) ? lp_op_abort(op) : lp_op_park(op, PARK_SLICE_MS);
+}
+
+/* Carries out one step, and returns the next step or the result. A freed owner took its slots with
+ * it. */
+static lp_status take_step(lanepool_driver *driver, lp_op *op, lp_status step,
+                           lanepool_purpose purpose)
 {
     switch (step) {
     case LP_DO_CREATE:
-        return EG(exception) ? lp_op_abort(op) : lp_op_resume(op, lanepool_hook_create(driver, op));
+        return create(driver, op, purpose);
     case LP_DO_DESTROY:
-        /* A freed owner took its slots with it. */
         if (driver->owner) {
-            lanepool_hook_destroy(driver, op->lease.resource);
+            lanepool_hook_destroy(driver, op->lease.resource, purpose);
         }
         return lp_op_resume(op, true);
     case LP_DO_VALIDATE:
         return validate(driver, op);
     case LP_DO_RESET:
         return lp_op_resume(op, lanepool_hook_reset(driver, op->lease.resource));
+    case LP_DO_CHECK:
+        return lp_op_resume(op, driver->owner && lanepool_hook_check(driver, op->lease.resource));
+    case LP_DO_REPORT:
+        lanepool_hook_report(driver, op->outcome);
+        return lp_op_resume(op, true);
+    case LP_DO_ASK_RECOVER:
+        /* In this API it is the strategy that moves the breaker. */
+        return lp_op_resume(op, false);
     case LP_DO_REPORT_LEAK:
         if (driver->owner) {
             const lanepool_slot *slot = op->lease.resource;
             lanepool_leak_report(driver, &slot->site, op->held_ms);
         }
         return lp_op_resume(op, true);
-    case LP_DO_WAIT:
-        if (!EG(exception)) {
-            serve_interrupts();
-        }
-        return EG(exception) ? lp_op_abort(op) : lp_op_park(op, PARK_SLICE_MS);
     case LP_DO_CHORES:
-        lanepool_run_chores();
+        /* The loop has been told of them too, and there their hooks may suspend. */
+        if (purpose != LANEPOOL_FOR_RELEASE || !LANEPOOL_G(loop).scheduler ||
+            lanepool_may_switch()) {
+            lanepool_run_chores();
+        }
         return lp_op_resume(op, true);
     default:
         return lp_op_abort(op);
     }
 }
 
-/* Runs an operation from `first`, a step or already a result, to its result. */
-static lp_status run(lanepool_driver *driver, lp_op *op, lp_status first)
+static bool runs_a_hook(const lanepool_driver *driver, lp_status step)
+{
+    return step == LP_DO_RESET || step == LP_DO_REPORT ||
+           (step == LP_DO_DESTROY && lanepool_callback_is_set(&driver->hooks[LANEPOOL_DESTROY]));
+}
+
+/* From now, and so no earlier than the engine's. 0 is none. */
+static uint64_t deadline_after(uint64_t timeout_ms)
+{
+    const uint64_t centuries_ms = UINT64_C(1) << 43;
+
+    return timeout_ms == LP_FOREVER ? 0 : lanepool_now() + MIN(timeout_ms, centuries_ms) * 1000000;
+}
+
+lp_status lanepool_run(lanepool_driver *driver, lp_op *op, lp_status first,
+                       lanepool_purpose purpose, uint64_t timeout_ms)
 {
     volatile lp_status status = first;
+    volatile uint64_t deadline = 0;
 
+    if (status != LP_DO_WAIT && lanepool_has_waiters(driver)) {
+        lanepool_wake_due(driver);
+    }
     if (!is_step(status)) {
         return status;
     }
     zend_try
     {
         while (is_step(status)) {
-            status = take_step(driver, op, status);
+            bool was_waiting = status == LP_DO_WAIT;
+
+            if (was_waiting) {
+                deadline = deadline ? deadline : deadline_after(timeout_ms);
+                status = wait(driver, op, deadline);
+            } else if (purpose == LANEPOOL_FOR_RELEASE && runs_a_hook(driver, status) &&
+                       lanepool_defer(driver, op, status)) {
+                status = LP_OK;
+            } else {
+                status = take_step(driver, op, status, purpose);
+            }
+            /* Taking a grant is the one step that serves nobody else. */
+            if (lanepool_has_waiters(driver) && !(was_waiting && status == LP_OK)) {
+                lanepool_wake_due(driver);
+            }
         }
     }
     zend_catch
@@ -95,7 +158,7 @@ static lp_status run(lanepool_driver *driver, lp_op *op, lp_status first)
     return status;
 }
 
-static void drain(lp_pool *only)
+static void drain(lp_pool *only, const lanepool_driver *own)
 {
     lp_op op;
     lp_status status;
@@ -108,7 +171,8 @@ static void drain(lp_pool *only)
         if (owner) {
             GC_ADDREF(owner);
         }
-        run(driver, &op, status);
+        lanepool_run(driver, &op, status, driver == own ? LANEPOOL_FOR_CALLER : LANEPOOL_FOR_NOBODY,
+                     0);
         if (owner) {
             OBJ_RELEASE(owner);
         }
@@ -117,21 +181,24 @@ static void drain(lp_pool *only)
 
 void lanepool_run_chores(void)
 {
-    drain(NULL);
+    drain(NULL, NULL);
 }
 
 void lanepool_run_chores_of(lanepool_driver *driver)
 {
+    lanepool_wake_due(driver);
+    lanepool_run_deferred(driver);
     /* The engine keeps the first kind of round from nesting, and so may hold some of it back. */
-    drain(NULL);
-    drain(driver->engine);
+    drain(NULL, driver);
+    drain(driver->engine, driver);
 }
 
-lp_status lanepool_acquire_slow(lanepool_driver *driver, lp_op *op, lp_status status)
+lp_status lanepool_acquire_slow(lanepool_driver *driver, lp_op *op, lp_status status,
+                                uint64_t timeout_ms)
 {
-    status = run(driver, op, status);
+    status = lanepool_run(driver, op, status, LANEPOOL_FOR_ACQUIRE, timeout_ms);
 
-    /* A destroy callback on the way exited, or its fiber was destroyed. */
+    /* A destroy callback on the way threw or exited, or its fiber was destroyed. */
     if (status == LP_OK && EG(exception)) {
         lanepool_release(driver, lanepool_take_lease(op));
         return LP_CANCELLED;
@@ -141,7 +208,7 @@ lp_status lanepool_acquire_slow(lanepool_driver *driver, lp_op *op, lp_status st
 
 void lanepool_release_slow(lanepool_driver *driver, lp_op *op, lp_status status)
 {
-    status = run(driver, op, status);
+    status = lanepool_run(driver, op, status, LANEPOOL_FOR_RELEASE, 0);
     /* A lease from before a fork is the parent's to end. */
     if (status != LP_OK && !(status == LP_STALE_LEASE && driver->forks)) {
         zend_error(E_CORE_WARNING, "Lanepool: pool %s could not end a lease: %s",

@@ -11,3 +11,7 @@ function maintain(): void
 function closeAll(): void
 {
 }
+
+function setScheduler(?Scheduler $scheduler): void
+{
+}

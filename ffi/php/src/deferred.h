@@ -1,0 +1,11 @@
+/* Releases from a destructor or the collector whose hooks are left to the loop, where they may
+ * suspend. */
+#ifndef LANEPOOL_DEFERRED_H
+#define LANEPOOL_DEFERRED_H
+
+#include "driver.h"
+
+/* Takes a release over at `step`, if this is no place for a hook and there is a scheduler. */
+bool lanepool_defer(lanepool_driver *driver, const lp_op *op, lp_status step);
+
+#endif

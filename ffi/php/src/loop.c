@@ -1,0 +1,300 @@
+#include "loop.h"
+
+#include "deadlines.h"
+#include "deferred.h"
+#include "revolt.h"
+#include "shield.h"
+#include "waiting.h"
+
+#include "../stubs/loop_arginfo.h"
+
+#include <Zend/zend_exceptions.h>
+#include <Zend/zend_observer.h>
+#include <fcntl.h>
+
+static zend_class_entry *callbacks_ce;
+static void (*next_interrupt_function)(zend_execute_data *);
+
+uint64_t lanepool_now(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+zval *lanepool_loop_callback(lanepool_callback_kind kind)
+{
+    static const char *const names[] = {"ontimer", "onreadable", "resumenext"};
+    zval *closure = &LANEPOOL_G(loop).callbacks[kind];
+
+    if (Z_ISUNDEF_P(closure)) {
+        zend_function *method =
+            zend_hash_str_find_ptr(&callbacks_ce->function_table, names[kind], strlen(names[kind]));
+        zend_create_fake_closure(closure, method, callbacks_ce, callbacks_ce, NULL);
+    }
+    return closure;
+}
+
+static void drop(zval *value)
+{
+    zval old;
+
+    ZVAL_COPY_VALUE(&old, value);
+    ZVAL_UNDEF(value);
+    zval_ptr_dtor(&old);
+}
+
+/* Runs calls to the scheduler that nobody asked for: they may neither throw nor switch fibers. */
+static void quietly(void (*calls)(lanepool_loop *))
+{
+    lanepool_shield shield;
+
+    lanepool_shield_enter(&shield);
+    zend_fiber_switch_block();
+    calls(&LANEPOOL_G(loop));
+    zend_fiber_switch_unblock();
+    lanepool_shield_catch(&shield, NULL, "the scheduler");
+    lanepool_shield_leave(&shield);
+}
+
+static uint64_t next_alarm(const lanepool_loop *loop)
+{
+    return lanepool_list_is_empty(&loop->deferred) ? lanepool_first_deadline() : 1;
+}
+
+static bool timer_is_late(const lanepool_loop *loop)
+{
+    uint64_t alarm = next_alarm(loop);
+
+    return alarm && (!loop->timer_at || alarm < loop->timer_at);
+}
+
+/* Any call here may reach a pool, and so this function again. */
+static void tell_scheduler(lanepool_loop *loop)
+{
+    if (loop->scheduler && timer_is_late(loop)) {
+        uint64_t now = lanepool_now();
+
+        loop->timer_at = next_alarm(loop);
+        uint64_t left = loop->timer_at > now ? loop->timer_at - now : 0;
+        loop->scheduler->set_timer(loop->object, (zend_long)((left + 999999) / 1000000));
+    }
+    if (loop->scheduler && loop->kept_alive != (loop->reasons_to_live > 0)) {
+        loop->kept_alive = !loop->kept_alive;
+        loop->scheduler->keep_alive(loop->object, loop->kept_alive);
+    }
+    if (loop->scheduler) {
+        loop->scheduler->resume_ready(loop->object);
+    }
+}
+
+void lanepool_loop_update(void)
+{
+    const lanepool_loop *loop = &LANEPOOL_G(loop);
+
+    if (loop->scheduler && (!lanepool_list_is_empty(&loop->ready) || timer_is_late(loop) ||
+                            loop->kept_alive != (loop->reasons_to_live > 0))) {
+        quietly(tell_scheduler);
+    }
+}
+
+static void detach(lanepool_loop *loop)
+{
+    const lanepool_scheduler *scheduler = loop->scheduler;
+    zend_object *object = loop->object;
+
+    loop->scheduler = NULL;
+    loop->object = NULL;
+    if (loop->kept_alive) {
+        scheduler->keep_alive(object, false);
+    }
+    if (loop->timer_at) {
+        scheduler->set_timer(object, -1);
+    }
+    if (!Z_ISUNDEF(loop->stream)) {
+        scheduler->watch(object, NULL);
+    }
+    loop->kept_alive = false;
+    loop->timer_at = 0;
+    drop(&loop->stream);
+    OBJ_RELEASE(object);
+}
+
+void lanepool_loop_use(const lanepool_scheduler *scheduler, zend_object *object)
+{
+    lanepool_loop *loop = &LANEPOOL_G(loop);
+
+    if (loop->ended) {
+        return;
+    }
+    if (object) {
+        GC_ADDREF(object);
+    }
+    while (loop->scheduler) {
+        quietly(detach);
+    }
+    loop->scheduler = scheduler;
+    loop->object = object;
+    loop->may_exist = scheduler || loop->revolt_declared;
+}
+
+/* The stream is a duplicate, since closing it is up to PHP. */
+static void watch_descriptor(lanepool_loop *loop)
+{
+    int descriptor = -1;
+
+    if (lp_thread_descriptor(&descriptor) == LP_OK) {
+        descriptor = fcntl(descriptor, F_DUPFD_CLOEXEC, 3);
+    }
+    if (descriptor < 0) {
+        zend_throw_error(NULL, "Lanepool has no descriptor for the event loop: %s",
+                         strerror(errno));
+        return;
+    }
+    php_stream_to_zval(php_stream_fopen_from_fd(descriptor, "r", NULL), &loop->stream);
+    loop->scheduler->watch(loop->object, &loop->stream);
+    lanepool_loop_update();
+}
+
+bool lanepool_loop_attach(void)
+{
+    lanepool_loop *loop = &LANEPOOL_G(loop);
+
+    if (!loop->may_exist) {
+        return false;
+    }
+    /* Revolt's driver may have been replaced since the last time. */
+    if (loop->scheduler != &lanepool_user_scheduler) {
+        zend_object *driver = lanepool_revolt_driver();
+
+        if (!driver) {
+            return false;
+        }
+        if (driver != loop->object) {
+            lanepool_loop_use(&lanepool_revolt_scheduler, driver);
+        }
+        OBJ_RELEASE(driver);
+    }
+    if (UNEXPECTED(loop->forked)) {
+        loop->forked = false;
+        lanepool_loop_use(loop->scheduler, loop->object);
+    }
+    if (loop->scheduler && Z_ISUNDEF(loop->stream)) {
+        watch_descriptor(loop);
+    }
+    return loop->scheduler && !EG(exception);
+}
+
+static void try_to_attach(lanepool_loop *loop)
+{
+    /* Revolt's other classes may not be loadable yet. The first wait tries again, and says why. */
+    if (!lanepool_loop_attach() && !loop->scheduler && EG(exception) &&
+        instanceof_function(EG(exception)->ce, zend_ce_error)) {
+        zend_clear_exception();
+    }
+}
+
+void lanepool_loop_attach_for_pools(void)
+{
+    lanepool_loop *loop = &LANEPOOL_G(loop);
+
+    /* A preloaded class is never declared in the request. */
+    if (!loop->revolt_declared && !loop->ended && lanepool_revolt_is_declared()) {
+        loop->revolt_declared = loop->may_exist = true;
+    }
+    if (loop->may_exist && LANEPOOL_G(drivers)) {
+        quietly(try_to_attach);
+    }
+}
+
+/* This may be inside the compiler, where no PHP code can run. */
+static void notice_class(zend_class_entry *ce, zend_string *name)
+{
+    lanepool_loop *loop = &LANEPOOL_G(loop);
+
+    if (lanepool_is_revolt(ce) && !loop->ended) {
+        loop->revolt_declared = loop->may_exist = true;
+        if (LANEPOOL_G(drivers)) {
+            loop->should_attach = true;
+            zend_atomic_bool_store(&EG(vm_interrupt), true);
+        }
+    }
+}
+
+static void on_interrupt(zend_execute_data *execute_data)
+{
+    if (LANEPOOL_G(loop).should_attach) {
+        LANEPOOL_G(loop).should_attach = false;
+        lanepool_loop_attach_for_pools();
+    }
+    if (next_interrupt_function) {
+        next_interrupt_function(execute_data);
+    }
+}
+
+ZEND_METHOD(Lanepool_LoopCallbacks, onTimer)
+{
+    LANEPOOL_G(loop).timer_at = 0;
+    lanepool_wake_overdue();
+    lanepool_loop_update();
+    lanepool_run_deferred(NULL);
+}
+
+ZEND_METHOD(Lanepool_LoopCallbacks, onReadable)
+{
+    if (LANEPOOL_G(loop).forked) {
+        lanepool_loop_attach_for_pools();
+    }
+    lp_thread_rearm();
+    lanepool_wake_all_due();
+    lanepool_run_chores();
+}
+
+ZEND_METHOD(Lanepool_LoopCallbacks, resumeNext)
+{
+    ZEND_PARSE_PARAMETERS_NONE();
+    lanepool_revolt_resume_next();
+}
+
+void lanepool_loop_register(void)
+{
+    callbacks_ce = register_class_Lanepool_LoopCallbacks();
+    zend_observer_class_linked_register(notice_class);
+    /* A server may start the module again. */
+    if (zend_interrupt_function != on_interrupt) {
+        next_interrupt_function = zend_interrupt_function;
+        zend_interrupt_function = on_interrupt;
+    }
+}
+
+void lanepool_loop_begin_request(void)
+{
+    lanepool_loop *loop = &LANEPOOL_G(loop);
+
+    *loop = (lanepool_loop){0};
+    lanepool_list_init(&loop->ready);
+    lanepool_list_init(&loop->woken);
+    lanepool_list_init(&loop->abandoned);
+    lanepool_list_init(&loop->deferred);
+}
+
+void lanepool_loop_end_request(void)
+{
+    lanepool_loop *loop = &LANEPOOL_G(loop);
+    zend_object *object = loop->object;
+
+    loop->ended = true;
+    loop->may_exist = false;
+    loop->scheduler = NULL;
+    loop->object = NULL;
+    lanepool_abandon_waiters();
+    lanepool_revolt_end_request();
+    drop(&loop->stream);
+    for (size_t kind = 0; kind < sizeof loop->callbacks / sizeof *loop->callbacks; kind++) {
+        drop(&loop->callbacks[kind]);
+    }
+    if (object) {
+        OBJ_RELEASE(object);
+    }
+}

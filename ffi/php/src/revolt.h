@@ -1,0 +1,21 @@
+/* Revolt as the scheduler. It is used through its public API, and never autoloaded. */
+#ifndef LANEPOOL_REVOLT_H
+#define LANEPOOL_REVOLT_H
+
+#include "scheduler.h"
+
+/* Drives a Revolt\EventLoop\Driver. */
+extern const lanepool_scheduler lanepool_revolt_scheduler;
+
+bool lanepool_is_revolt(const zend_class_entry *ce);
+bool lanepool_revolt_is_declared(void);
+
+/* The loop's current driver, as a new reference, or NULL. It may throw. */
+zend_object *lanepool_revolt_driver(void);
+
+/* The microtask that resumes one ready waiter. */
+void lanepool_revolt_resume_next(void);
+
+void lanepool_revolt_end_request(void);
+
+#endif
