@@ -308,3 +308,16 @@ fn a_pinned_minimum_is_never_made_on_the_maintenance_thread() {
     wait_until("it is refilled", || (pool.resize(3), census.alive() == 2).1);
     assert_eq!((held.thread, pool.acquire().unwrap().thread), (this_thread(), this_thread()));
 }
+
+#[test]
+fn an_oldest_first_pool_keeps_its_order_through_checks_and_does_not_grow() {
+    let (builder, census, clock) = timed(3);
+    let builder = builder.oldest_first().min_size(3).idle_timeout(None);
+    let pool = builder.health_check(secs(1), |conn| conn.id == 1 || conn.id == 3).pinned().unwrap();
+    pass(&clock, 5);
+    let bytes = pool.stats().bytes;
+    pass(&clock, 200);
+    assert!(census.made() > 100, "one is replaced again and again");
+    assert_eq!(pool.stats().bytes, bytes);
+    assert_eq!(ids(&take(&pool, 3)), [1, 3, census.made()]);
+}
