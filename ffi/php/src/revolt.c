@@ -74,6 +74,53 @@ zend_object *lanepool_revolt_driver(void)
     return object_in(&driver);
 }
 
+static bool is_a(const zval *value, const char *class_name)
+{
+    return value && Z_TYPE_P(value) == IS_OBJECT && Z_OBJCE_P(value)->type == ZEND_INTERNAL_CLASS &&
+           strcmp(ZSTR_VAL(Z_OBJCE_P(value)->name), class_name) == 0;
+}
+
+/* Asking would make one. So this reads the driver's private map from fibers to weak references, and
+ * says yes whenever that is not as expected. */
+static bool may_have_suspension(zend_object *driver, zend_object *fiber)
+{
+    const zend_property_info *property =
+        zend_hash_str_find_ptr(&driver->ce->properties_info, ZEND_STRL("suspensions"));
+    bool is_field = property && !(property->flags & ZEND_ACC_STATIC) && (int)property->offset > 0;
+    zval *map = is_field ? OBJ_PROP(driver, property->offset) : NULL;
+    zval key;
+    zval suspension;
+
+    if (!is_a(map, "WeakMap")) {
+        return true;
+    }
+    ZVAL_OBJ(&key, fiber);
+    if (!Z_OBJ_HT_P(map)->has_dimension(Z_OBJ_P(map), &key, false)) {
+        return false;
+    }
+    const zval *weak = Z_OBJ_HT_P(map)->read_dimension(Z_OBJ_P(map), &key, BP_VAR_R, &suspension);
+    if (!is_a(weak, "WeakReference")) {
+        return true;
+    }
+    lanepool_call_method(Z_OBJ_P(weak), "get", &suspension, 0, NULL);
+    bool exists = Z_TYPE(suspension) != IS_NULL;
+    zval_ptr_dtor(&suspension);
+    return exists;
+}
+
+bool lanepool_revolt_was_replaced(void)
+{
+    /* A microtask that is queued means that this turn of the loop has asked already. */
+    zend_object *driver =
+        LANEPOOL_G(loop).revolt->resume_is_queued ? NULL : lanepool_revolt_driver();
+    bool replaced = driver && driver != LANEPOOL_G(loop).object;
+
+    if (driver) {
+        OBJ_RELEASE(driver);
+    }
+    return replaced;
+}
+
 static zend_object *current_task(zend_object *self)
 {
     zend_object *fiber = EG(active_fiber) ? &EG(active_fiber)->std : NULL;
@@ -81,7 +128,8 @@ static zend_object *current_task(zend_object *self)
     zval result;
 
     /* Revolt refers weakly to each fiber that has had a Suspension. */
-    if (!fiber || (GC_FLAGS(fiber) & IS_OBJ_WEAKLY_REFERENCED)) {
+    if (!fiber ||
+        ((GC_FLAGS(fiber) & IS_OBJ_WEAKLY_REFERENCED) && may_have_suspension(self, fiber))) {
         lanepool_call_method(self, "getsuspension", &result, 0, NULL);
         suspension = object_in(&result);
         if (!fiber || !suspension || GC_REFCOUNT(suspension) > 1) {

@@ -1,4 +1,4 @@
-/* Revolt as the scheduler. It is used through its public API, and never autoloaded. */
+/* Revolt as the scheduler. It is never autoloaded. */
 #ifndef LANEPOOL_REVOLT_H
 #define LANEPOOL_REVOLT_H
 
@@ -12,6 +12,9 @@ bool lanepool_revolt_is_declared(void);
 
 /* The loop's current driver, as a new reference, or NULL. It may throw. */
 zend_object *lanepool_revolt_driver(void);
+
+/* Whether EventLoop::setDriver() has replaced the driver in use. */
+bool lanepool_revolt_was_replaced(void);
 
 /* The microtask that resumes one ready waiter. */
 void lanepool_revolt_resume_next(void);
