@@ -7,10 +7,11 @@ COUNT := cargo bench -q -p lanepool-benches --bench instructions --
 
 export PERF_C := $(PERF_OUT)/hit
 export PERF_JAVA := java -XX:+UseParallelGC -cp $(JARS):$(PERF_OUT) Hikari
-PERF_PHP = $(shell $(PHP_CONFIG) --php-binary) -n -c $(abspath $(PERF_OUT))/php.ini perf/peers/hit.php
+PERF_PHP = $(shell $(PHP_CONFIG) --php-binary) -n -c $(abspath $(PERF_OUT))/php.ini
 PERF_FPM = $(or $(PHP_FPM),$(lastword $(wildcard $(shell $(PHP_CONFIG) --prefix)/sbin/php-fpm*)))
 PERF = PHP_FPM="$(PERF_FPM)" LANEPOOL_DIR="$(abspath $(PERF_OUT))/pools" \
-    PERF_PHP="$(PERF_PHP)" cargo run -q --profile bench -p lanepool-perf --
+    PERF_PHP="$(PERF_PHP) perf/peers/hit.php" PERF_FIBERS="$(PERF_PHP) perf/peers/fibers.php" \
+    cargo run -q --profile bench -p lanepool-perf --
 PEERS := ext $(PERF_OUT)/php.ini $(PERF_OUT)/hit $(PERF_OUT)/Hikari.class
 
 .PHONY: bench bench-quick test-instructions $(PERF_OUT)/counts.json $(PERF_OUT)/php.ini

@@ -49,3 +49,13 @@ pub fn measure() -> Value {
         "bytes when empty": empty,
     })
 }
+
+/// The engine's bytes for each of this many waiters.
+pub fn for_each_waiter(waiters: usize) -> f64 {
+    let pool = crate::peers::lanepool(1).pinned().expect("valid");
+    let (_held, before) = (pool.acquire(), pool.stats().bytes);
+    let mut futures: Vec<_> = (0..waiters).map(|_| Box::pin(pool.acquire_async())).collect();
+    let mut context = std::task::Context::from_waker(std::task::Waker::noop());
+    assert!(futures.iter_mut().all(|future| future.as_mut().poll(&mut context).is_pending()));
+    (pool.stats().bytes - before) as f64 / waiters as f64
+}

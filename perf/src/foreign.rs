@@ -56,6 +56,8 @@ pub fn home_of(peer: Peer) -> Option<(&'static str, &'static str)> {
         Peer::ExtensionNamed => ("PERF_PHP", "process"),
         Peer::ExtensionHost => ("PERF_PHP", "host"),
         Peer::Semaphore => ("PERF_PHP", "semaphore"),
+        Peer::AsyncPool => ("PERF_FIBERS", "async"),
+        Peer::FifoClass => ("PERF_FIBERS", "fifo"),
         Peer::PhpClass => ("PERF_PHP", "class"),
         _ => return None,
     })

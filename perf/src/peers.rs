@@ -17,6 +17,7 @@ pub enum Peer {
     Extension,
     ExtensionNamed,
     ExtensionHost,
+    AsyncPool,
     Mutex,
     Bag,
     Hikari,
@@ -28,6 +29,7 @@ pub enum Peer {
     AprFromC,
     PhpClass,
     Semaphore,
+    FifoClass,
 }
 
 impl Peer {
@@ -43,6 +45,8 @@ impl Peer {
             Self::ExtensionNamed => "Lanepool extension, process scope",
             Self::ExtensionHost => "Lanepool extension, host scope",
             Self::Semaphore => "System V semaphore",
+            Self::AsyncPool => "Lanepool's `Async\\Pool`",
+            Self::FifoClass => "FIFO pool in PHP",
             Self::Mutex => "mutex pool",
             Self::Bag => "ConcurrentBag",
             Self::Hikari => "HikariCP",

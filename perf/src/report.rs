@@ -163,6 +163,15 @@ pub fn write(
         ("hit", times(&hits)),
         ("c", times(&[("ns a pair", "hit-c")])),
         ("php", times(&[("`acquire`, `get`, `release`", "php-handle"), ("`with`", "php-with")])),
+        (
+            "fibers",
+            times(&[
+                ("a hit", "async-hit"),
+                ("a hand-over, 1,000 fibers", "fibers-1000"),
+                ("10,000 fibers", "fibers-10000"),
+                ("10,000 that yield", "fibers-yield"),
+            ]),
+        ),
         ("shared", times(&[("ns a pair", "hit-shared")])),
         (
             "php-shared",

@@ -1,5 +1,6 @@
 //! The speed targets, as ratios within one run.
 
+use crate::footprint;
 use crate::peers::Peer::*;
 use crate::results::Figure::{self, *};
 use crate::results::Results;
@@ -91,6 +92,21 @@ pub fn all(results: &Results) -> Vec<Target> {
     );
     let added = get("php-request", ExtensionHost, Pair) - get("php-request", Extension, Pair);
     add("A host-scope name in each FPM request, µs added", added / 1e3, AtMost(10.0));
+    let on_revolt = |workload| over(workload, AsyncPool, FifoClass, Pair);
+    add("`Async\\Pool` hit / a FIFO pool in PHP", on_revolt("async-hit"), AtMost(0.7));
+    add(
+        "Hand-over among 10,000 fibers / a FIFO pool in PHP",
+        on_revolt("fibers-10000"),
+        AtMost(0.7),
+    );
+    add("The same, when each yields with its lease", on_revolt("fibers-yield"), AtMost(0.7));
+    add(
+        "Hand-over, 10,000 fibers / 1,000",
+        get("fibers-10000", AsyncPool, Pair) / get("fibers-1000", AsyncPool, Pair),
+        AtMost(1.0),
+    );
+    let bytes = get("fibers-bytes", AsyncPool, Pair) + footprint::for_each_waiter(10_000);
+    add("Bytes for each of 10,000 waiting fibers", bytes, AtMost(256.0));
     let growth = |many, few| get(many, Portable, Pair) / get(few, Portable, Pair);
     add(
         "Hand-over between threads, 1,000 waiters / 10",

@@ -42,7 +42,11 @@ pub struct Workload {
 impl Workload {
     /// Turns for each pool in a round. Short ones put the pools closer together in time.
     pub fn turns(&self) -> usize {
-        if matches!(self.kind, Kind::Hit { .. } | Kind::Foreign(_)) { 6 } else { 1 }
+        match self.kind {
+            Kind::Foreign(_) if self.threads > 1 => 2,
+            Kind::Hit { .. } | Kind::Foreign(_) => 6,
+            _ => 1,
+        }
     }
 }
 
@@ -103,5 +107,19 @@ pub fn all() -> Vec<Workload> {
         list.push(make(&threads, Kind::ThreadHandOver, waiters + 1, 1, 300, &[Portable]));
         list.push(make(&engine, Kind::EngineHandOver, waiters + 1, 1, 100, &[Portable]));
     }
+    if std::env::var_os("REVOLT_DIR").is_none_or(|folder| folder.is_empty()) {
+        eprintln!(
+            "SKIPPED: the workloads with fibers need REVOLT_DIR to name a checkout of Revolt."
+        );
+        return list;
+    }
+    let both: &[Peer] = &[AsyncPool, FifoClass];
+    list.extend([
+        make("async-hit", Kind::Foreign("hit"), 1, 10, 20, both),
+        make("fibers-1000", Kind::Foreign("pass"), 1000, 10, 60, both),
+        make("fibers-10000", Kind::Foreign("pass"), 10_000, 10, 60, both),
+        make("fibers-yield", Kind::Foreign("yield"), 10_000, 10, 60, both),
+        make("fibers-bytes", Kind::Foreign("bytes"), 10_000, 10, 0, &both[..1]),
+    ]);
     list
 }
