@@ -44,16 +44,25 @@ void lanepool_lookup_remove(HashTable *table, lanepool_slot *slot)
     }
 }
 
+static zend_always_inline bool has_same_bits(const zval *one, const zval *other)
+{
+    return Z_TYPE_P(one) == Z_TYPE_P(other) &&
+           (Z_TYPE_P(one) <= IS_TRUE || Z_LVAL_P(one) == Z_LVAL_P(other));
+}
+
 lanepool_slot *lanepool_lookup_lent(const HashTable *table, zval *value)
 {
-    lanepool_slot *slot = zend_hash_index_find_ptr(table, hash_of(value));
+    lanepool_slot *first = zend_hash_index_find_ptr(table, hash_of(value));
 
-    for (; slot; slot = slot->same_hash) {
-        /* The same bits first: NAN is not identical to itself, and must still come back. */
-        bool is_same = Z_TYPE(slot->value) == Z_TYPE_P(value) && Z_TYPE_P(value) > IS_TRUE &&
-                       Z_LVAL(slot->value) == Z_LVAL_P(value);
-
-        if (slot->is_lent && (is_same || zend_is_identical(&slot->value, value))) {
+    /* The very value first: NAN is not identical to itself, and PHP cannot compare two arrays that
+     * contain themselves. */
+    for (lanepool_slot *slot = first; slot; slot = slot->same_hash) {
+        if (slot->is_lent && has_same_bits(&slot->value, value)) {
+            return slot;
+        }
+    }
+    for (lanepool_slot *slot = first; slot; slot = slot->same_hash) {
+        if (slot->is_lent && zend_is_identical(&slot->value, value)) {
             return slot;
         }
     }
