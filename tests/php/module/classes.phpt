@@ -5,9 +5,12 @@ The extension declares the classes and the exception tree
 foreach ((new ReflectionExtension('lanepool'))->getClasses() as $name => $class) {
     echo $class->isFinal() ? 'final ' : '', implode(' < ', [$name, ...class_parents($name)]), "\n";
 }
+echo implode(', ', class_implements(Async\Pool::class)), "\n";
 ?>
 --EXPECT--
 final Lanepool\Scope
+Lanepool\Scheduler
+final Lanepool\LoopCallbacks
 OxPHP\Async\AsyncException < Exception
 OxPHP\Shared\SharedException < Exception
 OxPHP\Shared\OperationTimeoutException < OxPHP\Async\AsyncException < Exception
@@ -22,3 +25,13 @@ OxPHP\Shared\Pool\Handle
 OxPHP\Shared\Shareable
 final OxPHP\Shared\Pool
 final OxPHP\Shared\Registry
+Async\AsyncException < Exception
+Async\PoolException < Async\AsyncException < Exception
+Async\ServiceUnavailableException < Async\AsyncException < Exception
+Async\TimeoutException < Exception
+final Async\CircuitBreakerState
+Async\CircuitBreaker
+Async\CircuitBreakerStrategy
+final Async\Pool
+final Lanepool\ThresholdStrategy
+Countable, Async\CircuitBreaker

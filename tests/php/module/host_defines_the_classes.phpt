@@ -30,6 +30,7 @@ lanepool
 Version => %s
 Engine ABI => 1
 OxPHP\Shared\Pool => left to the host, which defines OxPHP\Shared\Pool
+Async\Pool => enabled
 
 Directive => Local Value => Master Value
 lanepool.dir => no value => no value

@@ -10,6 +10,7 @@ lanepool
 Version => %d.%d.%d
 Engine ABI => 1
 OxPHP\Shared\Pool => enabled
+Async\Pool => enabled
 
 Directive => Local Value => Master Value
 lanepool.dir => no value => no value

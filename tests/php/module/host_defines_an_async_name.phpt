@@ -1,0 +1,36 @@
+--TEST--
+Where the host defines one Async name, the extension declares none, and the other API works
+--FILE--
+<?php
+$script = <<<'PHP'
+    namespace Async;
+
+    class TIMEOUTException
+    {
+    }
+
+    dl('lanepool');
+    var_dump(class_exists(Pool::class), class_exists(\Lanepool\ThresholdStrategy::class));
+    echo (new \OxPHP\Shared\Pool(fn () => new \stdClass()))->with(get_class(...)), "\n";
+    (new \ReflectionExtension('lanepool'))->info();
+    PHP;
+$directory = dirname(getenv('LANEPOOL_EXTENSION'));
+$command = [PHP_BINARY, '-n', '-d', "extension_dir=$directory", '-r', $script];
+$status = proc_close(proc_open($command, [], $pipes));
+echo "status $status\n";
+?>
+--EXPECTF--
+bool(false)
+bool(false)
+stdClass
+
+lanepool
+
+Version => %s
+Engine ABI => 1
+OxPHP\Shared\Pool => enabled
+Async\Pool => left to the host, which defines Async\TimeoutException
+
+Directive => Local Value => Master Value
+lanepool.dir => no value => no value
+status 0
