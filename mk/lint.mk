@@ -5,7 +5,7 @@ CXX_PROGRAMS := $(wildcard tests/c/*.cpp ffi/examples/*.cpp)
 PYTHON_FILES := $(shell find ffi/abi ffi/examples tests/c -name '*.py')
 # The arginfo headers are gen_stub.php's output, and config.h is configure's.
 C_FILES := $(HEADER) perf/peers/hit.c $(C_PROGRAMS) $(wildcard tests/c/support/*.h) $(PHP_EXT_SOURCES) \
-    $(HOST_SOURCES) $(HOST_HEADERS) \
+    $(HOST_SOURCES) $(HOST_HEADERS) $(CLIENT_SOURCE) \
     $(filter-out %_arginfo.h %/config.h,$(wildcard ffi/php/*.h ffi/php/src/*.h))
 SHELL_SCRIPTS = $(shell grep -rlE '^.!/.*[/ ](ba)?sh$$' .ci ffi scripts tests)
 
@@ -22,15 +22,19 @@ lint-rust:
 	RUSTDOCFLAGS="-D warnings" cargo doc --no-deps --document-private-items -p lanepool \
 	    -p lanepool-benches
 
-lint-c:
+lint-c: target/lint/ext/lanepool/php_lanepool.h
 	clang-format --dry-run --Werror $(C_FILES) $(CXX_HEADER) $(CXX_PROGRAMS)
 	$(CC) -fsyntax-only $(C_TEST_FLAGS) $(C_PROGRAMS)
 	$(CC) -fsyntax-only $(PHP_EXT_CFLAGS) -Werror $(PHP_EXT_SOURCES)
 	clang-tidy --quiet $(C_PROGRAMS) -- $(C_TEST_FLAGS)
 	clang-tidy --quiet $(CXX_PROGRAMS) -- -std=c++17 -Iffi/include $(C_WARNINGS)
 	clang-tidy --quiet $(PHP_EXT_SOURCES) -- $(PHP_EXT_CFLAGS)
+	clang-tidy --quiet $(CLIENT_SOURCE) -- -Itarget/lint $(CLIENT_CFLAGS)
 	clang-tidy --quiet $(HOST_SOURCES) -- $(HOST_CFLAGS) -DZTS
 	clang-tidy --quiet perf/peers/hit.c -- $(C_TEST_FLAGS) $(APR_CFLAGS)
+
+target/lint/ext/lanepool/php_lanepool.h: ffi/php/php_lanepool.h
+	install -D -m 644 $< $@
 
 lint-java: $(PERF_OUT)/Hikari.class
 

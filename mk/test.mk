@@ -9,6 +9,11 @@ VALGRIND := valgrind -q --error-exitcode=1 --fair-sched=yes --leak-check=full \
 LOOM := RUSTFLAGS="--cfg loom" CARGO_TARGET_DIR=$(CURDIR)/target/loom
 STAGE := $(CURDIR)/target/c/stage
 PHP85 := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lanepool/php85
+# A second extension, which uses ours through its function table.
+CLIENT_SOURCE := tests/php/api/client.c
+CLIENT := $(PHP_OUT)/lanepool_client.so
+CLIENT_CFLAGS = -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror -Wno-unused-parameter -fPIC \
+    $(patsubst -I%,-isystem %,$(shell $(PHP_CONFIG) --includes))
 
 SUITES := test-scripts test-rust test-loom test-c test-php test-php-valgrind test-php85 \
     test-php-zts test-threads test-processes test-instructions
@@ -49,11 +54,17 @@ target/c/contract: $(C_TEST_SOURCES) $(wildcard tests/c/support/*.h) $(HEADER) \
 	$(CC) $(C_TEST_FLAGS) $(CFLAGS) -o $@ $(C_TEST_SOURCES) \
 	    -Ltarget/release -llanepool -Wl,-rpath,'$$ORIGIN/../release'
 
-test-php: ext
+test-php: ext $(CLIENT)
 	PHP_CONFIG="$(PHP_CONFIG)" PHP_OUT="$(PHP_OUT)" tests/php/run
 
-test-php-valgrind: ext
+test-php-valgrind: ext $(CLIENT)
 	PHP_CONFIG="$(PHP_CONFIG)" PHP_OUT="$(PHP_OUT)" tests/php/run --valgrind
+
+$(CLIENT): $(CLIENT_SOURCE) ffi/php/php_lanepool.h $(PHP_OUT)/lanepool.so
+	rm -rf "$(PHP_OUT)/stage"
+	$(MAKE) -s $(SELF) install-ext DESTDIR="$(abspath $(PHP_OUT))/stage" >/dev/null
+	$(CC) -I"$(PHP_OUT)/stage$$($(PHP_CONFIG) --include-dir)" $(CLIENT_CFLAGS) $(CFLAGS) \
+	    -shared -o $@ $<
 
 test-processes: ext target/processes/member
 	PHP_CONFIG="$(PHP_CONFIG)" PHP_OUT="$(PHP_OUT)" tests/processes/run
