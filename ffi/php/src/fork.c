@@ -1,5 +1,6 @@
 #include "fork.h"
 
+#include "loop.h"
 #include "pdo.h"
 
 #include <pthread.h>
@@ -51,7 +52,7 @@ static void enter_child(void)
     if (!watching) {
         return;
     }
-    LANEPOOL_G(loop).forked = true;
+    lanepool_loop_enter_child();
     for (lanepool_driver *driver = LANEPOOL_G(drivers); driver; driver = driver->next) {
         driver->forks++;
         for (lanepool_slot *slot = driver->slots; slot; slot = slot->next) {

@@ -70,32 +70,53 @@ static bool timer_is_late(const lanepool_loop *loop)
     return alarm && (!loop->timer_at || alarm < loop->timer_at);
 }
 
-/* Any call here may reach a pool, and so this function again. */
-static void tell_scheduler(lanepool_loop *loop)
+static void set_timer(lanepool_loop *loop)
 {
-    if (loop->scheduler && timer_is_late(loop)) {
-        uint64_t now = lanepool_now();
+    uint64_t now = lanepool_now();
 
-        loop->timer_at = next_alarm(loop);
-        uint64_t left = loop->timer_at > now ? loop->timer_at - now : 0;
-        loop->scheduler->set_timer(loop->object, (zend_long)((left + 999999) / 1000000));
+    loop->timer_at = next_alarm(loop);
+    uint64_t left = loop->timer_at > now ? loop->timer_at - now : 0;
+    loop->scheduler->set_timer(loop->object, (zend_long)((left + 999999) / 1000000));
+}
+
+static bool life_has_changed(const lanepool_loop *loop)
+{
+    return loop->kept_alive != (loop->reasons_to_live > 0);
+}
+
+static void keep_alive(lanepool_loop *loop)
+{
+    loop->kept_alive = !loop->kept_alive;
+    loop->scheduler->keep_alive(loop->object, loop->kept_alive);
+}
+
+static void resume_ready(lanepool_loop *loop)
+{
+    if (loop->scheduler == &lanepool_revolt_scheduler && lanepool_revolt_was_replaced()) {
+        lanepool_loop_attach();
     }
-    if (loop->scheduler && loop->kept_alive != (loop->reasons_to_live > 0)) {
-        loop->kept_alive = !loop->kept_alive;
-        loop->scheduler->keep_alive(loop->object, loop->kept_alive);
-    }
-    if (loop->scheduler) {
+    if (loop->scheduler && !EG(exception)) {
         loop->scheduler->resume_ready(loop->object);
     }
 }
 
+/* Any call here may reach a pool, and so this function again. One that throws stops no other. */
 void lanepool_loop_update(void)
 {
     const lanepool_loop *loop = &LANEPOOL_G(loop);
 
-    if (loop->scheduler && (!lanepool_list_is_empty(&loop->ready) || timer_is_late(loop) ||
-                            loop->kept_alive != (loop->reasons_to_live > 0))) {
-        quietly(tell_scheduler);
+    if (loop->scheduler && timer_is_late(loop)) {
+        quietly(set_timer);
+    }
+    if (loop->scheduler && life_has_changed(loop)) {
+        quietly(keep_alive);
+    }
+    while (loop->scheduler && !lanepool_list_is_empty(&loop->ready)) {
+        quietly(resume_ready);
+        /* Revolt empties the list later. */
+        if (loop->scheduler != &lanepool_user_scheduler) {
+            break;
+        }
     }
 }
 
@@ -121,6 +142,13 @@ static void detach(lanepool_loop *loop)
     OBJ_RELEASE(object);
 }
 
+static void drop_callbacks(lanepool_loop *loop)
+{
+    for (size_t kind = 0; kind < sizeof loop->callbacks / sizeof *loop->callbacks; kind++) {
+        drop(&loop->callbacks[kind]);
+    }
+}
+
 void lanepool_loop_use(const lanepool_scheduler *scheduler, zend_object *object)
 {
     lanepool_loop *loop = &LANEPOOL_G(loop);
@@ -137,6 +165,10 @@ void lanepool_loop_use(const lanepool_scheduler *scheduler, zend_object *object)
     loop->scheduler = scheduler;
     loop->object = object;
     loop->may_exist = scheduler || loop->revolt_declared;
+    /* The request may now end without a look at the loop. */
+    if (!loop->may_exist) {
+        drop_callbacks(loop);
+    }
 }
 
 /* The stream is a duplicate, since closing it is up to PHP. */
@@ -222,8 +254,21 @@ static void notice_class(zend_class_entry *ce, zend_string *name)
     }
 }
 
+/* The descriptor is replaced only once the child uses a pool: a loop on epoll would take the
+ * parent's watcher away too. */
+void lanepool_loop_enter_child(void)
+{
+    LANEPOOL_G(loop).forked = true;
+    if (LANEPOOL_G(loop).scheduler && lanepool_anybody_waits()) {
+        zend_atomic_bool_store(&EG(vm_interrupt), true);
+    }
+}
+
 static void on_interrupt(zend_execute_data *execute_data)
 {
+    if (LANEPOOL_G(loop).forked) {
+        lanepool_wake_all_due();
+    }
     if (LANEPOOL_G(loop).should_attach) {
         LANEPOOL_G(loop).should_attach = false;
         lanepool_loop_attach_for_pools();
@@ -291,9 +336,7 @@ void lanepool_loop_end_request(void)
     lanepool_abandon_waiters();
     lanepool_revolt_end_request();
     drop(&loop->stream);
-    for (size_t kind = 0; kind < sizeof loop->callbacks / sizeof *loop->callbacks; kind++) {
-        drop(&loop->callbacks[kind]);
-    }
+    drop_callbacks(loop);
     if (object) {
         OBJ_RELEASE(object);
     }

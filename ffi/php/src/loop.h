@@ -15,6 +15,9 @@ void lanepool_loop_register(void);
 void lanepool_loop_begin_request(void);
 void lanepool_loop_end_request(void);
 
+/* For a fork child. It runs no PHP code, but has the inherited waiters woken soon, to fail. */
+void lanepool_loop_enter_child(void);
+
 /* A closure to give to the scheduler. It stays the loop's. */
 zval *lanepool_loop_callback(lanepool_callback_kind kind);
 

@@ -198,6 +198,11 @@ lp_status lanepool_acquire_slow(lanepool_driver *driver, lp_op *op, lp_status st
 {
     status = lanepool_run(driver, op, status, LANEPOOL_FOR_ACQUIRE, timeout_ms);
 
+    /* A child that has a slot must hear when another worker needs it. */
+    if (UNEXPECTED(LANEPOOL_G(loop).forked) && status == LP_OK) {
+        lanepool_loop_attach_for_pools();
+    }
+
     /* A destroy callback on the way threw or exited, or its fiber was destroyed. */
     if (status == LP_OK && EG(exception)) {
         lanepool_release(driver, lanepool_take_lease(op));

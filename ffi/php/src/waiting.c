@@ -35,10 +35,12 @@ static void make_ready(lanepool_driver *driver)
 {
     lanepool_waiter *waiter;
 
+    /* In this order: a grant that lands between the two would leave the loop no reason to live. */
+    reconsider_keeping_alive(driver);
     while ((waiter = first_of(&driver->waiters)) && lp_wait_is_due(driver->engine, waiter->id)) {
         move_to(&LANEPOOL_G(loop).ready, waiter);
+        reconsider_keeping_alive(driver);
     }
-    reconsider_keeping_alive(driver);
 }
 
 void lanepool_wake_due(lanepool_driver *driver)
