@@ -1,0 +1,26 @@
+--TEST--
+A script ends with fibers queued and granted
+--SKIPIF--
+<?php require __DIR__ . '/revolt.inc'; skipUnlessRunnable(); ?>
+--FILE--
+<?php
+use Fibers\AnyPool;
+
+require __DIR__ . '/all.inc';
+
+$pools = $held = [];
+foreach ([false, true] as AnyPool::$async) {
+    foreach ([0, LONG_MS] as $ms) {
+        $pools[] = $pool = new AnyPool(reset: fn () => true);
+        $held[] = $pool->take();
+        spawn(fn () => $pool->borrow('first', $ms));
+        start(fn () => $pool->borrow('second', $ms));
+    }
+}
+pause();
+register_shutdown_function(fn () => print("shutdown\n"));
+$pools[0]->give($held[0]);
+$pools[3]->give($held[3]);
+?>
+--EXPECT--
+shutdown
