@@ -32,13 +32,13 @@ final class OnRevolt
      */
     public function handOvers(object $pool, int $slots, int $fibers, int $nanoseconds, bool $yields): array
     {
-        self::whileFull($pool, $slots, $fibers, function (int $place) use ($pool, $fibers, $nanoseconds, $yields): void {
+        self::whileFull($pool, $slots, $fibers, function (int $at) use ($pool, $fibers, $nanoseconds, $yields): void {
             while (!$this->elapsed) {
                 $resource = $pool->acquire();
-                if ($this->served++ % $fibers !== $place) {
-                    throw new \LogicException("fiber $place was served out of order");
+                if ($this->served++ % $fibers !== $at) {
+                    throw new \LogicException("fiber $at was served out of order");
                 }
-                if ($place === 0) {
+                if ($at === 0) {
                     $this->beginRound($fibers, $nanoseconds);
                 }
                 if ($yields) {
