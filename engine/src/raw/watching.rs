@@ -39,9 +39,10 @@ impl Core {
         let (mine, mut held) = (self.lane().index, 0);
         for state in self.slots.iter().map(|slot| slot.state()) {
             held += u32::from(match state.kind() {
-                Kind::Vacant | Kind::Revoked => false,
+                // Another thread may be half-way through granting a permit.
+                Kind::Vacant | Kind::Revoked | Kind::Promised => false,
                 // A grant names no lane.
-                Kind::Reserved | Kind::Promised => !self.has_other_workers(mine),
+                Kind::Reserved => !self.has_other_workers(mine),
                 _ => state.lane() == mine,
             });
         }

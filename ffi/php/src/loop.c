@@ -184,7 +184,8 @@ static void watch_descriptor(lanepool_loop *loop)
                          strerror(errno));
         return;
     }
-    php_stream_to_zval(php_stream_fopen_from_fd(descriptor, "r", NULL), &loop->stream);
+    php_stream *stream = php_stream_fopen_from_fd(descriptor, "r", NULL);
+    php_stream_to_zval(stream, &loop->stream);
     loop->scheduler->watch(loop->object, &loop->stream);
     lanepool_loop_update();
 }
