@@ -27,8 +27,8 @@ demo: ext
 	    ffi/php/examples/sqlite.php
 
 # The sources are listed so that `sudo make install` after `make` needs no cargo.
-$(STATIC_LIB): $(wildcard Cargo.* engine/Cargo.toml ffi/Cargo.toml ffi/build.rs) \
-    $(shell find engine/src ffi/src -name '*.rs')
+$(STATIC_LIB): $(wildcard Cargo.* engine/Cargo.toml sql/Cargo.toml ffi/Cargo.toml ffi/build.rs) \
+    $(shell find engine/src sql/src ffi/src -name '*.rs')
 	cargo build --release -p lanepool-ffi
 	@touch $(STATIC_LIB) $(SHARED_LIB)
 

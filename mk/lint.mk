@@ -20,7 +20,7 @@ lint-rust:
 	@# One at a time: both libraries are named lanepool.
 	RUSTDOCFLAGS="-D warnings" cargo doc --no-deps --document-private-items -p lanepool-ffi --lib
 	RUSTDOCFLAGS="-D warnings" cargo doc --no-deps --document-private-items -p lanepool \
-	    -p lanepool-benches
+	    -p lanepool-sql -p lanepool-benches
 
 lint-c: target/lint/ext/lanepool/php_lanepool.h
 	clang-format --dry-run --Werror $(C_FILES) $(CXX_HEADER) $(CXX_PROGRAMS)

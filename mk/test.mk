@@ -26,7 +26,7 @@ test-scripts:
 	scripts/test-deps
 
 test-rust:
-	cargo test -p lanepool -p lanepool-ffi
+	cargo test -p lanepool -p lanepool-sql -p lanepool-ffi
 	cargo test -p lanepool-benches --lib
 	cargo test -p lanepool-perf
 

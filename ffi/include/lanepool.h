@@ -469,6 +469,33 @@ bool lp_pool_depends_on_others(lp_pool *pool);
 /* Makes the calling thread's descriptor unreadable until there is something new. */
 void lp_thread_rearm(void);
 
+/* ---- SQL ---- */
+
+typedef uint32_t lp_dialect;
+
+enum {
+    LP_DIALECT_POSTGRES = 0,
+    LP_DIALECT_MYSQL = 1, /* and MariaDB */
+    LP_DIALECT_SQLITE = 2
+};
+
+/* What a text may do to the connection that runs it. */
+enum {
+    LP_SQL_SESSION = 1,           /* may leave state in the session beyond its transaction */
+    LP_SQL_SETTING = 2,           /* with SESSION: only settings, safe to replay elsewhere */
+    LP_SQL_STICKY = 4,            /* with SESSION: PostgreSQL's DISCARD ALL may not undo it all */
+    LP_SQL_INSERT = 8,            /* may advance a sequence or make a row id */
+    LP_SQL_READS_LAST_ID = 16,    /* mentions a function that reads the session's last id */
+    LP_SQL_ENDS_TRANSACTION = 32, /* is one COMMIT or ROLLBACK, which starts no new transaction */
+    LP_SQL_ROLLBACK = 64,         /* with ENDS_TRANSACTION: it is a rollback */
+    LP_SQL_PLACEHOLDERS = 128     /* has a ? or a :name; exact only with SETTING */
+};
+
+/* The LP_SQL_* bits of `length` bytes of SQL, which may be any bytes and several statements. What
+ * cannot be read, NULL and an unknown dialect included, has LP_SQL_SESSION and LP_SQL_INSERT. Takes
+ * linear time and allocates nothing. Any thread. */
+uint32_t lp_sql_scan(lp_dialect dialect, const char *text, size_t length);
+
 #ifdef __cplusplus
 }
 #endif

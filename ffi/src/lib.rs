@@ -15,6 +15,7 @@ mod layout;
 mod lease;
 mod pool;
 mod sharing;
+mod sql;
 mod stats;
 mod status;
 mod steps;
