@@ -9,7 +9,7 @@ const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 const NO_BREAK_SPACE: u8 = 0xa0;
 
 /// The ASCII bytes that continue a word.
-const IN_WORD: [bool; 256] = {
+pub const IN_WORD: [bool; 256] = {
     let mut table = [false; 256];
     let mut byte = 0u8;
     while byte < 128 {

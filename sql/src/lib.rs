@@ -17,11 +17,13 @@ pub mod effects;
 mod lexer;
 mod mentions;
 mod modes;
+mod plain;
 mod reading;
 mod settings;
 mod statement;
 mod token;
 mod verbs;
+mod watched;
 
 use effects::Effects;
 use reading::Reading;
@@ -39,6 +41,10 @@ pub enum Dialect {
 
 /// What `text` may do, in any mode that the server may be in.
 pub fn scan(dialect: Dialect, text: &[u8]) -> Effects {
+    plain::scan(dialect, text).unwrap_or_else(|| scan_fully(dialect, text))
+}
+
+fn scan_fully(dialect: Dialect, text: &[u8]) -> Effects {
     let mut all = Reading::of(dialect, text, modes::USUAL);
     // One bit for each combination of modes. A reading can show that a further mode matters.
     let mut tried: u32 = 1 << modes::USUAL;

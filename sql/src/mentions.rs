@@ -3,72 +3,12 @@
 use crate::Dialect::{self, *};
 use crate::effects::*;
 use crate::token::Token::{self, *};
-
-/// A dialect's functions. [`SESSION`] needs a call; the other bits need only the name.
-struct Functions {
-    list: &'static [(&'static str, Effects)],
-    /// For each first letter, a bit for each length in the list. Few other names get past this.
-    lengths: [u32; 32],
-}
-
-impl Functions {
-    const fn new(list: &'static [(&'static str, Effects)]) -> Self {
-        let mut lengths = [0; 32];
-        let mut index = 0;
-        while index < list.len() {
-            let name = list[index].0.as_bytes();
-            lengths[name[0] as usize % 32] |= 1 << (name.len() % 32);
-            index += 1;
-        }
-        Self { list, lengths }
-    }
-
-    #[inline]
-    fn find(&self, name: &[u8]) -> Effects {
-        let Some(&first) = name.first() else { return 0 };
-        if self.lengths[usize::from(first) % 32] & (1 << (name.len() % 32)) == 0 {
-            return 0;
-        }
-        self.list.iter().find(|entry| Word(name).is(entry.0)).map_or(0, |entry| entry.1)
-    }
-}
-
-static POSTGRES: Functions = Functions::new(&[
-    ("currval", READS_LAST_ID),
-    ("dblink_connect", SESSION | STICKY),
-    ("dblink_connect_u", SESSION | STICKY),
-    ("lastval", READS_LAST_ID),
-    ("nextval", INSERT),
-    ("pg_advisory_lock", SESSION),
-    ("pg_advisory_lock_shared", SESSION),
-    ("pg_backup_start", SESSION | STICKY),
-    ("pg_replication_origin_session_setup", SESSION | STICKY),
-    ("pg_try_advisory_lock", SESSION),
-    ("pg_try_advisory_lock_shared", SESSION),
-    ("set_config", SESSION),
-    ("set_limit", SESSION),
-    ("setseed", SESSION),
-    ("setval", INSERT),
-]);
-
-static MYSQL: Functions = Functions::new(&[
-    ("currval", READS_LAST_ID),
-    ("get_lock", SESSION),
-    ("last_insert_id", READS_LAST_ID),
-    ("lastval", READS_LAST_ID),
-    ("nextval", INSERT),
-    ("service_get_read_locks", SESSION),
-    ("service_get_write_locks", SESSION),
-    ("setval", INSERT),
-]);
-
-static SQLITE: Functions =
-    Functions::new(&[("last_insert_rowid", READS_LAST_ID), ("load_extension", SESSION)]);
+use crate::watched::{Watched, is_temporary_schema};
 
 /// Watches a statement's tokens go by.
 pub struct Mentions<'a> {
     dialect: Dialect,
-    functions: &'static Functions,
+    watched: &'static Watched,
     previous: Token<'a>,
     /// What the previous token does if it is called.
     if_called: Effects,
@@ -90,18 +30,12 @@ enum Within {
 
 impl<'a> Mentions<'a> {
     pub fn new(dialect: Dialect) -> Self {
-        let functions = match dialect {
-            Postgres => &POSTGRES,
-            Mysql => &MYSQL,
-            Sqlite => &SQLITE,
-        };
-        let within = Within::Nothing;
         Self {
             dialect,
-            functions,
+            watched: Watched::of(dialect),
             previous: Other,
             if_called: 0,
-            within,
+            within: Within::Nothing,
             effects: 0,
             assigns: false,
         }
@@ -138,15 +72,15 @@ impl<'a> Mentions<'a> {
     #[inline]
     fn name(&mut self, name: &[u8]) {
         let postgres = self.dialect == Postgres;
-        self.if_called = self.functions.find(name);
+        self.if_called = self.watched.find(name).unwrap_or(0);
         if self.if_called != 0 {
+            // SESSION needs a call; the other bits need only the name.
             // PostgreSQL reads `(x).f` as `f(x)`.
             let called = postgres && matches!(self.previous, Mark(b'.'));
             self.effects |= self.if_called & if called { !0 } else { !(SESSION | STICKY) };
         }
-        if postgres && name.get(..7).is_some_and(|start| Word(start).is("pg_temp")) {
-            let numbered = |rest: &[u8]| rest.iter().all(|b| b.is_ascii_digit() || *b == b'_');
-            self.effects |= if numbered(&name[7..]) { SESSION } else { 0 };
+        if postgres && is_temporary_schema(name) {
+            self.effects |= SESSION;
         }
     }
 

@@ -2,12 +2,15 @@
 
 #[path = "support/cases.rs"]
 mod cases;
+#[path = "support/invariants.rs"]
+mod invariants;
 
 use lanepool_sql::{Dialect, scan};
 
 fn check(dialect: Dialect) {
     let cases = cases::of(dialect);
     assert!(!cases.is_empty());
+    cases.iter().for_each(|case| invariants::check(&case.0));
     let wrong: Vec<_> = cases
         .iter()
         .map(|(text, wanted)| (text.escape_ascii(), scan(dialect, text), *wanted))

@@ -23,6 +23,7 @@ pub fn check(text: &[u8]) {
         require(!has(SETTING | STICKY) || has(SESSION), "a setting is a session change");
         require(!has(ROLLBACK) || has(ENDS_TRANSACTION), "a rollback ends the transaction");
         require(!has(SETTING) || !has(INSERT | STICKY | ENDS_TRANSACTION), "a setting is no more");
+        // The comment also keeps the text off the short cut, so this compares the two paths.
         require(around("/* ; ' */ ", "") == effects, "a leading comment changes nothing");
         require(around("", change) & (SESSION | SETTING) == SESSION, "nothing hides a change");
         let second = around("SELECT 1;", "");
