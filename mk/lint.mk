@@ -6,7 +6,7 @@ PYTHON_FILES := $(shell find ffi/abi ffi/examples tests/c -name '*.py')
 # The arginfo headers are gen_stub.php's output, and config.h is configure's.
 C_FILES := $(HEADER) perf/peers/hit.c $(C_PROGRAMS) $(wildcard tests/c/support/*.h) $(PHP_EXT_SOURCES) \
     $(HOST_SOURCES) $(HOST_HEADERS) $(CLIENT_SOURCE) \
-    $(filter-out %_arginfo.h %/config.h,$(wildcard ffi/php/*.h ffi/php/src/*.h))
+    $(filter-out %_arginfo.h %/config.h,$(wildcard ffi/php/*.h ffi/php/src/*.h ffi/php/src/pdo/*.h))
 SHELL_SCRIPTS = $(shell grep -rlE '^.!/.*[/ ](ba)?sh$$' .ci ffi scripts tests)
 
 .PHONY: lint lint-rust lint-c lint-php lint-python lint-shell lint-java

@@ -3,7 +3,7 @@
 PHP_CONFIG ?= php-config
 PHP_OUT ?= target/php
 
-PHP_EXT_SOURCES := $(wildcard ffi/php/src/*.c)
+PHP_EXT_SOURCES := $(wildcard ffi/php/src/*.c ffi/php/src/pdo/*.c)
 PHP_EXT_OBJECTS := $(PHP_EXT_SOURCES:ffi/php/src/%.c=$(PHP_OUT)/%.o)
 
 # Expanded on use, so that a recipe may install PHP first. Zend fixes the parameters of methods
@@ -21,6 +21,7 @@ $(PHP_OUT)/lanepool.so: $(PHP_EXT_OBJECTS) target/release/liblanepool.a
 	$(CC) $(PHP_EXT_LDFLAGS) $(LDFLAGS) -o $@ $(PHP_EXT_OBJECTS) target/release/liblanepool.a $(PHP_EXT_LIBS)
 
 $(PHP_OUT)/%.o: ffi/php/src/%.c $(PHP_OUT)/settings
+	@mkdir -p $(@D)
 	$(CC) $(PHP_EXT_CFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
 
 # Rewritten only when the PHP or the flags differ from the last build's.

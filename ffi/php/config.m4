@@ -11,6 +11,9 @@ if test "$PHP_LANEPOOL" != "no"; then
   fi
   AC_MSG_RESULT([yes])
 
+  AS_IF([test -f "$phpincludedir/ext/pdo/php_pdo_driver.h"],,
+    [AC_MSG_ERROR([PDO's headers were not found in $phpincludedir. PDO need not be loaded, but Lanepool is built against it.])])
+
   AC_PATH_PROG([CARGO], [cargo], [no], [$PATH:$HOME/.cargo/bin])
   if test "$CARGO" = "no"; then
     AC_MSG_ERROR([cargo was not found. Lanepool's engine is written in Rust: install Rust (https://rustup.rs), or set CARGO to the path of cargo.])
@@ -36,12 +39,16 @@ if test "$PHP_LANEPOOL" != "no"; then
     m4_normalize([src/api.c src/async.c src/async_pool.c src/callback.c src/deadlines.c
       src/deferred.c src/descriptor.c src/driver.c src/exceptions.c src/fork.c
       src/handle.c src/hooks.c src/label.c src/leak.c src/lookup.c src/loop.c
-      src/module.c src/options.c src/owner.c src/pdo.c src/pool.c src/registry.c
-      src/revolt.c src/scheduler.c src/scope.c src/shield.c src/shutdown.c src/stats.c
-      src/steps.c src/threshold.c src/waiting.c]),
+      src/module.c src/options.c src/owner.c src/pdo.c src/pdo/attributes.c
+      src/pdo/calls.c src/pdo/class.c src/pdo/connection.c src/pdo/errors.c
+      src/pdo/kept.c src/pdo/options.c src/pdo/session.c src/pdo/setup.c
+      src/pdo/statement.c src/pdo/template.c src/pool.c src/registry.c src/revolt.c
+      src/scheduler.c src/scope.c src/shield.c src/shutdown.c src/stats.c src/steps.c
+      src/tasks.c src/threshold.c src/waiting.c]),
     [$ext_shared],,
     [-fvisibility=hidden -fno-plt -fno-strict-aliasing -DZEND_ENABLE_STATIC_TSRMLS_CACHE=1])
   PHP_INSTALL_HEADERS([ext/lanepool], [php_lanepool.h])
   PHP_ADD_BUILD_DIR([$ext_builddir/src])
+  PHP_ADD_BUILD_DIR([$ext_builddir/src/pdo])
   PHP_ADD_MAKEFILE_FRAGMENT
 fi

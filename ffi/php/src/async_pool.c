@@ -50,6 +50,19 @@ static zend_always_inline lanepool_driver *driver_of(zend_object *object)
     return driver;
 }
 
+/* The same for lending, which the pool of a Lanepool\PDO leaves to that. */
+static zend_always_inline lanepool_driver *lender_of(zend_object *object)
+{
+    lanepool_driver *driver = driver_of(object);
+
+    if (UNEXPECTED(driver && !driver->by_value)) {
+        zend_throw_exception(lanepool_pool_exception_ce,
+                             "Only its Lanepool\\PDO uses this pool's connections", 0);
+        return NULL;
+    }
+    return driver;
+}
+
 /* For a method without arguments, in which the engine does not ask for the pending chores. */
 static lanepool_driver *driver_after_chores(zend_execute_data *execute_data)
 {
@@ -176,7 +189,7 @@ static ZEND_COLD void throw_refusal(const lanepool_driver *driver, lp_status sta
 
 static zend_always_inline bool acquire(zend_object *object, uint64_t timeout_ms, zval *resource)
 {
-    lanepool_driver *driver = driver_of(object);
+    lanepool_driver *driver = lender_of(object);
     lanepool_slot *slot;
 
     if (UNEXPECTED(!driver)) {
@@ -202,7 +215,7 @@ bool lanepool_async_acquire(zend_object *object, uint64_t timeout_ms, zval *reso
 
 void lanepool_async_release(zend_object *object, zval *resource)
 {
-    lanepool_driver *driver = driver_of(object);
+    lanepool_driver *driver = lender_of(object);
     lanepool_slot *slot = driver ? lanepool_lookup_lent(driver->by_value, resource) : NULL;
 
     if (EXPECTED(slot)) {

@@ -111,7 +111,18 @@ static void refund_and_delete(lanepool_driver *driver)
 
     lp_pool_leave(driver->engine);
     lp_pool_free(driver->engine);
+    pefree(driver->extra, true);
     pefree(driver, true);
+}
+
+/* Dropping a value runs no code of the script's, so the list stays as it is. */
+static void drop_values(lanepool_driver *driver)
+{
+    for (lanepool_slot *slot = driver->slots; slot; slot = slot->next) {
+        zval_ptr_dtor(&slot->value);
+        ZVAL_UNDEF(&slot->value);
+    }
+    lp_pool_use_threshold(driver->engine, 0, 0, 0);
 }
 
 void lanepool_driver_free(lanepool_driver *driver)
@@ -122,7 +133,10 @@ void lanepool_driver_free(lanepool_driver *driver)
 
     driver->owner = NULL;
     lanepool_abandon_waiters_of(driver);
-    while (driver->slots) {
+    if (driver->is_kept) {
+        drop_values(driver);
+    }
+    while (driver->slots && !driver->is_kept) {
         const lanepool_slot *slot = driver->slots;
 
         /* A value that was never released is its holder's from now on. */
@@ -134,6 +148,7 @@ void lanepool_driver_free(lanepool_driver *driver)
     }
     if (driver->strategy) {
         OBJ_RELEASE(driver->strategy);
+        driver->strategy = NULL;
     }
     if (driver->by_value) {
         zend_hash_destroy(driver->by_value);
@@ -144,7 +159,7 @@ void lanepool_driver_free(lanepool_driver *driver)
         driver->name = NULL;
     }
 
-    if (emptied && !CG(unclean_shutdown)) {
+    if (emptied && !CG(unclean_shutdown) && !driver->is_kept) {
         refund_and_delete(driver);
     }
 }
@@ -170,14 +185,38 @@ void lanepool_drivers_end_request(void)
 
     while (driver) {
         lanepool_driver *next = driver->next;
-        refund_and_delete(driver);
+
+        if (!driver->manners->end_request || !driver->manners->end_request(driver)) {
+            refund_and_delete(driver);
+        }
+        driver = next;
+    }
+}
+
+void lanepool_drivers_end_worker(lanepool_driver *driver)
+{
+    while (driver) {
+        lanepool_driver *next = driver->next;
+
+        while (driver->slots) {
+            /* PHP has closed the persistent handles already. */
+            driver->slots->inherited = true;
+            lanepool_slot_free(driver, driver->slots);
+        }
+        lp_pool_close(driver->engine);
+        lp_pool_leave(driver->engine);
+        /* Under ZTS another thread may be doing this for a worker, whose own exit then refunds. */
+        if (lp_pool_free(driver->engine) == LP_OK) {
+            pefree(driver->extra, true);
+            pefree(driver, true);
+        }
         driver = next;
     }
 }
 
 lanepool_slot *lanepool_slot_new(lanepool_driver *driver, const zval *value)
 {
-    lanepool_slot *slot = ecalloc(1, sizeof *slot);
+    lanepool_slot *slot = pecalloc(1, sizeof *slot, driver->is_kept);
 
     ZVAL_COPY_VALUE(&slot->value, value);
     slot->next = driver->slots;
@@ -187,6 +226,9 @@ lanepool_slot *lanepool_slot_new(lanepool_driver *driver, const zval *value)
     driver->slots = slot;
     if (driver->by_value) {
         lanepool_lookup_add(driver->by_value, slot);
+    }
+    if (driver->manners->attach) {
+        driver->manners->attach(driver, slot);
     }
     return slot;
 }
@@ -210,7 +252,10 @@ void lanepool_slot_free(lanepool_driver *driver, lanepool_slot *slot)
     ZVAL_COPY_VALUE(&value, &slot->value);
     ZVAL_COPY_VALUE(&pdo, &slot->pdo);
     lanepool_site_free(&slot->site);
-    efree(slot);
+    if (driver->manners->detach) {
+        driver->manners->detach(slot);
+    }
+    pefree(slot, driver->is_kept);
     zval_ptr_dtor(&value);
     zval_ptr_dtor(&pdo);
 }

@@ -25,6 +25,7 @@ typedef struct lanepool_slot {
     bool inherited;     /* it is the parent process's, and the engine has forgotten it */
     zval pdo;           /* the PDO inside `value`, if the socket callback named one */
     lanepool_site site; /* where it was last leased, if the driver records that */
+    void *extra;        /* the class's own */
     struct lanepool_slot *same_hash;
     struct lanepool_slot *previous;
     struct lanepool_slot *next;
@@ -50,6 +51,11 @@ typedef struct lanepool_manners {
     /* What a destructor throws reaches the caller, and what a test throws is dropped. Otherwise
      * both are logged. */
     bool passes_exceptions_on;
+    /* Optional: they give a new slot its `extra`, and take that away. */
+    void (*attach)(struct lanepool_driver *driver, lanepool_slot *slot);
+    void (*detach)(lanepool_slot *slot);
+    /* Optional. Runs once PHP has freed every object, and says whether the driver stays. */
+    bool (*end_request)(struct lanepool_driver *driver);
 } lanepool_manners;
 
 /* Whom an operation is for. */
@@ -65,6 +71,7 @@ typedef struct lanepool_driver {
     lp_pool *engine;
     zend_object *owner; /* NULL once freed */
     bool retired;       /* the owner's destructor has run, and no later one would empty the pool */
+    bool is_kept;       /* its slots outlive their values, and its owner */
     bool has_sockets;
     bool keeps_loop_alive;
     uint32_t deferred; /* releases that were left to the loop */
@@ -77,6 +84,7 @@ typedef struct lanepool_driver {
     zend_object *strategy; /* the script's own, or NULL */
     HashTable *by_value;   /* if it lends values */
     lanepool_callback hooks[LANEPOOL_HOOK_COUNT];
+    void *extra; /* the class's own, from malloc */
     lanepool_slot *slots;
     struct lanepool_driver *previous;
     struct lanepool_driver *next;
@@ -109,6 +117,9 @@ void lanepool_driver_add_to_gc(lanepool_driver *driver, zend_get_gc_buffer *buff
 
 /* Refunds every permit that the request left behind. PHP must have freed all objects by now. */
 void lanepool_drivers_end_request(void);
+
+/* Frees the drivers that a worker kept, from its first on. */
+void lanepool_drivers_end_worker(lanepool_driver *driver);
 
 /* Adds a slot that takes over `value`. */
 lanepool_slot *lanepool_slot_new(lanepool_driver *driver, const zval *value);

@@ -39,11 +39,19 @@ typedef struct lanepool_loop {
     struct lanepool_revolt *revolt;
 } lanepool_loop;
 
+typedef struct lanepool_tasks {
+    HashTable *running; /* by fiber, or NULL */
+    lanepool_link ended;
+    zval fiber_local;
+} lanepool_tasks;
+
 ZEND_BEGIN_MODULE_GLOBALS(lanepool)
     struct lanepool_driver *drivers; /* every driver that still has an engine pool */
     HashTable *registry;             /* pools by key, or NULL */
     char *folder;                    /* lanepool.dir */
     lanepool_loop loop;
+    lanepool_tasks tasks;
+    uint64_t last_serial; /* for whatever needs a number that is never used again */
 ZEND_END_MODULE_GLOBALS(lanepool)
 
 ZEND_EXTERN_MODULE_GLOBALS(lanepool)

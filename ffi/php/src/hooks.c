@@ -12,10 +12,10 @@
 #define DATABASE_LINGER_MS 250
 #define OTHER_LINGER_MS 20
 
-static int descriptor_of_pdo(zval *pdo, lp_hang_up *hang_up)
+static int descriptor_of_pdo(zval *pdo, bool ours, lp_hang_up *hang_up)
 {
     hang_up->linger_ms = DATABASE_LINGER_MS;
-    return lanepool_pdo_descriptor(pdo, hang_up);
+    return lanepool_pdo_descriptor(pdo, ours, hang_up);
 }
 
 /* The descriptor in what the socket callback returned. A bad value throws. */
@@ -24,11 +24,11 @@ static int descriptor_from(lanepool_slot *slot, zval *socket, lp_hang_up *hang_u
     int descriptor = -1;
 
     if (Z_TYPE_P(socket) == IS_NULL) {
-        return descriptor_of_pdo(&slot->value, hang_up);
+        return descriptor_of_pdo(&slot->value, slot->extra != NULL, hang_up);
     }
     if (lanepool_is_pdo(socket)) {
         ZVAL_COPY(&slot->pdo, socket);
-        return descriptor_of_pdo(socket, hang_up);
+        return descriptor_of_pdo(socket, false, hang_up);
     }
     hang_up->linger_ms = OTHER_LINGER_MS;
     if (!lanepool_descriptor_of(socket, &descriptor) && !EG(exception)) {

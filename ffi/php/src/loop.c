@@ -4,6 +4,7 @@
 #include "deferred.h"
 #include "revolt.h"
 #include "shield.h"
+#include "tasks.h"
 #include "waiting.h"
 
 #include "../stubs/loop_arginfo.h"
@@ -267,6 +268,7 @@ void lanepool_loop_enter_child(void)
 
 static void on_interrupt(zend_execute_data *execute_data)
 {
+    lanepool_tasks_finish();
     if (LANEPOOL_G(loop).forked) {
         lanepool_wake_all_due();
     }
@@ -336,6 +338,7 @@ void lanepool_loop_end_request(void)
     loop->object = NULL;
     lanepool_abandon_waiters();
     lanepool_revolt_end_request();
+    drop(&LANEPOOL_G(tasks).fiber_local);
     drop(&loop->stream);
     drop_callbacks(loop);
     if (object) {

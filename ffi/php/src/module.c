@@ -7,10 +7,12 @@
 #include "fork.h"
 #include "handle.h"
 #include "loop.h"
+#include "pdo/class.h"
 #include "pool.h"
 #include "registry.h"
 #include "scope.h"
 #include "stats.h"
+#include "tasks.h"
 #include "threshold.h"
 #include "waiting.h"
 
@@ -58,6 +60,7 @@ static const char *const async_api_names[] = {
 /* For each API, a name that the host had defined before us, or NULL. */
 static const char *shared_api_clash;
 static const char *async_api_clash;
+static bool has_pdo;
 
 static const char *first_defined(const char *const *names)
 {
@@ -82,6 +85,12 @@ static PHP_GINIT_FUNCTION(lanepool)
     ZEND_TSRMLS_CACHE_UPDATE();
 #endif
     *lanepool_globals = (zend_lanepool_globals){0};
+    lanepool_list_init(&lanepool_globals->tasks.ended);
+}
+
+static PHP_GSHUTDOWN_FUNCTION(lanepool)
+{
+    lanepool_drivers_end_worker(lanepool_globals->drivers);
 }
 
 static PHP_MINIT_FUNCTION(lanepool)
@@ -107,12 +116,16 @@ static PHP_MINIT_FUNCTION(lanepool)
         lanepool_async_register();
         lanepool_async_pool_register();
         lanepool_threshold_register();
+        lanepool_tasks_register();
+        has_pdo = lanepool_pdo_register();
     }
     return SUCCESS;
 }
 
 static PHP_MSHUTDOWN_FUNCTION(lanepool)
 {
+    lanepool_drivers_end_worker(LANEPOOL_G(drivers));
+    LANEPOOL_G(drivers) = NULL;
     lp_shutdown();
     UNREGISTER_INI_ENTRIES();
     return SUCCESS;
@@ -124,6 +137,7 @@ static PHP_RINIT_FUNCTION(lanepool)
     ZEND_TSRMLS_CACHE_UPDATE();
 #endif
     lanepool_loop_begin_request();
+    lanepool_tasks_begin_request();
     return SUCCESS;
 }
 
@@ -168,6 +182,7 @@ static ZEND_MODULE_POST_ZEND_DEACTIVATE_D(lanepool)
     /* If it was filled too late to be dropped, it went with the heap. */
     LANEPOOL_G(registry) = NULL;
     lanepool_waiters_end_request();
+    lanepool_tasks_end_request();
     lanepool_drivers_end_request();
     return SUCCESS;
 }
@@ -192,12 +207,19 @@ static PHP_MINFO_FUNCTION(lanepool)
     php_info_print_table_row(2, "Engine ABI", abi);
     print_api("OxPHP\\Shared\\Pool", shared_api_clash);
     print_api("Async\\Pool", async_api_clash);
+    php_info_print_table_row(2, "Lanepool\\PDO",
+                             has_pdo ? "enabled" : "needs PDO, and our own Async\\Pool");
     php_info_print_table_end();
     DISPLAY_INI_ENTRIES();
 }
 
+/* So that PDO starts first, if it is there. */
+static const zend_module_dep dependencies[] = {ZEND_MOD_OPTIONAL("pdo") ZEND_MOD_END};
+
 zend_module_entry lanepool_module_entry = {
-    STANDARD_MODULE_HEADER,
+    STANDARD_MODULE_HEADER_EX,
+    NULL,
+    dependencies,
     "lanepool",
     ext_functions,
     PHP_MINIT(lanepool),
@@ -208,7 +230,7 @@ zend_module_entry lanepool_module_entry = {
     PHP_LANEPOOL_VERSION,
     PHP_MODULE_GLOBALS(lanepool),
     PHP_GINIT(lanepool),
-    NULL,
+    PHP_GSHUTDOWN(lanepool),
     ZEND_MODULE_POST_ZEND_DEACTIVATE_N(lanepool),
     STANDARD_MODULE_PROPERTIES_EX,
 };

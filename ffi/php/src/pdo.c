@@ -3,6 +3,7 @@
 #include "descriptor.h"
 
 #include <dlfcn.h>
+#include <ext/pdo/php_pdo_driver.h>
 #include <sys/socket.h>
 
 /* By name, so that the extension loads without PDO. */
@@ -18,10 +19,6 @@ bool lanepool_is_pdo(const zval *value)
 {
     return Z_TYPE_P(value) == IS_OBJECT && is_instance(Z_OBJ_P(value), "pdo");
 }
-
-#if __has_include(<ext/pdo/php_pdo_driver.h>)
-
-#include <ext/pdo/php_pdo_driver.h>
 
 /* The handle of a PDO whose layout is the one that we were built for, or NULL. */
 static pdo_dbh_t *handle_of(const zval *value)
@@ -73,21 +70,45 @@ static int postgres_descriptor(const pdo_dbh_t *handle, lp_hang_up *hang_up)
 
 #include <ext/mysqlnd/mysqlnd.h>
 
-static int mysql_descriptor(zval *pdo, lp_hang_up *hang_up)
+static MYSQLND *mysql_connection(zval *pdo)
 {
-    static const unsigned char quit[] = {1, 0, 0, 0, 1};
     MYSQLND *(*connection_of)(zval *, unsigned int, unsigned int *) =
         dlsym(RTLD_DEFAULT, "zval_to_mysqlnd");
     unsigned int capabilities = 0;
+
+    MYSQLND *connection = connection_of ? connection_of(pdo, 0, &capabilities) : NULL;
+    /* The look-up exchanges the connection's client capabilities: put them back. */
+    if (connection) {
+        connection_of(pdo, capabilities, &capabilities);
+    }
+    return connection;
+}
+
+static lanepool_pdo_state mysql_state(const MYSQLND *connection)
+{
+    const MYSQLND_CONN_DATA *data = connection->data;
+
+    if (data->state.state == CONN_READY) {
+        bool in_transaction = data->upsert_status->server_status & SERVER_STATUS_IN_TRANS;
+        return in_transaction ? LANEPOOL_PDO_IN_TRANSACTION : LANEPOOL_PDO_IDLE;
+    }
+    return data->state.state == CONN_QUIT_SENT ? LANEPOOL_PDO_BROKEN : LANEPOOL_PDO_BUSY;
+}
+
+static void mysql_set_last_id(MYSQLND *connection, zend_ulong id)
+{
+    connection->data->upsert_status->last_insert_id = id;
+}
+
+static int mysql_descriptor(zval *pdo, lp_hang_up *hang_up)
+{
+    static const unsigned char quit[] = {1, 0, 0, 0, 1};
+    const MYSQLND *connection = mysql_connection(pdo);
     int descriptor = -1;
 
-    const MYSQLND *connection = connection_of ? connection_of(pdo, 0, &capabilities) : NULL;
     if (!connection) {
         return -1;
     }
-    /* The look-up exchanges the connection's client capabilities: put them back. */
-    connection_of(pdo, capabilities, &capabilities);
-
     const MYSQLND_VIO *vio = connection->data ? connection->data->vio : NULL;
     if (vio && vio->data && vio->data->stream) {
         lanepool_descriptor_of_stream(vio->data->stream, &descriptor);
@@ -101,6 +122,20 @@ static int mysql_descriptor(zval *pdo, lp_hang_up *hang_up)
 }
 
 #else
+
+static void *mysql_connection(zval *pdo)
+{
+    return NULL;
+}
+
+static lanepool_pdo_state mysql_state(const void *connection)
+{
+    return LANEPOOL_PDO_BROKEN;
+}
+
+static void mysql_set_last_id(void *connection, zend_ulong id)
+{
+}
 
 static int mysql_descriptor(zval *pdo, lp_hang_up *hang_up)
 {
@@ -121,12 +156,12 @@ static bool is_connected_stream_socket(int descriptor)
            getpeername(descriptor, (struct sockaddr *)&peer, &peer_size) == 0;
 }
 
-int lanepool_pdo_descriptor(zval *value, lp_hang_up *hang_up)
+int lanepool_pdo_descriptor(zval *value, bool ours, lp_hang_up *hang_up)
 {
     const pdo_dbh_t *handle = connected_handle(value);
     int descriptor = -1;
 
-    if (!handle || handle->is_persistent) {
+    if (!handle || (handle->is_persistent && !ours)) {
         return -1;
     }
     if (strcmp(handle->driver->driver_name, "pgsql") == 0) {
@@ -135,6 +170,62 @@ int lanepool_pdo_descriptor(zval *value, lp_hang_up *hang_up)
         descriptor = mysql_descriptor(value, hang_up);
     }
     return descriptor >= 0 && is_connected_stream_socket(descriptor) ? descriptor : -1;
+}
+
+/* ---- The state of a connection ---- */
+
+/* Every thread that fills these in finds the same addresses. */
+static int (*_Atomic postgres_transaction_status)(const void *);
+static int (*_Atomic sqlite_autocommit)(void *);
+static void (*_Atomic sqlite_set_last_id)(void *, int64_t);
+
+/* The three that are pooled differ in their first letter. */
+static bool is_driver(const pdo_dbh_t *handle, const char *name)
+{
+    return handle->driver && handle->driver->driver_name[0] == name[0];
+}
+
+void *lanepool_pdo_native(zval *value)
+{
+    const pdo_dbh_t *handle = connected_handle(value);
+
+    if (!handle || is_driver(handle, "mysql")) {
+        return handle ? mysql_connection(value) : NULL;
+    }
+    postgres_transaction_status = dlsym(RTLD_DEFAULT, "PQtransactionStatus");
+    sqlite_autocommit = dlsym(RTLD_DEFAULT, "sqlite3_get_autocommit");
+    sqlite_set_last_id = dlsym(RTLD_DEFAULT, "sqlite3_set_last_insert_rowid");
+
+    bool is_known = is_driver(handle, "pgsql") ? postgres_transaction_status != NULL
+                                               : sqlite_autocommit && sqlite_set_last_id;
+    /* Both drivers' private structs start with the library's connection. */
+    return is_known ? *(void **)handle->driver_data : NULL;
+}
+
+lanepool_pdo_state lanepool_pdo_state_of(pdo_dbh_t *handle, void *native)
+{
+    /* libpq's: idle, active, in a transaction, in a failed one, and no connection. */
+    static const lanepool_pdo_state postgres_states[] = {
+        LANEPOOL_PDO_IDLE, LANEPOOL_PDO_BUSY, LANEPOOL_PDO_IN_TRANSACTION,
+        LANEPOOL_PDO_IN_TRANSACTION, LANEPOOL_PDO_BROKEN};
+
+    if (is_driver(handle, "pgsql")) {
+        return postgres_states[MIN((unsigned int)postgres_transaction_status(native), 4)];
+    }
+    if (is_driver(handle, "sqlite")) {
+        bool in_transaction = handle->in_txn || !sqlite_autocommit(native);
+        return in_transaction ? LANEPOOL_PDO_IN_TRANSACTION : LANEPOOL_PDO_IDLE;
+    }
+    return is_driver(handle, "mysql") ? mysql_state(native) : LANEPOOL_PDO_BROKEN;
+}
+
+void lanepool_pdo_set_last_id(const pdo_dbh_t *handle, void *native, zend_ulong id)
+{
+    if (is_driver(handle, "sqlite")) {
+        sqlite_set_last_id(native, (int64_t)id);
+    } else if (is_driver(handle, "mysql")) {
+        mysql_set_last_id(native, id);
+    }
 }
 
 /* ---- Detaching: a driver that does nothing takes the real one's place ---- */
@@ -226,26 +317,3 @@ bool lanepool_pdo_is_detached_persistent(const zval *value)
 
     return handle && handle->methods == &detached_handle && handle->is_persistent;
 }
-
-#else /* This PHP was built without PDO. */
-
-int lanepool_pdo_descriptor(zval *value, lp_hang_up *hang_up)
-{
-    return -1;
-}
-
-bool lanepool_pdo_detach(const zval *value)
-{
-    return false;
-}
-
-void lanepool_pdo_detach_statements(void)
-{
-}
-
-bool lanepool_pdo_is_detached_persistent(const zval *value)
-{
-    return false;
-}
-
-#endif

@@ -3,6 +3,7 @@
 #include "hooks.h"
 #include "label.h"
 #include "loop.h"
+#include "tasks.h"
 #include "waiting.h"
 
 /* A blocked acquire serves PHP's interrupts this often. The promise is 100 ms. */
@@ -67,6 +68,8 @@ static lp_status take_step(lanepool_driver *driver, lp_op *op, lp_status step,
     case LP_DO_DESTROY:
         if (driver->owner) {
             lanepool_hook_destroy(driver, op->lease.resource, purpose);
+        } else if (driver->is_kept) {
+            lanepool_slot_free(driver, op->lease.resource);
         }
         return lp_op_resume(op, true);
     case LP_DO_VALIDATE:
@@ -74,7 +77,7 @@ static lp_status take_step(lanepool_driver *driver, lp_op *op, lp_status step,
     case LP_DO_RESET:
         return lp_op_resume(op, lanepool_hook_reset(driver, op->lease.resource));
     case LP_DO_CHECK:
-        return lp_op_resume(op, driver->owner && lanepool_hook_check(driver, op->lease.resource));
+        return lp_op_resume(op, !driver->owner || lanepool_hook_check(driver, op->lease.resource));
     case LP_DO_REPORT:
         lanepool_hook_report(driver, op->outcome);
         return lp_op_resume(op, true);
@@ -181,6 +184,9 @@ static void drain(lp_pool *only, const lanepool_driver *own)
 
 void lanepool_run_chores(void)
 {
+    if (EG(active)) {
+        lanepool_tasks_finish();
+    }
     drain(NULL, NULL);
 }
 

@@ -1,0 +1,261 @@
+/* The constructor's DSN and options. Bad ones are refused there, although nothing connects. */
+#include "pooled.h"
+
+#include "../scope.h"
+
+#include <Zend/zend_exceptions.h>
+#include <main/fopen_wrappers.h>
+
+static const char *const option_names[] = {
+    "MIN",  "MAX",   "HEALTHCHECK_INTERVAL", "INIT_SQL", "TIMEOUT", "IDLE_TIMEOUT", "MAX_LIFETIME",
+    "NAME", "SCOPE", "CREDENTIALS",
+};
+
+static bool refuse(zend_long option, const char *rule)
+{
+    zend_value_error("Lanepool\\PDO::ATTR_POOL_%s must be %s",
+                     option_names[option - LANEPOOL_ATTR_MIN], rule);
+    return false;
+}
+
+/* SQLite makes a private database of these, so each connection would see other data. */
+static bool is_private_database(const char *path)
+{
+    bool is_uri = strncmp(path, "file:", 5) == 0;
+
+    return !*path || strcmp(path, ":memory:") == 0 ||
+           (is_uri && (strncmp(path + 5, ":memory:", 8) == 0 || strstr(path, "mode=memory") ||
+                       !path[5] || path[5] == '?'));
+}
+
+static bool read_sqlite_path(lanepool_template *template, const char *path)
+{
+    if (is_private_database(path)) {
+        lanepool_pdo_throw("HY024", "An in-memory or temporary SQLite database cannot be pooled: "
+                                    "each connection would have its own");
+        return false;
+    }
+    /* Later connections must not depend on a later working folder. */
+    char *absolute = strncmp(path, "file:", 5) == 0 ? NULL : expand_filepath(path, NULL);
+    if (absolute) {
+        zend_string_release(template->dsn);
+        template->dsn = zend_strpprintf(0, "sqlite:%s", absolute);
+        efree(absolute);
+    }
+    return true;
+}
+
+static bool read_dsn(lanepool_template *template, zend_string *dsn)
+{
+    static const char *const drivers[] = {[LP_DIALECT_POSTGRES] = "pgsql",
+                                          [LP_DIALECT_MYSQL] = "mysql",
+                                          [LP_DIALECT_SQLITE] = "sqlite"};
+    char *alias = NULL;
+    char text[512];
+
+    snprintf(text, sizeof text, "pdo.dsn.%s", ZSTR_VAL(dsn));
+    bool is_alias = !strchr(ZSTR_VAL(dsn), ':') && cfg_get_string(text, &alias) == SUCCESS;
+    template->dsn =
+        is_alias ? zend_string_init(alias, strlen(alias), false) : zend_string_copy(dsn);
+
+    for (lp_dialect dialect = 0; dialect < sizeof drivers / sizeof *drivers; dialect++) {
+        const char *start = ZSTR_VAL(template->dsn);
+        size_t length = strlen(drivers[dialect]);
+
+        if (strncmp(start, drivers[dialect], length) == 0 && start[length] == ':') {
+            snprintf(text, sizeof text, "pdo_%s", drivers[dialect]);
+            if (!zend_hash_str_exists(&module_registry, text, strlen(text))) {
+                zend_throw_exception(lanepool_pdo.exception, "could not find driver", 0);
+                return false;
+            }
+            template->dialect = dialect;
+            return dialect != LP_DIALECT_SQLITE || read_sqlite_path(template, start + length + 1);
+        }
+    }
+    lanepool_pdo_throw("IM002", "Only a pgsql:, mysql: or sqlite: DSN can be pooled");
+    return false;
+}
+
+static zval *find(const lanepool_template *template, zend_long option)
+{
+    zval *value = zend_hash_index_find(template->pool_options, option);
+
+    return value && Z_TYPE_P(value) != IS_NULL ? value : NULL;
+}
+
+/* Also notes the number, so that getAttribute() knows a default too. */
+static bool read_number(lanepool_template *template, zend_long option, zend_long least,
+                        zend_long most, zend_long *number)
+{
+    const zval *value = find(template, option);
+    char rule[64];
+    zval noted;
+
+    snprintf(rule, sizeof rule, "an integer from " ZEND_LONG_FMT " to " ZEND_LONG_FMT, least, most);
+    /* Settings often come from the environment, as text. */
+    if (value && Z_TYPE_P(value) == IS_LONG) {
+        *number = Z_LVAL_P(value);
+    } else if (value && (Z_TYPE_P(value) != IS_STRING ||
+                         is_numeric_string(Z_STRVAL_P(value), Z_STRLEN_P(value), number, NULL,
+                                           false) != IS_LONG)) {
+        return refuse(option, rule);
+    }
+    ZVAL_LONG(&noted, *number);
+    zend_hash_index_update(template->pool_options, option, &noted);
+    return (*number >= least && *number <= most) || refuse(option, rule);
+}
+
+static bool read_numbers(lanepool_template *template, lp_config *config, bool named)
+{
+    zend_long max = 10;
+    zend_long min = 0;
+    zend_long interval = 0;
+    zend_long timeout = 30000;
+    zend_long idle = 300000;
+    zend_long lifetime = 1800000;
+
+    if (!read_number(template, LANEPOOL_ATTR_MAX, 1, named ? LP_MAX_SHARED : LP_MAX_SIZE, &max) ||
+        !read_number(template, LANEPOOL_ATTR_MIN, 0, max, &min) ||
+        !read_number(template, LANEPOOL_ATTR_HEALTHCHECK_INTERVAL, 0, ZEND_LONG_MAX, &interval) ||
+        !read_number(template, LANEPOOL_ATTR_TIMEOUT, 0, ZEND_LONG_MAX, &timeout) ||
+        !read_number(template, LANEPOOL_ATTR_IDLE_TIMEOUT, 0, ZEND_LONG_MAX, &idle) ||
+        !read_number(template, LANEPOOL_ATTR_MAX_LIFETIME, 0, ZEND_LONG_MAX, &lifetime)) {
+        return false;
+    }
+    config->max_size = (uint32_t)max;
+    config->min_size = (uint32_t)min;
+    config->health_interval_ms = (uint64_t)interval;
+    config->idle_timeout_ms = (uint64_t)idle;
+    config->max_lifetime_ms = (uint64_t)lifetime;
+    config->flags = LP_REFILL_WITH_CHECKS;
+    template->timeout_ms = timeout ? (uint64_t)timeout : LP_FOREVER;
+    return true;
+}
+
+static bool read_sharing(const lanepool_template *template, lp_config *config, zend_string **name)
+{
+    const zval *text = find(template, LANEPOOL_ATTR_NAME);
+    const zval *scope = find(template, LANEPOOL_ATTR_SCOPE);
+
+    if (text && (Z_TYPE_P(text) != IS_STRING || Z_STRLEN_P(text) == 0)) {
+        return refuse(LANEPOOL_ATTR_NAME, "a string that is not empty");
+    }
+    if (scope && (Z_TYPE_P(scope) != IS_OBJECT || Z_OBJCE_P(scope) != lanepool_scope_ce)) {
+        return refuse(LANEPOOL_ATTR_SCOPE, "a Lanepool\\Scope");
+    }
+    *name = text ? Z_STR_P(text) : NULL;
+    config->scope = lanepool_scope_of(scope ? Z_OBJ_P(scope) : NULL);
+    return text || config->scope != LP_SCOPE_HOST ||
+           refuse(LANEPOOL_ATTR_NAME, "given with Lanepool\\Scope::Host");
+}
+
+static bool add_init_sql(lanepool_template *template, zval *sql)
+{
+    ZVAL_DEREF(sql);
+    if (Z_TYPE_P(sql) != IS_STRING || Z_STRLEN_P(sql) == 0) {
+        return refuse(LANEPOOL_ATTR_INIT_SQL, "a statement, or a list of statements");
+    }
+    Z_TRY_ADDREF_P(sql);
+    zend_hash_next_index_insert(template->init_sql, sql);
+    return true;
+}
+
+static bool read_init_sql(lanepool_template *template)
+{
+    zval *given = find(template, LANEPOOL_ATTR_INIT_SQL);
+    zval *sql;
+
+    if (!given || Z_TYPE_P(given) != IS_ARRAY) {
+        return !given || add_init_sql(template, given);
+    }
+    ZEND_HASH_FOREACH_VAL(Z_ARR_P(given), sql)
+    {
+        if (!add_init_sql(template, sql)) {
+            return false;
+        }
+    }
+    ZEND_HASH_FOREACH_END();
+    return true;
+}
+
+static bool read_credentials(lanepool_template *template)
+{
+    zval *callable = find(template, LANEPOOL_ATTR_CREDENTIALS);
+    zend_fcall_info_cache cache;
+    zend_fcall_info info;
+
+    if (!callable) {
+        return true;
+    }
+    if (zend_fcall_info_init(callable, 0, &info, &cache, NULL, NULL) == FAILURE) {
+        return !EG(exception) && refuse(LANEPOOL_ATTR_CREDENTIALS, "callable");
+    }
+    zend_release_fcall_info_cache(&cache);
+    lanepool_callback_init(&template->credentials, &info, &cache);
+    /* getAttribute() is no way to a password. */
+    zend_hash_index_del(template->pool_options, LANEPOOL_ATTR_CREDENTIALS);
+    return true;
+}
+
+/* PDO takes any text that is not a number as the key of a persistent connection. */
+static bool asks_for_persistence(zval *value)
+{
+    bool is_key = Z_TYPE_P(value) == IS_STRING && Z_STRLEN_P(value) > 0 &&
+                  !is_numeric_string(Z_STRVAL_P(value), Z_STRLEN_P(value), NULL, NULL, false);
+
+    return is_key || zval_get_long(value) != 0;
+}
+
+static bool sort_option(lanepool_template *template, zend_long option, zval *value)
+{
+    zval arguments[2];
+    zval result;
+
+    if (option == PDO_ATTR_PERSISTENT) {
+        if (asks_for_persistence(value)) {
+            lanepool_pdo_throw("HY024", "PDO::ATTR_PERSISTENT would keep connections outside the "
+                                        "budget: set Lanepool\\PDO::ATTR_POOL_NAME to keep them");
+        }
+    } else if (lanepool_attribute_is_pdos(option)) {
+        ZVAL_LONG(&arguments[0], option);
+        ZVAL_COPY_VALUE(&arguments[1], value);
+        lanepool_attribute_set_pdos(template, arguments, &result);
+    } else {
+        bool is_ours = option >= LANEPOOL_ATTR_MIN && option < LANEPOOL_ATTR_END;
+
+        Z_TRY_ADDREF_P(value);
+        zend_hash_index_update(is_ours ? template->pool_options : template->connect_options,
+                               (zend_ulong)option, value);
+    }
+    return !EG(exception);
+}
+
+bool lanepool_template_read_options(lanepool_template *template, zend_string *dsn,
+                                    HashTable *options, lp_config *config, zend_string **name)
+{
+    zend_string *text_key;
+    zend_ulong option;
+    zval *value;
+    zval off;
+
+    template->connect_options = zend_new_array(0);
+    template->pool_options = zend_new_array(0);
+    template->init_sql = zend_new_array(0);
+    if (!read_dsn(template, dsn)) {
+        return false;
+    }
+    /* The driver has a copy of this one, which an earlier template may have set. */
+    ZVAL_FALSE(&off);
+    lanepool_attribute_record(template, PDO_ATTR_STRINGIFY_FETCHES, &off);
+
+    ZEND_HASH_FOREACH_KEY_VAL(options, option, text_key, value)
+    {
+        ZVAL_DEREF(value);
+        if (!text_key && !sort_option(template, (zend_long)option, value)) {
+            return false;
+        }
+    }
+    ZEND_HASH_FOREACH_END();
+    return read_sharing(template, config, name) && read_numbers(template, config, *name) &&
+           read_init_sql(template) && read_credentials(template);
+}

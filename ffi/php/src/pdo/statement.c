@@ -1,0 +1,161 @@
+/*
+ * Statements are PDO's own objects. One that a template made gets a copy of its handlers, by which
+ * it is recognised, and which tell when it is freed. PDOStatement::execute() is wrapped for all.
+ */
+#include "pooled.h"
+
+typedef struct tracked {
+    zend_object_handlers handlers;
+    const zend_object_handlers *original;
+    zend_object *template; /* a reference */
+    lanepool_session *session;
+    uint64_t binding;
+    uint32_t flags;
+} tracked;
+
+static zif_handler original_execute;
+
+static bool is_bound(const tracked *statement)
+{
+    return statement->session->slot && statement->session->binding == statement->binding;
+}
+
+static void statement_free(zend_object *object)
+{
+    tracked *statement = (tracked *)object->handlers;
+
+    object->handlers = statement->original;
+    object->handlers->free_obj(object);
+    if (is_bound(statement)) {
+        statement->session->statements--;
+    }
+    zend_fiber_switch_block();
+    lanepool_session_leave(statement->session);
+    zend_fiber_switch_unblock();
+    OBJ_RELEASE(statement->template);
+    efree(statement);
+}
+
+void lanepool_statement_track(lanepool_session *session, zend_object *object, uint32_t flags)
+{
+    if (!session->slot) {
+        return;
+    }
+    tracked *statement = emalloc(sizeof *statement);
+    statement->handlers = *object->handlers;
+    statement->handlers.free_obj = statement_free;
+    statement->original = object->handlers;
+    statement->template = session->template->object;
+    statement->session = session;
+    statement->binding = session->binding;
+    statement->flags = flags;
+    object->handlers = &statement->handlers;
+    GC_ADDREF(statement->template);
+    session->references++;
+    session->statements++;
+    lanepool_session_connection(session)->has_statements = true;
+}
+
+static bool run(const tracked *statement, INTERNAL_FUNCTION_PARAMETERS)
+{
+    pdo_stmt_t *inner = Z_PDO_STMT_P(ZEND_THIS);
+    uint64_t binding = lanepool_session_begin_call(statement->session);
+    zval error_info = {0};
+
+    original_execute(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+    bool succeeded = Z_TYPE_P(return_value) == IS_TRUE && !EG(exception);
+    if (!succeeded) {
+        lanepool_pdo_error_info(inner->dbh, inner, &error_info);
+    }
+    lanepool_session_end_call(statement->session, binding, succeeded ? NULL : &error_info);
+    zval_ptr_dtor(&error_info);
+    return succeeded;
+}
+
+static void run_as_setup(const tracked *statement, INTERNAL_FUNCTION_PARAMETERS)
+{
+    pdo_stmt_t *inner = Z_PDO_STMT_P(ZEND_THIS);
+    lanepool_session *session = statement->session;
+    bool has_had = false;
+    zval sql;
+
+    if (!lanepool_setup_connect(session, inner->query_string, statement->flags, &has_had)) {
+        return;
+    }
+    /* Choosing a connection for this set-up may have cost the statement its own. */
+    if (has_had || (!is_bound(statement) && !(statement->flags & LP_SQL_PLACEHOLDERS))) {
+        ZVAL_STR(&sql, inner->query_string);
+        lanepool_session_exec(session, &sql, return_value);
+        RETURN_BOOL(Z_TYPE_P(return_value) == IS_LONG);
+    }
+    if (run(statement, INTERNAL_FUNCTION_PARAM_PASSTHRU)) {
+        /* With the values in place of any placeholders. */
+        bool is_expanded = (statement->flags & LP_SQL_PLACEHOLDERS) && inner->active_query_string;
+        ZVAL_STR_COPY(&sql, is_expanded ? inner->active_query_string : inner->query_string);
+        lanepool_setup_add(session, &sql);
+    } else {
+        lanepool_before_sql(session, session, LP_SQL_SESSION);
+    }
+}
+
+/* It runs on its own connection, and so would be outside the caller's transaction, or inside
+ * another's. */
+static bool may_run_for(const tracked *statement, const lanepool_session *caller)
+{
+    const lanepool_session *owner = statement->session;
+    const lanepool_connection *connection = lanepool_session_connection(owner);
+
+    if (caller != owner && (caller->in_transaction || !Z_ISUNDEF(caller->lost) ||
+                            owner->in_transaction || connection->is_changed)) {
+        lanepool_pdo_throw("25000",
+                           "The statement was prepared by another task, and one of the two "
+                           "has a transaction or session state: prepare it in this task");
+        return false;
+    }
+    return true;
+}
+
+static void run_for(const tracked *statement, lanepool_session *caller,
+                    INTERNAL_FUNCTION_PARAMETERS)
+{
+    /* Its connection is dead, and the driver says so. */
+    if (!is_bound(statement) || statement->session->slot->inherited) {
+        original_execute(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+    } else if (may_run_for(statement, caller)) {
+        lanepool_before_sql(statement->session, caller, statement->flags);
+        bool succeeded = run(statement, INTERNAL_FUNCTION_PARAM_PASSTHRU);
+        lanepool_after_sql(statement->session, caller, statement->flags, succeeded);
+    }
+}
+
+static ZEND_NAMED_FUNCTION(execute)
+{
+    const zend_object_handlers *handlers = Z_OBJ_HT_P(ZEND_THIS);
+
+    if (EXPECTED(handlers->free_obj != statement_free)) {
+        original_execute(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+        return;
+    }
+    const tracked *statement = (const tracked *)handlers;
+    lanepool_session *session = statement->session;
+    lanepool_session *caller = lanepool_session_enter(session->template);
+    if (!caller) {
+        return;
+    }
+    if (lanepool_is_setup(caller, statement->flags) && caller == session) {
+        run_as_setup(statement, INTERNAL_FUNCTION_PARAM_PASSTHRU);
+    } else if (!is_bound(statement) || session->slot->inherited ||
+               lanepool_session_connect(session, true)) {
+        run_for(statement, caller, INTERNAL_FUNCTION_PARAM_PASSTHRU);
+    }
+    lanepool_session_leave(caller);
+}
+
+void lanepool_statements_register(void)
+{
+    zend_function *method =
+        zend_hash_str_find_ptr(&lanepool_pdo.statement->function_table, ZEND_STRL("execute"));
+
+    original_execute = method->internal_function.handler;
+    method->internal_function.handler = execute;
+}
