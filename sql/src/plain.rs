@@ -27,8 +27,13 @@ pub fn scan(dialect: Dialect, text: &[u8]) -> Option<Effects> {
             continue;
         }
         match (byte, text.get(at)) {
-            (b'0'..=b'9', Some(b'e' | b'E')) => return None,
-            (b'0'..=b'9' | b'\t'..=b'\r' | b'('..=b',' | b'.' | b'<'..=b'>' | b'!' | b'%', _) => {}
+            (b'0'..=b'9', _) => {
+                at += text[at..].iter().take_while(|b| matches!(b, b'0'..=b'9' | b'.')).count();
+                if matches!(text.get(at), Some(b'e' | b'E')) {
+                    return None;
+                }
+            }
+            (b'\t'..=b'\r' | b'('..=b',' | b'.' | b'<'..=b'>' | b'!' | b'%', _) => {}
             (b'`', _) if dialect == Dialect::Postgres => return None,
             (b'\'' | b'"' | b'`', _) if open_quote == 0 => open_quote = byte,
             (b'\'' | b'"' | b'`', _) if open_quote == byte => open_quote = 0,
