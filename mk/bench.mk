@@ -11,7 +11,8 @@ PERF_PHP = $(shell $(PHP_CONFIG) --php-binary) -n -c $(abspath $(PERF_OUT))/php.
 PERF_FPM = $(or $(PHP_FPM),$(lastword $(wildcard $(shell $(PHP_CONFIG) --prefix)/sbin/php-fpm*)))
 PERF = PHP_FPM="$(PERF_FPM)" LANEPOOL_DIR="$(abspath $(PERF_OUT))/pools" \
     PERF_PHP="$(PERF_PHP) perf/peers/hit.php" PERF_FIBERS="$(PERF_PHP) perf/peers/fibers.php" \
-    cargo run -q --profile bench -p lanepool-perf --
+    PERF_PDO="$(PERF_PHP) perf/peers/pdo.php" \
+    tests/php/servers "$(shell $(PHP_CONFIG) --php-binary)" cargo run -q --profile bench -p lanepool-perf --
 PEERS := ext $(PERF_OUT)/php.ini $(PERF_OUT)/hit $(PERF_OUT)/Hikari.class
 
 .PHONY: bench bench-quick test-instructions $(PERF_OUT)/counts.json $(PERF_OUT)/php.ini
@@ -53,4 +54,4 @@ $(PERF_OUT)/Hikari.class: perf/peers/Hikari.java
 $(PERF_OUT)/php.ini:
 	@mkdir -p $(@D)
 	@printf 'extension=%s\n' $(abspath $(PHP_OUT))/lanepool.so \
-	    $(wildcard $(patsubst %,$(shell $(PHP_CONFIG) --extension-dir)/%.so,posix sysvsem)) >$@
+	    $(wildcard $(patsubst %,$(shell $(PHP_CONFIG) --extension-dir)/%.so,posix sysvsem pdo pdo_pgsql pdo_sqlite)) >$@

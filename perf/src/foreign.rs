@@ -58,6 +58,8 @@ pub fn home_of(peer: Peer) -> Option<(&'static str, &'static str)> {
         Peer::Semaphore => ("PERF_PHP", "semaphore"),
         Peer::AsyncPool => ("PERF_FIBERS", "async"),
         Peer::FifoClass => ("PERF_FIBERS", "fifo"),
+        Peer::PooledPdo => ("PERF_PDO", "pooled"),
+        Peer::PlainPdo => ("PERF_PDO", "plain"),
         Peer::PhpClass => ("PERF_PHP", "class"),
         _ => return None,
     })

@@ -18,6 +18,7 @@ pub enum Peer {
     ExtensionNamed,
     ExtensionHost,
     AsyncPool,
+    PooledPdo,
     Mutex,
     Bag,
     Hikari,
@@ -30,6 +31,7 @@ pub enum Peer {
     PhpClass,
     Semaphore,
     FifoClass,
+    PlainPdo,
 }
 
 impl Peer {
@@ -47,6 +49,8 @@ impl Peer {
             Self::Semaphore => "System V semaphore",
             Self::AsyncPool => "Lanepool's `Async\\Pool`",
             Self::FifoClass => "FIFO pool in PHP",
+            Self::PooledPdo => "`Lanepool\\PDO`",
+            Self::PlainPdo => "plain PDO",
             Self::Mutex => "mutex pool",
             Self::Bag => "ConcurrentBag",
             Self::Hikari => "HikariCP",

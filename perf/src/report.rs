@@ -172,6 +172,15 @@ pub fn write(
                 ("10,000 that yield", "fibers-yield"),
             ]),
         ),
+        (
+            "pdo",
+            times(&[
+                ("PostgreSQL, prepared each time", "pgsql-each"),
+                ("once", "pgsql-once"),
+                ("SQLite, each time", "sqlite-each"),
+                ("once", "sqlite-once"),
+            ]),
+        ),
         ("shared", times(&[("ns a pair", "hit-shared")])),
         (
             "php-shared",

@@ -107,6 +107,15 @@ pub fn all(results: &Results) -> Vec<Target> {
     );
     let bytes = get("fibers-bytes", AsyncPool, Pair) + footprint::for_each_waiter(10_000);
     add("Bytes for each of 10,000 waiting fibers", bytes, AtMost(256.0));
+    for (database, limit, workloads) in [
+        ("PostgreSQL", 1.03, ["pgsql-each", "pgsql-once"]),
+        ("SQLite", 1.25, ["sqlite-each", "sqlite-once"]),
+    ] {
+        for (workload, how) in workloads.into_iter().zip(["each time", "once"]) {
+            let what = format!("`SELECT` on {database}, prepared {how} / plain PDO");
+            add(&what, over(workload, PooledPdo, PlainPdo, Pair), AtMost(limit));
+        }
+    }
     let growth = |many, few| get(many, Portable, Pair) / get(few, Portable, Pair);
     add(
         "Hand-over between threads, 1,000 waiters / 10",

@@ -107,6 +107,11 @@ pub fn all() -> Vec<Workload> {
         list.push(make(&threads, Kind::ThreadHandOver, waiters + 1, 1, 300, &[Portable]));
         list.push(make(&engine, Kind::EngineHandOver, waiters + 1, 1, 100, &[Portable]));
     }
+    for (name, ms) in
+        [("sqlite-each", 20), ("sqlite-once", 20), ("pgsql-each", 60), ("pgsql-once", 60)]
+    {
+        list.push(make(name, Kind::Foreign(name), 1, 10, ms, &[PooledPdo, PlainPdo]));
+    }
     if std::env::var_os("REVOLT_DIR").is_none_or(|folder| folder.is_empty()) {
         eprintln!(
             "SKIPPED: the workloads with fibers need REVOLT_DIR to name a checkout of Revolt."
