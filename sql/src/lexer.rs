@@ -30,8 +30,10 @@ pub struct Lexer<'a> {
     continuation: Option<usize>,
     /// The modes that might have changed what has been read so far.
     pub doubts: Modes,
-    /// How many comments were met that only some servers run.
+    /// How many comments were met that only some servers run. A run with one version counts once.
     pub conditionals: usize,
+    /// The version of the last such comment, if every server reads that alike.
+    version: Option<&'a [u8]>,
     /// The text ended within a string or a comment.
     pub unterminated: bool,
     /// It has something whose meaning is not known here.
@@ -49,6 +51,7 @@ impl<'a> Lexer<'a> {
             continuation: None,
             doubts: 0,
             conditionals: 0,
+            version: None,
             unterminated: false,
             obscure: false,
         }
@@ -284,13 +287,25 @@ impl<'a> Lexer<'a> {
             (Mysql, [b'!', ..]) => false,
             _ => return self.skip_comment(false),
         };
-        self.conditionals += usize::from(conditional);
+        if conditional {
+            self.count_conditional();
+        }
         if conditional && self.consult(SKIP_CONDITIONAL) {
             return self.skip_comment(true);
         }
         self.at += if self.peek(0) == Some(b'M') { 2 } else { 1 };
         self.skip_while(|byte| byte.is_ascii_digit());
         self.in_executable_comment = true;
+    }
+
+    fn count_conditional(&mut self) {
+        let after = &self.rest()[1..];
+        let digits = after.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        // Servers differ on a sixth digit.
+        let version = (digits == 5).then(|| &after[..digits]);
+        let repeats = self.conditionals > 0 && version.is_some() && version == self.version;
+        self.conditionals += usize::from(!repeats);
+        self.version = version;
     }
 
     fn skip_comment(&mut self, conditional: bool) {
