@@ -125,6 +125,10 @@ bool lanepool_session_connect(lanepool_session *session, bool exact)
             lanepool_session_drop(session);
         }
     }
+    if (!Z_PDO_DBH_P(&session->lost)->driver) {
+        lanepool_pdo_throw("08003", "The transaction belongs to the parent process");
+        return false;
+    }
     lanepool_attributes_copy_pdos(template, Z_PDO_DBH_P(&session->lost));
     return true;
 }
