@@ -72,6 +72,7 @@ typedef struct lanepool_driver {
     zend_object *owner; /* NULL once freed */
     bool retired;       /* the owner's destructor has run, and no later one would empty the pool */
     bool is_kept;       /* its slots outlive their values, and its owner */
+    bool missed_check;  /* a health check fell due while it had no owner */
     bool has_sockets;
     bool keeps_loop_alive;
     uint32_t deferred; /* releases that were left to the loop */

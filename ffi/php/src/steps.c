@@ -77,6 +77,7 @@ static lp_status take_step(lanepool_driver *driver, lp_op *op, lp_status step,
     case LP_DO_RESET:
         return lp_op_resume(op, lanepool_hook_reset(driver, op->lease.resource));
     case LP_DO_CHECK:
+        driver->missed_check |= !driver->owner;
         return lp_op_resume(op, !driver->owner || lanepool_hook_check(driver, op->lease.resource));
     case LP_DO_REPORT:
         lanepool_hook_report(driver, op->outcome);

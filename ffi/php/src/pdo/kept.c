@@ -115,6 +115,11 @@ static lanepool_driver *adopt_or_make(lanepool_template *template, const lp_conf
     if (driver) {
         driver->owner = template->pool;
         driver->name = zend_string_copy(name);
+        /* Each connection is then tested before its next use. */
+        if (driver->missed_check) {
+            driver->missed_check = false;
+            ((lanepool_pdo_pool *)driver->extra)->breaks++;
+        }
         if (driver->config.max_size != config->max_size) {
             driver->config.max_size = config->max_size;
             lp_pool_resize(driver->engine, config->max_size);
