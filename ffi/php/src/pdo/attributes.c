@@ -1,6 +1,8 @@
 /* Making every attribute hold on every connection. */
 #include "pooled.h"
 
+#include "../pdo.h"
+
 bool lanepool_attribute_is_pdos(zend_long attribute)
 {
     return attribute == PDO_ATTR_ERRMODE || attribute == PDO_ATTR_CASE ||
@@ -94,7 +96,7 @@ void lanepool_attribute_remember(lanepool_connection *connection, zend_long attr
     }
 }
 
-static bool set_all(lanepool_connection *connection, HashTable *attributes)
+static bool set_all(lanepool_connection *connection, HashTable *attributes, bool with_autocommit)
 {
     pdo_dbh_t *handle = connection->handle;
     zend_ulong attribute;
@@ -102,6 +104,9 @@ static bool set_all(lanepool_connection *connection, HashTable *attributes)
 
     ZEND_HASH_FOREACH_NUM_KEY_VAL(attributes, attribute, value)
     {
+        if (attribute == PDO_ATTR_AUTOCOMMIT && !with_autocommit) {
+            continue;
+        }
         lanepool_attribute_remember(connection, (zend_long)attribute);
         if (!handle->methods->set_attribute(handle, (zend_long)attribute, value) &&
             attribute != PDO_ATTR_STRINGIFY_FETCHES) {
@@ -117,15 +122,21 @@ bool lanepool_attributes_apply(const lanepool_template *template, lanepool_conne
     if (connection->attribute_version == template->attribute_version) {
         return true;
     }
-    if (!set_all(connection, template->attributes)) {
+    /* Turning autocommit on would commit this task's transaction at another's word. */
+    bool is_idle =
+        lanepool_pdo_state_of(connection->handle, connection->native) == LANEPOOL_PDO_IDLE;
+    if (!set_all(connection, template->attributes, is_idle)) {
         lanepool_pdo_throw("HY000", "An attribute could not be set on a pooled connection");
         return false;
     }
-    connection->attribute_version = template->attribute_version;
+    if (is_idle || !zend_hash_index_exists(template->attributes, PDO_ATTR_AUTOCOMMIT)) {
+        connection->attribute_version = template->attribute_version;
+    }
     return true;
 }
 
 bool lanepool_attributes_restore(lanepool_connection *connection)
 {
-    return !connection->is_unkeepable && set_all(connection, &connection->original_attributes);
+    return !connection->is_unkeepable &&
+           set_all(connection, &connection->original_attributes, true);
 }

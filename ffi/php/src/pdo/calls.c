@@ -140,11 +140,24 @@ void lanepool_before_sql(lanepool_session *session, lanepool_session *caller, ui
     }
     /* Beforehand, since a text with several statements may fail half-way. */
     connection->is_changed |= (flags & LP_SQL_SESSION) != 0;
+    connection->marks += (flags & LP_SQL_SESSION) != 0;
     connection->is_unresettable |= (flags & LP_SQL_STICKY) != 0;
     if (flags & (LP_SQL_INSERT | LP_SQL_READS_LAST_ID)) {
         claim_last_id(connection, caller, flags);
     }
     connection->has_foreign_ids |= caller != session;
+}
+
+void lanepool_forgive_typo(lanepool_session *session, const zend_string *sql, uint32_t flags,
+                           const zval *error_info)
+{
+    lanepool_connection *connection = lanepool_session_connection(session);
+
+    if (connection && connection->marks && (flags & LP_SQL_SESSION) &&
+        lanepool_pdo_never_ran(connection->dialect, sql, error_info) && --connection->marks == 0) {
+        connection->is_changed = false;
+        connection->is_unresettable = false;
+    }
 }
 
 void lanepool_after_sql(lanepool_session *session, lanepool_session *caller, uint32_t flags,

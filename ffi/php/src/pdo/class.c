@@ -202,6 +202,9 @@ static void run_sql(lanepool_session *session, const lanepool_method *method, ui
     } else if (is_setup) {
         lanepool_before_sql(session, session, LP_SQL_SESSION);
     }
+    if (!succeeded && (flags & LP_SQL_SESSION)) {
+        lanepool_forgive_typo(session, Z_STR(arguments[0]), flags, &session->error_info);
+    }
 }
 
 /* Says whether this is a set-up statement that the connection has had, which is then recorded. */
@@ -403,8 +406,11 @@ static void call_drivers(lanepool_session *session, zend_string *name, HashTable
     if (!lanepool_session_connect(session, true)) {
         return;
     }
+    /* A method that does not exist changes nothing. */
+    zend_object *pdo = lanepool_session_pdo(session);
+    bool pins = !is_setup && pdo->handlers->get_method(&pdo, name, NULL);
     lanepool_before_sql(session, session,
-                        is_setup ? 0 : LP_SQL_SESSION | LP_SQL_STICKY | LP_SQL_INSERT);
+                        pins ? LP_SQL_SESSION | LP_SQL_STICKY | LP_SQL_INSERT : 0);
     lanepool_session_forward(session, &method, result, 0, NULL);
     if (is_setup && Z_TYPE_P(result) == IS_TRUE) {
         array_init(&entry);

@@ -5,6 +5,8 @@
 
 #include <Zend/zend_exceptions.h>
 
+#include <poll.h>
+
 static lanepool_pdo_pool *pool_of(const lanepool_driver *driver)
 {
     return driver->extra;
@@ -205,6 +207,14 @@ static void wrap(lanepool_slot *slot, pdo_dbh_t *handle)
     handle->refcount++;
 }
 
+/* A server says nothing to an idle connection, except as it closes it. */
+static bool has_input(const lanepool_connection *connection)
+{
+    struct pollfd socket = {.fd = connection->descriptor, .events = POLLIN};
+
+    return poll(&socket, 1, 0) > 0;
+}
+
 static bool take_over(lanepool_template *template, lanepool_connection *connection)
 {
     zval login[2];
@@ -217,6 +227,10 @@ static bool take_over(lanepool_template *template, lanepool_connection *connecti
     if (!template->has_login ||
         memcmp(&template->login, &connection->login, sizeof template->login) != 0 ||
         !lanepool_attributes_restore(connection)) {
+        return false;
+    }
+    /* A new object starts with a live connection, as a plain PDO does. */
+    if (has_input(connection) && !answers(connection)) {
         return false;
     }
     /* At a request's end PDO does not always free its statements on the server. */
@@ -274,6 +288,7 @@ bool lanepool_connection_reset(const lanepool_template *template, lanepool_slot 
     }
     lanepool_setup_forget(connection);
     connection->is_changed = false;
+    connection->marks = 0;
     connection->has_foreign_ids = false;
     if (!run_init_sql(template, Z_OBJ(slot->value))) {
         /* A new connection will say why. */

@@ -55,6 +55,53 @@ void lanepool_pdo_error_info(pdo_dbh_t *handle, pdo_stmt_t *statement, zval *inf
     }
 }
 
+static bool is_syntax_error(lp_dialect dialect, const zval *info)
+{
+    const zval *message = zend_hash_index_find(Z_ARR_P(info), 2);
+
+    if (Z_TYPE_P(message) != IS_STRING || Z_STRLEN_P(message) == 0) {
+        return false;
+    }
+    const char *sqlstate = Z_STRVAL_P(zend_hash_index_find(Z_ARR_P(info), 0));
+    const char *text = Z_STRVAL_P(message);
+
+    /* Functions raise this state too, but only the parser ends by pointing into the text. */
+    if (dialect == LP_DIALECT_POSTGRES) {
+        return strcmp(sqlstate, "42601") == 0 && text[Z_STRLEN_P(message) - 1] == '^';
+    }
+    if (dialect == LP_DIALECT_MYSQL) {
+        return strcmp(sqlstate, "42000") == 0 &&
+               zval_get_long(zend_hash_index_find(Z_ARR_P(info), 1)) == 1064;
+    }
+    return strstr(text, "\": syntax error") || strstr(text, "unrecognized token: ") == text ||
+           strcmp(text, "incomplete input") == 0;
+}
+
+/* This does not know strings and comments, so it errs towards false. */
+static bool is_one_plain_statement(const zend_string *sql)
+{
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_";
+    const char *at = ZSTR_VAL(sql);
+
+    while (*at && *at != ';') {
+        size_t length = strspn(at, letters);
+
+        /* These run other statements, and the error may be a later one's. */
+        if (zend_binary_strcasecmp(at, length, ZEND_STRL("call")) == 0 ||
+            zend_binary_strcasecmp(at, length, ZEND_STRL("execute")) == 0) {
+            return false;
+        }
+        at += MAX(length, 1);
+    }
+    return at + strspn(at, "; \t\r\n") == ZSTR_VAL(sql) + ZSTR_LEN(sql);
+}
+
+bool lanepool_pdo_never_ran(lp_dialect dialect, const zend_string *sql, const zval *info)
+{
+    return Z_TYPE_P(info) == IS_ARRAY && is_syntax_error(dialect, info) &&
+           is_one_plain_statement(sql);
+}
+
 bool lanepool_pdo_error_is_fatal(lp_dialect dialect, const zval *info)
 {
     /* Shutdown, killed, idle too long, gone away, and lost during a query. */

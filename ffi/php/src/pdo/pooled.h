@@ -49,6 +49,7 @@ typedef struct lanepool_connection {
     bool is_unresettable; /* and a reset would not undo it */
     bool is_unkeepable;   /* the next template could not tell what this one did to it */
     bool has_statements;
+    uint64_t marks; /* the texts for which it counts as changed */
     uint32_t calls; /* in progress */
 
     /* Equal to a session's while nobody else has used either. */
@@ -135,6 +136,9 @@ void lanepool_pdo_error_info(pdo_dbh_t *handle, pdo_stmt_t *statement, zval *inf
 
 /* Whether that error says that the server has ended the session. */
 bool lanepool_pdo_error_is_fatal(lp_dialect dialect, const zval *info);
+
+/* Whether the server refused a text as a whole, so that none of it ran. */
+bool lanepool_pdo_never_ran(lp_dialect dialect, const zend_string *sql, const zval *info);
 
 /* ---- template.c ---- */
 
@@ -273,6 +277,10 @@ void lanepool_session_end_call(lanepool_session *session, uint64_t binding, cons
 void lanepool_before_sql(lanepool_session *session, lanepool_session *caller, uint32_t flags);
 void lanepool_after_sql(lanepool_session *session, lanepool_session *caller, uint32_t flags,
                         bool succeeded);
+
+/* Takes back the pin of a text that failed with `error_info`, if that was a mere typo. */
+void lanepool_forgive_typo(lanepool_session *session, const zend_string *sql, uint32_t flags,
+                           const zval *error_info);
 
 /* ---- setup.c ---- */
 

@@ -72,6 +72,18 @@ static bool run(const tracked *statement, INTERNAL_FUNCTION_PARAMETERS)
     return succeeded;
 }
 
+static void forgive_typo(const tracked *statement, pdo_stmt_t *inner)
+{
+    zval error_info;
+
+    if (is_bound(statement) && (statement->flags & LP_SQL_SESSION)) {
+        lanepool_pdo_error_info(inner->dbh, inner, &error_info);
+        lanepool_forgive_typo(statement->session, inner->query_string, statement->flags,
+                              &error_info);
+        zval_ptr_dtor(&error_info);
+    }
+}
+
 static void run_as_setup(const tracked *statement, INTERNAL_FUNCTION_PARAMETERS)
 {
     pdo_stmt_t *inner = Z_PDO_STMT_P(ZEND_THIS);
@@ -95,7 +107,20 @@ static void run_as_setup(const tracked *statement, INTERNAL_FUNCTION_PARAMETERS)
         lanepool_setup_add(session, &sql);
     } else {
         lanepool_before_sql(session, session, LP_SQL_SESSION);
+        forgive_typo(statement, inner);
     }
+}
+
+static bool has_state(const lanepool_session *session)
+{
+    return session->in_transaction || !Z_ISUNDEF(session->lost) ||
+           (session->slot && lanepool_session_connection(session)->is_changed);
+}
+
+static void refuse_other_task(void)
+{
+    lanepool_pdo_throw("25000", "The statement was prepared by another task, and one of the two "
+                                "has a transaction or session state: prepare it in this task");
 }
 
 /* It runs on its own connection, and so would be outside the caller's transaction, or inside
@@ -103,16 +128,25 @@ static void run_as_setup(const tracked *statement, INTERNAL_FUNCTION_PARAMETERS)
 static bool may_run_for(const tracked *statement, const lanepool_session *caller)
 {
     const lanepool_session *owner = statement->session;
-    const lanepool_connection *connection = lanepool_session_connection(owner);
 
-    if (caller != owner && (caller->in_transaction || !Z_ISUNDEF(caller->lost) ||
-                            owner->in_transaction || connection->is_changed)) {
-        lanepool_pdo_throw("25000",
-                           "The statement was prepared by another task, and one of the two "
-                           "has a transaction or session state: prepare it in this task");
+    if (caller != owner &&
+        (has_state(caller) || has_state(owner) || (statement->flags & LP_SQL_SESSION))) {
+        refuse_other_task();
         return false;
     }
     return true;
+}
+
+/* A transaction that another task began here would hold the owner's work, and not the caller's. */
+static void undo_transaction(lanepool_session *owner)
+{
+    if (!lanepool_connection_roll_back(lanepool_session_connection(owner))) {
+        lanepool_session_drop(owner);
+    }
+    owner->in_transaction = false;
+    if (!EG(exception)) {
+        refuse_other_task();
+    }
 }
 
 static void run_for(const tracked *statement, lanepool_session *caller,
@@ -125,6 +159,13 @@ static void run_for(const tracked *statement, lanepool_session *caller,
         lanepool_before_sql(statement->session, caller, statement->flags);
         bool succeeded = run(statement, INTERNAL_FUNCTION_PARAM_PASSTHRU);
         lanepool_after_sql(statement->session, caller, statement->flags, succeeded);
+        if (!succeeded) {
+            forgive_typo(statement, Z_PDO_STMT_P(ZEND_THIS));
+        }
+        if (caller != statement->session && is_bound(statement) &&
+            statement->session->in_transaction) {
+            undo_transaction(statement->session);
+        }
     }
 }
 
