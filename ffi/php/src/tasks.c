@@ -8,6 +8,7 @@
 #include <Zend/zend_closures.h>
 #include <Zend/zend_fibers.h>
 #include <Zend/zend_observer.h>
+#include <Zend/zend_weakrefs.h>
 
 /* Revolt keeps one in a FiberLocal, and drops it; a scheduler calls a closure of it. */
 typedef struct task_end {
@@ -132,6 +133,28 @@ static void watch_in_revolt(const lanepool_task *task)
     zval_ptr_dtor(&end);
 }
 
+/* No interrupt is served between dropping a suspended fiber and the next call, which may need a
+ * lock that the fiber's transaction holds. */
+static void on_fiber_freed(zval *unused)
+{
+    if (EG(active)) {
+        lanepool_tasks_finish();
+    }
+}
+
+static void watch_fiber_object(void)
+{
+    HashTable **fibers = &LANEPOOL_G(tasks).fibers;
+    zval nothing;
+
+    if (!*fibers) {
+        *fibers = emalloc(sizeof **fibers);
+        zend_hash_init(*fibers, 8, NULL, on_fiber_freed, false);
+    }
+    ZVAL_NULL(&nothing);
+    zend_weakrefs_hash_add(*fibers, &EG(active_fiber)->std, &nothing);
+}
+
 static lanepool_task *begin(void)
 {
     lanepool_tasks *tasks = &LANEPOOL_G(tasks);
@@ -148,6 +171,7 @@ static lanepool_task *begin(void)
 
     /* A fiber that is being unwound is about to end anyway. */
     if (EG(active_fiber) && !EG(exception)) {
+        watch_fiber_object();
         zend_fiber_switch_block();
         if (loop->scheduler == &lanepool_user_scheduler) {
             call_with_closure(loop->object, "ontaskend", task);
@@ -230,6 +254,10 @@ void lanepool_tasks_end_request(void)
     for (lanepool_link *link = tasks->ended.next, *next; link != &tasks->ended; link = next) {
         next = link->next;
         efree(link);
+    }
+    if (tasks->fibers) {
+        zend_hash_destroy(tasks->fibers);
+        efree(tasks->fibers);
     }
     zend_hash_destroy(tasks->running);
     efree(tasks->running);
