@@ -34,4 +34,6 @@ Async\CircuitBreaker
 Async\CircuitBreakerStrategy
 final Async\Pool
 final Lanepool\ThresholdStrategy
+final Lanepool\TaskEnd
+final Lanepool\PDO < PDO
 Countable, Async\CircuitBreaker

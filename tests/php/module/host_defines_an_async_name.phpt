@@ -30,6 +30,7 @@ Version => %s
 Engine ABI => 1
 OxPHP\Shared\Pool => enabled
 Async\Pool => left to the host, which defines Async\TimeoutException
+Lanepool\PDO => needs PDO, and our own Async\Pool
 
 Directive => Local Value => Master Value
 lanepool.dir => no value => no value

@@ -11,6 +11,7 @@ Version => %d.%d.%d
 Engine ABI => 1
 OxPHP\Shared\Pool => enabled
 Async\Pool => enabled
+Lanepool\PDO => enabled
 
 Directive => Local Value => Master Value
 lanepool.dir => no value => no value
