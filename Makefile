@@ -13,6 +13,7 @@ make test               lint, then run every suite:
   test-php-zts            the extension on a thread-safe debug PHP, built once (skipped without apt)
   test-threads            that PHP in a threaded host
   test-processes          one budget between php-fpm, the command line and C, on real databases
+  test-frameworks         the Laravel and Doctrine adapters (skipped without Debian's packages)
   test-instructions       instruction counts, against their baselines
   test-scripts            the dependency installer
 make lint               every formatter and linter:
@@ -32,7 +33,7 @@ export HELP
 COMMANDS := all demo lib ext bench bench-quick install install-lib install-ext record-abi \
     lint lint-rust lint-c lint-php lint-python lint-shell lint-java \
     test test-rust test-loom test-c test-php test-php-valgrind test-php85 test-scripts \
-    test-php-zts test-threads test-processes test-instructions
+    test-php-zts test-threads test-processes test-frameworks test-instructions
 
 PHP_CONFIG ?= php-config
 export PHP_CONFIG

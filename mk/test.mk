@@ -16,7 +16,7 @@ CLIENT_CFLAGS = -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror -Wno-unused-param
     $(patsubst -I%,-isystem %,$(shell $(PHP_CONFIG) --includes))
 
 SUITES := test-scripts test-rust test-loom test-c test-php test-php-valgrind test-php85 \
-    test-php-zts test-threads test-processes test-instructions
+    test-php-zts test-threads test-processes test-frameworks test-instructions
 
 .PHONY: test test-installed record-abi $(SUITES)
 
@@ -68,6 +68,9 @@ $(CLIENT): $(CLIENT_SOURCE) ffi/php/php_lanepool.h $(PHP_OUT)/lanepool.so
 
 test-processes: ext target/processes/member
 	PHP_CONFIG="$(PHP_CONFIG)" PHP_OUT="$(PHP_OUT)" tests/processes/run
+
+test-frameworks: ext
+	PHP_CONFIG="$(PHP_CONFIG)" PHP_OUT="$(PHP_OUT)" tests/frameworks/run
 
 target/processes/member: tests/processes/member.c $(HEADER) $(STATIC_LIB)
 	@mkdir -p $(@D)

@@ -1,0 +1,25 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Lanepool\Adapters\Doctrine;
+
+use Doctrine\DBAL\Driver\AbstractPostgreSQLDriver;
+use Doctrine\DBAL\Driver\PDO\Connection;
+use Doctrine\DBAL\Driver\PDO\PgSQL;
+use PDO;
+use SensitiveParameter;
+
+final class PostgresDriver extends AbstractPostgreSQLDriver
+{
+    /** @param array<string, mixed> $params */
+    public function connect(#[SensitiveParameter] array $params): Connection
+    {
+        $params['driverOptions'][PDO::PGSQL_ATTR_DISABLE_PREPARES] ??= true;
+        $connection = new Connection(Opener::open(new PgSQL\Driver(), $params));
+        if (isset($params['charset'])) {
+            $connection->exec("SET NAMES '" . str_replace("'", "''", $params['charset']) . "'");
+        }
+        return $connection;
+    }
+}

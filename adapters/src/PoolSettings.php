@@ -1,0 +1,73 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Lanepool\Adapters;
+
+use InvalidArgumentException;
+use Lanepool\PDO;
+use Lanepool\Scope;
+
+/**
+ * Turns the `pool` entry of a connection's configuration into PDO options.
+ *
+ * @internal
+ */
+final class PoolSettings
+{
+    private const NUMBERS = [
+        'min' => PDO::ATTR_POOL_MIN,
+        'max' => PDO::ATTR_POOL_MAX,
+        'timeout' => PDO::ATTR_POOL_TIMEOUT,
+        'idle_timeout' => PDO::ATTR_POOL_IDLE_TIMEOUT,
+        'max_lifetime' => PDO::ATTR_POOL_MAX_LIFETIME,
+        'healthcheck_interval' => PDO::ATTR_POOL_HEALTHCHECK_INTERVAL,
+    ];
+    private const ALL = self::NUMBERS + [
+        'name' => PDO::ATTR_POOL_NAME,
+        'scope' => PDO::ATTR_POOL_SCOPE,
+        'init_sql' => PDO::ATTR_POOL_INIT_SQL,
+        'credentials' => PDO::ATTR_POOL_CREDENTIALS,
+    ];
+
+    /**
+     * Values often come from the environment: a number may be text, and null means the default.
+     *
+     * @param array<string, mixed> $settings
+     * @return array<int, mixed>
+     */
+    public static function toOptions(array $settings): array
+    {
+        $options = [];
+        foreach ($settings as $key => $value) {
+            $option = self::ALL[$key] ?? throw new InvalidArgumentException(
+                "There is no pool setting '$key'. There are: " . implode(', ', array_keys(self::ALL)),
+            );
+            if ($value !== null) {
+                $options[$option] = match (true) {
+                    isset(self::NUMBERS[$key]) => self::number($key, $value),
+                    $key === 'scope' => self::scope($value),
+                    default => $value,
+                };
+            }
+        }
+        return $options;
+    }
+
+    private static function number(string $key, mixed $value): int
+    {
+        $number = is_string($value) && (string) (int) $value === $value ? (int) $value : $value;
+        return is_int($number)
+            ? $number
+            : throw new InvalidArgumentException("The pool setting '$key' must be a whole number");
+    }
+
+    private static function scope(mixed $value): Scope
+    {
+        return match ($value) {
+            'process', Scope::Process => Scope::Process,
+            'host', Scope::Host => Scope::Host,
+            default => throw new InvalidArgumentException("The pool setting 'scope' must be 'process' or 'host'"),
+        };
+    }
+}

@@ -1,0 +1,133 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Lanepool\Tests;
+
+use Doctrine\DBAL\Connection;
+use Doctrine\DBAL\Exception;
+use Doctrine\DBAL\Schema\Table;
+use DomainException;
+use Fiber;
+
+$open = function (Backend $backend, array $pool = []): Connection {
+    $backend->createItems();
+    return Frameworks::doctrine($backend->doctrine($pool));
+};
+$add = fn (Connection $db, string $name) => $db->insert('items', ['name' => $name]);
+$inUse = fn (Connection $db): int => $db->getNativeConnection()->getPool()->activeCount();
+
+return Backend::each(Backend::ALL, [
+    'a schema is created, migrated and dropped' => function (Backend $backend) use ($add): void {
+        $db = Frameworks::doctrine($backend->doctrine());
+        $manager = $db->createSchemaManager();
+        $table = new Table('items');
+        $table->addColumn('name', 'string', ['length' => 20]);
+        $manager->createTable($table);
+        $add($db, 'a');
+        $schema = $manager->introspectSchema();
+        $schema->getTable('items')->addUniqueIndex(['name'])->addColumn('note', 'text', ['notnull' => false]);
+        $manager->migrateSchema($schema);
+        Check::same([['name' => 'a', 'note' => null]], $db->fetchAllAssociative('SELECT * FROM items'), 'the rows');
+        Frameworks::thrown(Exception\UniqueConstraintViolationException::class, fn () => $add($db, 'a'));
+        $manager->dropTable('items');
+        Check::same([], $manager->listTableNames(), 'the tables');
+    },
+
+    'transactions nest' => function (Backend $backend) use ($open, $add, $inUse): void {
+        $db = $open($backend);
+        $db->setNestTransactionsWithSavepoints(true);
+        $db->transactional(function () use ($backend, $db, $add, $inUse): void {
+            $add($db, 'a');
+            Frameworks::thrown(DomainException::class, fn () => $db->transactional(function () use ($db, $add): void {
+                $add($db, 'undone');
+                throw new DomainException();
+            }));
+            $db->transactional(fn () => $add($db, 'b'));
+            Check::same([[], 1], [$backend->names(), $inUse($db)], 'before the commit');
+        });
+        Check::same([['a', 'b'], 0], [$backend->names(), $inUse($db)], 'after it');
+    },
+
+    'insert ids are right' => function (Backend $backend) use ($open, $add): void {
+        $db = $open($backend);
+        $add($db, 'a');
+        (new Fiber(function () use ($db, $add): void {
+            $add($db, 'b');
+            Check::same('2', $db->lastInsertId(), "the fiber's id");
+        }))->start();
+        Check::same('1', $db->lastInsertId(), "the main flow's id");
+    },
+
+    'ordinary queries pin nothing' => function (Backend $backend) use ($open, $add, $inUse): void {
+        $db = $open($backend);
+        $queries = [
+            'insert' => fn () => [$add($db, 'a'), $db->lastInsertId()],
+            'update' => fn () => $db->update('items', ['stock' => 2], ['name' => 'a']),
+            'builder' => fn () => $db->createQueryBuilder()->select('*')->from('items')->setMaxResults(1)->fetchOne(),
+            'iterate' => fn () => iterator_to_array($db->iterateAssociative('SELECT * FROM items')),
+            'delete' => fn () => $db->delete('items', ['id' => 1]),
+            'quote' => fn () => $db->quote("it's"),
+            'introspection' => fn () => $db->createSchemaManager()->introspectTable('items'),
+        ];
+        foreach ($queries as $name => $query) {
+            $query();
+            Check::same(0, $inUse($db), "connections in use after $name");
+        }
+    },
+
+    "a pool timeout is DBAL's exception" => function (Backend $backend) use ($open): void {
+        $db = $open($backend, ['max' => 1, 'timeout' => 20]);
+        $held = $db->executeQuery('SELECT 1');
+        $other = new Fiber(fn () => $db->fetchOne('SELECT 1'));
+        $thrown = Frameworks::thrown(Exception\DriverException::class, $other->start(...));
+        Check::same('HYT00', $thrown->getSQLState(), 'the SQLSTATE');
+    },
+]) + Backend::each(['sqlite'], [
+    "every connection has DBAL's functions" => function (Backend $backend) use ($open): void {
+        $db = $open($backend);
+        $held = $db->executeQuery('SELECT 1');
+        (new Fiber(fn () => Check::same(2, $db->fetchOne("SELECT locate('ab', 'b')"), 'locate()')))->start();
+    },
+]) + Backend::each(Backend::SERVERS, [
+    'a killed backend fails one query' => function (Backend $backend) use ($open, $add): void {
+        $db = $open($backend, ['max' => 1, 'timeout' => 5000]);
+        $backend->kill($db->fetchOne($backend->whoAmI()));
+        Frameworks::thrown(Exception\DriverException::class, fn () => $add($db, 'lost'));
+        $add($db, 'a');
+        Check::same(['a'], $backend->names(), 'the rows');
+    },
+
+    'a killed transaction commits nothing' => function (Backend $backend) use ($open, $add): void {
+        $db = $open($backend, ['max' => 1, 'timeout' => 5000]);
+        $doomed = function () use ($backend, $db, $add): void {
+            $add($db, 'before');
+            $backend->kill($db->fetchOne($backend->whoAmI()));
+            $add($db, 'after');
+        };
+        Frameworks::thrown(Exception::class, fn () => $db->transactional($doomed));
+        $db->transactional(fn () => $add($db, 'a'));
+        Check::same(['a'], $backend->names(), 'the rows');
+    },
+
+    "a wrong password is DBAL's exception" => function (Backend $backend): void {
+        $db = Frameworks::doctrine(['password' => 'wrong', 'charset' => null] + $backend->doctrine());
+        Frameworks::thrown(Exception\ConnectionException::class, $db->getDatabasePlatform(...));
+    },
+
+    'clones give fibers their own transactions' => function (Backend $backend) use ($open, $add): void {
+        $db = $open($backend);
+        $db->getNativeConnection();
+        $work = function (Connection $own, string $name, string $end) use ($add): void {
+            $own->beginTransaction();
+            $add($own, $name);
+            Fiber::suspend();
+            $own->$end();
+        };
+        ($first = new Fiber($work))->start(clone $db, 'kept', 'commit');
+        ($second = new Fiber($work))->start(clone $db, 'undone', 'rollBack');
+        $first->resume();
+        $second->resume();
+        Check::same(['kept'], $backend->names(), 'the rows');
+    },
+]);

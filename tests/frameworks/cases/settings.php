@@ -1,0 +1,31 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Lanepool\Tests;
+
+use InvalidArgumentException;
+use Lanepool\Adapters\PoolSettings;
+use Lanepool\PDO;
+use Lanepool\Scope;
+
+return [
+    'text from the environment is understood' => function (): void {
+        $options = PoolSettings::toOptions(['max' => '8', 'min' => null, 'scope' => 'host']);
+        Check::that($options === [PDO::ATTR_POOL_MAX => 8, PDO::ATTR_POOL_SCOPE => Scope::Host], 'other options');
+    },
+
+    'a mistake is refused by name' => function (): void {
+        foreach (['maximum' => 8, 'timeout' => '5s', 'max' => true, 'scope' => 'world'] as $key => $value) {
+            $convert = fn () => PoolSettings::toOptions([$key => $value]);
+            Check::contains("'$key'", Frameworks::thrown(InvalidArgumentException::class, $convert)->getMessage());
+        }
+    },
+
+    'the documentation shows the tested examples' => function (): void {
+        foreach (['laravel', 'doctrine'] as $name) {
+            $entries = explode('return ', file_get_contents(__DIR__ . "/../examples/$name.php"))[1];
+            Check::contains(rtrim($entries, ";\n"), file_get_contents(__DIR__ . '/../frameworks.md'));
+        }
+    },
+];

@@ -1,0 +1,21 @@
+<?php
+
+declare(strict_types=1);
+
+use Illuminate\Database\Migrations\Migration;
+use Illuminate\Database\Schema\Blueprint;
+use Illuminate\Support\Facades\Schema;
+
+// Laravel renames through Doctrine DBAL, on the same PDO.
+return new class extends Migration {
+    public function up(): void
+    {
+        Schema::table('items', fn (Blueprint $table) => $table->text('remark')->nullable());
+        Schema::table('items', fn (Blueprint $table) => $table->renameColumn('remark', 'note'));
+    }
+
+    public function down(): void
+    {
+        Schema::table('items', fn (Blueprint $table) => $table->dropColumn('note'));
+    }
+};
