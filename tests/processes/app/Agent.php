@@ -124,6 +124,26 @@ final class Agent
         return $pid;
     }
 
+    /**
+     * @param array<string, mixed> $site
+     * @param list<string|list<mixed>> $steps
+     * @return list<mixed>
+     */
+    public function visit(array $site, array $steps): array
+    {
+        return (new Site(...$site))->run($steps);
+    }
+
+    /**
+     * @param array<string, mixed> $account
+     * @return array<string, int>
+     */
+    public function bank(array $account, int $seed, ?string $sessionId): array
+    {
+        require_once __DIR__ . '/../FiberLoop.php';
+        return (new Bank($account, $seed, $sessionId))->run();
+    }
+
     private static function hasCommand(): bool
     {
         [$streams, $none] = [[STDIN], null];

@@ -7,11 +7,15 @@ namespace Lanepool\Tests;
 // The job has `pool`, a Tenant's arguments. The request may also keep its lease for `holdMs`, keep
 // it until the gate `holdUntil` opens, or sleep with an idle resource until `idleUntil` does. With
 // `ending` it replies while it has the lease, and then ends in that way. `presence` is a folder
-// for Presence.
+// for Presence. A job with `site` is a Site's instead.
 
 require __DIR__ . '/../support/autoload.php';
 
 $job = json_decode($_SERVER['JOB'], true);
+if (isset($job['site'])) {
+    Site::serve(...$job);
+    return;
+}
 $presence = isset($job['presence']) ? Presence::show($job['presence']) : null;
 if (isset($job['ending'])) {
     $tenant = new Tenant(...$job['pool']);

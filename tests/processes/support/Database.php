@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace Lanepool\Tests;
 
 use PDO;
+use PDOException;
 
 /** A server that tests/php/servers has started, as its administrator sees it. */
 abstract class Database
@@ -59,6 +60,50 @@ abstract class Database
         Check::eventually(0, fn () => $this->countSessions(self::PREFIX . '%', false), 'sessions of earlier tests');
         return $this;
     }
+
+    /** Makes a table that every account may use, and returns its name. */
+    public function table(string $columns): string
+    {
+        $name = 't' . bin2hex(random_bytes(6));
+        $this->admin->exec("CREATE TABLE $name ($columns)");
+        if ($this instanceof Postgres) {
+            $this->admin->exec("GRANT ALL ON $name TO PUBLIC");
+        }
+        return $name;
+    }
+
+    public function rows(string $table): int
+    {
+        return $this->number("SELECT COUNT(*) FROM $table");
+    }
+
+    /** Ends a session, and waits until it has gone. */
+    public function kill(int $session): void
+    {
+        $this->end($session);
+        Check::eventually(0, fn (): int => $this->lastStatement($session), "the statement of session $session");
+    }
+
+    /** Returns the server once it is back. This object is of no use afterwards. */
+    public function restart(): static
+    {
+        $keeper = (int) getenv('LANEPOOL_' . strtoupper(static::DRIVER) . '_KEEPER');
+        Check::that($keeper > 0 && posix_kill($keeper, SIGUSR1), 'the server has no keeper');
+        $succeeds = function (callable $action): bool {
+            try {
+                return (bool) @$action();
+            } catch (PDOException) {
+                usleep(20_000);
+                return false;
+            }
+        };
+        Check::eventually(false, fn () => $succeeds(fn () => $this->number('SELECT 1')), 'the old server answers');
+        Check::eventually(true, fn () => $succeeds(fn () => new static()), 'the new server answers');
+        return new static();
+    }
+
+    /** A number that changes with each statement of a session, or 0 if there is no such session. */
+    abstract public function lastStatement(int $session): int;
 
     /** How many clients have gone without the protocol's goodbye. */
     abstract public function aborted(): int;

@@ -10,6 +10,11 @@ final class MariaDb extends Database
 {
     protected const DRIVER = 'mysql';
 
+    public function lastStatement(int $session): int
+    {
+        return $this->number("SELECT query_id + 1 FROM information_schema.processlist WHERE id = $session");
+    }
+
     public function aborted(): int
     {
         return $this->number("SHOW GLOBAL STATUS LIKE 'Aborted_clients'", 1);

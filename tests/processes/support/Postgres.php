@@ -8,6 +8,12 @@ final class Postgres extends Database
 {
     protected const DRIVER = 'pgsql';
 
+    public function lastStatement(int $session): int
+    {
+        $microseconds = '(EXTRACT(EPOCH FROM COALESCE(query_start, backend_start)) * 1000000)::bigint';
+        return $this->number("SELECT $microseconds FROM pg_stat_activity WHERE pid = $session");
+    }
+
     public function aborted(): int
     {
         return $this->number('SELECT SUM(sessions_abandoned) FROM pg_stat_database');
