@@ -41,7 +41,7 @@ typedef struct lanepool_loop {
 
 typedef struct lanepool_tasks {
     HashTable *running; /* by fiber, or NULL */
-    HashTable *fibers; /* a weak set of those that have had a task */
+    HashTable *fibers;  /* a weak set of those that have had a task */
     lanepool_link ended;
     zval fiber_local;
 } lanepool_tasks;

@@ -188,6 +188,11 @@ static lanepool_task *begin(void)
     return task;
 }
 
+lanepool_task *lanepool_task_if_begun(void)
+{
+    return find(EG(current_fiber_context));
+}
+
 lanepool_task *lanepool_task_current(void)
 {
     lanepool_task *task = find(EG(current_fiber_context));

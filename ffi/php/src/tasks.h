@@ -25,6 +25,9 @@ void lanepool_tasks_end_request(void);
 /* The running task. The first call in one may run PHP code, and give NULL with an exception. */
 lanepool_task *lanepool_task_current(void);
 
+/* The same, but NULL where none has begun. */
+lanepool_task *lanepool_task_if_begun(void);
+
 /* Ends the members of the tasks that have ended. An interrupt does so soon after each. */
 void lanepool_tasks_finish_slow(void);
 

@@ -38,7 +38,7 @@ static void statement_free(zend_object *object)
 
 void lanepool_statement_track(lanepool_session *session, zend_object *object, uint32_t flags)
 {
-    if (!session->slot) {
+    if (!session->slot || object->handlers->free_obj == statement_free) {
         return;
     }
     tracked *statement = emalloc(sizeof *statement);
@@ -169,8 +169,33 @@ static void run_for(const tracked *statement, lanepool_session *caller,
     }
 }
 
+/* A subclass's constructor may execute it before prepare() has returned. */
+static void track_early(zend_object *object)
+{
+    const pdo_stmt_t *inner = php_pdo_stmt_fetch_object(object);
+    const lanepool_task *task = lanepool_task_if_begun();
+
+    if (!task) {
+        return;
+    }
+    for (lanepool_link *it = task->members.next; it != &task->members; it = it->next) {
+        lanepool_session *session = (lanepool_session *)it;
+
+        if (session->slot && lanepool_session_connection(session)->handle == inner->dbh) {
+            lanepool_statement_track(session, object,
+                                     lp_sql_scan(session->template->dialect,
+                                                 ZSTR_VAL(inner->query_string),
+                                                 ZSTR_LEN(inner->query_string)));
+        }
+    }
+}
+
 static ZEND_NAMED_FUNCTION(execute)
 {
+    if (UNEXPECTED(Z_OBJCE_P(ZEND_THIS) != lanepool_pdo.statement) &&
+        Z_OBJ_HT_P(ZEND_THIS)->free_obj != statement_free) {
+        track_early(Z_OBJ_P(ZEND_THIS));
+    }
     const zend_object_handlers *handlers = Z_OBJ_HT_P(ZEND_THIS);
 
     if (EXPECTED(handlers->free_obj != statement_free)) {
