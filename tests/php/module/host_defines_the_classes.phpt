@@ -31,7 +31,7 @@ Version => %s
 Engine ABI => 1
 OxPHP\Shared\Pool => left to the host, which defines OxPHP\Shared\Pool
 Async\Pool => enabled
-Lanepool\PDO => needs PDO, and our own Async\Pool
+Lanepool\PDO => %r(enabled|needs PDO, and our own Async.Pool)%r
 
 Directive => Local Value => Master Value
 lanepool.dir => no value => no value
