@@ -41,7 +41,9 @@ onEach(function (PDO $plain, string $t): void {
 
     if (driver() === 'sqlite') {
         $db = pooled(max: 1);
-        @$db->sqliteCreateFunction('nested', fn () => count(values($db)));
+        // The collector does not look inside the PDO, so a strong reference would last the request.
+        $weak = WeakReference::create($db);
+        @$db->sqliteCreateFunction('nested', fn () => count(values($weak->get())));
         @$db->sqliteCreateFunction('pause', fn () => Fiber::suspend());
         same(one($db, 'SELECT nested()'), 1);
         task(fn () => [$db->beginTransaction(), insert($db, 'abandoned'), one($db, 'SELECT pause()')]);
