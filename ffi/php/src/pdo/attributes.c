@@ -43,7 +43,7 @@ void lanepool_attribute_get_pdos(lanepool_template *template, zval *attribute, z
 
 void lanepool_attribute_set_pdos(lanepool_template *template, zval arguments[2], zval *result)
 {
-    zval stringify;
+    zval stringify = {0};
 
     call_parent(template, "setattribute", result, 2, arguments);
     if (Z_LVAL(arguments[0]) == PDO_ATTR_STRINGIFY_FETCHES) {

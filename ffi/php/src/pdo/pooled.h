@@ -304,7 +304,7 @@ void lanepool_setup_forget(lanepool_connection *connection);
 void lanepool_statements_register(void);
 
 /* Has a new statement pin the session's connection. */
-void lanepool_statement_track(lanepool_session *session, zend_object *statement, uint32_t flags);
+void lanepool_statement_track(lanepool_session *session, zend_object *object, uint32_t flags);
 
 /* exec(), which a set-up statement may need in its own place. In class.c. */
 void lanepool_session_exec(lanepool_session *session, zval *sql, zval *result);
