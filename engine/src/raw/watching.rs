@@ -77,7 +77,8 @@ impl Core {
         let mut own = self.slots.iter().map(|slot| slot.state()).filter(|it| it.lane() == mine);
         own.try_fold(waits.count() as u32, |held, state| match state.kind() {
             Kind::Idle | Kind::Doomed => None,
-            Kind::Revoked => Some(held),
+            // A new record names lane 0.
+            Kind::Vacant | Kind::Revoked => Some(held),
             _ => Some(held + 1),
         })
     }
