@@ -41,10 +41,11 @@ if test "$PHP_LANEPOOL" != "no"; then
       src/handle.c src/hooks.c src/label.c src/leak.c src/lookup.c src/loop.c
       src/module.c src/options.c src/owner.c src/pdo.c src/pdo/attributes.c
       src/pdo/calls.c src/pdo/class.c src/pdo/connection.c src/pdo/errors.c
-      src/pdo/kept.c src/pdo/options.c src/pdo/session.c src/pdo/setup.c
-      src/pdo/statement.c src/pdo/template.c src/pool.c src/registry.c src/revolt.c
-      src/scheduler.c src/scope.c src/shield.c src/shutdown.c src/stats.c src/steps.c
-      src/tasks.c src/threshold.c src/waiting.c]),
+      src/pdo/kept.c src/pdo/options.c src/pdo/queries.c src/pdo/session.c
+      src/pdo/settings.c src/pdo/setup.c src/pdo/statement.c src/pdo/template.c
+      src/pdo/transactions.c src/pool.c src/registry.c src/revolt.c src/scheduler.c
+      src/scope.c src/shield.c src/shutdown.c src/stats.c src/steps.c src/tasks.c
+      src/threshold.c src/waiting.c]),
     [$ext_shared],,
     [-fvisibility=hidden -fno-plt -fno-strict-aliasing -DZEND_ENABLE_STATIC_TSRMLS_CACHE=1])
   PHP_INSTALL_HEADERS([ext/lanepool], [php_lanepool.h])

@@ -306,7 +306,17 @@ void lanepool_statements_register(void);
 /* Has a new statement pin the session's connection. */
 void lanepool_statement_track(lanepool_session *session, zend_object *object, uint32_t flags);
 
-/* exec(), which a set-up statement may need in its own place. In class.c. */
+/* ---- class.c, transactions.c, queries.c ---- */
+
+/* lanepool_session_enter() for a method's object. */
+lanepool_session *lanepool_enter(const zval *object);
+void lanepool_clear_error(lanepool_session *session);
+
+/* Says whether there was a transaction whose connection was lost. */
+bool lanepool_end_lost_transaction(lanepool_session *session);
+void lanepool_refuse_commit(void);
+
+/* exec(), which a set-up statement may need in its own place. */
 void lanepool_session_exec(lanepool_session *session, zval *sql, zval *result);
 
 #endif

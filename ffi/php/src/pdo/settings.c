@@ -1,0 +1,101 @@
+/* Lanepool\PDO's getAttribute() and setAttribute(). */
+#include "pooled.h"
+
+/* Says whether the template knows the answer. */
+static bool get_known(lanepool_template *template, zval *attribute, zval *result)
+{
+    zend_long id = Z_LVAL_P(attribute);
+    const char *dsn = ZSTR_VAL(template->dsn);
+
+    if (lanepool_attribute_is_pdos(id)) {
+        lanepool_attribute_get_pdos(template, attribute, result);
+    } else if (id == PDO_ATTR_DRIVER_NAME) {
+        ZVAL_STRINGL(result, dsn, strcspn(dsn, ":"));
+    } else if (id == PDO_ATTR_PERSISTENT) {
+        ZVAL_FALSE(result);
+    } else if (id == PDO_ATTR_SERVER_VERSION && !Z_ISUNDEF(template->server_version)) {
+        ZVAL_COPY(result, &template->server_version);
+    } else if (id >= LANEPOOL_ATTR_MIN && id < LANEPOOL_ATTR_END) {
+        const zval *value = zend_hash_index_find(template->pool_options, (zend_ulong)id);
+        ZVAL_COPY(result, value ? value : &EG(uninitialized_zval));
+    } else {
+        return false;
+    }
+    return true;
+}
+
+ZEND_METHOD(Lanepool_PDO, getAttribute)
+{
+    static const lanepool_method method = {.name = "getattribute"};
+    zend_long id;
+    zval attribute;
+
+    ZEND_PARSE_PARAMETERS_START(1, 1)
+        Z_PARAM_LONG(id)
+    ZEND_PARSE_PARAMETERS_END();
+
+    lanepool_session *session = lanepool_enter(ZEND_THIS);
+    if (!session) {
+        RETURN_THROWS();
+    }
+    lanepool_template *template = session->template;
+    ZVAL_LONG(&attribute, id);
+    if (get_known(template, &attribute, return_value)) {
+        lanepool_clear_error(session);
+    } else if (lanepool_session_connect(session, false) &&
+               lanepool_session_forward(session, &method, return_value, 1, &attribute) &&
+               id == PDO_ATTR_SERVER_VERSION && Z_ISUNDEF(template->server_version)) {
+        ZVAL_COPY(&template->server_version, return_value);
+    }
+    lanepool_session_leave(session);
+}
+
+static void set_drivers(lanepool_session *session, zval arguments[2], zval *result)
+{
+    static const lanepool_method method = {.name = "setattribute"};
+    lanepool_template *template = session->template;
+    zend_long id = Z_LVAL(arguments[0]);
+
+    /* The usual one, which these drivers never refuse. */
+    if (id == PDO_ATTR_EMULATE_PREPARES && template->dialect != LP_DIALECT_SQLITE &&
+        Z_TYPE(arguments[1]) >= IS_FALSE && Z_TYPE(arguments[1]) <= IS_LONG) {
+        lanepool_clear_error(session);
+        ZVAL_TRUE(result);
+    } else if (lanepool_session_connect(session, false)) {
+        if (session->slot) {
+            lanepool_attribute_remember(lanepool_session_connection(session), id);
+        }
+        lanepool_session_forward(session, &method, result, 2, arguments);
+    }
+    if (Z_TYPE_P(result) == IS_TRUE) {
+        lanepool_attribute_record(template, id, &arguments[1]);
+    }
+}
+
+ZEND_METHOD(Lanepool_PDO, setAttribute)
+{
+    zend_long id;
+    zval *value;
+    zval arguments[2];
+
+    ZEND_PARSE_PARAMETERS_START(2, 2)
+        Z_PARAM_LONG(id)
+        Z_PARAM_ZVAL(value)
+    ZEND_PARSE_PARAMETERS_END();
+
+    lanepool_session *session = lanepool_enter(ZEND_THIS);
+    if (!session) {
+        RETURN_THROWS();
+    }
+    ZVAL_LONG(&arguments[0], id);
+    ZVAL_COPY_VALUE(&arguments[1], value);
+    if (id >= LANEPOOL_ATTR_MIN && id < LANEPOOL_ATTR_END) {
+        zend_argument_value_error(1, "is a pool option, which only the constructor takes");
+    } else if (lanepool_attribute_is_pdos(id)) {
+        lanepool_clear_error(session);
+        lanepool_attribute_set_pdos(session->template, arguments, return_value);
+    } else {
+        set_drivers(session, arguments, return_value);
+    }
+    lanepool_session_leave(session);
+}

@@ -1,0 +1,96 @@
+/* Lanepool\PDO's methods for transactions. */
+#include "pooled.h"
+
+#include <Zend/zend_exceptions.h>
+
+bool lanepool_end_lost_transaction(lanepool_session *session)
+{
+    zval lost;
+
+    ZVAL_COPY_VALUE(&lost, &session->lost);
+    ZVAL_UNDEF(&session->lost);
+    zval_ptr_dtor(&lost);
+    return !Z_ISUNDEF(lost);
+}
+
+void lanepool_refuse_commit(void)
+{
+    lanepool_pdo_throw("08006", "The transaction was rolled back, as its connection broke");
+}
+
+static void control_transaction(lanepool_session *session, const char *name, zval *result)
+{
+    const lanepool_method method = {.name = name, .keeps_last_error = true};
+
+    lanepool_after_sql(session, session, 0,
+                       lanepool_session_forward(session, &method, result, 0, NULL));
+}
+
+ZEND_METHOD(Lanepool_PDO, beginTransaction)
+{
+    ZEND_PARSE_PARAMETERS_NONE();
+    lanepool_session *session = lanepool_enter(ZEND_THIS);
+    if (!session) {
+        RETURN_THROWS();
+    }
+    lanepool_is_setup(session, 0);
+    if (!Z_ISUNDEF(session->lost)) {
+        zend_throw_exception(lanepool_pdo.exception, "There is already an active transaction", 0);
+    } else if (lanepool_session_connect(session, true)) {
+        control_transaction(session, "begintransaction", return_value);
+    }
+    lanepool_session_leave(session);
+}
+
+static void end_transaction(const zval *object, bool commits, zval *return_value)
+{
+    lanepool_session *session = lanepool_enter(object);
+
+    if (!session) {
+        RETURN_THROWS();
+    }
+    if (lanepool_end_lost_transaction(session)) {
+        if (commits) {
+            lanepool_refuse_commit();
+        }
+        RETVAL_TRUE;
+    } else if (session->slot) {
+        control_transaction(session, commits ? "commit" : "rollback", return_value);
+        /* In any error mode: nobody must take that for a commit. */
+        if (lanepool_end_lost_transaction(session) && commits && !EG(exception)) {
+            lanepool_pdo_throw("08007",
+                               "The connection broke, and the transaction may not be committed");
+        }
+    } else {
+        zend_throw_exception(lanepool_pdo.exception, "There is no active transaction", 0);
+    }
+    lanepool_session_leave(session);
+}
+
+ZEND_METHOD(Lanepool_PDO, commit)
+{
+    ZEND_PARSE_PARAMETERS_NONE();
+    end_transaction(ZEND_THIS, true, return_value);
+}
+
+ZEND_METHOD(Lanepool_PDO, rollBack)
+{
+    ZEND_PARSE_PARAMETERS_NONE();
+    end_transaction(ZEND_THIS, false, return_value);
+}
+
+ZEND_METHOD(Lanepool_PDO, inTransaction)
+{
+    static const lanepool_method method = {.name = "intransaction", .keeps_last_error = true};
+
+    ZEND_PARSE_PARAMETERS_NONE();
+    lanepool_session *session = lanepool_enter(ZEND_THIS);
+    if (!session) {
+        RETURN_THROWS();
+    }
+    RETVAL_BOOL(!Z_ISUNDEF(session->lost));
+    if (session->slot) {
+        lanepool_session_forward(session, &method, return_value, 0, NULL);
+    }
+    lanepool_session_leave(session);
+}
