@@ -198,10 +198,11 @@ void lanepool_drivers_end_worker(lanepool_driver *driver)
     while (driver) {
         lanepool_driver *next = driver->next;
 
-        while (driver->slots) {
+        for (lanepool_slot *slot = driver->slots, *after; slot; slot = after) {
+            after = slot->next;
             /* PHP has closed the persistent handles already. */
-            driver->slots->inherited = true;
-            lanepool_slot_free(driver, driver->slots);
+            slot->inherited = true;
+            lanepool_slot_free(driver, slot);
         }
         lp_pool_close(driver->engine);
         lp_pool_leave(driver->engine);
