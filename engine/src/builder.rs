@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::os::fd::RawFd;
+use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,8 +10,8 @@ use std::time::Duration;
 use crate::raw::{Core, Test};
 use crate::recipe::{Boxing, Check, Create, Recipe};
 use crate::{
-    Async, BoxError, BoxFuture, BuildError, Config, HangUp, LeakReport, ManualClock, Pinned, Pool,
-    Portable, Scope, Strategy, StrategyKind, Threshold, driver,
+    Async, BoxError, BoxFuture, BuildError, Config, Facts, HangUp, LeakReport, ManualClock, Pinned,
+    Pool, Portable, Scope, Strategy, StrategyKind, Threshold, Unmoved, driver,
 };
 
 /// A pool's settings. It ends in [`portable`](Self::portable) or [`pinned`](Self::pinned), or with
@@ -156,12 +156,32 @@ impl<T: 'static, F> Builder<T, F> {
     }
 
     /// Shares one budget, queue, breaker, id and set of statistics with the other pools of this
-    /// name and scope, but never a resource. The limit is the smallest `max_size` among those that
+    /// name and scope, but no resource. The limit is the smallest `max_size` among those that
     /// are open, and at most [`MAX_SHARED`](crate::MAX_SHARED). A name is any bytes.
     pub fn shared(mut self, name: impl AsRef<[u8]>, scope: Scope) -> Self {
         self.config.name = Some(name.as_ref().into());
         self.config.scope = scope;
         self
+    }
+
+    /// Has idle connections move to the other members of a host-scope pool, with their permits.
+    ///
+    /// `pack` runs as a resource goes idle, and gives the facts of a connection that may move. While
+    /// it is idle, and if it is dropped so, the resource has `/dev/null` in its socket's place.
+    /// `adopt` checks the facts of a connection that has arrived, and makes a resource around it. If
+    /// either declines, the connection is closed when its permit is needed, and the waiter connects.
+    pub fn moving(
+        mut self,
+        pack: impl Fn(&mut T) -> Result<Facts, Unmoved> + Send + Sync + 'static,
+        adopt: impl Fn(OwnedFd, &[u8]) -> Result<T, Unmoved> + Send + Sync + 'static,
+    ) -> Self
+    where
+        T: AsRawFd,
+    {
+        self.config.moving = true;
+        self.recipe.pack = Some(Box::new(pack));
+        self.recipe.adopt = Some(Box::new(adopt));
+        self.descriptor(T::as_raw_fd)
     }
 
     /// Where host scope keeps its files: an absolute path, whose last part is made if need be.

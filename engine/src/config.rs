@@ -46,6 +46,9 @@ pub struct Config {
     pub folder: Option<PathBuf>,
     /// For the descriptors that [`Hooks`](crate::driver::Hooks) give.
     pub hang_up: HangUp,
+    /// Whether the caller wants [`Step::Pack`](crate::raw::Step::Pack) and
+    /// [`Step::Adopt`](crate::raw::Step::Adopt).
+    pub moving: bool,
 }
 
 impl Default for Config {
@@ -71,6 +74,7 @@ impl Default for Config {
             scope: Scope::Process,
             folder: None,
             hang_up: HangUp::default(),
+            moving: false,
         }
     }
 }
@@ -100,6 +104,7 @@ impl Config {
             (!self.upkeep_task || self.portable, c"upkeep_task needs a portable pool"),
             (self.name.as_ref().is_none_or(|name| !name.is_empty()), c"name must not be empty"),
             (self.name.is_some() || self.scope == Scope::Process, c"host scope needs a name"),
+            (!self.moving || self.scope == Scope::Host, c"moving connections needs host scope"),
             (self.name.is_none() || self.clock.is_none(), c"a named pool needs the real clock"),
         ])?;
         self.strategy.check()
@@ -119,7 +124,11 @@ impl Config {
 
     /// Whether a setting keeps every call off the hit path.
     pub(crate) fn watches_each_call(&self) -> bool {
-        self.validate || self.reset || self.max_lifetime.is_some() || self.leak_threshold.is_some()
+        self.validate
+            || self.reset
+            || self.max_lifetime.is_some()
+            || self.leak_threshold.is_some()
+            || self.moving
     }
 }
 

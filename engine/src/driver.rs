@@ -3,7 +3,7 @@
 //! [`Pool`](crate::Pool) and the callback form of the C ABI are both thin layers over it.
 
 use std::ops::ControlFlow::{self, Break, Continue};
-use std::os::fd::RawFd;
+use std::os::fd::{OwnedFd, RawFd};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::task::{Poll, Waker};
@@ -14,7 +14,7 @@ use crate::raw::{
     self, Connection, Core, Drained, Here, Leak, Lease, Op, Refusal, Reply, Resource, Returned,
     Step, Test, Wait, worker,
 };
-use crate::{BoxError, BreakerState, Outcome};
+use crate::{BoxError, BreakerState, Facts, Outcome, Unmoved};
 
 /// A pool's callbacks. A panic in one goes no further, and counts as its failure.
 pub trait Hooks: Send + Sync {
@@ -43,6 +43,15 @@ pub trait Hooks: Send + Sync {
     /// # Safety
     /// As for [`test`](Self::test).
     unsafe fn descriptor(&self, resource: Resource) -> Option<RawFd>;
+
+    /// The facts of a connection that may move, in a [moving](crate::Config::moving) pool.
+    ///
+    /// # Safety
+    /// As for [`test`](Self::test).
+    unsafe fn pack(&self, resource: Resource) -> Result<Facts, Unmoved>;
+
+    /// Makes a resource around a connection that has arrived.
+    fn adopt(&self, socket: OwnedFd, facts: &Facts) -> Result<Resource, Unmoved>;
 
     /// Reports a lease that is held too long.
     fn leak(&self, leak: Leak);
@@ -113,6 +122,16 @@ impl<'a> Running<'a> {
                 Step::Test(test, resource) => {
                     contain(|| hooks.test(test, resource)).unwrap_or(false)
                 }
+                Step::Pack(resource) => {
+                    return match contain(|| hooks.pack(resource)).unwrap_or(Err(Unmoved::Session)) {
+                        Ok(facts) => core.pack(&mut self.op, &facts),
+                        Err(reason) => self.resume(Reply::Declined(reason)),
+                    };
+                }
+                Step::Adopt => {
+                    let reply = self.adopt().map_or_else(Reply::Declined, |it| self.made(it));
+                    return self.resume(reply);
+                }
                 Step::Leak(leak) => contain(|| hooks.leak(leak)).is_ok(),
                 Step::AskRecover => contain(|| hooks.should_recover()).unwrap_or(false),
                 Step::Report(outcome) => {
@@ -146,18 +165,26 @@ impl<'a> Running<'a> {
             Err(format!("the factory panicked: {text}").into())
         };
         match made.unwrap_or_else(panicked) {
-            Ok(resource) => {
-                // SAFETY: the resource is new, so nobody else has it.
-                let descriptor = contain(|| unsafe { self.hooks().descriptor(resource) });
-                let hang_up = self.core.config.hang_up;
-                let connection = |descriptor| Connection { descriptor, hang_up };
-                self.resume(Reply::Made(resource, descriptor.unwrap_or(None).map(connection)))
-            }
+            Ok(resource) => self.resume(self.made(resource)),
             Err(cause) => {
                 self.cause = Some(cause);
                 self.resume(Reply::Failed)
             }
         }
+    }
+
+    fn made(&self, resource: Resource) -> Reply {
+        // SAFETY: the resource is new, so nobody else has it.
+        let descriptor = contain(|| unsafe { self.hooks().descriptor(resource) });
+        let connection = |descriptor| Connection { descriptor, hang_up: self.core.config.hang_up };
+        Reply::Made(resource, descriptor.unwrap_or(None).map(connection))
+    }
+
+    fn adopt(&self) -> Result<Resource, Unmoved> {
+        // SAFETY: the operation was begun on this pool, and the socket is only cloned.
+        let (socket, facts) = unsafe { self.core.arrival(&self.op) }.ok_or(Unmoved::Undelivered)?;
+        let socket = socket.try_clone_to_owned().map_err(|_| Unmoved::Undelivered)?;
+        contain(|| self.hooks().adopt(socket, &facts)).unwrap_or(Err(Unmoved::Mismatch))
     }
 
     /// The step after a wait, if that is over.

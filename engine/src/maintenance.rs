@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 
 use crate::raw::signal::{DRIVEN_CHORES, Signal, WOKEN};
-use crate::raw::{Closing, worker};
+use crate::raw::{Closing, Core, worker};
 use crate::sharing::{Ledger, ledgers};
 use crate::sys::{self, NEVER, Nanos, PATROL, SeqCst, Watch};
 use crate::{driver, registry};
@@ -99,13 +99,18 @@ fn run() {
         // A callback that parks in a pool lowers WOKEN, so look again after any chore.
         if !driver::run_chores() {
             ledgers::with_doorbells(&mut ledgers);
-            sleep(next, &closings, &ledgers, &mut watches);
+            sleep(next, &mut closings, &ledgers, &mut watches);
         }
     }
 }
 
 /// Sleeps until `until`, the thread's signal, a doorbell, or a closing connection.
-fn sleep(until: Nanos, closings: &[Closing], ledgers: &[Arc<Ledger>], watches: &mut Vec<Watch>) {
+fn sleep(
+    until: Nanos,
+    closings: &mut Vec<Closing>,
+    ledgers: &[Arc<Ledger>],
+    watches: &mut Vec<Watch>,
+) {
     const BITS: u32 = WOKEN | DRIVEN_CHORES;
     watches.clear();
     watches.extend(ledgers.iter().filter_map(|ledger| ledger.doorbell()).map(sys::input));
@@ -124,7 +129,7 @@ fn sleep(until: Nanos, closings: &[Closing], ledgers: &[Arc<Ledger>], watches: &
     }
     signal().bell.silence();
     let rung = ledgers.iter().zip(&*watches).filter(|(_, watch)| watch.revents != 0);
-    rung.for_each(|(ledger, _)| ledger.answer());
+    rung.for_each(|(ledger, _)| ledger.answer(|it| Core::deliver_to_member(ledger, it, closings)));
 }
 
 /// Notes that there is no thread, so that each pool's next need tries to start one.

@@ -1,6 +1,6 @@
 //! A typed pool's callbacks, and how the untyped driver reaches them.
 
-use std::os::fd::RawFd;
+use std::os::fd::{OwnedFd, RawFd};
 use std::panic::Location;
 use std::pin::Pin;
 use std::sync::Weak;
@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use crate::driver::Hooks;
 use crate::raw::{Leak, Resource, Test};
-use crate::{BoxError, BreakerState, Error, Outcome, Strategy};
+use crate::{BoxError, BreakerState, Error, Facts, Outcome, Strategy, Unmoved};
 
 /// What an asynchronous test returns: `Box::pin(async move { ... })`.
 pub type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
@@ -36,19 +36,31 @@ pub(crate) enum Check<T> {
 }
 
 type Describe<T> = dyn Fn(&T) -> RawFd + Send + Sync;
+type Pack<T> = dyn Fn(&mut T) -> Result<Facts, Unmoved> + Send + Sync;
+type Adopt<T> = dyn Fn(OwnedFd, &[u8]) -> Result<T, Unmoved> + Send + Sync;
 
 pub(crate) struct Recipe<T> {
     pub create: Create<T>,
     /// By [`Test`].
     pub checks: [Option<Check<T>>; 3],
     pub descriptor: Option<Box<Describe<T>>>,
+    pub pack: Option<Box<Pack<T>>>,
+    pub adopt: Option<Box<Adopt<T>>>,
     pub on_leak: Option<Box<dyn Fn(LeakReport) + Send + Sync>>,
     pub strategy: Option<Box<dyn Strategy>>,
 }
 
 impl<T> Recipe<T> {
     pub fn new(create: Create<T>) -> Self {
-        Self { create, checks: Default::default(), descriptor: None, on_leak: None, strategy: None }
+        Self {
+            create,
+            checks: Default::default(),
+            descriptor: None,
+            pack: None,
+            adopt: None,
+            on_leak: None,
+            strategy: None,
+        }
     }
 }
 
@@ -90,6 +102,17 @@ impl<T> Hooks for Boxing<T> {
     unsafe fn descriptor(&self, resource: Resource) -> Option<RawFd> {
         // SAFETY: as in `destroy`.
         Some(self.0.upgrade()?.descriptor.as_ref()?(unsafe { &*resource.cast() }))
+    }
+
+    unsafe fn pack(&self, resource: Resource) -> Result<Facts, Unmoved> {
+        let recipe = self.0.upgrade().ok_or(Unmoved::Session)?;
+        // SAFETY: as in `destroy`.
+        recipe.pack.as_ref().ok_or(Unmoved::Unsupported)?(unsafe { &mut *resource.cast() })
+    }
+
+    fn adopt(&self, socket: OwnedFd, facts: &Facts) -> Result<Resource, Unmoved> {
+        let recipe = self.0.upgrade().ok_or(Unmoved::Undelivered)?;
+        recipe.adopt.as_ref().ok_or(Unmoved::Unsupported)?(socket, facts).map(boxed)
     }
 
     fn leak(&self, leak: Leak) {

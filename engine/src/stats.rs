@@ -50,6 +50,10 @@ pub struct Stats {
     pub leaks: u64,
     /// Retired resources whose connections were hung up for their sleeping workers.
     pub revoked: u64,
+    /// Connections that moved to another member, and were used there.
+    pub moved: u64,
+    /// Connections that were closed for another member, in a pool that moves them if it can.
+    pub unmoved: Fallbacks,
     /// The circuit breaker's state.
     pub breaker: BreakerState,
     /// The engine's own memory for this pool, without the resources.
@@ -82,4 +86,17 @@ impl Evictions {
         let Self { idle_timeout, evict, shutdown, discard, rebalance, lifetime, unhealthy } = self;
         idle_timeout + evict + shutdown + discard + rebalance + lifetime + unhealthy
     }
+}
+
+/// Connections that did not move, by [reason](crate::Unmoved).
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each is documented once, on `Unmoved`")]
+pub struct Fallbacks {
+    pub encrypted: u64,
+    pub unsupported: u64,
+    pub session: u64,
+    pub no_handle: u64,
+    pub mismatch: u64,
+    pub undelivered: u64,
 }

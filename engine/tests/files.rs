@@ -251,7 +251,7 @@ fn files_do_not_pile_up() {
 fn a_file_of_version_1_opens_whole() {
     let folder = Folder::new();
     let file = folder.file_of("sample");
-    let mut contents = vec![0; 672_704];
+    let mut contents = vec![0; 705_472];
     for line in include_str!("samples/version-1.txt").lines().filter(|it| !it.starts_with('#')) {
         let (offset, word) = line.split_once(' ').unwrap();
         let word = u64::from_str_radix(word, 16).unwrap().to_le_bytes();

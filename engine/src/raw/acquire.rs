@@ -136,11 +136,13 @@ impl Core {
                 self.refund(held);
                 return refusal.map_or_else(|| self.seek(op, lane), |refusal| self.refuse(refusal));
             }
-            return self.create(op, held);
+            return self.offer_arrival(op, held).unwrap_or_else(|| self.create(op, held));
         }
         if gate.has(WATCHED) || held.state.has(STALE) {
             if let Some(reason) = self.worn(held.slot()) {
                 return self.destroy(op, lane, held, reason, After::Retry);
+            } else if !self.unpack(held.slot()) {
+                return self.destroy(op, lane, held, Reason::Unhealthy, After::Retry);
             } else if self.config.validate {
                 return op.test(lane, held, Test::Validate);
             }
@@ -212,7 +214,7 @@ impl Core {
     }
 
     /// Lends a slot that the caller has been working on, unless the pool closed meanwhile.
-    fn lend(&self, op: &mut Op, lane: &Lane, held: Held) -> Step {
+    pub(super) fn lend(&self, op: &mut Op, lane: &Lane, held: Held) -> Step {
         if self.is_closed() {
             self.tally().refused(Refusal::Closed);
             return self.destroy(op, lane, held, Reason::Shutdown, After::Fail(Refusal::Closed));

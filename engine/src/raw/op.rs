@@ -1,6 +1,7 @@
 //! An operation in progress, and how it moves from step to step.
 
 use super::lane::Lane;
+use super::packing::Packing;
 use super::queue::Place;
 use super::release::Ending;
 use super::slot::{CHORE, Held, Kind, Tag};
@@ -17,7 +18,9 @@ pub(super) enum Stage {
     AskingRecover,
     Waiting(Place),
     Creating(Held),
+    Adopting(Held),
     Testing(Held, Test),
+    Packing(Held, Packing),
     /// Of somebody's lease, as a chore.
     ReportingLeak,
     /// Of the lease that is ending.
@@ -30,6 +33,8 @@ impl Stage {
     fn held(self) -> Option<Held> {
         match self {
             Self::Creating(held)
+            | Self::Adopting(held)
+            | Self::Packing(held, _)
             | Self::Testing(held, _)
             | Self::ReportingOwnLeak(held, _)
             | Self::Reporting(held, _)
@@ -147,7 +152,7 @@ impl Core {
     /// # Safety
     /// `op` must have been begun on this pool.
     pub unsafe fn resume(&self, op: &mut Op, reply: Reply) -> Step {
-        let ok = !matches!(reply, Reply::Failed);
+        let ok = !matches!(reply, Reply::Failed | Reply::Declined(_));
         self.catch_up();
         self.advance(op, |op, lane, stage| match stage {
             _ if stage.held().is_some_and(|held| !held.is_current()) => {
@@ -158,6 +163,8 @@ impl Core {
             Stage::AskingRecover => self.try_to_recover(op, lane, ok),
             Stage::Waiting(place) => self.review(op, lane, place),
             Stage::Creating(held) => self.commit(op, lane, held, reply),
+            Stage::Adopting(held) => self.adopted(op, lane, held, reply),
+            Stage::Packing(held, packing) => self.packed(op, lane, held, packing, reply),
             Stage::Testing(held, Test::Validate) => self.validated(op, lane, held, ok),
             Stage::Testing(held, Test::Health) => self.checked(op, lane, held, ok),
             Stage::Testing(held, Test::Reset) => {
@@ -182,9 +189,11 @@ impl Core {
                 Stage::Chores | Stage::AskingRecover | Stage::ReportingLeak => true,
                 Stage::Waiting(place) => self.give_up(lane, place, op.since),
                 Stage::Creating(held)
+                | Stage::Adopting(held)
                 | Stage::Reporting(held, Outcome::CreateFailed)
                 | Stage::Destroying(held, _) => self.refund(held),
                 Stage::Testing(held, _)
+                | Stage::Packing(held, _)
                 | Stage::ReportingOwnLeak(held, _)
                 | Stage::Reporting(held, _) => {
                     return self.destroy(

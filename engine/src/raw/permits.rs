@@ -4,6 +4,7 @@ use super::Core;
 use super::gate::{CLOSED, OVER};
 use super::queue::Place;
 use super::slot::{Held, Kind, Tag};
+use crate::sharing::Member;
 use crate::sys::{Relaxed, SeqCst};
 
 impl Core {
@@ -31,12 +32,24 @@ impl Core {
         };
         let permit = member.take(place.map(Place::ticket))?;
         self.budget.add();
+        Some(self.occupy(member, permit, tag))
+    }
+
+    /// A record for one of the ledger's permits.
+    pub(super) fn occupy(&self, member: &Member, permit: u32, tag: Tag) -> Held {
         let held = self.slots.occupy(tag);
         held.slot().permit.store(permit, Relaxed);
         // SAFETY: the member keeps its ledger mapped, and is freed only with the pool.
         unsafe { held.slot().use_meter(Some(member.meter(permit))) };
         held.slot().meter().set_idle(false);
-        Some(held)
+        held
+    }
+
+    /// Gives up a record, and leaves its permit to the caller. False if the claim is outdated.
+    pub(super) fn vacate(&self, held: Held) -> bool {
+        // SAFETY: it is the record's own.
+        unsafe { held.slot().use_meter(None) };
+        self.slots.vacate(held)
     }
 
     /// Frees the permit of a slot with no resource, for the next waiter. False if the claim is
@@ -56,10 +69,8 @@ impl Core {
         }
         let (slot, permit) = (held.slot(), held.slot().permit.load(Relaxed));
         self.untie(slot);
-        // SAFETY: it is the record's own.
-        unsafe { slot.use_meter(None) };
         // The record first, so that whoever gets the permit finds it and allocates no other.
-        let vacated = self.slots.vacate(held);
+        let vacated = self.vacate(held);
         if vacated && held.state.kind() == Kind::Revoked {
             self.wake_drainers();
         } else if vacated {
@@ -73,6 +84,11 @@ impl Core {
         if let Some(member) = self.member() {
             member.free(permit);
         }
+        self.let_permit_go();
+    }
+
+    /// Follows a permit that is free now, or another member's.
+    pub(super) fn let_permit_go(&self) {
         self.budget.refund();
         if self.gate.read().has(OVER) {
             self.mirror_excess();

@@ -3,6 +3,7 @@
 use super::gate::{BREAKER, CLOSED, OVER, WATCHED};
 use super::lane::Lane;
 use super::op::{After, Stage};
+use super::packing::Packing;
 use super::serve::RESERVED;
 use super::slot::{Held, Kind, STALE, Slot};
 use super::tally::Reason;
@@ -136,7 +137,11 @@ impl Core {
         if let Some(reason) = self.unwanted(held.slot()) {
             return self.destroy(op, lane, held, reason, After::Done);
         }
-        if self.gives_way(held.slot()) {
+        if let Some(step) = self.ask_to_pack(op, lane, held, Packing::ToGiveBack) {
+            return step;
+        } else if self.ship(held.slot(), |state| state.same_tenure(held.state)) {
+            return Step::Done;
+        } else if self.gives_way(held.slot()) {
             return self.destroy(op, lane, held, Reason::Rebalance, After::Done);
         }
         let mut overtaken = None;
@@ -201,7 +206,7 @@ impl Core {
         let Some(held) = held.shift(op.tag(lane, Kind::Destroying)) else {
             return Step::Failed(Refusal::Stale);
         };
-        self.tally().evicted(reason);
+        self.count_retired(self.stowage(held.slot()), reason);
         self.show_going(held.slot().permit.load(Relaxed), true);
         op.stage = Stage::Destroying(held, after);
         Step::Destroy(held.slot().resource())

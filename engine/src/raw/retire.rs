@@ -40,9 +40,9 @@ impl Core {
     ) -> Option<u32> {
         let doom =
             |state: State| test(state).then(|| state.then(Tag::new(Kind::Doomed, state.lane())));
-        let permit = slot.permit.load(Relaxed);
+        let (permit, stowage) = (slot.permit.load(Relaxed), self.stowage(slot));
         let owner = slot.update(doom)?.lane();
-        self.tally().evicted(reason);
+        self.count_retired(stowage, reason);
         self.show_going(permit, true);
         self.assign(owner, SWEEP);
         if worker::lane_of(self).is_none_or(|lane| lane.index != owner) {

@@ -7,11 +7,12 @@
 use std::os::fd::{AsRawFd, RawFd};
 use std::sync::Arc;
 
+use super::cargo::Stowage;
 use super::chores::SWEEP;
 use super::gate::RIVALS;
 use super::slot::{Kind, Slot, Tag};
 use super::tally::Reason;
-use super::tether::{Connection, Tether};
+use super::tether::{Connection, HangUp, Reading, Tether};
 use super::{Core, worker};
 use crate::sys::{self, Nanos, Relaxed, SeqCst, Wire};
 
@@ -27,6 +28,12 @@ pub(crate) struct Closing {
 }
 
 impl Closing {
+    pub(super) fn begin(core: &Core, permit: u32, wire: Wire, hang_up: HangUp) -> Self {
+        core.closing.fetch_add(1, SeqCst);
+        wire.hang_up(hang_up.goodbye());
+        Self { core: core.share(), permit, wire, deadline: hang_up.deadline() }
+    }
+
     pub fn descriptor(&self) -> RawFd {
         self.wire.0.as_raw_fd()
     }
@@ -53,14 +60,6 @@ impl Core {
         }
     }
 
-    /// By the holder of a slot whose resource has been destroyed.
-    #[inline]
-    pub(super) fn untie(&self, slot: &Slot) {
-        if let Some(tether) = self.slots.tether(slot) {
-            tether.untie();
-        }
-    }
-
     /// Until when a slot may stay here although rivals wait, if that is still to come.
     pub(super) fn grace_until(&self, slot: &Slot) -> Option<Nanos> {
         self.slots.tether(slot)?.grace_until().filter(|&until| self.now() < until)
@@ -75,23 +74,25 @@ impl Core {
 
     /// Revokes what is marked, and then as many idle slots as there are waiters for.
     pub(super) fn revoke_all_due(&self, closings: &mut Vec<Closing>) {
-        if self.wires_checked.load(Relaxed) + CHECK_WIRES <= self.now() {
+        // A moving pool's descriptors change all the time, and it looks at each as it packs.
+        if !self.config.moving && self.wires_checked.load(Relaxed) + CHECK_WIRES <= self.now() {
             self.close_abandoned_wires();
         }
         if self.portable || !self.has_wires.load(SeqCst) {
             return;
         }
-        let promise = || self.member().is_some_and(|member| member.promise(None));
+        let promise = |could_move| self.member().is_some_and(|it| it.promise(None, could_move));
         for slot in self.slots.iter().filter(|slot| !self.is_being_swept(slot)) {
-            closings.extend(self.revoke(slot).inspect(|_| _ = promise()));
+            closings.extend(self.revoke(slot).inspect(|_| _ = promise(false)));
         }
         for slot in self.slots.iter().filter(|slot| slot.state().kind() == Kind::Idle) {
             let callers = self.gate.read().waiters() + u32::from(self.wanted.load(SeqCst));
             let tether = self.slots.tether(slot).and_then(|tether| tether.read());
             if (callers > 0 || self.gate.read().has(RIVALS))
-                && tether.is_some_and(|tether| tether.descriptor.current().is_some())
+                && tether.is_some_and(|tether| self.is_revocable(slot, tether))
                 && (callers > self.closing.load(SeqCst)
-                    || self.grace_until(slot).is_none() && promise())
+                    || self.grace_until(slot).is_none()
+                        && promise(self.stowage(slot) == Stowage::Packed))
                 && self.doom(slot, Reason::Rebalance).is_some()
             {
                 self.pause_shared_refill();
@@ -120,18 +121,19 @@ impl Core {
         let state = Some(slot.state()).filter(|state| state.kind() == Kind::Doomed)?;
         // Read beforehand: afterwards the worker may reuse the record at once.
         let (tether, permit) = (self.slots.tether(slot)?.read()?, slot.permit.load(Relaxed));
-        // A resource that reconnected by itself has a connection that the wire does not reach.
-        tether.descriptor.current()?;
+        self.is_revocable(slot, tether).then_some(())?;
         let revoked = Tag::new(Kind::Revoked, state.lane());
         slot.update(|is| is.same_tenure(state).then(|| is.then(revoked)))?;
-        self.closing.fetch_add(1, SeqCst);
         self.tally().revoked();
         if let Some(member) = self.member() {
             member.meter(permit).set_idle(false);
         }
         // SAFETY: the exchange won the slot from the tenure that was read.
-        let wire = unsafe { tether.into_wire() };
-        wire.hang_up(tether.hang_up.goodbye());
-        Some(Closing { core: self.share(), permit, wire, deadline: tether.hang_up.deadline() })
+        Some(Closing::begin(self, permit, unsafe { tether.into_wire() }, tether.hang_up))
+    }
+
+    /// A resource that reconnected by itself has a connection that the wire does not reach.
+    fn is_revocable(&self, slot: &Slot, tether: Reading) -> bool {
+        self.stowage(slot) == Stowage::Packed || tether.descriptor.current().is_some()
     }
 }

@@ -6,6 +6,7 @@
 
 use std::sync::Arc;
 
+use super::cargo::Stowage;
 use super::chores::{GIVE_WAY, SHED, SWEEP};
 use super::gate::{ALERTS, BREAKER, NEWS, ORDERS, OVER, RIVALS};
 use super::lane::Lane;
@@ -127,19 +128,24 @@ impl Core {
         }
     }
 
-    fn oldest_ticket(&self) -> Option<Place> {
+    pub(super) fn oldest_ticket(&self) -> Option<Place> {
         self.next_to_serve().map(|(place, _)| place)
     }
 
-    /// Has idle slots shed or revoked while there are rivals, each once its grace is over.
+    /// While there are rivals: sends them idle slots, or has each shed or revoked after its grace.
     fn heed_rivals(&self, member: &Member) {
-        self.gate.mirror(RIVALS, || self.permits() > 0 && member.has_rivals());
+        let has_rivals = || self.permits() > 0 && member.has_rivals();
+        self.gate.mirror(RIVALS, has_rivals);
         if !self.gate.read().has(RIVALS) {
             return;
         }
         for slot in self.slots.iter() {
             let state = slot.state();
             match (state.kind(), self.grace_until(slot)) {
+                (Kind::Idle, _) if self.ship(slot, |is| is.kind() == Kind::Idle) => {
+                    self.gate.mirror(RIVALS, has_rivals);
+                }
+                (Kind::Idle, _) if !self.gate.read().has(RIVALS) => return,
                 (Kind::Idle, Some(until)) => self.visit_by(until),
                 (Kind::Idle, None) => {
                     self.assign(state.lane(), GIVE_WAY);
@@ -156,7 +162,10 @@ impl Core {
     pub(super) fn gives_way(&self, slot: &Slot) -> bool {
         let promised = self.gate.read().has(RIVALS)
             && self.grace_until(slot).is_none()
-            && self.member().is_some_and(|it| it.promise(self.oldest_ticket().map(Place::ticket)));
+            && self.member().is_some_and(|member| {
+                let could_move = self.stowage(slot) == Stowage::Packed;
+                member.promise(self.oldest_ticket().map(Place::ticket), could_move)
+            });
         if promised {
             self.pause_shared_refill();
         }
@@ -215,6 +224,7 @@ impl Core {
         if member.patrol_at.fetch_update(SeqCst, SeqCst, next).is_ok() {
             member.ledger.sweep();
             member.reclaim_gift();
+            member.renew_welcome();
             self.serve_from_ledger(member, true);
         }
         member.patrol_at.load(SeqCst)

@@ -10,7 +10,7 @@ use crate::sys::{self, Nanos, SeqCst};
 
 /// A grant names no lane until its waiter takes it, so a lane that ends leaves it alone.
 pub(super) const RESERVED: Tag = Tag::new(Kind::Reserved, NO_LANE);
-const PROMISED: Tag = Tag::new(Kind::Promised, NO_LANE);
+pub(super) const PROMISED: Tag = Tag::new(Kind::Promised, NO_LANE);
 
 /// How long a nudged task may leave slots idle before the maintenance thread serves in its place.
 const STALL: Nanos = 10_000_000;

@@ -1,5 +1,6 @@
 //! A pool's slot records.
 
+use super::cargo::Cargo;
 use super::segments::Segments;
 use super::slot::{Held, Kind, LINKED, NO_LANE, Slot, State, Tag};
 use super::stack::Stack;
@@ -51,6 +52,7 @@ impl Drop for Entry {
 pub(super) struct Slots {
     entries: Segments<Entry>,
     extras: Segments<Extras>,
+    cargoes: Segments<Cargo>,
     len: AtomicU32,
     free: Stack,
 }
@@ -82,6 +84,15 @@ impl Slots {
         Some(&self.extras.find(slot.index)?.tether)
     }
 
+    /// A record's cargo, made now if need be.
+    pub fn cargo(&self, slot: &Slot) -> &Cargo {
+        self.cargoes.get(slot.index)
+    }
+
+    pub fn find_cargo(&self, slot: &Slot) -> Option<&Cargo> {
+        self.cargoes.find(slot.index)
+    }
+
     /// Outdates every claim and leaks the records, which those may still point to, in a fork child.
     pub fn forget(&self) {
         for slot in self.iter() {
@@ -90,6 +101,7 @@ impl Slots {
             slot.claim(Tag::new(Kind::Vacant, NO_LANE), |_| true);
         }
         self.extras.forget();
+        self.cargoes.forget();
         self.entries.forget();
         self.len.store(0, SeqCst);
         self.free.forget();
@@ -100,7 +112,10 @@ impl Slots {
     }
 
     pub fn bytes(&self) -> usize {
-        self.entries.bytes() + self.extras.bytes() + self.len() as usize * size_of::<Slot>()
+        self.entries.bytes()
+            + self.extras.bytes()
+            + self.cargoes.bytes()
+            + self.len() as usize * size_of::<Slot>()
     }
 
     pub fn entries(&self) -> impl Iterator<Item = &Entry> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::Core;
 use super::slot::{Held, State};
 use super::{Connection, Leak, Resource};
-use crate::Outcome;
+use crate::{Outcome, Unmoved};
 
 /// A slot that is checked out. It may be copied, and the first copy to be returned ends it.
 #[derive(Clone, Copy, Debug)]
@@ -101,6 +101,12 @@ pub enum Step {
     AskRecover,
     /// Report a lease that is held too long, and resume.
     Leak(Leak),
+    /// This resource is about to go idle. Call [`Core::pack`] if its connection may move to another
+    /// member, or resume with [`Reply::Declined`].
+    Pack(Resource),
+    /// A connection has [arrived](Core::arrival). Resume with [`Reply::Made`] and a descriptor of
+    /// the resource's own, where the pool then puts the socket, or with [`Reply::Declined`].
+    Adopt,
 }
 
 /// When a resource is tested.
@@ -123,6 +129,8 @@ pub enum Reply {
     Made(Resource, Option<Connection>),
     /// It failed.
     Failed,
+    /// The connection must not move, or not to here. At other steps this is `Failed`.
+    Declined(Unmoved),
 }
 
 impl From<bool> for Reply {

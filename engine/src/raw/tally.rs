@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::slot::Kind;
 use super::{Core, Refusal, worker};
 use crate::sys::{AtomicU64, Nanos, Relaxed};
-use crate::{Evictions, Stats};
+use crate::{Evictions, Fallbacks, Stats, Unmoved};
 
 /// Why a resource is retired.
 #[derive(Clone, Copy, Debug)]
@@ -49,6 +49,8 @@ pub(crate) struct Tally {
     leaks: Counter,
     revoked: Counter,
     evicted: [Counter; 7],
+    moved: Counter,
+    unmoved: [Counter; 6],
 }
 
 impl Tally {
@@ -69,24 +71,22 @@ impl Tally {
 
     /// Starts from zero, in a fork child.
     pub fn forget(&self) {
-        let Self {
-            waits,
-            wait_time,
-            timed_out,
-            closed,
-            saturated,
-            rejected,
-            failed,
-            created,
-            leaks,
-            revoked,
-            evicted,
-        } = self;
-        let singles = [
-            waits, wait_time, timed_out, closed, saturated, rejected, failed, created, leaks,
-            revoked,
-        ];
-        singles.into_iter().chain(evicted).for_each(|counter| counter.0.store(0, Relaxed));
+        // SAFETY: a tally is `repr(C)`, and all counters.
+        let counters = unsafe {
+            let count = size_of::<Self>() / size_of::<Counter>();
+            std::slice::from_raw_parts(std::ptr::from_ref(self).cast::<Counter>(), count)
+        };
+        counters.iter().for_each(|counter| counter.0.store(0, Relaxed));
+    }
+
+    pub fn moved(&self) {
+        self.moved.add(1);
+    }
+
+    /// Counts a connection that is closed for a rival.
+    pub fn unmoved(&self, reason: Unmoved) {
+        self.evicted(Reason::Rebalance);
+        self.unmoved[reason as usize - 1].add(1);
     }
 
     pub fn revoked(&self) {
@@ -118,6 +118,7 @@ impl Core {
         self.member().map(|member| member.ledger.sweep());
         let tally = self.tally();
         let evicted = |reason: Reason| tally.evicted[reason as usize].get();
+        let unmoved = |reason: Unmoved| tally.unmoved[reason as usize - 1].get();
         let mut stats = Stats {
             max_size: self.budget.read().1,
             waiting: self.queue.waiting(),
@@ -140,6 +141,15 @@ impl Core {
             },
             leaks: tally.leaks.get(),
             revoked: tally.revoked.get(),
+            moved: tally.moved.get(),
+            unmoved: Fallbacks {
+                encrypted: unmoved(Unmoved::Encrypted),
+                unsupported: unmoved(Unmoved::Unsupported),
+                session: unmoved(Unmoved::Session),
+                no_handle: unmoved(Unmoved::NoHandle),
+                mismatch: unmoved(Unmoved::Mismatch),
+                undelivered: unmoved(Unmoved::Undelivered),
+            },
             in_use: self.closing.load(Relaxed),
             breaker: self.breaker_state(),
             bytes: size_of::<Self>() + self.slots.bytes() + self.lanes.bytes() + self.queue.bytes(),

@@ -3,8 +3,8 @@
 use std::os::fd::{FromRawFd, IntoRawFd, OwnedFd, RawFd};
 use std::time::Duration;
 
-use crate::ConfigError;
 use crate::sys::{self, AtomicU32, AtomicU64, Descriptor, Nanos, Relaxed, SeqCst, Wire};
+use crate::{ConfigError, Unmoved};
 
 /// Moving a permit costs a reconnect, so a connection that can be revoked stays with its member
 /// until it is this old. Giving way at once would have workers do little but connect.
@@ -31,6 +31,18 @@ impl HangUp {
         bytes[..goodbye.len()].copy_from_slice(goodbye);
         bytes[15] = goodbye.len() as u8;
         Ok(Self { goodbye: bytes, linger_ms: linger.as_millis() as u16 })
+    }
+
+    pub(crate) fn to_words(self) -> [u64; 3] {
+        let goodbye = u128::from_ne_bytes(self.goodbye);
+        [goodbye as u64, (goodbye >> 64) as u64, self.linger_ms.into()]
+    }
+
+    /// Any words give one that is within the limits.
+    pub(crate) fn from_words([low, high, linger_ms]: [u64; 3]) -> Self {
+        let mut goodbye = (u128::from(high) << 64 | u128::from(low)).to_ne_bytes();
+        goodbye[15] %= 16;
+        Self { goodbye, linger_ms: linger_ms.min(10_000) as u16 }
     }
 
     pub(super) fn goodbye(&self) -> &[u8] {
@@ -60,15 +72,16 @@ pub(super) struct Tether {
     linger_ms: AtomicU32,
     descriptor: AtomicU64,
     goodbye: [AtomicU64; 2],
-    grace_until: AtomicU64,
+    made_at: AtomicU64,
 }
 
 /// A tether as it was at one time.
 #[derive(Clone, Copy)]
 pub(super) struct Reading {
-    wire: RawFd,
+    pub wire: RawFd,
     pub descriptor: Descriptor,
     pub hang_up: HangUp,
+    pub made_at: Nanos,
 }
 
 impl Reading {
@@ -82,14 +95,48 @@ impl Reading {
 
 impl Tether {
     pub fn tie(&self, Connection { descriptor, hang_up }: Connection, now: Nanos) {
-        let goodbye = u128::from_ne_bytes(hang_up.goodbye);
-        self.goodbye[0].store(goodbye as u64, Relaxed);
-        self.goodbye[1].store((goodbye >> 64) as u64, Relaxed);
-        self.linger_ms.store(hang_up.linger_ms.into(), Relaxed);
         self.descriptor.store(Descriptor::of(descriptor).0, Relaxed);
-        self.grace_until.store(now + GRACE, Relaxed);
-        let wire = Wire::tap(descriptor).map_or(0, |wire| wire.0.into_raw_fd());
-        self.wire.store(wire as u32, SeqCst);
+        self.hold(Wire::tap(descriptor), hang_up, now);
+    }
+
+    pub fn hold(&self, wire: Option<Wire>, hang_up: HangUp, made_at: Nanos) {
+        let [low, high, linger_ms] = hang_up.to_words();
+        self.goodbye[0].store(low, Relaxed);
+        self.goodbye[1].store(high, Relaxed);
+        self.linger_ms.store(linger_ms as u32, Relaxed);
+        self.made_at.store(made_at, Relaxed);
+        self.wire.store(wire.map_or(0, |wire| wire.0.into_raw_fd()) as u32, SeqCst);
+    }
+
+    /// By the holder.
+    pub fn take_wire(&self) -> Option<Wire> {
+        let reading = self.read().filter(|_| self.wire.swap(0, SeqCst) != 0)?;
+        // SAFETY: the swap took it from the tether.
+        Some(unsafe { reading.into_wire() })
+    }
+
+    /// By the holder: leaves the connection in the wire alone, if it is idle.
+    pub fn take_from_resource(&self) -> Result<(), Unmoved> {
+        let Reading { wire, descriptor, .. } = self.read().ok_or(Unmoved::Unsupported)?;
+        if descriptor.current().is_none() {
+            // The resource has reconnected by itself.
+            drop(self.take_wire());
+        } else if !sys::is_quiet(wire) {
+            return Err(Unmoved::Session);
+        } else if descriptor.mute() {
+            return Ok(());
+        }
+        Err(Unmoved::Unsupported)
+    }
+
+    /// By the holder: puts the connection under a new resource's descriptor, or back where it was.
+    pub fn give_to_resource(&self, new: Option<RawFd>) -> bool {
+        let Some(Reading { wire, descriptor, .. }) = self.read() else { return false };
+        let is_there = sys::put_over(wire, new.unwrap_or(descriptor.number()));
+        if let Some(new) = new.filter(|_| is_there) {
+            self.descriptor.store(Descriptor::of(new).0, Relaxed);
+        }
+        is_there
     }
 
     fn descriptor(&self) -> Descriptor {
@@ -99,31 +146,29 @@ impl Tether {
     /// `None` unless it has a wire.
     pub fn read(&self) -> Option<Reading> {
         let wire = Some(self.wire.load(SeqCst) as RawFd).filter(|&wire| wire != 0)?;
-        let [low, high] = self.goodbye.each_ref().map(|half| u128::from(half.load(Relaxed)));
-        let linger_ms = self.linger_ms.load(Relaxed) as u16;
-        let hang_up = HangUp { goodbye: (high << 64 | low).to_ne_bytes(), linger_ms };
-        Some(Reading { wire, descriptor: self.descriptor(), hang_up })
+        let [low, high] = self.goodbye.each_ref().map(|half| half.load(Relaxed));
+        let hang_up = HangUp::from_words([low, high, self.linger_ms.load(Relaxed).into()]);
+        let made_at = self.made_at.load(Relaxed);
+        Some(Reading { wire, descriptor: self.descriptor(), hang_up, made_at })
     }
 
     /// Until when the slot may stay with its member, if it has a wire.
     pub fn grace_until(&self) -> Option<Nanos> {
-        (self.wire.load(SeqCst) != 0).then(|| self.grace_until.load(Relaxed))
+        (self.wire.load(SeqCst) != 0).then(|| self.made_at.load(Relaxed).saturating_add(GRACE))
     }
 
     /// By the holder, once the resource is destroyed. With a linger time this ends a connection
-    /// that something else still has open, and waits for the peer, which counts it until then.
-    pub fn untie(&self) {
+    /// that something else still has open, and waits for the peer, which counts it until then. It
+    /// also ends one that `is_stowed` in the wire alone, for which no resource could say goodbye.
+    pub fn untie(&self, is_stowed: bool) {
         if let Some(reading) = self.read()
-            && self.wire.swap(0, SeqCst) != 0
+            && let Some(wire) = self.take_wire()
+            && (reading.hang_up.linger_ms > 0 || is_stowed)
         {
-            // SAFETY: the caller holds the slot.
-            let wire = unsafe { reading.into_wire() };
-            if reading.hang_up.linger_ms > 0 {
-                let is_open = reading.descriptor.current().is_some();
-                wire.hang_up(if is_open { reading.hang_up.goodbye() } else { &[] });
-                reading.descriptor.mute();
-                wire.linger(reading.hang_up.deadline());
-            }
+            let is_open = is_stowed || reading.descriptor.current().is_some();
+            wire.hang_up(if is_open { reading.hang_up.goodbye() } else { &[] });
+            reading.descriptor.mute();
+            wire.linger(reading.hang_up.deadline());
         }
         self.descriptor.store(0, Relaxed);
     }

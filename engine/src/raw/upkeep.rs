@@ -7,6 +7,7 @@ use super::chores::{REFILL, SWEEP};
 use super::gate::{BREAKER, CLOSED};
 use super::lane::Lane;
 use super::op::{After, Stage};
+use super::packing::Packing;
 use super::slot::{Held, Kind, LINKED, NO_LANE, Slot, State};
 use super::tally::Reason;
 use super::{Core, Op, Step, Test, Wait, worker};
@@ -106,6 +107,9 @@ impl Core {
             return None;
         }
         let held = slot.claim(op.tag(lane, Kind::Checking), idle)?;
+        if !self.unpack(slot) {
+            return Some(self.destroy(op, lane, held, Reason::Unhealthy, After::Done));
+        }
         op.stage = Stage::Testing(held, Test::Health);
         Some(Step::Test(Test::Health, slot.resource()))
     }
@@ -115,6 +119,9 @@ impl Core {
         let slot = held.slot();
         if let Some(reason) = if ok { self.unwanted(slot) } else { Some(Reason::Unhealthy) } {
             return self.destroy(op, lane, held, reason, After::Done);
+        }
+        if let Some(step) = self.ask_to_pack(op, lane, held, Packing::AfterCheck) {
+            return step;
         }
         let named = lane.names(slot);
         let in_place = |state: State| state.same_tenure(held.state) && (named || state.has(LINKED));

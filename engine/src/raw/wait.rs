@@ -31,6 +31,7 @@ impl Core {
         }
         let waiter =
             Waiter { lane: lane.index, since: op.since, polled: op.polled, cpu: sys::cpu() };
+        self.member().map(Member::renew_welcome);
         let place = self.queue.join(waiter, self.member().map(Member::draw_ticket));
         let is_oldest = !self.queue.has_older(place);
         if let Some(member) = self.member() {

@@ -19,7 +19,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind};
 use std::mem::offset_of;
 use std::ops::Range;
-use std::os::fd::{AsRawFd, RawFd};
+use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd, RawFd};
 use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -166,8 +166,12 @@ impl PoolFile {
         self.doorbell.ring(seat)
     }
 
-    pub fn silence(&self) {
-        self.doorbell.silence();
+    pub fn send(&self, seat: u32, bytes: &[u8], descriptor: BorrowedFd) -> bool {
+        self.doorbell.send(seat, bytes, descriptor)
+    }
+
+    pub fn receive(&self, into: &mut [u8]) -> Option<(usize, Option<OwnedFd>)> {
+        self.doorbell.receive(into)
     }
 
     pub fn doorbell(&self) -> RawFd {

@@ -3,10 +3,11 @@
 use std::os::fd::RawFd;
 
 use super::file::PoolFile;
+use super::parcel::{self, Delivery};
 use super::sheet::{GIFT, GIFTED, Sheet, Token, WAITING};
 use crate::maintenance;
 use crate::raw::{NEWS, OVER, is_older};
-use crate::sys::{Mapping, Relaxed, SeqCst};
+use crate::sys::{Mapping, Relaxed, SeqCst, Wire};
 
 /// Another member's oldest waiter.
 #[derive(Clone, Copy)]
@@ -149,11 +150,13 @@ impl Ledger {
         self.file.as_ref().map(PoolFile::doorbell)
     }
 
-    /// Silences the doorbell. The caller then looks at every member.
-    pub fn answer(&self) {
-        if let Some(file) = &self.file {
-            file.silence();
-            self.sheet().seats[file.seat as usize].heard.fetch_add(1, SeqCst);
+    /// Silences the doorbell, and gives what was sent to it. The caller then looks at every member.
+    pub fn answer(&self, mut deliver: impl FnMut(Delivery)) {
+        let Some(file) = &self.file else { return };
+        let mut bytes = [0; parcel::LONGEST];
+        while let Some((length, descriptor)) = file.receive(&mut bytes) {
+            Delivery::read(&bytes[..length], descriptor.and_then(Wire::received)).map(&mut deliver);
         }
+        self.sheet().seats[file.seat as usize].heard.fetch_add(1, SeqCst);
     }
 }

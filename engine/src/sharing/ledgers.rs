@@ -182,7 +182,7 @@ impl Open {
         if folder.is_some() {
             ledger.bury(|seat| seat == ledger.seat());
             // The seat's last process may have left its doorbell marked as rung.
-            ledger.answer();
+            ledger.answer(drop);
         } else {
             // A fork child's tickets must not repeat those that it inherited.
             ledger.sheet().next_ticket.store(sys::now() << 24, Relaxed);

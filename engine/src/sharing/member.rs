@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::ledger::Rival;
 use super::sheet::{GIFT, GIFTED, GOING, PROMISED, Sheet, Token, WAITING};
+use super::voyage::Departures;
 use super::{Ledger, MAX_SHARED, SharingError, ledgers};
 use crate::raw::{Breaker, Meter, RIVALS, TICKET_STEP, Tally, is_older, waiters_in};
 use crate::sys::{AtomicU32, AtomicU64, ROOM, Relaxed, SeqCst};
@@ -11,7 +12,9 @@ use crate::{Config, Stats, maintenance};
 
 pub(crate) struct Member {
     pub ledger: Arc<Ledger>,
-    token: Token,
+    pub(super) token: Token,
+    /// `None` unless its connections move.
+    pub(super) departures: Option<Box<Departures>>,
     /// The sheet's `orders` that this pool has carried out.
     obeyed: [AtomicU32; 2],
     /// When its waiters next patrol.
@@ -41,17 +44,19 @@ impl Member {
         let sheet = ledger.sheet();
         // Before the sheet is read, so that no later announcement is lost.
         sheet.gates[token.desk()].store(0, SeqCst);
+        sheet.welcomes[token.desk()].store(0, SeqCst);
         let obeyed = sheet.orders.each_ref().map(|count| AtomicU32::new(count.load(SeqCst)));
         Ok(Self {
             ledger,
             token,
+            departures: config.moving.then(Departures::new),
             obeyed,
             patrol_at: AtomicU64::default(),
             seen_gift: AtomicU64::default(),
         })
     }
 
-    fn sheet(&self) -> &Sheet {
+    pub(super) fn sheet(&self) -> &Sheet {
         self.ledger.sheet()
     }
 
@@ -215,15 +220,26 @@ impl Member {
     }
 
     /// Undertakes to give up a resource for a rival that is older than `ticket`, if there is one.
-    pub fn promise(&self, ticket: Option<u64>) -> bool {
-        while let Some(rival) = self.ledger.oldest(Some(self.token), GIFTED | PROMISED) {
-            if ticket.is_some_and(|ticket| is_older(ticket, rival.want)) {
-                return false;
+    /// One that `could_move` is not given up for a rival that would take it as it is.
+    pub fn promise(&self, ticket: Option<u64>, could_move: bool) -> bool {
+        self.promise_if(ticket, |rival| !could_move || !self.is_welcomed_by(rival)).is_some()
+            || ticket.is_none() && self.sheet().tried.swap(0, SeqCst) != 0
+    }
+
+    /// Promises the oldest rival something, if it is older than `ticket` and passes `test`.
+    pub(super) fn promise_if(
+        &self,
+        ticket: Option<u64>,
+        test: impl Fn(Rival) -> bool,
+    ) -> Option<Rival> {
+        loop {
+            let rival = self.ledger.oldest(Some(self.token), GIFTED | PROMISED)?;
+            if ticket.is_some_and(|ticket| is_older(ticket, rival.want)) || !test(rival) {
+                return None;
             } else if self.ledger.flag(rival, PROMISED) {
-                return true;
+                return Some(rival);
             }
         }
-        ticket.is_none() && self.sheet().tried.swap(0, SeqCst) != 0
     }
 
     // ---- Orders and counts ----
@@ -243,6 +259,15 @@ impl Member {
             action(&|| obeyed.load(SeqCst) == before);
             let _ = obeyed.compare_exchange(before, count, SeqCst, SeqCst);
         }
+    }
+
+    /// The calls of `invalidate` that this pool has acted on.
+    pub fn invalidations_obeyed(&self) -> u32 {
+        self.obeyed[Order::Invalidate as usize].load(SeqCst)
+    }
+
+    pub fn invalidations(&self) -> u32 {
+        self.sheet().orders[Order::Invalidate as usize].load(SeqCst)
     }
 
     pub fn has_orders(&self) -> bool {

@@ -18,14 +18,18 @@ mod folder;
 mod ledger;
 pub(crate) mod ledgers;
 mod member;
+mod parcel;
 mod sheet;
 mod sweep;
+mod voyage;
 
 use std::fmt;
 use std::path::Path;
 
 pub(crate) use self::ledger::Ledger;
 pub(crate) use self::member::{Member, Order};
+pub(crate) use self::parcel::{Delivery, History, Parcel};
+pub(crate) use self::voyage::Addressee;
 
 /// The largest budget of a named pool, and the most pools that can share it at once.
 pub const MAX_SHARED: u32 = 4096;

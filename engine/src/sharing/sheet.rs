@@ -7,21 +7,26 @@ use std::ops::Deref;
 use crate::raw::{Breaker, Meter, Tally};
 use crate::sys::{AtomicU32, AtomicU64, ROOM, SeqCst};
 
-/// Names a member for as long as it is one: `1 << 63 | serial << 26 | seat << 14 | desk << 2`.
+/// Names a member for as long as it is one: `1 << 63 | serial << 26 | seat << 14 | desk << 2`,
+/// with 35 bits of the serial.
 /// The seat is its process's, and the desk is its own place in the sheet's columns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Token(pub u64);
 
 // A permit's word is 0, or a token with these flags.
 //
-// | Word          | Meaning                       | Who may leave it                              |
-// |---------------|-------------------------------|-----------------------------------------------|
-// | 0             | free                          | any member, for itself or as a gift           |
-// | token + GIFT  | reserved for a member's queue | that member, or a patrol that finds it stopped |
-// | token         | held                          | that member; anybody, once it is no member    |
-// | token + GOING | held, by a surplus on its way | likewise                                      |
+// | Word             | Meaning                         | Who may leave it                               |
+// |------------------|---------------------------------|------------------------------------------------|
+// | 0                | free                            | any member, for itself or as a gift            |
+// | token + GIFT     | reserved for a member's queue   | that member, or a patrol that finds it stopped |
+// | token            | held                            | that member; anybody, once it is no member     |
+// | token + GOING    | held, by a surplus on its way   | likewise                                       |
+// | token + LEAVING  | it is sending the connection    | likewise, and whoever receives that            |
+// | token + ARRIVING | the connection is in its socket | that member; anybody, once it is no member     |
 pub(super) const GIFT: u64 = 1;
 pub(super) const GOING: u64 = 2;
+pub(super) const LEAVING: u64 = 1 << 61;
+pub(super) const ARRIVING: u64 = 1 << 62;
 
 // A member's want is 0, or `ticket of its oldest waiter | WAITING` with these flags. Others only
 // add a flag, and the member writes the rest.
@@ -33,11 +38,11 @@ pub(super) const GIFTED: u64 = 4;
 
 impl Token {
     pub fn new(serial: u64, seat: u32, desk: usize) -> Self {
-        Self(1 << 63 | serial << 26 | u64::from(seat) << 14 | (desk as u64) << 2)
+        Self(1 << 63 | (serial % (1 << 35)) << 26 | u64::from(seat) << 14 | (desk as u64) << 2)
     }
 
     pub fn in_word(word: u64) -> Option<Self> {
-        (word != 0).then_some(Self(word & !(GIFT | GOING)))
+        (word != 0).then_some(Self(word & !(GIFT | GOING | LEAVING | ARRIVING)))
     }
 
     pub fn seat(self) -> u32 {
@@ -100,6 +105,9 @@ pub(super) struct Sheet {
     pub meters: [Line<Meter>; ROOM],
 
     pub seats: [Seat; ROOM],
+
+    /// By desk: until when its member may be sent a connection.
+    pub welcomes: [AtomicU64; ROOM],
 }
 
 impl Sheet {
@@ -185,7 +193,7 @@ mod tests {
         macro_rules! offsets {
             ($($field:ident),*) => { [$(offset_of!(Sheet, $field)),*] };
         }
-        assert_eq!((super::super::file::VERSION, size_of::<Sheet>()), (1, 672_192));
+        assert_eq!((super::super::file::VERSION, size_of::<Sheet>()), (1, 704_960));
         assert_eq!(
             offsets!(desks_used, permits_used, orders, breaker, tried, next_serial, next_ticket),
             [0, 4, 8, 16, 24, 64, 128]
@@ -194,6 +202,7 @@ mod tests {
             offsets!(next_sweep, tally, owners, wants, figures, gates, holders, meters, seats),
             [192, 256, 448, 33_216, 65_984, 82_368, 344_512, 377_280, 639_424]
         );
+        assert_eq!(offsets!(welcomes), [672_192]);
         assert_eq!(Token::new(5, 4095, 2).0, 0x8000_0000_17ff_c008);
     }
 }

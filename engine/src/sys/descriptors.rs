@@ -1,9 +1,13 @@
 //! File descriptors on Linux: waking an event loop, and cutting a fork child off.
 
+use std::fs::File;
 use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicI32;
+
+use super::Relaxed;
 
 /// An eventfd, made when it is first asked for.
 #[derive(Default)]
@@ -62,19 +66,18 @@ impl Descriptor {
 
     /// Its number, if that still names the same file.
     pub fn current(self) -> Option<RawFd> {
-        let descriptor = (self.0 as RawFd).wrapping_sub(1);
-        (self.0 != 0 && Self::of(descriptor) == self).then_some(descriptor)
+        (self.0 != 0 && Self::of(self.number()) == self).then_some(self.number())
     }
 
     /// Puts `/dev/null` in its place, so that its owner can say goodbye with no error or `SIGPIPE`.
-    pub fn mute(self) {
-        let null = || std::fs::File::options().read(true).write(true).open("/dev/null");
-        if let Some(descriptor) = self.current()
-            && let Ok(null) = null()
-        {
-            // SAFETY: the number stays open for its owner, which is all that the owner relies on.
-            unsafe { libc::dup3(null.as_raw_fd(), descriptor, libc::O_CLOEXEC) };
-        }
+    /// False if it has not.
+    pub fn mute(self) -> bool {
+        self.current().is_some_and(|descriptor| null().is_some_and(|it| put_over(it, descriptor)))
+    }
+
+    /// Its number, whatever that names by now.
+    pub fn number(self) -> RawFd {
+        (self.0 as RawFd).wrapping_sub(1)
     }
 
     /// Puts a socket that is connected to nothing in the descriptor's place.
@@ -95,6 +98,27 @@ impl Descriptor {
             }
         }
     }
+}
+
+/// Makes `descriptor` name the file that `source` does. False if it could not.
+pub(crate) fn put_over(source: RawFd, descriptor: RawFd) -> bool {
+    // SAFETY: the number stays open for its owner, which is all that the owner relies on.
+    unsafe { libc::dup3(source, descriptor, libc::O_CLOEXEC) >= 0 }
+}
+
+/// The process's one `/dev/null`. It takes no lock, which a fork child could inherit.
+fn null() -> Option<RawFd> {
+    // Relaxed: the number is all there is to publish.
+    static NULL: AtomicI32 = AtomicI32::new(-1);
+    if NULL.load(Relaxed) < 0 {
+        // A clone stays clear of the standard three.
+        let file =
+            File::options().read(true).write(true).open("/dev/null").ok()?.try_clone().ok()?;
+        if NULL.compare_exchange(-1, file.as_raw_fd(), Relaxed, Relaxed).is_ok() {
+            std::mem::forget(file);
+        }
+    }
+    Some(NULL.load(Relaxed))
 }
 
 /// Registers what runs before each `fork`, and after it in the parent and in the child.

@@ -1,11 +1,14 @@
-//! How one process wakes another: an empty datagram, to a socket in their private folder.
+//! How one process reaches another: a datagram, to a socket in their private folder. An empty one
+//! only wakes it.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
-use std::os::fd::{AsRawFd, RawFd};
+use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixDatagram;
 use std::path::{Path, PathBuf};
+
+use super::post;
 
 /// A socket's path fits in 107 bytes, and a bell's own name takes up to 27 of them.
 const LONGEST_FOLDER: usize = 80;
@@ -64,8 +67,13 @@ impl Doorbell {
         self.with_path(seat, |path| self.socket.send_to(&[], path)).is_ok()
     }
 
-    pub fn silence(&self) {
-        while self.socket.recv(&mut []).is_ok() {}
+    /// False if it did not arrive.
+    pub fn send(&self, seat: u32, bytes: &[u8], descriptor: BorrowedFd) -> bool {
+        self.with_path(seat, |path| post::send(&self.socket, path, bytes, descriptor)).is_ok()
+    }
+
+    pub fn receive(&self, into: &mut [u8]) -> Option<(usize, Option<OwnedFd>)> {
+        post::receive(&self.socket, into)
     }
 
     pub fn descriptor(&self) -> RawFd {

@@ -34,6 +34,14 @@ impl Wire {
         }
     }
 
+    /// Takes a descriptor that has just been received, and keeps it clear of the standard three.
+    pub fn received(descriptor: OwnedFd) -> Option<Self> {
+        match descriptor.as_raw_fd() {
+            3.. => Some(Self(descriptor)),
+            low => Self::tap(low),
+        }
+    }
+
     /// Says goodbye, and ends our direction. It never blocks.
     pub fn hang_up(&self, goodbye: &[u8]) {
         let flags = libc::MSG_DONTWAIT | libc::MSG_NOSIGNAL;
@@ -64,6 +72,13 @@ impl Wire {
             await_input(&mut [input(self.0.as_raw_fd())], deadline);
         }
     }
+}
+
+/// Whether a socket has nothing to read, and has not been closed.
+pub(crate) fn is_quiet(descriptor: RawFd) -> bool {
+    let mut watch = input(descriptor);
+    // SAFETY: the pointer is to one entry. With no timeout it is never interrupted.
+    unsafe { libc::poll(&raw mut watch, 1, 0) == 0 }
 }
 
 pub(crate) type Watch = libc::pollfd;
