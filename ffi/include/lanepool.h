@@ -32,6 +32,9 @@ extern "C" {
 #define LP_MAX_SHARED 4096
 #define LP_MAX_WAITERS 4194304
 
+/* The most bytes of facts that travel with a connection. */
+#define LP_MAX_FACTS 512
+
 /* Timeouts, in place of a number of milliseconds. */
 #define LP_NO_WAIT UINT64_C(0)
 #define LP_FOREVER UINT64_MAX
@@ -73,7 +76,9 @@ enum {
     LP_DO_CHECK = 106,
     LP_DO_REPORT = 107,
     LP_DO_ASK_RECOVER = 108,
-    LP_DO_REPORT_LEAK = 109
+    LP_DO_REPORT_LEAK = 109,
+    LP_DO_PACK = 110,
+    LP_DO_ADOPT = 111
 };
 
 /* The circuit breaker's state. */
@@ -102,13 +107,33 @@ enum {
     LP_SCOPE_HOST = 1     /* those in every process of this user that has the same folder */
 };
 
+/* Why a connection is closed for another pool of its name, and not moved to it. */
+typedef uint32_t lp_unmoved;
+
+enum {
+    LP_MOVE = 0,                /* no reason: it moves */
+    LP_UNMOVED_ENCRYPTED = 1,   /* the link is encrypted or compressed */
+    LP_UNMOVED_UNSUPPORTED = 2, /* no stream socket, or a client library that is not known */
+    LP_UNMOVED_SESSION = 3,     /* its session is not known to be idle and clean */
+    LP_UNMOVED_NO_HANDLE = 4,   /* the receiver has no client to put it under */
+    LP_UNMOVED_MISMATCH = 5,    /* its facts do not suit the receiver */
+    LP_UNMOVED_UNDELIVERED = 6  /* the waiter's pool takes no connections, or the waiter had gone */
+};
+
+/* What travels with a connection. It never grows. */
+typedef struct lp_facts {
+    uint32_t length; /* up to LP_MAX_FACTS */
+    unsigned char bytes[LP_MAX_FACTS];
+} lp_facts;
+
 /* For lp_config.flags. The LP_STEP_* flags are for the step form, in place of those callbacks. */
 enum {
     LP_OLDEST_FIRST = 1, /* lend the longest-idle resource first; pinned pools only */
     LP_STEP_VALIDATE = 2,
     LP_STEP_RESET = 4,
     LP_STEP_STRATEGY = 8,
-    LP_REFILL_WITH_CHECKS = 16 /* make `min_size` again only after each round of health checks */
+    LP_REFILL_WITH_CHECKS = 16, /* make `min_size` again only after each round of health checks */
+    LP_STEP_MOVE = 32
 };
 
 /* For lp_op_acquire: the wait will be polled, so this thread's other tasks may end it. */
@@ -181,7 +206,7 @@ typedef struct lp_config {
     /* For what `descriptor` gives. */
     lp_hang_up hang_up;
 
-    /* Pools of one name and scope share a budget, queue, breaker, id and statistics, but never a
+    /* Pools of one name and scope share a budget, queue, breaker, id and statistics, but no
      * resource. The limit is the smallest `max_size` among those that are open. The name is any
      * bytes; with a `name_length` of 0 it ends at its NUL. */
     const char *name;
@@ -191,12 +216,21 @@ typedef struct lp_config {
     const char *folder;
     lp_scope scope;
     uint32_t unused;
+
+    /* With both, `descriptor` and LP_SCOPE_HOST, idle connections move to the other pools of the
+     * name with their permits. `pack` runs as a resource goes idle: it fills in `facts`, which are
+     * empty at first, and returns LP_MOVE or the reason. While it is idle, and if it is destroyed
+     * so, the resource then has /dev/null in its socket's place. `adopt` runs on the acquiring
+     * thread. If it returns LP_MOVE and sets *resource, that owns `descriptor`. Otherwise the
+     * library closes the connection, and `create` runs. */
+    lp_unmoved (*pack)(void *user_data, void *resource, lp_facts *facts);
+    lp_unmoved (*adopt)(void *user_data, int descriptor, const lp_facts *facts, void **resource);
 } lp_config;
 
 /* clang-format off */
 #define LP_CONFIG_INIT {sizeof(lp_config), 32, 300000, 1000, false, NULL, NULL, NULL, NULL, \
                         0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, \
-                        {0, 0, {0}}, NULL, 0, NULL, 0, 0}
+                        {0, 0, {0}}, NULL, 0, NULL, 0, 0, NULL, NULL}
 /* clang-format on */
 
 /* A checked-out resource. The library fills it in. It may be moved or copied, and ends once. */
@@ -241,6 +275,15 @@ typedef struct lp_stats {
     uint64_t bytes; /* the library's own memory for this pool */
     lp_breaker breaker;
     uint64_t revoked; /* retired resources whose connections were hung up for sleeping threads */
+
+    /* Connections that moved, and by reason those that were closed instead. */
+    uint64_t moved;
+    uint64_t unmoved_encrypted;
+    uint64_t unmoved_unsupported;
+    uint64_t unmoved_session;
+    uint64_t unmoved_no_handle;
+    uint64_t unmoved_mismatch;
+    uint64_t unmoved_undelivered;
 } lp_stats;
 
 #ifdef __cplusplus
@@ -387,6 +430,10 @@ lp_status lp_discard(lp_pool *pool, const lp_lease *lease);
  *   LP_DO_ASK_RECOVER  Resume with whether the breaker should go from inactive to recovering.
  *   LP_DO_REPORT_LEAK  Report op->file, op->line and op->held_ms, then resume. op->lease.resource
  *                      says which resource it is, but may be in use.
+ *   LP_DO_PACK         op->lease.resource is about to go idle. Call lp_op_pack or lp_op_decline.
+ *   LP_DO_ADOPT        A connection has arrived: read lp_op_facts. Call lp_op_decline, or store a
+ *                      resource in op->lease.resource and any open descriptor that it owns in
+ *                      op->descriptor, and resume with true. The library puts the socket there.
  *
  * Every operation that returned a step must be run to its result, or aborted. An operation on a
  * pinned pool stays on its thread; one on a portable pool may move, but is used by one thread at
@@ -425,6 +472,17 @@ lp_status lp_op_chore(lp_pool *pool, lp_op *op);
 /* Reports the last step as done, and gives the next. LP_BAD_ARGUMENT for an op->hang_up that is
  * out of range. The operation's thread. */
 lp_status lp_op_resume(lp_op *op, bool ok);
+
+/* Each is an lp_op_resume. The first is for LP_DO_PACK, and copies the facts. The second is for
+ * that or LP_DO_ADOPT. LP_BAD_ARGUMENT at any other step, or for a length or a reason that is out
+ * of range. The operation's thread. */
+lp_status lp_op_pack(lp_op *op, const lp_facts *facts);
+lp_status lp_op_decline(lp_op *op, lp_unmoved reason);
+
+/* Copies out the facts of an LP_DO_ADOPT. LP_BAD_ARGUMENT at any other step. The operation's
+ * thread.
+ */
+lp_status lp_op_facts(const lp_op *op, lp_facts *facts);
 
 /* Blocks for the wait, but for at most `slice_ms` (or LP_FOREVER), after which it returns
  * LP_DO_WAIT again with the place in the queue kept. LP_BAD_ARGUMENT at any other step. A wait

@@ -11,15 +11,18 @@ use engine::{Config, ConfigError, Scope, StrategyKind, Threshold};
 use crate::boundary::{copy_fields, stated_size};
 use crate::hang_up::lp_hang_up;
 use crate::hooks::Callbacks;
+use crate::moving::lp_facts;
 
 type Test = Option<unsafe extern "C" fn(*mut c_void, *mut c_void) -> bool>;
+type Adopt = unsafe extern "C" fn(*mut c_void, c_int, *const lp_facts, *mut *mut c_void) -> u32;
 
 const OLDEST_FIRST: u64 = 1;
 const STEP_VALIDATE: u64 = 2;
 const STEP_RESET: u64 = 4;
 const STEP_STRATEGY: u64 = 8;
 const REFILL_WITH_CHECKS: u64 = 16;
-const STEP_FLAGS: u64 = STEP_VALIDATE | STEP_RESET | STEP_STRATEGY;
+const STEP_MOVE: u64 = 32;
+const STEP_FLAGS: u64 = STEP_VALIDATE | STEP_RESET | STEP_STRATEGY | STEP_MOVE;
 
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -56,6 +59,8 @@ pub struct lp_config {
     folder: *const c_char,
     scope: u32,
     unused: u32,
+    pub pack: Option<unsafe extern "C" fn(*mut c_void, *mut c_void, *mut lp_facts) -> u32>,
+    pub adopt: Option<Adopt>,
 }
 
 /// The struct's size in the first release. Later fields are off when they are zero.
@@ -122,6 +127,8 @@ impl lp_config {
             || self.destroy.is_some()
             || self.finalize.is_some()
             || self.descriptor.is_some()
+            || self.pack.is_some()
+            || self.adopt.is_some()
             || self.leak.is_some()
             || self.report.is_some()
             || self.should_recover.is_some();
@@ -136,6 +143,10 @@ impl lp_config {
             c"flags has an LP_STEP_ flag, but create is set, which means the callback form"
         } else if !steps && self.check.is_some() != (self.health_interval_ms != 0) {
             c"check and health_interval_ms must be set together"
+        } else if self.pack.is_some() != self.adopt.is_some() {
+            c"pack and adopt must be set together"
+        } else if self.pack.is_some() && self.descriptor.is_none() {
+            c"pack is set, but descriptor is not"
         } else if self.leak.is_some() && self.leak_threshold_ms == 0 {
             c"leak is set, but leak_threshold_ms is not"
         } else if self.should_recover.is_some() && self.report.is_none() {
@@ -171,6 +182,7 @@ impl lp_config {
         config.refill_with_checks = self.flags & REFILL_WITH_CHECKS != 0;
         config.validate = self.validate.is_some() || self.flags & STEP_VALIDATE != 0;
         config.reset = self.reset.is_some() || self.flags & STEP_RESET != 0;
+        config.moving = self.pack.is_some() || self.flags & STEP_MOVE != 0;
         config.strategy = match self.threshold() {
             Some(threshold) => StrategyKind::Threshold(threshold),
             None if self.has_own_strategy() => StrategyKind::Own,
@@ -203,5 +215,6 @@ crate::layout::matches_header! {
     lp_config: size, max_size, idle_timeout_ms, patience_us, portable, user_data, create, destroy,
     finalize, min_size, max_waiters, max_lifetime_ms, health_interval_ms, leak_threshold_ms,
     breaker_failures, breaker_probes, breaker_cooldown_ms, flags, validate, reset, check,
-    descriptor, leak, report, should_recover, hang_up, name, name_length, folder, scope, unused
+    descriptor, leak, report, should_recover, hang_up, name, name_length, folder, scope, unused,
+    pack, adopt
 }

@@ -1,14 +1,15 @@
 //! A config's callbacks, as the engine's hooks.
 
-use std::os::fd::RawFd;
+use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::ptr;
 
 use engine::driver::Hooks;
 use engine::raw::{Leak, Resource, Test};
-use engine::{BoxError, BreakerState, Outcome};
+use engine::{BoxError, BreakerState, Facts, Outcome, Unmoved};
 
 use crate::boundary::breaker_state;
 use crate::config::lp_config;
+use crate::moving::{lp_facts, verdict};
 
 pub struct Callbacks(pub lp_config);
 
@@ -64,6 +65,24 @@ impl Hooks for Callbacks {
     unsafe fn descriptor(&self, resource: Resource) -> Option<RawFd> {
         // SAFETY: as in `create`.
         Some(unsafe { self.0.descriptor?(self.0.user_data, resource.cast()) })
+    }
+
+    unsafe fn pack(&self, resource: Resource) -> Result<Facts, Unmoved> {
+        let (pack, mut facts) = (self.0.pack.ok_or(Unmoved::Unsupported)?, lp_facts::new(&[]));
+        // SAFETY: as in `create`; all the bytes are written.
+        unsafe {
+            verdict(pack(self.0.user_data, resource.cast(), &raw mut facts))?;
+            lp_facts::read(&raw const facts).ok_or(Unmoved::Unsupported)
+        }
+    }
+
+    fn adopt(&self, socket: OwnedFd, facts: &Facts) -> Result<Resource, Unmoved> {
+        let adopt = self.0.adopt.ok_or(Unmoved::Unsupported)?;
+        let (facts, mut resource) = (lp_facts::new(facts), ptr::null_mut());
+        // SAFETY: as in `create`.
+        verdict(unsafe { adopt(self.0.user_data, socket.as_raw_fd(), &facts, &raw mut resource) })?;
+        std::mem::forget(socket);
+        Ok(resource.cast())
     }
 
     fn leak(&self, Leak { site, held, .. }: Leak) {

@@ -13,6 +13,7 @@ mod hooks;
 #[cfg(test)]
 mod layout;
 mod lease;
+mod moving;
 mod pool;
 mod sharing;
 mod sql;

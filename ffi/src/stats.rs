@@ -31,6 +31,13 @@ pub struct lp_stats {
     bytes: u64,
     breaker: u32,
     revoked: u64,
+    moved: u64,
+    unmoved_encrypted: u64,
+    unmoved_unsupported: u64,
+    unmoved_session: u64,
+    unmoved_no_handle: u64,
+    unmoved_mismatch: u64,
+    unmoved_undelivered: u64,
 }
 
 #[unsafe(no_mangle)]
@@ -69,6 +76,13 @@ unsafe extern "C" fn lp_pool_stats(pool: *const lp_pool, out: *mut lp_stats) -> 
             bytes: stats.bytes as u64,
             breaker: stats.breaker as u32,
             revoked: stats.revoked,
+            moved: stats.moved,
+            unmoved_encrypted: stats.unmoved.encrypted,
+            unmoved_unsupported: stats.unmoved.unsupported,
+            unmoved_session: stats.unmoved.session,
+            unmoved_no_handle: stats.unmoved.no_handle,
+            unmoved_mismatch: stats.unmoved.mismatch,
+            unmoved_undelivered: stats.unmoved.undelivered,
         };
         // SAFETY: `out` is valid for the size that it states.
         unsafe { copy_fields(&raw const stats, out, size) };
@@ -81,5 +95,6 @@ crate::layout::matches_header! {
     lp_stats: size, max_size, in_use, idle, idle_elsewhere, waiting, acquired, timed_out, closed,
     saturated, rejected, failed, created, waits, wait_ns, evicted_idle_timeout, evicted_evict,
     evicted_shutdown, evicted_discard, evicted_rebalance, evicted_lifetime, evicted_unhealthy,
-    leaks, bytes, breaker, revoked
+    leaks, bytes, breaker, revoked, moved, unmoved_encrypted, unmoved_unsupported, unmoved_session,
+    unmoved_no_handle, unmoved_mismatch, unmoved_undelivered
 }

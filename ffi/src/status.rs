@@ -57,6 +57,8 @@ statuses! {
     DO_REPORT = 107, c"next step: report the outcome to the strategy";
     DO_ASK_RECOVER = 108, c"next step: ask the strategy whether to recover";
     DO_REPORT_LEAK = 109, c"next step: report a lease that is held too long";
+    DO_PACK = 110, c"next step: say whether the connection may move";
+    DO_ADOPT = 111, c"next step: make a resource for a connection that has arrived";
 }
 
 /// As [`of`], for an acquire: it also keeps the cause of a [`SHARING_FAILED`].

@@ -5,8 +5,8 @@ use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use engine::driver;
 use engine::raw::{self, Connection, Core, Lease, Op, Refusal, Reply, Returned, Site, Step, Test};
+use engine::{Facts, driver};
 
 use crate::boundary::{self, Outcome, guard, lp_pool, output, pool_in_form};
 use crate::hang_up::lp_hang_up;
@@ -72,6 +72,8 @@ unsafe fn report(out: NonNull<lp_op>, core: &Core, op: Op, step: Step) -> lp_sta
         Step::Report(_) => (status::DO_REPORT, none()),
         Step::AskRecover => (status::DO_ASK_RECOVER, none()),
         Step::Leak(leak) => (status::DO_REPORT_LEAK, bare(leak.resource)),
+        Step::Pack(resource) => (status::DO_PACK, bare(resource)),
+        Step::Adopt => (status::DO_ADOPT, none()),
     };
     let (outcome, site, held_ms) = match step {
         Step::Report(outcome) => (outcome as u32, Site::default(), 0),
@@ -349,7 +351,8 @@ unsafe extern "C" fn lp_op_resume(op: *mut lp_op, ok: bool) -> lp_status {
         proceed(op, |core, inner, op| {
             let reply = match op.step {
                 _ if !ok => Reply::Failed,
-                status::DO_CREATE => {
+                status::DO_PACK => return core.pack(inner, &Facts::NONE),
+                status::DO_CREATE | status::DO_ADOPT => {
                     let connection = Connection { descriptor: op.descriptor, hang_up };
                     Reply::Made(
                         op.lease.resource.cast(),
@@ -366,25 +369,33 @@ unsafe extern "C" fn lp_op_resume(op: *mut lp_op, ok: bool) -> lp_status {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn lp_op_park(op: *mut lp_op, slice_ms: u64) -> lp_status {
     // SAFETY: as in `lp_op_resume`.
-    unsafe { wait(op, |core, inner| core.park(inner, boundary::limit(slice_ms))) }
+    unsafe {
+        proceed_at(op, &[status::DO_WAIT], |core, inner| {
+            core.park(inner, boundary::limit(slice_ms))
+        })
+    }
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn lp_op_poll(op: *mut lp_op) -> lp_status {
     // SAFETY: as in `lp_op_resume`.
-    unsafe { wait(op, |core, inner| core.poll(inner, None)) }
+    unsafe { proceed_at(op, &[status::DO_WAIT], |core, inner| core.poll(inner, None)) }
 }
 
-/// [`proceed`], for an operation that must be at a wait.
+/// [`proceed`], for an operation that must be at one of `steps`.
 ///
 /// # Safety
 /// As for [`proceed`].
-unsafe fn wait(op: *mut lp_op, next: impl FnOnce(&Core, &mut Op) -> Step) -> lp_status {
+pub unsafe fn proceed_at(
+    op: *mut lp_op,
+    steps: &[lp_status],
+    next: impl FnOnce(&Core, &mut Op) -> Step,
+) -> lp_status {
     // SAFETY: passed on from the caller.
     unsafe {
         if !op.is_null()
             && matches!((*op).phase, PENDING | TRAILING)
-            && (*op).step != status::DO_WAIT
+            && !steps.contains(&(*op).step)
         {
             return status::BAD_ARGUMENT;
         }
@@ -392,13 +403,26 @@ unsafe fn wait(op: *mut lp_op, next: impl FnOnce(&Core, &mut Op) -> Step) -> lp_
     }
 }
 
+/// An operation that is pending in the core, and its pool.
+///
+/// # Safety
+/// `op` must be null or valid.
+pub unsafe fn pending<'a>(op: *const lp_op) -> Result<(&'a Core, &'a Op), lp_status> {
+    output(op.cast_mut())?;
+    // SAFETY: passed on from the caller. A matching phase shows that `report` wrote all of it.
+    unsafe {
+        match (*op).phase {
+            PENDING => Ok((pool_in_form((*op).pool, false)?, (*op).op.op.assume_init_ref())),
+            _ => Err(status::BAD_ARGUMENT),
+        }
+    }
+}
+
 #[unsafe(no_mangle)]
 unsafe extern "C" fn lp_op_wait_id(op: *const lp_op, id: *mut u64) -> lp_status {
-    // SAFETY: the header's contract. A matching phase shows that `report` wrote all of it.
+    // SAFETY: the header's contract.
     guard(|| unsafe {
-        let (_, out) = (output(op.cast_mut())?, output(id)?);
-        let pending = ((*op).phase == PENDING).then(|| (*op).op.op.assume_init_ref());
-        out.write(pending.and_then(Op::wait_id).ok_or(status::BAD_ARGUMENT)?);
+        output(id)?.write(pending(op)?.1.wait_id().ok_or(status::BAD_ARGUMENT)?);
         Ok(status::OK)
     })
 }
