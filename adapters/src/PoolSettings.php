@@ -26,6 +26,7 @@ final class PoolSettings
     private const ALL = self::NUMBERS + [
         'name' => PDO::ATTR_POOL_NAME,
         'scope' => PDO::ATTR_POOL_SCOPE,
+        'share' => PDO::ATTR_POOL_SHARE,
         'init_sql' => PDO::ATTR_POOL_INIT_SQL,
         'credentials' => PDO::ATTR_POOL_CREDENTIALS,
     ];
@@ -47,6 +48,7 @@ final class PoolSettings
                 $options[$option] = match (true) {
                     isset(self::NUMBERS[$key]) => self::number($key, $value),
                     $key === 'scope' => self::scope($value),
+                    $key === 'share' => self::flag($key, $value),
                     default => $value,
                 };
             }
@@ -60,6 +62,15 @@ final class PoolSettings
         return is_int($number)
             ? $number
             : throw new InvalidArgumentException("The pool setting '$key' must be a whole number");
+    }
+
+    private static function flag(string $key, mixed $value): bool
+    {
+        return match ($value) {
+            true, 1, '1', 'true' => true,
+            false, 0, '0', 'false' => false,
+            default => throw new InvalidArgumentException("The pool setting '$key' must be true or false"),
+        };
     }
 
     private static function scope(mixed $value): Scope

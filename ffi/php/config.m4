@@ -40,7 +40,8 @@ if test "$PHP_LANEPOOL" != "no"; then
       src/deferred.c src/descriptor.c src/driver.c src/exceptions.c src/fork.c
       src/handle.c src/hooks.c src/label.c src/leak.c src/lookup.c src/loop.c
       src/module.c src/options.c src/owner.c src/pdo.c src/pdo/attributes.c
-      src/pdo/calls.c src/pdo/class.c src/pdo/connection.c src/pdo/errors.c
+      src/pdo/calls.c src/pdo/class.c src/pdo/client.c src/pdo/connection.c
+      src/pdo/counters.c src/pdo/errors.c src/pdo/moving.c
       src/pdo/kept.c src/pdo/options.c src/pdo/queries.c src/pdo/session.c
       src/pdo/settings.c src/pdo/setup.c src/pdo/statement.c src/pdo/template.c
       src/pdo/transactions.c src/pool.c src/registry.c src/revolt.c src/scheduler.c

@@ -204,6 +204,9 @@ void lanepool_drivers_end_worker(lanepool_driver *driver)
             slot->inherited = true;
             lanepool_slot_free(driver, slot);
         }
+        if (driver->manners->end_worker) {
+            driver->manners->end_worker(driver);
+        }
         lp_pool_close(driver->engine);
         lp_pool_leave(driver->engine);
         /* Under ZTS another thread may be doing this for a worker, whose own exit then refunds. */
@@ -254,7 +257,7 @@ void lanepool_slot_free(lanepool_driver *driver, lanepool_slot *slot)
     ZVAL_COPY_VALUE(&pdo, &slot->pdo);
     lanepool_site_free(&slot->site);
     if (driver->manners->detach) {
-        driver->manners->detach(slot);
+        driver->manners->detach(driver, slot);
     }
     pefree(slot, driver->is_kept);
     zval_ptr_dtor(&value);

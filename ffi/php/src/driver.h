@@ -53,9 +53,14 @@ typedef struct lanepool_manners {
     bool passes_exceptions_on;
     /* Optional: they give a new slot its `extra`, and take that away. */
     void (*attach)(struct lanepool_driver *driver, lanepool_slot *slot);
-    void (*detach)(lanepool_slot *slot);
+    void (*detach)(struct lanepool_driver *driver, lanepool_slot *slot);
+    /* For LP_STEP_MOVE. They run no code of the script's. */
+    lp_unmoved (*pack)(lanepool_slot *slot, lp_facts *facts);
+    lp_unmoved (*adopt)(struct lanepool_driver *driver, const lp_facts *facts, lp_op *op);
     /* Optional. Runs once PHP has freed every object, and says whether the driver stays. */
     bool (*end_request)(struct lanepool_driver *driver);
+    /* Optional. Frees what `extra` points to, in a driver that stayed. */
+    void (*end_worker)(struct lanepool_driver *driver);
 } lanepool_manners;
 
 /* Whom an operation is for. */

@@ -219,6 +219,14 @@ lanepool_pdo_state lanepool_pdo_state_of(pdo_dbh_t *handle, void *native)
     return is_driver(handle, "mysql") ? mysql_state(native) : LANEPOOL_PDO_BROKEN;
 }
 
+bool lanepool_pdo_is_aborted(const pdo_dbh_t *handle, void *native)
+{
+    const int in_failed_transaction = 3;
+
+    return is_driver(handle, "pgsql") &&
+           postgres_transaction_status(native) == in_failed_transaction;
+}
+
 void lanepool_pdo_set_last_id(const pdo_dbh_t *handle, void *native, zend_ulong id)
 {
     if (is_driver(handle, "sqlite")) {

@@ -1,4 +1,4 @@
-/* All that reads the insides of PDO and its drivers. None of them has to be loaded. */
+/* All that reads the private structs of PDO's drivers. None of them has to be loaded. */
 #ifndef LANEPOOL_PDO_H
 #define LANEPOOL_PDO_H
 
@@ -21,11 +21,14 @@ typedef enum lanepool_pdo_state {
 
 struct _pdo_dbh_t;
 
-/* The client library's connection, for the next two, or NULL. */
+/* The client library's connection, for the next three, or NULL. */
 void *lanepool_pdo_native(zval *value);
 
 /* What the client knows, without asking the server. */
 lanepool_pdo_state lanepool_pdo_state_of(struct _pdo_dbh_t *handle, void *native);
+
+/* Whether it is in a failed transaction on PostgreSQL, which refuses every other statement. */
+bool lanepool_pdo_is_aborted(const struct _pdo_dbh_t *handle, void *native);
 
 /* Sets what the client reports as the last insert's id, on MySQL and SQLite. */
 void lanepool_pdo_set_last_id(const struct _pdo_dbh_t *handle, void *native, zend_ulong id);

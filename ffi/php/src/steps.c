@@ -44,6 +44,25 @@ static lp_status create(lanepool_driver *driver, lp_op *op, lanepool_purpose pur
     return lp_op_resume(op, driver->owner && lanepool_hook_refill(driver, op, purpose));
 }
 
+static lp_status pack(const lanepool_driver *driver, lp_op *op)
+{
+    lp_facts facts;
+    lp_unmoved reason = driver->manners->pack(op->lease.resource, &facts);
+
+    return reason == LP_MOVE ? lp_op_pack(op, &facts) : lp_op_decline(op, reason);
+}
+
+static lp_status adopt(lanepool_driver *driver, lp_op *op)
+{
+    lp_facts facts;
+
+    if (lp_op_facts(op, &facts) != LP_OK) {
+        return lp_op_abort(op);
+    }
+    lp_unmoved reason = driver->manners->adopt(driver, &facts, op);
+    return reason == LP_MOVE ? lp_op_resume(op, true) : lp_op_decline(op, reason);
+}
+
 static lp_status wait(lanepool_driver *driver, lp_op *op, uint64_t deadline)
 {
     lp_status next = LP_DO_WAIT;
@@ -72,6 +91,10 @@ static lp_status take_step(lanepool_driver *driver, lp_op *op, lp_status step,
             lanepool_slot_free(driver, op->lease.resource);
         }
         return lp_op_resume(op, true);
+    case LP_DO_PACK:
+        return pack(driver, op);
+    case LP_DO_ADOPT:
+        return adopt(driver, op);
     case LP_DO_VALIDATE:
         return validate(driver, op);
     case LP_DO_RESET:

@@ -67,6 +67,12 @@ final class PDO extends \PDO
      */
     public const ATTR_POOL_CREDENTIALS = UNKNOWN;
 
+    /**
+     * @var int
+     * @cvalue LANEPOOL_ATTR_SHARE
+     */
+    public const ATTR_POOL_SHARE = UNKNOWN;
+
     public function __construct(
         #[\SensitiveParameter] string $dsn,
         ?string $username = null,
@@ -84,6 +90,11 @@ final class PDO extends \PDO
     }
 
     public function getPool(): \Async\Pool
+    {
+    }
+
+    /** @return array<string, int|array<string, int>> */
+    public function getPoolStats(): array
     {
     }
 

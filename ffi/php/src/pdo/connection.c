@@ -109,17 +109,28 @@ static void construct(const lanepool_template *template, zval login[2], zval *pd
 static lanepool_connection *describe(const lanepool_template *template, zval *pdo)
 {
     lanepool_connection *connection = pecalloc(1, sizeof *connection, true);
-    lp_hang_up unused = {0};
+    lp_hang_up hang_up = {0};
+    const zval *sql;
 
     connection->handle = Z_PDO_DBH_P(pdo);
     connection->is_persistent = connection->handle->is_persistent;
     connection->dialect = template->dialect;
     connection->native = lanepool_pdo_native(pdo);
-    connection->descriptor = lanepool_pdo_descriptor(pdo, true, &unused);
+    connection->descriptor = lanepool_pdo_descriptor(pdo, true, &hang_up);
     connection->login = template->login;
     connection->template_serial = template->serial;
     connection->breaks_seen = pool_of(template->driver)->breaks;
     zend_hash_init(&connection->original_attributes, 0, NULL, NULL, true);
+    ZEND_HASH_FOREACH_VAL(template->init_sql, sql)
+    {
+        uint32_t flags = lp_sql_scan(template->dialect, Z_STRVAL_P(sql), Z_STRLEN_P(sql));
+        connection->init_flags |= flags & LP_SQL_SETTING ? 0 : flags;
+    }
+    ZEND_HASH_FOREACH_END();
+    /* Only a plaintext link has a goodbye. */
+    if (template->shares && connection->native) {
+        lanepool_connection_find_kin(template, connection, hang_up.goodbye_length > 0);
+    }
     return connection;
 }
 
@@ -195,7 +206,10 @@ static bool answers(lanepool_connection *connection)
 
 bool lanepool_connection_check(void *template, zval *pdo)
 {
-    return answers(((lanepool_slot *)pdo)->extra);
+    lanepool_connection *connection = ((lanepool_slot *)pdo)->extra;
+
+    connection->is_packed = false;
+    return answers(connection);
 }
 
 /* An earlier request's connection has lost its object. */
@@ -233,12 +247,9 @@ static bool take_over(lanepool_template *template, lanepool_connection *connecti
     if (has_input(connection) && !answers(connection)) {
         return false;
     }
-    /* At a request's end PDO does not always free its statements on the server. */
-    if (connection->has_statements && connection->dialect == LP_DIALECT_POSTGRES &&
-        !lanepool_connection_try(connection, "CLOSE ALL; DEALLOCATE ALL")) {
+    if (!lanepool_connection_drop_statements(connection)) {
         return false;
     }
-    connection->has_statements = false;
     connection->setup_matched = 0;
     connection->template_serial = template->serial;
     return true;
@@ -249,6 +260,7 @@ bool lanepool_connection_admit(lanepool_template *template, lanepool_slot *slot)
     lanepool_connection *connection = slot->extra;
     uint64_t breaks = pool_of(template->driver)->breaks;
 
+    connection->is_packed = false;
     if (UNEXPECTED(Z_ISUNDEF(slot->value))) {
         wrap(slot, connection->handle);
     }
@@ -262,6 +274,25 @@ bool lanepool_connection_admit(lanepool_template *template, lanepool_slot *slot)
     }
     connection->breaks_seen = breaks;
     lanepool_attributes_copy_pdos(template, connection->handle);
+    return true;
+}
+
+void lanepool_connection_note_leftovers(lanepool_connection *connection)
+{
+    connection->has_leftovers |= lanepool_pdo_is_aborted(connection->handle, connection->native);
+}
+
+bool lanepool_connection_drop_statements(lanepool_connection *connection)
+{
+    /* This would also drop what the init SQL has prepared. */
+    if ((connection->has_statements || connection->has_leftovers) &&
+        connection->dialect == LP_DIALECT_POSTGRES &&
+        ((connection->init_flags & LP_SQL_SESSION) ||
+         !lanepool_connection_try(connection, "CLOSE ALL; DEALLOCATE ALL"))) {
+        return false;
+    }
+    connection->has_statements = false;
+    connection->has_leftovers = false;
     return true;
 }
 
@@ -290,6 +321,7 @@ bool lanepool_connection_reset(const lanepool_template *template, lanepool_slot 
     connection->is_changed = false;
     connection->marks = 0;
     connection->has_foreign_ids = false;
+    connection->has_leftovers = false;
     if (!run_init_sql(template, Z_OBJ(slot->value))) {
         /* A new connection will say why. */
         zend_clear_exception();
@@ -304,18 +336,30 @@ static void attach(lanepool_driver *driver, lanepool_slot *slot)
     pool_of(driver)->unborn = NULL;
 }
 
-static void detach(lanepool_slot *slot)
+static void detach(lanepool_driver *driver, lanepool_slot *slot)
 {
+    lanepool_connection *connection = slot->extra;
+
     if (slot->inherited) {
-        lanepool_connection_forget(slot->extra);
+        lanepool_connection_forget(connection);
+    } else if (connection->is_packed) {
+        lanepool_shells_add(driver, connection);
     } else {
-        lanepool_connection_close(slot->extra);
+        lanepool_connection_close(connection);
     }
+}
+
+static void end_worker(lanepool_driver *driver)
+{
+    lanepool_shells_trim(driver, 0, lanepool_connection_forget);
 }
 
 const lanepool_manners lanepool_pdo_manners = {
     .passes_exceptions_on = true,
     .attach = attach,
     .detach = detach,
+    .pack = lanepool_pdo_pack,
+    .adopt = lanepool_pdo_adopt,
     .end_request = lanepool_pdo_end_request,
+    .end_worker = end_worker,
 };

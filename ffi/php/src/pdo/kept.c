@@ -66,7 +66,7 @@ static lanepool_digest key_of(const lanepool_template *template, const lp_config
                               zend_string *name)
 {
     const char *folder = LANEPOOL_G(folder) ? LANEPOOL_G(folder) : "";
-    zval values[12];
+    zval values[13];
 
     ZVAL_STR(&values[0], name);
     ZVAL_STR(&values[1], template->dsn);
@@ -80,18 +80,21 @@ static lanepool_digest key_of(const lanepool_template *template, const lp_config
     ZVAL_LONG(&values[9], (zend_long)config->idle_timeout_ms);
     ZVAL_LONG(&values[10], (zend_long)config->max_lifetime_ms);
     ZVAL_STRING(&values[11], folder);
+    ZVAL_BOOL(&values[12], template->shares);
 
     lanepool_digest key = lanepool_digest_of(values, sizeof values / sizeof *values);
     zval_ptr_dtor(&values[11]);
     return key;
 }
 
-/* A script on the command line has no next request. A SQLite connection cannot be revoked, so a
- * worker that kept one asleep would keep the others waiting. */
+/* A script on the command line has no next request, but its shells must outlive their objects. A
+ * SQLite connection cannot be revoked, so a worker that kept one asleep would keep the others
+ * waiting. */
 static bool may_keep(const lanepool_template *template, const zend_string *name)
 {
-    return name && template->dialect != LP_DIALECT_SQLITE && strcmp(sapi_module.name, "cli") != 0 &&
-           strcmp(sapi_module.name, "phpdbg") != 0;
+    return template->shares ||
+           (name && template->dialect != LP_DIALECT_SQLITE &&
+            strcmp(sapi_module.name, "cli") != 0 && strcmp(sapi_module.name, "phpdbg") != 0);
 }
 
 static lanepool_driver *find_kept(const lanepool_digest *key)
@@ -221,14 +224,19 @@ bool lanepool_pdo_end_request(lanepool_driver *driver)
     }
     lanepool_run_chores_of(driver);
 
+    lanepool_shells_trim(driver, UINT32_MAX, lanepool_connection_close);
+
     /* After a fatal error an operation may have been left half done. */
-    bool stays = driver->slots && !driver->forks && !CG(unclean_shutdown) &&
+    bool stays = (driver->slots || pool->shells) && !driver->forks && !CG(unclean_shutdown) &&
                  !lp_pool_is_closed(driver->engine);
     for (slot = driver->slots; slot; slot = slot->next) {
         stays = stays && ((lanepool_connection *)slot->extra)->descriptor >= 0;
     }
     while (!stays && driver->slots) {
         lanepool_slot_free(driver, driver->slots);
+    }
+    if (!stays) {
+        lanepool_shells_trim(driver, 0, lanepool_connection_close);
     }
     return stays;
 }

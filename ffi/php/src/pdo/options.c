@@ -8,7 +8,7 @@
 
 static const char *const option_names[] = {
     "MIN",  "MAX",   "HEALTHCHECK_INTERVAL", "INIT_SQL", "TIMEOUT", "IDLE_TIMEOUT", "MAX_LIFETIME",
-    "NAME", "SCOPE", "CREDENTIALS",
+    "NAME", "SCOPE", "CREDENTIALS",          "SHARE",
 };
 
 static bool refuse(zend_long option, const char *rule)
@@ -149,6 +149,25 @@ static bool read_sharing(const lanepool_template *template, lp_config *config, z
            refuse(LANEPOOL_ATTR_NAME, "given with Lanepool\\Scope::Host");
 }
 
+static bool read_share(lanepool_template *template, lp_config *config)
+{
+    const zval *given = find(template, LANEPOOL_ATTR_SHARE);
+    zval noted;
+
+    if (given && Z_TYPE_P(given) != IS_TRUE && Z_TYPE_P(given) != IS_FALSE) {
+        return refuse(LANEPOOL_ATTR_SHARE, "true or false");
+    }
+    template->shares = given ? Z_TYPE_P(given) == IS_TRUE : false;
+    ZVAL_BOOL(&noted, template->shares);
+    zend_hash_index_update(template->pool_options, LANEPOOL_ATTR_SHARE, &noted);
+    config->flags |= template->shares ? LP_STEP_MOVE : 0;
+    if (template->shares && template->dialect == LP_DIALECT_SQLITE) {
+        return refuse(LANEPOOL_ATTR_SHARE, "false for SQLite, which has no socket to move");
+    }
+    return !template->shares || config->scope == LP_SCOPE_HOST ||
+           refuse(LANEPOOL_ATTR_SCOPE, "Lanepool\\Scope::Host with ATTR_POOL_SHARE");
+}
+
 static bool add_init_sql(lanepool_template *template, zval *sql)
 {
     ZVAL_DEREF(sql);
@@ -257,5 +276,5 @@ bool lanepool_template_read_options(lanepool_template *template, zend_string *ds
     }
     ZEND_HASH_FOREACH_END();
     return read_sharing(template, config, name) && read_numbers(template, config, *name) &&
-           read_init_sql(template) && read_credentials(template);
+           read_share(template, config) && read_init_sql(template) && read_credentials(template);
 }

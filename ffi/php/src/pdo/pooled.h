@@ -26,12 +26,18 @@ enum {
     LANEPOOL_ATTR_NAME,
     LANEPOOL_ATTR_SCOPE,
     LANEPOOL_ATTR_CREDENTIALS,
+    LANEPOOL_ATTR_SHARE,
     LANEPOOL_ATTR_END
 };
 
 typedef struct lanepool_digest {
     unsigned char bytes[32];
 } lanepool_digest;
+
+/* Stands for a set-up statement: half of its digest. */
+typedef struct lanepool_mark {
+    unsigned char bytes[16];
+} lanepool_mark;
 
 /* A slot's connection. It is in malloc's memory, since it may outlive the request. */
 typedef struct lanepool_connection {
@@ -48,20 +54,30 @@ typedef struct lanepool_connection {
     bool is_changed;      /* its session has state that is no part of a set-up */
     bool is_unresettable; /* and a reset would not undo it */
     bool is_unkeepable;   /* the next template could not tell what this one did to it */
-    bool has_statements;
-    uint64_t marks; /* the texts for which it counts as changed */
-    uint32_t calls; /* in progress */
+    bool has_statements;  /* that PDO may never free on the server, should the request end */
+    bool has_leftovers;   /* a failed transaction may have kept it from doing so */
+    uint32_t init_flags;  /* the scan of its init SQL, settings aside */
+    uint64_t marks;       /* the texts for which it counts as changed */
+    uint32_t calls;       /* in progress */
 
     /* Equal to a session's while nobody else has used either. */
     uint64_t token;
     bool has_foreign_ids; /* lastval() may be another's */
 
     /* The set-up that it has had, and how much of that is known to be this template's. */
-    zend_string **setup;
+    lanepool_mark *setup;
     uint32_t setup_count;
     uint32_t setup_matched;
     uint64_t attribute_version;
     HashTable original_attributes; /* the values that the template's replaced */
+
+    /* In a pool whose connections move. */
+    lp_unmoved obstacle; /* that holds for all its life */
+    lanepool_digest kin; /* all that it was opened with */
+    int *backend_pid;    /* inside libpq's connection */
+    bool is_packed;      /* the client is idle, and fit to take any socket of its kin */
+    uint64_t packed_at;
+    struct lanepool_connection *next_shell;
 } lanepool_connection;
 
 typedef struct lanepool_template {
@@ -79,6 +95,7 @@ typedef struct lanepool_template {
     HashTable *init_sql;
     HashTable *pool_options; /* as they were given */
     uint64_t timeout_ms;
+    bool shares;
 
     zend_object *pool;
     lanepool_driver *driver;
@@ -188,6 +205,7 @@ typedef struct lanepool_pdo_pool {
     lanepool_digest key;
     uint64_t breaks;
     lanepool_connection *unborn; /* made, and not yet in a slot */
+    lanepool_connection *shells; /* clients without a socket, newest first */
 } lanepool_pdo_pool;
 
 /* The pool's callbacks, whose user data is the template. */
@@ -208,8 +226,30 @@ bool lanepool_connection_exec(zend_object *pdo, zend_string *sql);
 /* Makes the session as it was after connecting. False if that is not possible. */
 bool lanepool_connection_reset(const lanepool_template *template, lanepool_slot *slot);
 
+/* Frees the statements that PDO left on the server. False if some may be left. */
+bool lanepool_connection_drop_statements(lanepool_connection *connection);
+
+/* Comes after a statement was, or may have been, freed. */
+void lanepool_connection_note_leftovers(lanepool_connection *connection);
+
 /* Rolls back whatever is open. False if the connection is unfit afterwards. */
 bool lanepool_connection_roll_back(lanepool_connection *connection);
+
+/* ---- moving.c ---- */
+
+/* Finds out whether a new connection could ever move, and where to. */
+void lanepool_connection_find_kin(const lanepool_template *template,
+                                  lanepool_connection *connection, bool is_plaintext);
+
+lp_unmoved lanepool_pdo_pack(lanepool_slot *slot, lp_facts *facts);
+lp_unmoved lanepool_pdo_adopt(lanepool_driver *driver, const lp_facts *facts, lp_op *op);
+
+/* Takes over the client of a connection that went while it was packed. */
+void lanepool_shells_add(lanepool_driver *driver, lanepool_connection *connection);
+
+/* Ends those beyond the first `count`, and those that have been idle too long. */
+void lanepool_shells_trim(lanepool_driver *driver, uint32_t count,
+                          void (*end)(lanepool_connection *connection));
 
 /* ---- kept.c ---- */
 
@@ -298,6 +338,9 @@ void lanepool_setup_add(lanepool_session *session, zval *entry);
  */
 bool lanepool_setup_conform(lanepool_template *template, lanepool_slot *slot, bool exact);
 void lanepool_setup_forget(lanepool_connection *connection);
+
+/* Adds to what a connection has had. */
+void lanepool_setup_note(lanepool_connection *connection, lanepool_mark mark);
 
 /* ---- statement.c ---- */
 

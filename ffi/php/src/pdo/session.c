@@ -59,7 +59,7 @@ static void lose(lanepool_session *session)
 
 void lanepool_session_observe(lanepool_session *session, const zval *error_info)
 {
-    const lanepool_connection *connection = lanepool_session_connection(session);
+    lanepool_connection *connection = lanepool_session_connection(session);
 
     if (!connection) {
         return;
@@ -72,6 +72,9 @@ void lanepool_session_observe(lanepool_session *session, const zval *error_info)
         lose(session);
     } else if (state != LANEPOOL_PDO_BUSY) {
         session->in_transaction = state == LANEPOOL_PDO_IN_TRANSACTION;
+        if (error_info) {
+            lanepool_connection_note_leftovers(connection);
+        }
     }
 }
 

@@ -3,36 +3,46 @@
 
 void lanepool_setup_forget(lanepool_connection *connection)
 {
-    while (connection->setup_count) {
-        zend_string *sql = connection->setup[--connection->setup_count];
-
-        if (sql) {
-            zend_string_release(sql);
-        }
-    }
     pefree(connection->setup, true);
     connection->setup = NULL;
+    connection->setup_count = 0;
     connection->setup_matched = 0;
+}
+
+void lanepool_setup_note(lanepool_connection *connection, lanepool_mark mark)
+{
+    uint32_t at = connection->setup_count++;
+
+    connection->setup = safe_perealloc(connection->setup, at + 1, sizeof mark, 0, true);
+    connection->setup[at] = mark;
+}
+
+static lanepool_mark mark_of(const zend_string *sql)
+{
+    lanepool_mark mark;
+    zval text;
+
+    ZVAL_STR(&text, (zend_string *)sql);
+    const lanepool_digest digest = lanepool_digest_of(&text, 1);
+    memcpy(mark.bytes, digest.bytes, sizeof mark.bytes);
+    return mark;
 }
 
 /* Only SQL is ever compared: a connection that has had a function is not kept. */
 static void note(lanepool_connection *connection, const zval *entry)
 {
-    uint32_t at = connection->setup_count++;
-
-    connection->setup = safe_perealloc(connection->setup, at + 1, sizeof(zend_string *), 0, true);
-    connection->setup[at] = Z_TYPE_P(entry) == IS_STRING
-                                ? zend_string_init(Z_STRVAL_P(entry), Z_STRLEN_P(entry), true)
-                                : NULL;
-    connection->setup_matched = at + 1;
+    lanepool_setup_note(connection, Z_TYPE_P(entry) == IS_STRING ? mark_of(Z_STR_P(entry))
+                                                                 : (lanepool_mark){0});
+    connection->setup_matched = connection->setup_count;
 }
 
 static bool has_next(const lanepool_connection *connection, const zend_string *sql)
 {
-    uint32_t at = connection->setup_matched;
-
-    return at < connection->setup_count && connection->setup[at] &&
-           zend_string_equals(connection->setup[at], (zend_string *)sql);
+    if (connection->setup_matched >= connection->setup_count) {
+        return false;
+    }
+    const lanepool_mark mark = mark_of(sql);
+    return memcmp(&connection->setup[connection->setup_matched], &mark, sizeof mark) == 0;
 }
 
 static bool replay(zval *pdo, const zval *entry)

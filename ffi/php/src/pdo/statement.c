@@ -28,6 +28,9 @@ static void statement_free(zend_object *object)
     object->handlers->free_obj(object);
     if (is_bound(statement)) {
         statement->session->statements--;
+        if (statement->session->in_transaction && !statement->session->slot->inherited) {
+            lanepool_connection_note_leftovers(lanepool_session_connection(statement->session));
+        }
     }
     zend_fiber_switch_block();
     lanepool_session_leave(statement->session);

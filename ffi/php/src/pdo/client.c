@@ -1,0 +1,178 @@
+#include "client.h"
+
+#include "../pdo.h"
+
+#include <dlfcn.h>
+#include <malloc.h>
+
+static void add_text(zval *list, const char *text)
+{
+    add_next_index_string(list, text ? text : "");
+}
+
+/* ---- libpq ---- */
+
+/* Every thread that fills these in finds the same addresses. */
+static const char *(*_Atomic pq_parameter)(const void *, const char *);
+static int (*_Atomic pq_encoding)(const void *);
+static int (*_Atomic pq_backend_pid)(const void *);
+static void *(*_Atomic pq_notifies)(void *);
+static void (*_Atomic pq_free)(void *);
+
+/* libpq cancels by the backend's pid and a secret. With each session's true pid in place it reports
+ * that, and its secret fits no session but the one that it opened, while it holds that. The struct
+ * is opaque, so the field is the one whose change libpq reports. */
+static int *find_backend_pid(void *native)
+{
+    const int pid = pq_backend_pid(native);
+    const size_t count = malloc_usable_size(native) / sizeof(int);
+
+    for (int *field = native; pid > 1 && field < (int *)native + count; field++) {
+        if (*field == pid) {
+            *field = pid - 1;
+            bool is_reported = pq_backend_pid(native) == pid - 1;
+            *field = pid;
+            if (is_reported) {
+                return field;
+            }
+        }
+    }
+    return NULL;
+}
+
+static bool examine_postgres(lanepool_connection *connection, zval *origin)
+{
+    static const char *const getters[] = {"PQhost", "PQport", "PQdb",
+                                          "PQuser", "PQpass", "PQoptions"};
+    static const char *const parameters[] = {"server_version", "client_encoding", "DateStyle",
+                                             "TimeZone"};
+
+    pq_parameter = dlsym(RTLD_DEFAULT, "PQparameterStatus");
+    pq_encoding = dlsym(RTLD_DEFAULT, "PQclientEncoding");
+    pq_backend_pid = dlsym(RTLD_DEFAULT, "PQbackendPID");
+    pq_notifies = dlsym(RTLD_DEFAULT, "PQnotifies");
+    pq_free = dlsym(RTLD_DEFAULT, "PQfreemem");
+    if (!pq_parameter || !pq_encoding || !pq_backend_pid || !pq_notifies || !pq_free) {
+        return false;
+    }
+    for (size_t i = 0; i < sizeof getters / sizeof *getters; i++) {
+        const char *(*get)(const void *) = dlsym(RTLD_DEFAULT, getters[i]);
+
+        if (!get) {
+            return false;
+        }
+        add_text(origin, get(connection->native));
+    }
+    for (size_t i = 0; i < sizeof parameters / sizeof *parameters; i++) {
+        add_text(origin, pq_parameter(connection->native, parameters[i]));
+    }
+    connection->backend_pid = find_backend_pid(connection->native);
+    return connection->backend_pid != NULL;
+}
+
+/* A notification shows that something listens, and that more may be half read. */
+static bool postgres_has_input(void *native)
+{
+    void *notification = pq_notifies(native);
+
+    pq_free(notification);
+    return notification != NULL;
+}
+
+static void read_postgres(const void *native, lanepool_beliefs *beliefs)
+{
+    const char *conforming = pq_parameter(native, "standard_conforming_strings");
+    const char *user = pq_parameter(native, "session_authorization");
+
+    beliefs->fixed.character_set = (uint32_t)pq_encoding(native);
+    beliefs->fixed.conforming_strings = conforming && strcmp(conforming, "on") == 0;
+    beliefs->fixed.authorization = user ? (uint32_t)zend_hash_func(user, strlen(user)) : 0;
+    beliefs->session_id = (uint64_t)pq_backend_pid(native);
+}
+
+/* ---- mysqlnd ---- */
+
+#if __has_include(<ext/mysqlnd/mysqlnd.h>)
+
+#include <ext/mysqlnd/mysqlnd.h>
+
+static bool examine_mysql(const MYSQLND *native, zval *origin)
+{
+    const MYSQLND_CONN_DATA *data = native->data;
+
+    add_text(origin, data->scheme.s);
+    add_text(origin, data->username.s);
+    add_text(origin, data->connect_or_select_db.s);
+    add_text(origin, data->server_version);
+    add_next_index_long(origin, (zend_long)data->server_capabilities);
+    add_next_index_long(origin, data->options->flags);
+    return data->charset != NULL;
+}
+
+static bool mysql_has_input(const MYSQLND *native)
+{
+    const php_stream *stream = native->data->vio->data->stream;
+
+    return !stream || stream->readpos != stream->writepos ||
+           (native->data->upsert_status->server_status & SERVER_MORE_RESULTS_EXISTS);
+}
+
+static void read_mysql(const MYSQLND *native, lanepool_beliefs *beliefs)
+{
+    beliefs->fixed.character_set = native->data->charset->nr;
+    beliefs->status = native->data->upsert_status->server_status;
+    beliefs->session_id = native->data->thread_id;
+}
+
+/* The status says, among other things, whether a backslash escapes. */
+static void write_mysql(MYSQLND *native, const lanepool_beliefs *beliefs)
+{
+    native->data->upsert_status->server_status = beliefs->status;
+    native->data->upsert_status->warning_count = 0;
+    native->data->thread_id = beliefs->session_id;
+}
+
+#else
+
+/* Without these headers no MySQL connection is pooled at all. */
+#define examine_mysql(native, origin) false
+#define mysql_has_input(native) true
+#define read_mysql(native, beliefs) (void)0
+#define write_mysql(native, beliefs) (void)0
+
+#endif
+
+bool lanepool_client_examine(lanepool_connection *connection, zval *origin)
+{
+    array_init(origin);
+    return connection->dialect == LP_DIALECT_POSTGRES ? examine_postgres(connection, origin)
+                                                      : examine_mysql(connection->native, origin);
+}
+
+bool lanepool_client_is_at_rest(const lanepool_connection *connection)
+{
+    return lanepool_pdo_state_of(connection->handle, connection->native) == LANEPOOL_PDO_IDLE &&
+           !(connection->dialect == LP_DIALECT_POSTGRES ? postgres_has_input(connection->native)
+                                                        : mysql_has_input(connection->native));
+}
+
+lanepool_beliefs lanepool_client_beliefs(const lanepool_connection *connection)
+{
+    lanepool_beliefs beliefs = {.fixed.autocommit = connection->handle->auto_commit};
+
+    if (connection->dialect == LP_DIALECT_POSTGRES) {
+        read_postgres(connection->native, &beliefs);
+    } else {
+        read_mysql(connection->native, &beliefs);
+    }
+    return beliefs;
+}
+
+void lanepool_client_believe(lanepool_connection *connection, const lanepool_beliefs *beliefs)
+{
+    if (connection->dialect == LP_DIALECT_POSTGRES) {
+        *connection->backend_pid = (int)beliefs->session_id;
+    } else {
+        write_mysql(connection->native, beliefs);
+    }
+}
