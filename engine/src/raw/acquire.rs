@@ -50,7 +50,8 @@ impl Core {
             return self.do_chores(op, lane);
         }
         if let Some(member) = self.member() {
-            if !std::mem::replace(&mut op.asked_siblings, true) && self.ask_siblings() {
+            if !std::mem::replace(&mut op.asked_siblings, true) && self.ask_siblings(op.timeout > 0)
+            {
                 return self.do_chores(op, lane);
             } else if member.ledger.sweep() {
                 return self.seek(op, lane);

@@ -75,11 +75,16 @@ impl Core {
         self.siblings().for_each(|sibling| sibling.catch_up());
     }
 
-    /// Asks another pool of the caller's for an idle slot's permit, and says if there is one.
-    pub(super) fn ask_siblings(&self) -> bool {
+    /// Asks another pool of the caller's for an idle slot's permit, and says if there is one. A
+    /// caller that may wait leaves alone those that can be sent to it.
+    pub(super) fn ask_siblings(&self, may_wait: bool) -> bool {
+        let takes_connections = may_wait && self.config.moving;
         self.siblings().any(|sibling| {
             let lane = sibling.lane();
-            let has_idle = sibling.slots.iter().any(|slot| sibling.is_own_idle(lane, slot.state()));
+            let has_idle = sibling.slots.iter().any(|slot| {
+                sibling.is_own_idle(lane, slot.state())
+                    && !(takes_connections && sibling.stowage(slot) == Stowage::Packed)
+            });
             if has_idle {
                 sibling.wanted.store(true, SeqCst);
                 sibling.ask(lane, SHED);
