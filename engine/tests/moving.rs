@@ -1,0 +1,338 @@
+//! Live connections that move between the members of a host pool.
+
+mod support;
+
+use std::io::{Read, Write};
+use std::net::Shutdown;
+use std::os::fd::{AsRawFd, OwnedFd, RawFd};
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, Mutex};
+use std::thread;
+
+use lanepool::{Builder, Facts, HangUp, Lease, MAX_FACTS, Pool, Scope, Unmoved};
+use support::process::{Child, shared_words, sleep_for_ever};
+use support::*;
+use tempfile::TempDir;
+
+/// Its server greets it with a serial number, and then echoes.
+struct Client {
+    stream: UnixStream,
+    serial: u64,
+    verdict: Result<(), Unmoved>,
+}
+
+impl Client {
+    fn read(&mut self) -> u64 {
+        let mut bytes = [0; 8];
+        self.stream.read_exact(&mut bytes).unwrap();
+        u64::from_ne_bytes(bytes)
+    }
+
+    fn echo(&mut self, nonce: u64) {
+        self.stream.write_all(&nonce.to_ne_bytes()).unwrap();
+        assert_eq!(self.read(), nonce);
+    }
+
+    fn pack(&mut self) -> Result<Facts, Unmoved> {
+        self.verdict.map(|()| Facts::new(&self.serial.to_ne_bytes().repeat(MAX_FACTS / 8)).unwrap())
+    }
+
+    fn adopt(socket: OwnedFd, facts: &[u8]) -> Result<Self, Unmoved> {
+        assert_eq!(facts, facts[..8].repeat(MAX_FACTS / 8));
+        let serial = u64::from_ne_bytes(facts[..8].try_into().unwrap());
+        Ok(Self { stream: socket.into(), serial, verdict: Ok(()) })
+    }
+}
+
+impl AsRawFd for Client {
+    fn as_raw_fd(&self) -> RawFd {
+        self.stream.as_raw_fd()
+    }
+}
+
+/// As a database client's does. On a session that has moved, it would spoil the next echo.
+impl Drop for Client {
+    fn drop(&mut self) {
+        let _ = self.stream.write_all(b"farewell");
+    }
+}
+
+struct Server {
+    folder: TempDir,
+    sessions: Arc<Mutex<Vec<Option<Arc<UnixStream>>>>>,
+}
+
+impl Server {
+    fn start() -> Self {
+        let (folder, sessions) = (TempDir::new().unwrap(), Arc::<Mutex<Vec<_>>>::default());
+        let (listener, all) =
+            (UnixListener::bind(folder.path().join("s")).unwrap(), sessions.clone());
+        thread::spawn(move || {
+            for (at, stream) in listener.incoming().map(|it| Arc::new(it.unwrap())).enumerate() {
+                all.lock().unwrap().push(Some(stream.clone()));
+                let all = all.clone();
+                thread::spawn(move || {
+                    let mut word = (at as u64 + 1).to_ne_bytes();
+                    while (&*stream).write_all(&word).is_ok()
+                        && (&*stream).read_exact(&mut word).is_ok()
+                    {}
+                    let _ = stream.shutdown(Shutdown::Both);
+                    all.lock().unwrap()[at] = None;
+                });
+            }
+        });
+        Self { folder, sessions }
+    }
+
+    fn open_sessions(&self) -> usize {
+        self.sessions.lock().unwrap().iter().flatten().count()
+    }
+
+    fn plain(&self, max_size: u32) -> Builder<Client> {
+        let path = self.folder.path().join("s");
+        let connect = move || {
+            let stream = UnixStream::connect(&path)?;
+            stream.set_read_timeout(Some(LONG))?;
+            let mut client = Client { stream, serial: 0, verdict: Ok(()) };
+            client.serial = client.read();
+            Ok::<_, std::io::Error>(client)
+        };
+        Pool::builder(connect)
+            .max_size(max_size)
+            .hang_up(HangUp::new(b"", ms(100)).unwrap())
+            .shared("db", Scope::Host)
+            .folder(self.folder.path().join("pools"))
+    }
+
+    fn moving(&self, max_size: u32) -> Builder<Client> {
+        self.plain(max_size).moving(Client::pack, Client::adopt)
+    }
+}
+
+/// Uses a connection, and gives its serial number.
+fn visit<M: lanepool::Blocking>(pool: &Pool<Client, M>) -> u64 {
+    let mut lease = pool.acquire_timeout(LONG).unwrap();
+    lease.echo(fastrand::u64(..));
+    lease.serial
+}
+
+in_both_modes! {
+    fn a_connection_goes_back_and_forth_with_its_facts() {
+        let server = Server::start();
+        let pools = [build!(server.moving(1)), build!(server.moving(1))];
+        assert!((0..100).all(|turn| visit(&pools[turn % 2]) == 1));
+        let stats = pools[0].stats();
+        assert_eq!((stats.created, stats.moved, stats.evicted.total()), (1, 99, 0));
+        assert_eq!((stats.acquired, stats.in_use, stats.idle), (100, 0, 1));
+    }
+
+    fn a_release_sends_it_to_whoever_waits() {
+        let server = Server::start();
+        let (holder, waiter) = (build!(server.moving(1)), build!(server.moving(1)));
+        thread::scope(|scope| {
+            let lease = holder.acquire().unwrap();
+            let visitor = scope.spawn(|| visit(&waiter));
+            wait_for_waiters(&holder, 1);
+            drop(lease);
+            assert_eq!(visitor.join().unwrap(), 1);
+        });
+    }
+
+    fn one_that_may_not_move_is_closed_and_its_reason_counted() {
+        let server = Server::start();
+        let (holder, waiter) = (build!(server.moving(1)), build!(server.moving(1)));
+        for reason in [Unmoved::Encrypted, Unmoved::Unsupported, Unmoved::Session] {
+            let serial = {
+                let mut lease = holder.acquire().unwrap();
+                lease.verdict = Err(reason);
+                lease.serial
+            };
+            assert_eq!(visit(&waiter), serial + 1);
+        }
+        let unmoved = holder.stats().unmoved;
+        assert_eq!((unmoved.encrypted, unmoved.unsupported, unmoved.session), (1, 1, 1));
+        wait_until("only the last is open", || server.open_sessions() == 1);
+    }
+
+    fn one_with_an_unread_reply_never_moves() {
+        let server = Server::start();
+        let (holder, waiter) = (build!(server.moving(1)), build!(server.moving(1)));
+        let mut lease = holder.acquire().unwrap();
+        lease.stream.write_all(b"a secret and one more").unwrap();
+        lease.stream.read_exact(&mut [0; 12]).unwrap();
+        drop(lease);
+        assert_eq!((visit(&waiter), waiter.stats().unmoved.session), (2, 1));
+    }
+
+    fn a_receiver_that_declines_or_panics_connects_instead() {
+        let server = Server::start();
+        let holder = build!(server.moving(1));
+        let picky = build!(server.plain(1).moving(Client::pack, |_, _| Err(Unmoved::NoHandle)));
+        let broken = build!(server.plain(1).moving(Client::pack, |_, _| panic!("on purpose")));
+        assert_eq!([&holder, &picky, &broken].map(visit), [1, 2, 3]);
+        let stats = holder.stats();
+        assert_eq!((stats.moved, stats.unmoved.no_handle, stats.unmoved.mismatch), (0, 1, 1));
+        wait_until("only the last is open", || server.open_sessions() == 1);
+    }
+
+    fn a_panic_in_pack_keeps_it_from_moving() {
+        let server = Server::start();
+        let holder = build!(server.plain(1).moving(|_| panic!("on purpose"), Client::adopt));
+        let waiter = build!(server.moving(1));
+        assert_eq!([&holder, &holder, &waiter].map(visit), [1, 1, 2]);
+    }
+
+    fn a_member_that_takes_no_connections_gets_the_permit() {
+        let server = Server::start();
+        let (holder, waiter) = (build!(server.moving(1)), build!(server.plain(1)));
+        assert_eq!([&holder, &waiter].map(visit), [1, 2]);
+        assert_eq!(holder.stats().unmoved.undelivered, 1);
+    }
+
+    fn an_invalidated_connection_is_not_lent_anywhere() {
+        let server = Server::start();
+        let pools = [build!(server.moving(1)), build!(server.moving(1))];
+        for turn in 0..50 {
+            assert_eq!(visit(&pools[turn % 2]), turn as u64 + 1);
+            pools[turn / 2 % 2].invalidate();
+        }
+    }
+
+    fn one_that_its_server_closed_is_not_adopted() {
+        let server = Server::start();
+        let (holder, waiter) = (build!(server.moving(1)), build!(server.moving(1)));
+        visit(&holder);
+        server.sessions.lock().unwrap()[0].as_ref().unwrap().shutdown(Shutdown::Both).unwrap();
+        assert_eq!((visit(&waiter), waiter.stats().evicted.unhealthy), (2, 1));
+    }
+
+    fn its_age_travels_with_it() {
+        let server = Server::start();
+        let holder = build!(server.moving(1));
+        let waiter = build!(server.moving(1).max_lifetime(ms(30)));
+        visit(&holder);
+        thread::sleep(ms(60));
+        assert_eq!(visit(&waiter), 2);
+        assert_eq!(waiter.stats().moved, 0);
+    }
+
+    fn a_health_check_gets_the_connection_and_it_still_moves_afterwards() {
+        let (server, [checks]) = (Server::start(), shared_words());
+        let check = |client: &mut Client| {
+            client.echo(checks.fetch_add(1, SeqCst));
+            true
+        };
+        let holder = build!(server.moving(1).health_check(ms(5), check));
+        let waiter = build!(server.moving(1));
+        wait_until("it has been checked", || {
+            thread::sleep(ms(20));
+            assert_eq!(visit(&holder), 1);
+            checks.load(SeqCst) > 2
+        });
+        assert_eq!(visit(&waiter), 1);
+    }
+
+    fn closing_the_holder_ends_an_idle_connection() {
+        let server = Server::start();
+        let pool = build!(server.moving(2));
+        drop((pool.acquire(), pool.acquire()));
+        pool.close();
+        wait_until("both are closed", || server.open_sessions() == 0);
+    }
+}
+
+#[test]
+fn moving_needs_host_scope() {
+    let builder = Server::start().moving(1).shared("db", Scope::Process);
+    assert!(builder.portable().unwrap_err().to_string().contains("needs host scope"));
+    assert!(Facts::new(&[0; MAX_FACTS + 1]).is_none());
+}
+
+#[test]
+fn a_sleeping_process_sends_it_and_can_no_longer_write_to_it() {
+    let (server, [woken]) = (Server::start(), shared_words());
+    let pool = server.moving(1).pinned().unwrap();
+    let sleeper = Child::start(|| {
+        let pool = server.moving(1).pinned().unwrap();
+        let descriptor = pool.acquire().unwrap().as_raw_fd();
+        wait_until("it is woken", || woken.load(SeqCst) == 1);
+        // SAFETY: the bytes are readable.
+        let scribble =
+            || assert_eq!(unsafe { libc::write(descriptor, [7u8; 8].as_ptr().cast(), 8) }, 8);
+        scribble();
+        assert!(Child::start(|| _ = pool.evict()).passes());
+    });
+    wait_until("its slot is idle", || pool.stats().idle == 1);
+    let mut lease = pool.acquire_timeout(LONG).unwrap();
+    woken.store(1, SeqCst);
+    assert!(sleeper.passes());
+    lease.echo(42);
+    assert_eq!(lease.serial, 1);
+}
+
+#[test]
+fn a_stopped_sender_keeps_its_connection_and_a_stopped_waiter_is_passed_over() {
+    let server = Server::start();
+    let pool = server.moving(1).pinned().unwrap();
+    let child = Child::start(|| {
+        let pool = server.moving(1).pinned().unwrap();
+        visit(&pool);
+        sleep_for_ever();
+    });
+    wait_until("its slot is idle", || pool.stats().idle == 1);
+    child.stop();
+    assert!(pool.acquire_timeout(ms(100)).is_err());
+    child.signal(libc::SIGCONT);
+    let lease = pool.acquire_timeout(LONG).unwrap();
+    assert_eq!(lease.serial, 1);
+
+    let stopped = Child::start(|| _ = visit(&server.moving(1).pinned().unwrap()));
+    wait_for_waiters(&pool, 1);
+    stopped.stop();
+    // Until its welcome has run out.
+    thread::sleep(ms(300));
+    drop(lease);
+    visit(&pool);
+}
+
+#[test]
+fn a_thousand_kills_lose_no_permit_and_never_leave_a_session_with_two_users() {
+    const CAP: u32 = 2;
+    let (server, [served]) = (Server::start(), shared_words());
+    let pool = server.moving(CAP).pinned().unwrap();
+    let start = |seed: u64| {
+        Child::start(|| {
+            fastrand::seed(seed);
+            loop {
+                let pool = server.moving(CAP).pinned().unwrap();
+                for _ in 0..fastrand::u32(..200) {
+                    visit(&pool);
+                    served.fetch_add(1, SeqCst);
+                    thread::sleep(ms(1) * fastrand::u32(..20) / 100);
+                }
+            }
+        })
+    };
+    let seed = fastrand::u64(..);
+    println!("seed {seed}");
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut workers: Vec<_> = (0..6).map(|_| Some(start(random.u64(..)))).collect();
+    for round in 0..1000 {
+        thread::sleep(ms(4) * random.u32(..100) / 100);
+        let worker = &mut workers[random.usize(..6)];
+        assert!(worker.take().unwrap().kill(), "a worker failed by itself");
+        if round % 50 == 0 {
+            let before = served.load(SeqCst);
+            wait_until("the others go on", || served.load(SeqCst) > before + 20);
+        }
+        *worker = Some(start(random.u64(..)));
+    }
+    workers.clear();
+    let leases: Vec<_> = (0..CAP).map(|_| pool.acquire_timeout(LONG).unwrap()).collect();
+    let stats = pool.stats();
+    assert_eq!((stats.in_use, stats.idle, stats.waiting), (CAP, 0, 0));
+    assert!(stats.moved > 400, "only {} moves", stats.moved);
+    leases.into_iter().for_each(Lease::discard);
+    wait_until("no session is left", || server.open_sessions() == 0);
+}
