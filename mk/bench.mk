@@ -11,8 +11,9 @@ PERF_PHP = $(shell $(PHP_CONFIG) --php-binary) -n -c $(abspath $(PERF_OUT))/php.
 PERF_FPM = $(or $(PHP_FPM),$(lastword $(wildcard $(shell $(PHP_CONFIG) --prefix)/sbin/php-fpm*)))
 PERF = PHP_FPM="$(PERF_FPM)" LANEPOOL_DIR="$(abspath $(PERF_OUT))/pools" \
     PERF_PHP="$(PERF_PHP) perf/peers/hit.php" PERF_FIBERS="$(PERF_PHP) perf/peers/fibers.php" \
-    PERF_PDO="$(PERF_PHP) perf/peers/pdo.php" \
-    tests/php/servers "$(shell $(PHP_CONFIG) --php-binary)" cargo run -q --profile bench -p lanepool-perf --
+    PERF_PDO="$(PERF_PHP) perf/peers/pdo.php" PERF_SITES="$(PERF_PHP) perf/peers/sites.php" \
+    tests/php/servers --tls "$(shell $(PHP_CONFIG) --php-binary)" \
+    cargo run -q --profile bench -p lanepool-perf --
 PEERS := ext $(PERF_OUT)/php.ini $(PERF_OUT)/hit $(PERF_OUT)/Hikari.class
 
 .PHONY: bench bench-quick test-instructions $(PERF_OUT)/counts.json $(PERF_OUT)/php.ini

@@ -14,11 +14,11 @@ use crate::peers::Peer;
 use crate::run::Sample;
 use crate::workload::{Hold, Kind, SLEEP_HOLD, Workload};
 
-struct Process(Child, BufReader<ChildStdout>);
+pub struct Process(Child, BufReader<ChildStdout>);
 
 impl Process {
     /// Starts the command line in the environment variable `variable`.
-    fn start(variable: &str) -> Result<Self> {
+    pub fn start(variable: &str) -> Result<Self> {
         let line = std::env::var(variable);
         let line = line.with_context(|| format!("{variable} is not set: run `make bench`"))?;
         let mut command = Command::new("sh");
@@ -28,9 +28,18 @@ impl Process {
         Ok(Self(child, output))
     }
 
-    fn numbers(&mut self) -> Result<Vec<u64>> {
+    pub fn send(&mut self, request: &str) -> Result<()> {
+        Ok(self.0.stdin.as_mut().expect("piped").write_all(request.as_bytes())?)
+    }
+
+    pub fn line(&mut self) -> Result<String> {
         let mut line = String::new();
         ensure!(self.1.read_line(&mut line)? > 0, "it ended without an answer");
+        Ok(line)
+    }
+
+    fn numbers(&mut self) -> Result<Vec<u64>> {
+        let line = self.line()?;
         let numbers = line.split_whitespace().map(str::parse).collect::<Result<_, _>>();
         numbers.with_context(|| format!("it answered {line:?}"))
     }
@@ -93,8 +102,13 @@ impl Processes {
         let (threads, slots, time) = (work.threads, work.slots, time.as_nanos());
         let arrivals: String = arrivals.iter().map(|at| format!(" {at}")).collect();
         let request = format!("{pool} {name} {threads} {slots} {time} {parameter}{arrivals}\n");
-        process.0.stdin.as_mut().expect("piped").write_all(request.as_bytes())?;
+        process.send(&request)?;
         let elapsed = Duration::from_nanos(*process.numbers()?.first().context("no time")?);
-        Ok(Sample { elapsed, served: process.numbers()?, waits: process.numbers()? })
+        Ok(Sample {
+            elapsed,
+            served: process.numbers()?,
+            waits: process.numbers()?,
+            requests: None,
+        })
     }
 }

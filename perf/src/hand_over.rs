@@ -32,7 +32,7 @@ pub fn between_threads(threads: usize, time: Duration) -> Sample {
         // Only acquires that queued count, so a lucky hit cannot flatter the figure.
         let (served, elapsed) = (vec![pool.stats().waits], start.elapsed());
         stop.store(true, Relaxed);
-        Sample { elapsed, served, waits: Vec::new() }
+        Sample { elapsed, served, ..Sample::default() }
     })
 }
 
@@ -43,5 +43,5 @@ pub fn on_one_thread(callers: usize, time: Duration) -> Sample {
         (0..1000).for_each(|_| ring.hand_over());
         count += 1000;
     }
-    Sample { elapsed: start.elapsed(), served: vec![count], waits: Vec::new() }
+    Sample { elapsed: start.elapsed(), served: vec![count], ..Sample::default() }
 }

@@ -1,8 +1,10 @@
 //! Runs Lanepool and its peers in turns, and writes the report. `make bench` sets it up.
 
 mod apr;
+mod fastcgi;
 mod footprint;
 mod foreign;
+mod fpm;
 mod hand_over;
 mod peers;
 mod plots;
@@ -22,9 +24,9 @@ use lanepool::Scope;
 use lanepool_benches::MutexPool;
 
 use crate::peers::Peer;
-use crate::results::{Figure, Results, WAITS};
+use crate::results::{Figure, REQUESTS, Results, WAITS};
 use crate::run::{Sample, run};
-use crate::workload::{Kind, SLEEP, Workload};
+use crate::workload::{FPM_LIGHT_RATE, Kind, SLEEP, Traffic, Workload};
 
 /// A turn on a new pool.
 fn turn(peer: Peer, work: &Workload, time: Duration, arrivals: &[u64]) -> Result<Sample> {
@@ -51,7 +53,7 @@ fn turn(peer: Peer, work: &Workload, time: Duration, arrivals: &[u64]) -> Result
 /// Round 0 only warms up. The order of the pools rotates, so that none always goes first.
 fn measure(workloads: &[Workload], rounds: u32, scale: f64) -> Result<Results> {
     let (mut processes, mut results) = (foreign::Processes::default(), Results::default());
-    let mut warm_up = Results::default();
+    let (mut sites, mut warm_up) = (fpm::Sites::default(), Results::default());
     for round in 0..=rounds {
         let results = if round == 0 { &mut warm_up } else { &mut results };
         eprint!("round {round} of {rounds}:");
@@ -63,14 +65,19 @@ fn measure(workloads: &[Workload], rounds: u32, scale: f64) -> Result<Results> {
                 let capacity = results.best_peer(SLEEP, Figure::Rate);
                 ensure!(capacity > 0.0, "{} needs the workload {SLEEP} too", work.name);
                 arrivals = run::arrivals(load * capacity, time, round.into());
+            } else if let Kind::Fpm(Traffic::Light, _) = work.kind {
+                arrivals = run::arrivals(FPM_LIGHT_RATE, time, round.into());
             }
             let order = work.peers.iter().cycle().skip(round as usize);
             for &peer in order.take(work.peers.len() * work.turns()) {
-                let sample = match foreign::home_of(peer) {
-                    Some(_) => processes.run(peer, work, time, &arrivals),
-                    // A JIT needs the warm-up round, and compiled code does not.
-                    None if round == 0 => continue,
-                    None => turn(peer, work, time, &arrivals),
+                let sample = match (foreign::home_of(peer), work.kind) {
+                    (Some(_), _) => processes.run(peer, work, time, &arrivals),
+                    // A JIT needs the warm-up round, and compiled code does not. A site has its own.
+                    _ if round == 0 => continue,
+                    (_, Kind::Fpm(traffic, prepares)) => {
+                        sites.run(peer, work, (traffic, prepares), time, &arrivals)
+                    }
+                    _ => turn(peer, work, time, &arrivals),
                 };
                 let sample = sample.with_context(|| format!("{} at {}", peer.name(), work.name))?;
                 results.add(&work.name, peer, &sample);
@@ -104,8 +111,11 @@ fn main() -> Result<()> {
 
     let ticks = report::cpu_ticks();
     let results = measure(&workloads, rounds, scale)?;
-    for name in only {
-        let figures = [&[Figure::Pair, Figure::Rate, Figure::Fairness][..], &WAITS].concat();
+    for Workload { name, kind, .. } in workloads.iter().filter(|_| !only.is_empty()) {
+        let figures = match kind {
+            Kind::Fpm(..) => REQUESTS.into(),
+            _ => [&[Figure::Pair, Figure::Rate, Figure::Fairness][..], &WAITS].concat(),
+        };
         println!("{name}\n{}\n", report::by_pool(&results, &report::figures(name, &figures)));
     }
     println!("{}", report::target_table(&results));

@@ -19,6 +19,8 @@ pub enum Peer {
     ExtensionHost,
     AsyncPool,
     PooledPdo,
+    Moving,
+    MovingOverTls,
     Mutex,
     Bag,
     Hikari,
@@ -32,6 +34,8 @@ pub enum Peer {
     Semaphore,
     FifoClass,
     PlainPdo,
+    PgBouncer,
+    FewWorkers,
 }
 
 impl Peer {
@@ -51,6 +55,10 @@ impl Peer {
             Self::FifoClass => "FIFO pool in PHP",
             Self::PooledPdo => "`Lanepool\\PDO`",
             Self::PlainPdo => "plain PDO",
+            Self::Moving => "Lanepool",
+            Self::MovingOverTls => "Lanepool over TLS (revokes)",
+            Self::PgBouncer => "PgBouncer",
+            Self::FewWorkers => "8 workers, `ATTR_PERSISTENT`",
             Self::Mutex => "mutex pool",
             Self::Bag => "ConcurrentBag",
             Self::Hikari => "HikariCP",

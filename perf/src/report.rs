@@ -7,9 +7,9 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use crate::results::{Figure, Results, WAITS};
+use crate::results::{Figure, REQUESTS, Results, WAITS};
 use crate::targets::{self, Bound};
-use crate::workload::{LOADS, SLEEP};
+use crate::workload::{LOADS, PREPARES, SLEEP, Traffic};
 use crate::{footprint, plots};
 
 fn table(head: &[String], rows: impl IntoIterator<Item = Vec<String>>) -> String {
@@ -23,6 +23,7 @@ fn table(head: &[String], rows: impl IntoIterator<Item = Vec<String>>) -> String
 fn number(value: f64) -> String {
     match value {
         _ if value.is_nan() => String::new(),
+        0.0 => "0".into(),
         ..10.0 => format!("{value:.2}"),
         ..100.0 => format!("{value:.1}"),
         ..1e3 => format!("{value:.0}"),
@@ -50,9 +51,24 @@ pub fn figures(workload: &str, figures: &[Figure]) -> Vec<(String, String, Figur
     figures.iter().map(|&figure| (figure.title(), workload.into(), figure)).collect()
 }
 
+/// A row for each site.
+fn under_fpm(results: &Results, traffic: Traffic) -> String {
+    let head = ["Set-up, prepares".into()].into_iter().chain(REQUESTS.map(Figure::title));
+    let mut rows = Vec::new();
+    for prepares in PREPARES {
+        let workload = traffic.workload(prepares);
+        for (peer, _) in results.peers(&workload) {
+            let cells = REQUESTS.map(|figure| number(results.get(&workload, peer, figure)));
+            rows.push([format!("{}, {prepares}", peer.name())].into_iter().chain(cells).collect());
+        }
+    }
+    table(&head.collect::<Vec<_>>(), rows)
+}
+
 pub fn target_table(results: &Results) -> String {
     let rows = targets::all(results).into_iter().map(|target| {
         let bound = match target.bound {
+            Bound::Below(limit) => format!("< {limit}"),
             Bound::AtMost(limit) => format!("≤ {limit}"),
             Bound::AtLeast(limit) => format!("≥ {limit}"),
         };
@@ -105,6 +121,12 @@ fn machine(ticks_before: [f64; 2]) -> Value {
         ("PHP", "${PHP_CONFIG:-php-config} --version".into()),
         ("HikariCP", packaged("libhikaricp-java")),
         ("apr-util", packaged("libaprutil1-dev")),
+        (
+            "PostgreSQL",
+            "PATH=$PATH:$(ls -d /usr/lib/postgresql/*/bin | head -1) postgres -V | cut -d' ' -f3"
+                .into(),
+        ),
+        ("PgBouncer", "PATH=$PATH:/usr/sbin pgbouncer -V | cut -d' ' -f2".into()),
         ("deadpool", locked("deadpool")),
         ("bb8", locked("bb8")),
         ("r2d2", locked("r2d2")),
@@ -181,6 +203,9 @@ pub fn write(
                 ("once", "sqlite-once"),
             ]),
         ),
+        ("fpm-heavy", under_fpm(results, Traffic::Heavy)),
+        ("fpm-light", under_fpm(results, Traffic::Light)),
+        ("fpm-outside", under_fpm(results, Traffic::Outside)),
         ("shared", times(&[("ns a pair", "hit-shared")])),
         (
             "php-shared",

@@ -18,7 +18,23 @@ pub enum Figure {
     Fairness,
     /// A percentile of the wait, in tenths of a percent; the figure is in microseconds.
     Wait(u32),
+    /// Requests that succeed, a second.
+    Answered,
+    /// A percentile of a request's time, in milliseconds.
+    Response(u32),
+    /// Requests that failed.
+    Errors,
+    /// The percentage of requests that connected to the database.
+    Connects,
 }
+
+pub const REQUESTS: [Figure; 5] = [
+    Figure::Answered,
+    Figure::Response(50),
+    Figure::Response(99),
+    Figure::Errors,
+    Figure::Connects,
+];
 
 pub const WAITS: [Figure; 4] =
     [Figure::Wait(500), Figure::Wait(990), Figure::Wait(999), Figure::Wait(1000)];
@@ -31,6 +47,10 @@ impl Figure {
             Self::Fairness => "least/most".into(),
             Self::Wait(1000) => "max wait, µs".into(),
             Self::Wait(tenths) => format!("p{} wait, µs", f64::from(tenths) / 10.0),
+            Self::Answered => "ok/s".into(),
+            Self::Response(percent) => format!("p{percent}, ms"),
+            Self::Errors => "errors".into(),
+            Self::Connects => "% that connect".into(),
         }
     }
 }
@@ -57,11 +77,24 @@ impl Results {
         let mut note = |figure, value| series.rounds.entry(figure).or_default().push(value);
         let counts = || sample.served.iter().map(|&count| count as f64);
         let rate = counts().sum::<f64>() / sample.elapsed.as_secs_f64();
+        let mut waits = histogram();
+        sample.waits.iter().for_each(|&wait| waits += wait);
+        if let Some(requests) = sample.requests {
+            note(Figure::Answered, rate);
+            for percent in [50, 99] {
+                let time = waits.value_at_quantile(f64::from(percent) / 1e2);
+                note(Figure::Response(percent), time as f64 / 1e6);
+            }
+            note(Figure::Errors, requests.failed as f64);
+            note(
+                Figure::Connects,
+                1e2 * requests.connected as f64 / counts().sum::<f64>().max(1.0),
+            );
+            return;
+        }
         note(Figure::Rate, rate);
         note(Figure::Pair, 1e9 * counts().len() as f64 / rate);
         note(Figure::Fairness, counts().fold(f64::MAX, f64::min) / counts().fold(1.0, f64::max));
-        let mut waits = histogram();
-        sample.waits.iter().for_each(|&wait| waits += wait);
         for figure in WAITS {
             if let (Figure::Wait(tenths), false) = (figure, waits.is_empty()) {
                 note(figure, waits.value_at_quantile(f64::from(tenths) / 1e3) as f64 / 1e3);
@@ -74,10 +107,14 @@ impl Results {
         self.0.get(workload).into_iter().flatten().map(|(&peer, series)| (peer, series))
     }
 
-    /// The median of the turns; NaN for what was not run.
+    /// The median of the turns, except where that would hide a rare event. NaN for what was not run.
     pub fn get(&self, workload: &str, peer: Peer, figure: Figure) -> f64 {
         let rounds = self.0.get(workload).and_then(|peers| peers.get(&peer)?.rounds.get(&figure));
-        rounds.map_or(f64::NAN, |rounds| median(rounds))
+        rounds.map_or(f64::NAN, |rounds| match figure {
+            Figure::Errors => rounds.iter().sum(),
+            Figure::Connects => rounds.iter().sum::<f64>() / rounds.len() as f64,
+            _ => median(rounds),
+        })
     }
 
     /// The highest figure among the other pools.
@@ -118,7 +155,8 @@ mod tests {
         let mut results = Results::default();
         for seconds in [1, 2, 50] {
             let (served, waits) = (vec![100, 400], (1..=1000).map(|us| us * 1000).collect());
-            let sample = Sample { elapsed: Duration::from_secs(seconds), served, waits };
+            let sample =
+                Sample { elapsed: Duration::from_secs(seconds), served, waits, requests: None };
             results.add("w", Peer::Mutex, &sample);
         }
         let get = |figure| results.get("w", Peer::Mutex, figure);
@@ -128,5 +166,17 @@ mod tests {
         );
         assert!((get(Figure::Wait(990)) - 990.0).abs() < 1.0);
         assert!(results.get("w", Peer::Bag, Figure::Rate).is_nan());
+    }
+
+    #[test]
+    fn one_bad_turn_shows_in_the_errors_and_connects() {
+        let mut results = Results::default();
+        for (failed, connected) in [(0, 0), (2, 6), (0, 0)] {
+            let requests = Some(crate::run::Requests { failed, connected });
+            let sample = Sample { served: vec![100], requests, ..Sample::default() };
+            results.add("w", Peer::Moving, &sample);
+        }
+        let get = |figure| results.get("w", Peer::Moving, figure);
+        assert_eq!((get(Figure::Errors), get(Figure::Connects)), (2.0, 2.0));
     }
 }

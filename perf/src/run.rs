@@ -17,10 +17,18 @@ pub struct Sample {
     pub served: Vec<u64>,
     /// Nanoseconds until each lease, where the workload records them.
     pub waits: Vec<u64>,
+    /// Under FPM, where a pair is a request that succeeded, and its wait is its whole time.
+    pub requests: Option<Requests>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Requests {
+    pub failed: u64,
+    pub connected: u64,
 }
 
 /// Runs `body` on each thread until `time` is up, or until they return if there is no `time`.
-fn on_threads(
+pub fn on_threads(
     threads: usize,
     time: Option<Duration>,
     body: impl Fn(&AtomicBool, &mut Vec<u64>) -> u64 + Sync,
@@ -45,6 +53,7 @@ fn on_threads(
             elapsed: ends.iter().map(|end| end.3).max().expect("a thread") - first,
             served: ends.iter().map(|end| end.0).collect(),
             waits: ends.into_iter().flat_map(|end| end.1).collect(),
+            requests: None,
         }
     })
 }
@@ -112,14 +121,19 @@ pub fn arrivals(rate: f64, time: Duration, seed: u64) -> Vec<u64> {
 }
 
 /// A wait counts from the scheduled arrival, so a late start is not forgiven.
-fn open<P: Subject>(pool: &P, threads: usize, arrivals: &[u64]) -> Sample {
+pub fn on_schedule<C>(
+    threads: usize,
+    arrivals: &[u64],
+    enter: impl Fn() -> C + Sync,
+    serve: impl Fn(Instant, &mut Vec<u64>) + Sync,
+) -> Sample {
     let (next, zero) = (AtomicUsize::new(0), Instant::now() + Duration::from_millis(20));
     on_threads(threads, None, |_, waits| {
-        let _context = pool.enter();
+        let _context = enter();
         while let Some(&at) = arrivals.get(next.fetch_add(1, Relaxed)) {
             let due = zero + Duration::from_nanos(at);
             thread::sleep(due.saturating_duration_since(Instant::now()));
-            serve(pool, due, SLEEP_HOLD, waits);
+            serve(due, waits);
         }
         waits.len() as u64
     })
@@ -127,7 +141,8 @@ fn open<P: Subject>(pool: &P, threads: usize, arrivals: &[u64]) -> Sample {
 
 pub fn run<P: Subject>(pool: &P, work: &Workload, time: Duration, arrivals: &[u64]) -> Sample {
     if let Kind::Open { .. } = work.kind {
-        return open(pool, work.threads, arrivals);
+        let serve = |due, waits: &mut _| serve(pool, due, SLEEP_HOLD, waits);
+        return on_schedule(work.threads, arrivals, || pool.enter(), serve);
     }
     on_threads(work.threads, Some(time), |stop, waits| {
         let _context = pool.enter();

@@ -4,9 +4,10 @@ use crate::footprint;
 use crate::peers::Peer::*;
 use crate::results::Figure::{self, *};
 use crate::results::Results;
-use crate::workload::{SLEEP, TASKS};
+use crate::workload::{PREPARES, SLEEP, TASKS, Traffic};
 
 pub enum Bound {
+    Below(f64),
     AtMost(f64),
     AtLeast(f64),
 }
@@ -20,6 +21,7 @@ pub struct Target {
 impl Target {
     pub fn is_met(&self) -> bool {
         match self.bound {
+            Bound::Below(limit) => self.ratio < limit,
             Bound::AtMost(limit) => self.ratio <= limit,
             Bound::AtLeast(limit) => self.ratio >= limit,
         }
@@ -127,5 +129,30 @@ pub fn all(results: &Results) -> Vec<Target> {
         growth("engine-1000", "engine-10"),
         AtMost(3.0),
     );
+    under_fpm(results, add);
     list
+}
+
+fn under_fpm(results: &Results, mut add: impl FnMut(&str, f64, Bound)) {
+    use Bound::*;
+    let (mut errors, mut connects) = (f64::NAN, f64::NAN);
+    for traffic in Traffic::ALL {
+        for prepares in PREPARES {
+            let get = |peer, figure| results.get(&traffic.workload(prepares), peer, figure);
+            let mut add = |title, figure, bound| {
+                let what = format!("FPM, {}, {prepares}: {title} / PgBouncer", traffic.name());
+                add(&what, get(Moving, figure) / get(PgBouncer, figure), bound);
+            };
+            if traffic == Traffic::Light {
+                add("p50", Response(50), AtMost(1.0));
+            } else {
+                add("throughput", Answered, AtLeast(1.0));
+                add("p99", Response(99), AtMost(1.5));
+            }
+            errors = errors.max(get(Moving, Errors));
+            connects = connects.max(get(Moving, Connects));
+        }
+    }
+    add("FPM, the worst load: errors", errors, AtMost(0.0));
+    add("FPM, the worst load: % of requests that connect once warm", connects, Below(1.0));
 }

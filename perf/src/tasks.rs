@@ -42,7 +42,7 @@ macro_rules! run {
         shared.1.store(true, Relaxed);
         let served =
             tasks.into_iter().map(|task| $runtime.block_on(task)).collect::<Result<_, _>>()?;
-        Sample { elapsed: start.elapsed(), served, waits: Vec::new() }
+        Sample { elapsed: start.elapsed(), served, ..Sample::default() }
     }};
 }
 

@@ -27,6 +27,34 @@ pub enum Kind {
     Tasks { holding: bool },
     /// A loop of that name in an outside program.
     Foreign(&'static str),
+    /// Requests to php-fpm, with one of [`PREPARES`]. Threads are clients, and slots the budget.
+    Fpm(Traffic, &'static str),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Traffic {
+    /// A closed loop.
+    Heavy,
+    /// Random arrivals, at [`FPM_LIGHT_RATE`] a second.
+    Light,
+    /// A closed loop whose requests also sleep for [`FPM_OUTSIDE`].
+    Outside,
+}
+
+impl Traffic {
+    pub const ALL: [Self; 3] = [Self::Heavy, Self::Light, Self::Outside];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Heavy => "heavy",
+            Self::Light => "light",
+            Self::Outside => "outside",
+        }
+    }
+
+    pub fn workload(self, prepares: &str) -> String {
+        format!("fpm-{}-{prepares}", self.name())
+    }
 }
 
 pub struct Workload {
@@ -57,6 +85,9 @@ pub const SWEEP_THREADS: [usize; 6] = [1, 2, 4, 8, 16, 32];
 pub const TASKS: [(&str, usize, bool); 3] =
     [("tasks-100", 100, true), ("tasks-1000", 1000, true), ("tasks-brief", 1000, false)];
 pub const LOADS: [u32; 3] = [50, 90, 99];
+pub const PREPARES: [&str; 2] = ["emulated", "native"];
+pub const FPM_LIGHT_RATE: f64 = 100.0;
+pub const FPM_OUTSIDE: Duration = Duration::from_millis(6);
 
 /// The pools that can share a resource between threads.
 pub const SHARING: &[Peer] = &[Portable, Mutex, Bag, Hikari, Deadpool, Bb8, R2d2, Apr];
@@ -111,6 +142,14 @@ pub fn all() -> Vec<Workload> {
         [("sqlite-each", 20), ("sqlite-once", 20), ("pgsql-each", 60), ("pgsql-once", 60)]
     {
         list.push(make(name, Kind::Foreign(name), 1, 10, ms, &[PooledPdo, PlainPdo]));
+    }
+    let sites: &[Peer] = &[Moving, PgBouncer, MovingOverTls, FewWorkers];
+    for traffic in Traffic::ALL {
+        let ms = if traffic == Traffic::Light { 2000 } else { 1000 };
+        for prepares in PREPARES {
+            let kind = Kind::Fpm(traffic, prepares);
+            list.push(make(&traffic.workload(prepares), kind, 32, 8, ms, sites));
+        }
     }
     if std::env::var_os("REVOLT_DIR").is_none_or(|folder| folder.is_empty()) {
         eprintln!(
