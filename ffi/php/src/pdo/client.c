@@ -66,6 +66,7 @@ static bool examine_postgres(lanepool_connection *connection, zval *origin)
     for (size_t i = 0; i < sizeof parameters / sizeof *parameters; i++) {
         add_text(origin, pq_parameter(connection->native, parameters[i]));
     }
+    connection->session_pid = pq_backend_pid(connection->native);
     connection->backend_pid = find_backend_pid(connection->native);
     return connection->backend_pid != NULL;
 }
@@ -87,7 +88,6 @@ static void read_postgres(const void *native, lanepool_beliefs *beliefs)
     beliefs->fixed.character_set = (uint32_t)pq_encoding(native);
     beliefs->fixed.conforming_strings = conforming && strcmp(conforming, "on") == 0;
     beliefs->fixed.authorization = user ? (uint32_t)zend_hash_func(user, strlen(user)) : 0;
-    beliefs->session_id = (uint64_t)pq_backend_pid(native);
 }
 
 /* ---- mysqlnd ---- */
@@ -162,6 +162,7 @@ lanepool_beliefs lanepool_client_beliefs(const lanepool_connection *connection)
 
     if (connection->dialect == LP_DIALECT_POSTGRES) {
         read_postgres(connection->native, &beliefs);
+        beliefs.session_id = (uint64_t)connection->session_pid;
     } else {
         read_mysql(connection->native, &beliefs);
     }
@@ -171,8 +172,15 @@ lanepool_beliefs lanepool_client_beliefs(const lanepool_connection *connection)
 void lanepool_client_believe(lanepool_connection *connection, const lanepool_beliefs *beliefs)
 {
     if (connection->dialect == LP_DIALECT_POSTGRES) {
-        *connection->backend_pid = (int)beliefs->session_id;
+        connection->session_pid = (int)beliefs->session_id;
     } else {
         write_mysql(connection->native, beliefs);
+    }
+}
+
+void lanepool_client_let_cancel(lanepool_connection *connection, bool may_cancel)
+{
+    if (connection->backend_pid) {
+        *connection->backend_pid = may_cancel ? connection->session_pid : 0;
     }
 }

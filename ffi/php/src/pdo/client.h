@@ -29,4 +29,7 @@ lanepool_beliefs lanepool_client_beliefs(const lanepool_connection *connection);
 /* Sets those that are not fixed. */
 void lanepool_client_believe(lanepool_connection *connection, const lanepool_beliefs *beliefs);
 
+/* Takes away, or gives back, its power to cancel its session's queries. */
+void lanepool_client_let_cancel(lanepool_connection *connection, bool may_cancel);
+
 #endif

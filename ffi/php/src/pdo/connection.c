@@ -208,7 +208,7 @@ bool lanepool_connection_check(void *template, zval *pdo)
 {
     lanepool_connection *connection = ((lanepool_slot *)pdo)->extra;
 
-    connection->is_packed = false;
+    lanepool_connection_unpack(connection);
     return answers(connection);
 }
 
@@ -260,7 +260,7 @@ bool lanepool_connection_admit(lanepool_template *template, lanepool_slot *slot)
     lanepool_connection *connection = slot->extra;
     uint64_t breaks = pool_of(template->driver)->breaks;
 
-    connection->is_packed = false;
+    lanepool_connection_unpack(connection);
     if (UNEXPECTED(Z_ISUNDEF(slot->value))) {
         wrap(slot, connection->handle);
     }
@@ -284,6 +284,10 @@ void lanepool_connection_note_leftovers(lanepool_connection *connection)
 
 bool lanepool_connection_drop_statements(lanepool_connection *connection)
 {
+    /* MySQL frees a statement only by its number, which has gone with its object. */
+    if (connection->has_leftovers && connection->dialect == LP_DIALECT_MYSQL) {
+        return false;
+    }
     /* This would also drop what the init SQL has prepared. */
     if ((connection->has_statements || connection->has_leftovers) &&
         connection->dialect == LP_DIALECT_POSTGRES &&

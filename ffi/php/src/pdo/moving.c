@@ -81,7 +81,14 @@ lp_unmoved lanepool_pdo_pack(lanepool_slot *slot, lp_facts *out)
     }
     out->length = (uint32_t)length_of(packed.setup_count);
     memcpy(out->bytes, &packed, out->length);
+    lanepool_client_let_cancel(connection, false);
     return LP_MOVE;
+}
+
+void lanepool_connection_unpack(lanepool_connection *connection)
+{
+    connection->is_packed = false;
+    lanepool_client_let_cancel(connection, true);
 }
 
 static bool read_facts(const lp_facts *given, facts *result)

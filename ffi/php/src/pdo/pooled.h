@@ -55,7 +55,7 @@ typedef struct lanepool_connection {
     bool is_unresettable; /* and a reset would not undo it */
     bool is_unkeepable;   /* the next template could not tell what this one did to it */
     bool has_statements;  /* that PDO may never free on the server, should the request end */
-    bool has_leftovers;   /* a failed transaction may have kept it from doing so */
+    bool has_leftovers;   /* a failed transaction or unread rows kept it from doing so */
     uint32_t init_flags;  /* the scan of its init SQL, settings aside */
     uint64_t marks;       /* the texts for which it counts as changed */
     uint32_t calls;       /* in progress */
@@ -74,7 +74,8 @@ typedef struct lanepool_connection {
     /* In a pool whose connections move. */
     lp_unmoved obstacle; /* that holds for all its life */
     lanepool_digest kin; /* all that it was opened with */
-    int *backend_pid;    /* inside libpq's connection */
+    int *backend_pid;    /* inside libpq's connection: 0 while it is packed */
+    int session_pid;     /* what belongs there */
     bool is_packed;      /* the client is idle, and fit to take any socket of its kin */
     uint64_t packed_at;
     struct lanepool_connection *next_shell;
@@ -242,6 +243,7 @@ void lanepool_connection_find_kin(const lanepool_template *template,
                                   lanepool_connection *connection, bool is_plaintext);
 
 lp_unmoved lanepool_pdo_pack(lanepool_slot *slot, lp_facts *facts);
+void lanepool_connection_unpack(lanepool_connection *connection);
 lp_unmoved lanepool_pdo_adopt(lanepool_driver *driver, const lp_facts *facts, lp_op *op);
 
 /* Takes over the client of a connection that went while it was packed. */

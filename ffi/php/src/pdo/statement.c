@@ -4,6 +4,8 @@
  */
 #include "pooled.h"
 
+#include "../pdo.h"
+
 typedef struct tracked {
     zend_object_handlers handlers;
     const zend_object_handlers *original;
@@ -11,6 +13,7 @@ typedef struct tracked {
     lanepool_session *session;
     uint64_t binding;
     uint32_t flags;
+    bool is_kept; /* its connection outlives the request's objects */
 } tracked;
 
 static zif_handler original_execute;
@@ -20,16 +23,35 @@ static bool is_bound(const tracked *statement)
     return statement->session->slot && statement->session->binding == statement->binding;
 }
 
+/* A server frees no statement in a failed transaction, and mysqlnd asks nothing amid unread rows.
+ */
+static void note_leftovers(const lanepool_session *session, bool was_on_server)
+{
+    lanepool_connection *connection = lanepool_session_connection(session);
+
+    if (session->slot->inherited) {
+        return;
+    }
+    if (connection->dialect == LP_DIALECT_MYSQL && was_on_server) {
+        connection->has_leftovers |=
+            lanepool_pdo_state_of(connection->handle, connection->native) == LANEPOOL_PDO_BUSY;
+    } else if (session->in_transaction) {
+        lanepool_connection_note_leftovers(connection);
+    }
+}
+
 static void statement_free(zend_object *object)
 {
     tracked *statement = (tracked *)object->handlers;
+    bool is_native =
+        php_pdo_stmt_fetch_object(object)->supports_placeholders != PDO_PLACEHOLDER_NONE;
 
     object->handlers = statement->original;
     object->handlers->free_obj(object);
     if (is_bound(statement)) {
         statement->session->statements--;
-        if (statement->session->in_transaction && !statement->session->slot->inherited) {
-            lanepool_connection_note_leftovers(lanepool_session_connection(statement->session));
+        if (EG(active) || statement->is_kept) {
+            note_leftovers(statement->session, is_native);
         }
     }
     zend_fiber_switch_block();
@@ -52,6 +74,7 @@ void lanepool_statement_track(lanepool_session *session, zend_object *object, ui
     statement->session = session;
     statement->binding = session->binding;
     statement->flags = flags;
+    statement->is_kept = session->template->driver->is_kept;
     object->handlers = &statement->handlers;
     GC_ADDREF(statement->template);
     session->references++;
