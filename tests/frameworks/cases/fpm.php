@@ -28,7 +28,27 @@ $reuses = fn (string $framework) => function (Backend $backend, Sandbox $sandbox
     Check::same($setUp($first), $setUp($backend->logOf($replacement)), "a replacement's set-up");
 };
 
+$moves = fn (string $framework) => function (Backend $backend, Sandbox $sandbox) use ($framework): void {
+    $pool = ['max' => 1, 'share' => 'true'];
+    $config = $framework === 'Laravel' ? $backend->laravel($pool) : $backend->doctrine($pool);
+    $job = ['framework' => $framework, 'config' => $config, 'sql' => $backend->whoAmI()];
+    $backend->startLog();
+    $fpms = [$sandbox->fpm(1), $sandbox->fpm(1)];
+
+    $fpms[0]->send($job)->result();
+    [$session] = $fpms[1]->send($job)->result();
+    $before = count($backend->logOf($session));
+    foreach ([0, 1, 0] as $turn) {
+        Check::same([$session], $fpms[$turn]->send($job)->result(), "the other worker's session");
+    }
+    $since = array_slice($backend->logOf($session), $before);
+    Check::that(in_array($backend->whoAmI(), $since, true), 'the log shows no later query');
+    Check::same([], preg_grep('/^(set|use|discard|reset) /i', $since), 'set-up after a move');
+};
+
 return Backend::each(Backend::SERVERS, [
+    'Laravel gets a moved connection, and its set-up' => $moves('Laravel'),
+    'Doctrine gets a moved connection, and its set-up' => $moves('Doctrine'),
     'Laravel reuses a connection, and its set-up' => $reuses('Laravel'),
     'Doctrine reuses a connection, and its set-up' => $reuses('Doctrine'),
 ]);

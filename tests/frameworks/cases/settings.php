@@ -15,8 +15,15 @@ return [
         Check::that($options === [PDO::ATTR_POOL_MAX => 8, PDO::ATTR_POOL_SCOPE => Scope::Host], 'other options');
     },
 
+    'share is a flag' => function (): void {
+        $read = fn (mixed $share): mixed => PoolSettings::toOptions(compact('share'))[PDO::ATTR_POOL_SHARE] ?? null;
+        Check::same([true, true, true, true], array_map($read, [true, 1, '1', 'true']), 'on');
+        Check::same([false, false, false, false, null], array_map($read, [false, 0, '0', 'false', null]), 'off');
+    },
+
     'a mistake is refused by name' => function (): void {
-        foreach (['maximum' => 8, 'timeout' => '5s', 'max' => true, 'scope' => 'world'] as $key => $value) {
+        $mistakes = ['maximum' => 8, 'timeout' => '5s', 'max' => true, 'scope' => 'world', 'share' => 'maybe'];
+        foreach ($mistakes as $key => $value) {
             $convert = fn () => PoolSettings::toOptions([$key => $value]);
             Check::contains("'$key'", Frameworks::thrown(InvalidArgumentException::class, $convert)->getMessage());
         }

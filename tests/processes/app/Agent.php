@@ -5,11 +5,13 @@ declare(strict_types=1);
 namespace Lanepool\Tests;
 
 use OxPHP\Shared\Pool\Handle;
+use PDOException;
 
 /** The commands of a PHP Worker. */
 final class Agent
 {
     private Tenant $tenant;
+    private Site $site;
     /** @var array<string, mixed> */
     private array $arguments;
     /** @var list<Handle> */
@@ -132,6 +134,36 @@ final class Agent
     public function visit(array $site, array $steps): array
     {
         return (new Site(...$site))->run($steps);
+    }
+
+    /** @param array<string, mixed> $site It stays for the next two commands. */
+    public function openSite(array $site): void
+    {
+        unset($this->site);
+        $this->site = new Site(...$site);
+    }
+
+    /**
+     * @param string|list<mixed> ...$steps
+     * @return list<mixed>
+     */
+    public function run(string|array ...$steps): array
+    {
+        return $this->site->run($steps);
+    }
+
+    /** Sends nonces until the next command, and returns how many. Errors are logged, since it may be killed. */
+    public function sendNonces(): int
+    {
+        for ($count = 0; !self::hasCommand(); $count++) {
+            try {
+                $this->site->run([['nonce']]);
+            } catch (PDOException $error) {
+                error_log($error->getMessage());
+            }
+            usleep(mt_rand(0, 1) * mt_rand(0, 2000));
+        }
+        return $count;
     }
 
     /**

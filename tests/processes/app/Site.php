@@ -9,6 +9,7 @@ use Fiber;
 use Lanepool\PDO as PooledPDO;
 use Lanepool\Scope;
 use PDO;
+use Pdo\Mysql;
 use PDOException;
 
 /** A named Lanepool\PDO, and steps to take on it. A step is a query, or a method's name and arguments. */
@@ -90,6 +91,66 @@ final class Site
         return [$statement::class, $statement->fetch()];
     }
 
+    /** Has a random text come back through a statement that the server prepares. */
+    private function nonce(): void
+    {
+        [$inText, $bound] = [bin2hex(random_bytes(8)), bin2hex(random_bytes(8))];
+        $this->pdo->setAttribute(PDO::ATTR_EMULATE_PREPARES, false);
+        $statement = $this->pdo->prepare("SELECT CONCAT('$inText', CAST(? AS CHAR(16)))");
+        $statement->execute([$bound]);
+        if (($answer = $statement->fetchColumn()) !== $inText . $bound) {
+            throw new PDOException("sent $inText$bound, and got $answer");
+        }
+    }
+
+    /** Quotes bytes before anything else is sent, and returns those that the server read. Both are in hex. */
+    private function quoted(string $hex): string
+    {
+        return bin2hex($this->ask('SELECT ' . $this->pdo->quote(hex2bin($hex))));
+    }
+
+    private function unbuffer(): void
+    {
+        $option = class_exists(Mysql::class) ? Mysql::ATTR_USE_BUFFERED_QUERY : PDO::MYSQL_ATTR_USE_BUFFERED_QUERY;
+        $this->pdo->setAttribute($option, false);
+    }
+
+    private function keepCursor(string $query): void
+    {
+        self::$left[] = $statement = $this->pdo->prepare($query, [PDO::ATTR_CURSOR => PDO::CURSOR_SCROLL]);
+        $statement->execute();
+    }
+
+    /** Executes the statement that was kept last. */
+    private function again(): mixed
+    {
+        end(self::$left)->execute();
+        return end(self::$left)->fetchColumn();
+    }
+
+    /** Frees the statements and fibers that were kept, oldest first. */
+    private function letGo(): void
+    {
+        self::$left = [];
+    }
+
+    /**
+     * @param list<string|list<mixed>> $steps
+     * @return list<mixed>
+     */
+    private function inTask(array $steps): array
+    {
+        $fiber = new Fiber($this->run(...));
+        $fiber->start($steps);
+        return $fiber->getReturn();
+    }
+
+    /** Says whether libpq.c, which must be preloaded, has sent a cancel request. */
+    private function cancel(): bool
+    {
+        return proc_nice(0);
+    }
+
     private function useStatementClass(): void
     {
         $this->pdo->setAttribute(PDO::ATTR_STATEMENT_CLASS, [SiteStatement::class, [$this->pdo]]);
@@ -118,6 +179,11 @@ final class Site
     {
         self::$left = [];
         unset($this->pdo);
+    }
+
+    private function closePool(): void
+    {
+        $this->pdo->getPool()->close();
     }
 
     private function quit(): never

@@ -41,11 +41,11 @@ abstract class Database
     }
 
     /** A new account, of which the server refuses more than `$limit` connections at once. */
-    public function account(int $limit, bool $tls = false): Account
+    public function account(int $limit, bool $tls = false, bool $unix = false): Account
     {
         $certificate = $tls ? (getenv('LANEPOOL_TLS_CA') ?: throw new Skipped('PHP lacks openssl')) : null;
         $user = self::PREFIX . bin2hex(random_bytes(6));
-        return $this->createAccount($user, bin2hex(random_bytes(16)), $limit, $certificate);
+        return $this->createAccount($user, bin2hex(random_bytes(16)), $limit, $certificate, $unix);
     }
 
     /** How many connections the account has, or of those how many are running a statement. */
@@ -70,6 +70,11 @@ abstract class Database
             $this->admin->exec("GRANT ALL ON $name TO PUBLIC");
         }
         return $name;
+    }
+
+    public function exec(string $sql): void
+    {
+        $this->admin->exec($sql);
     }
 
     public function rows(string $table): int
@@ -114,13 +119,28 @@ abstract class Database
     /** A statement that gives the session's number. */
     abstract public function sessionId(): string;
 
+    /** A statement that sets a variable of the session. */
+    abstract public function label(string $text): string;
+
+    /** A statement that gives that variable, or ''. */
+    abstract public function readLabel(): string;
+
+    /** How many prepared statements and cursors the server has, beside this one. */
+    abstract public function countStatements(): string;
+
     /** Ends one of the sessions. */
     abstract public function end(int $session): void;
 
     /** @param string $users A pattern for LIKE. */
     abstract protected function countSessions(string $users, bool $busy): int;
 
-    abstract protected function createAccount(string $user, string $password, int $limit, ?string $ca): Account;
+    abstract protected function createAccount(
+        string $user,
+        string $password,
+        int $limit,
+        ?string $ca,
+        bool $unix,
+    ): Account;
 
     protected function number(string $query, int $column = 0): int
     {

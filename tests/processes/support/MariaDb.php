@@ -30,6 +30,22 @@ final class MariaDb extends Database
         return 'SELECT CONNECTION_ID()';
     }
 
+    public function label(string $text): string
+    {
+        return "SET @label = '$text'";
+    }
+
+    public function readLabel(): string
+    {
+        return "SELECT COALESCE(@label, '')";
+    }
+
+    public function countStatements(): string
+    {
+        return "SELECT CAST(variable_value AS INT) FROM information_schema.global_status
+            WHERE variable_name = 'Prepared_stmt_count'";
+    }
+
     public function end(int $session): void
     {
         $this->admin->exec("KILL $session");
@@ -41,12 +57,15 @@ final class MariaDb extends Database
         return $this->number("SELECT COUNT(*) FROM information_schema.processlist WHERE $where");
     }
 
-    protected function createAccount(string $user, string $password, int $limit, ?string $ca): Account
+    protected function createAccount(string $user, string $password, int $limit, ?string $ca, bool $unix): Account
     {
         $terms = 'REQUIRE ' . ($ca ? 'SSL' : 'NONE') . " WITH MAX_USER_CONNECTIONS $limit";
-        $this->admin->exec("CREATE USER $user@'127.0.0.1' IDENTIFIED BY '$password' $terms");
-        $this->admin->exec("GRANT ALL ON lanepool.* TO $user@'127.0.0.1'");
+        $host = $unix ? 'localhost' : '127.0.0.1';
+        $this->admin->exec("CREATE USER $user@'$host' IDENTIFIED BY '$password' $terms");
+        $this->admin->exec("GRANT ALL ON lanepool.* TO $user@'$host'");
+        $socket = $this->admin->query('SELECT @@socket')->fetchColumn();
+        $dsn = $unix ? "mysql:unix_socket=$socket;dbname=lanepool" : $this->address;
         $option = class_exists(\Pdo\Mysql::class) ? \Pdo\Mysql::ATTR_SSL_CA : PDO::MYSQL_ATTR_SSL_CA;
-        return new Account($this->address, $user, $password, $ca ? [$option => $ca] : []);
+        return new Account($dsn, $user, $password, $ca ? [$option => $ca] : []);
     }
 }

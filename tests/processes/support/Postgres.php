@@ -29,6 +29,21 @@ final class Postgres extends Database
         return 'SELECT pg_backend_pid()';
     }
 
+    public function label(string $text): string
+    {
+        return "SET app.label = '$text'";
+    }
+
+    public function readLabel(): string
+    {
+        return "SELECT COALESCE(current_setting('app.label', true), '')";
+    }
+
+    public function countStatements(): string
+    {
+        return "SELECT (SELECT COUNT(*) - 1 FROM pg_prepared_statements) + COUNT(*) FROM pg_cursors WHERE name <> ''";
+    }
+
     public function end(int $session): void
     {
         $this->admin->query("SELECT pg_terminate_backend($session)");
@@ -40,11 +55,13 @@ final class Postgres extends Database
         return $this->number("SELECT COUNT(*) FROM pg_stat_activity WHERE usename LIKE '$users' $state");
     }
 
-    protected function createAccount(string $user, string $password, int $limit, ?string $ca): Account
+    protected function createAccount(string $user, string $password, int $limit, ?string $ca, bool $unix): Account
     {
         $this->admin->exec("CREATE ROLE $user LOGIN PASSWORD '$password' CONNECTION LIMIT $limit");
         // Named files, since libpq would look in a home folder that may be closed to the worker.
         $tls = $ca ? "sslmode=verify-ca;sslrootcert=$ca;sslcert=$ca.none;sslcrl=$ca.none" : 'sslmode=disable';
-        return new Account("$this->address;gssencmode=disable;$tls", $user, $password);
+        $folder = $this->admin->query('SHOW unix_socket_directories')->fetchColumn();
+        $address = $unix ? str_replace('127.0.0.1', $folder, $this->address) : $this->address;
+        return new Account("$address;gssencmode=disable;$tls", $user, $password);
     }
 }

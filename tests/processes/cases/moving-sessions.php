@@ -1,0 +1,149 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Lanepool\Tests;
+
+use PDO;
+
+// Nothing of one borrower's reaches the next.
+
+$begin = ['call', 'beginTransaction'];
+$native = ['call', 'setAttribute', PDO::ATTR_EMULATE_PREPARES, false];
+
+/** Has FPM requests leave each thing in each way, and a script look at what it gets. */
+$leave = function (Sandbox $box, Database $db, array $leftovers, array $probe, array $clean): void {
+    [$fpm, $site] = [$box->fpm(1), Sharer::site($db->account(3))];
+    $next = new Sharer($box, $db, $site);
+    $next->session();
+    foreach ($leftovers as $leftover => [$steps, $moves]) {
+        foreach (['letGo', 'forget', 'quit', 'crash'] as $ending) {
+            $job = ['site' => $site, 'steps' => [$db->sessionId(), ...$steps], 'after' => [[$ending]]];
+            $request = $fpm->send($job);
+            $request->outcome();
+            $answers = $next->open($site)->run($db->sessionId(), ...$probe);
+            $session = array_shift($answers);
+            Check::same($clean, $answers, "after $leftover and $ending");
+            if ($moves && $ending !== 'crash') {
+                Check::same($request->result()['answers'][0], $session, "the session after $leftover and $ending");
+            }
+        }
+    }
+};
+
+return [
+    ...Database::each('a live statement keeps its session', function (Sandbox $box, Database $db) use ($native): void {
+        [$a, $b, $session] = Sharer::pair($box, $db, Sharer::site($db->account(2)));
+        $a->run($native, ['keepStatement', "SELECT 'of a'", true]);
+        $b->worker->send('run', $native, ['keepStatement', "SELECT 'of b'", true], ['again'], $db->sessionId());
+        $a->await('waiting', 1);
+        Check::same(['of a'], $a->run(['again'], ['letGo']), 'the first statement');
+        Check::same(['of b', $session], $b->worker->receive(), 'the second');
+    }),
+
+    ...Database::each('a transaction keeps its session', function (Sandbox $box, Database $db) use ($begin): void {
+        [$a, $b, $session] = Sharer::pair($box, $db, Sharer::site($db->account(2)));
+        $table = $db->table('n INT');
+        foreach ([$begin, ['exec', 'BEGIN']] as $start) {
+            $a->run($start, ['exec', "INSERT INTO $table VALUES (1)"], 'SELECT 1');
+            $b->worker->send('run', "SELECT COUNT(*) FROM $table", $db->sessionId());
+            $a->await('waiting', 1);
+            $a->run($start === $begin ? ['call', 'rollBack'] : ['exec', 'ROLLBACK']);
+            Check::same([0, $session], $b->worker->receive(), 'rows and the session');
+        }
+    }),
+
+    ...Database::each('no statement is left', function (Sandbox $box, Database $db) use ($leave, $begin, $native) {
+        $keep = ['keepStatement', 'SELECT 1 UNION SELECT 2', true];
+        $unused = ['keepStatement', 'SELECT 2', false];
+        $abort = [$begin, ['attempt', 'SELECT 1 / 0']];
+        $leftovers = ['statements' => [[$native, $keep, $unused], true]];
+        $leftovers += $db instanceof Postgres ? [
+            'a cursor' => [[['keepCursor', 'SELECT 1']], true],
+            'one freed in an aborted transaction' => [[$keep, ...$abort, ['letGo'], ['call', 'rollBack']], true],
+            'a cursor freed there' => [[['keepCursor', 'SELECT 1'], ...$abort, ['letGo'], ['call', 'rollBack']], true],
+            'one that aborted it' => [[$begin, ['attempt', 'SELECT 1 / (random() * 0)'], ['call', 'rollBack']], true],
+            'one that is live there' => [[$keep, ...$abort], true],
+            "SQL's PREPARE" => [[['inTask', [['exec', 'PREPARE mine AS SELECT 1']]]], true],
+        ] : [
+            'one freed amid unread rows' => [[$native, ['unbuffer'], $unused, $keep], false],
+            "SQL's PREPARE" => [[['inTask', [['exec', "PREPARE mine FROM 'SELECT 1'"]]]], false],
+        ];
+        $leave($box, $db, $leftovers, [$db->countStatements()], [0]);
+    }),
+
+    ...Database::each('no transaction or row is left', function (Sandbox $box, Database $db) use ($leave, $begin) {
+        $table = $db->table('n INT PRIMARY KEY');
+        $insert = ['exec', "INSERT INTO $table VALUES (1)"];
+        $leftovers = [
+            'a transaction' => [[$begin, $insert], true],
+            'a raw transaction' => [[['exec', 'BEGIN'], $insert], true],
+            'a failed transaction' => [[$begin, $insert, ['attempt', $insert]], true],
+            "a fiber's transaction" => [[['inSuspendedFiber', [$begin, $insert]]], true],
+        ];
+        $leftovers += $db instanceof Postgres ? [] : [
+            'unread rows' => [[['unbuffer'], ['keepStatement', 'SELECT 1 UNION SELECT 2', true]], false],
+            'unread results' => [[['keepStatement', "SELECT 1; BEGIN; $insert[1]", true]], false],
+            'autocommit off' => [[['call', 'setAttribute', PDO::ATTR_AUTOCOMMIT, false], $insert], false],
+        ];
+        $probe = ["SELECT COUNT(*) FROM $table", ['get', 'inTransaction'], ['nonce']];
+        $leave($box, $db, $leftovers, $probe, [0, false]);
+    }),
+
+    'no notification is left' => function (Sandbox $box): void {
+        $db = new Postgres();
+        $listen = 'f' . bin2hex(random_bytes(6));
+        $db->exec("CREATE FUNCTION $listen() RETURNS int LANGUAGE plpgsql AS 'BEGIN LISTEN news; RETURN 1; END'");
+        [$a, $b, $session] = Sharer::pair($box, $db, Sharer::site($db->account(2)));
+        $a->run("SELECT $listen()", ['exec', "NOTIFY news, 'for a'"]);
+        Check::that($b->session() !== $session, 'a session that listens has moved');
+        $a->await('unmoved', ['session' => 1, 'no_handle' => 1]);
+    },
+
+    ...Database::each('no session state is left', function (Sandbox $box, Database $db) use ($leave): void {
+        [$table, $isPostgres] = [$db->table('n INT'), $db instanceof Postgres];
+        $changes = [
+            'a variable' => [['exec', $db->label('mine')]],
+            'a temporary table' => [['exec', "CREATE TEMPORARY TABLE $table AS SELECT 1 AS n"]],
+            'a lock' => [$isPostgres ? 'SELECT pg_advisory_lock(9)' : "SELECT GET_LOCK('mine', 0)"],
+        ];
+        foreach ($changes as $change => $steps) {
+            $leftovers[$change] = [$steps, false];
+            $leftovers["$change in a task"] = [[['inTask', $steps]], $isPostgres];
+        }
+        $locks = $isPostgres
+            ? "SELECT COUNT(*) FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()"
+            : "SELECT IS_USED_LOCK('mine') <=> CONNECTION_ID()";
+        $leave($box, $db, $leftovers, [$db->readLabel(), "SELECT COUNT(*) FROM $table", $locks], ['', 0, 0]);
+    }),
+
+    ...Database::each('no last id is left', function (Sandbox $box, Database $db): void {
+        $isPostgres = $db instanceof Postgres;
+        $table = $db->table('n INT, id SERIAL');
+        $isPostgres && $db->exec("GRANT ALL ON {$table}_id_seq TO PUBLIC");
+        [$a, $b, $session] = Sharer::pair($box, $db, Sharer::site($db->account(2)));
+        $readers = [['get', 'lastInsertId'], $isPostgres ? 'SELECT lastval()' : 'SELECT LAST_INSERT_ID()'];
+        foreach ($readers as $at => $read) {
+            $id = $a->run(['exec', "INSERT INTO $table (n) VALUES (0)"], $read, 'SELECT 1')[0];
+            Check::same($at + 1, (int) $id, "the inserter's id");
+            [$seen, $in] = $b->run(['attempt', $read], $db->sessionId());
+            Check::same([$isPostgres ? 'failed' : '0', $session], [(string) $seen, $in], "the next borrower's");
+        }
+    }),
+
+    ...Database::each('the set-up and the init SQL are kept', function (Sandbox $box, Database $db): void {
+        $log = $db->table('n INT');
+        $zone = $db instanceof Postgres ? "SET timezone = 'Asia/Tokyo'" : "SET time_zone = '+09:00'";
+        $readZone = $db instanceof Postgres ? 'SHOW timezone' : 'SELECT @@time_zone';
+        $site = Sharer::site($db->account(1), ['INIT_SQL' => ["INSERT INTO $log VALUES (1)", $zone]]);
+        [$a, $b, $session] = Sharer::pair($box, $db, $site, $setUp = [['exec', $db->label('ours')]]);
+        foreach ([$b, $a, $b] as $next) {
+            $last = $db->lastStatement($session);
+            $next->open($site, $setUp);
+            Check::same($last, $db->lastStatement($session), 'the last statement, after the same set-up');
+            $answers = $next->run($db->sessionId(), $db->readLabel(), $readZone);
+            Check::same([$session, 'ours', explode("'", $zone)[1]], $answers, 'the session and its settings');
+        }
+        Check::same(2, $db->rows($log), 'runs of the init SQL');
+    }),
+];

@@ -1,0 +1,76 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Lanepool\Tests;
+
+use PDO;
+
+// Processes that share a name and a budget, and differ in something else.
+
+$differences = [
+    'DSNs' => fn (array $account): array => [Sharer::site(['dsn' => "{$account['dsn']};"] + $account)],
+    'users' => fn (array $account, Database $db): array => [Sharer::site($db->account(2))],
+    'users from a callback' => fn (array $account, Database $db): array
+        => [['callback' => true] + Sharer::site($db->account(2))],
+    'options' => fn (array $account): array => [Sharer::site(['options' => [PDO::ATTR_TIMEOUT => 29]] + $account)],
+    'init SQL' => fn (array $account, Database $db): array => [Sharer::site($account, ['INIT_SQL' => $db->label('b')])],
+];
+$apart = function (Sharer $a, Sharer $b): void {
+    $sessions = array_map(fn (Sharer $it): int => $it->session(), [$a, $b, $a, $b, $a]);
+    Check::same(5, count(array_unique($sessions)), 'different sessions');
+    ['moved' => $moved, 'unmoved' => $unmoved] = $a->stats();
+    Check::same([0, ['no_handle' => 1, 'mismatch' => 3]], [$moved, $unmoved], 'moved and unmoved');
+};
+
+$tests = [];
+foreach ($differences as $difference => $other) {
+    $test = function (Sandbox $box, Database $db) use ($other, $apart): void {
+        $account = (array) $db->account(2);
+        $apart(new Sharer($box, $db, Sharer::site($account)), new Sharer($box, $db, ...$other($account, $db)));
+    };
+    $tests += Database::each("different $difference", $test);
+}
+
+return [
+    ...$tests,
+
+    "different settings in libpq's environment" => function (Sandbox $box) use ($apart): void {
+        $site = Sharer::site(($db = new Postgres())->account(2));
+        $apart(new Sharer($box, $db, $site), new Sharer($box, $db, $site, [], ['env', 'PGOPTIONS=-c app.label=b']));
+    },
+
+    ...Database::each('a wrong password gets no session', function (Sandbox $box, Database $db): void {
+        foreach ([false, true] as $callback) {
+            $site = compact('callback') + Sharer::site($account = $db->account(2));
+            [$a, $b] = Sharer::pair($box, $db, $site);
+            $site['account']['password'] = 'wrong';
+            Check::contains($account->username, $b->open($site)->worker->refusal('run', 'SELECT 1'));
+            array_map(fn (Sharer $it) => $it->worker->quit(), [$a, $b]);
+        }
+    }),
+
+    ...Database::each('different set-ups', function (Sandbox $box, Database $db): void {
+        [$a, $b] = Sharer::pair($box, $db, $site = Sharer::site($db->account(2)));
+        foreach (['a', 'b', '', 'b', 'b', '', '', 'a', ''] as $turn => $label) {
+            $next = [$a, $b][$turn % 2]->open($site, $label ? [['exec', $db->label($label)]] : []);
+            Check::same([$label], $next->run($db->readLabel()), "the variable in turn $turn");
+        }
+    }),
+
+    ...Database::each('a set-up too long to describe', function (Sandbox $box, Database $db): void {
+        $setUp = fn (int $count): array => array_map(fn (int $n) => ['exec', $db->label("$n")], range(1, $count));
+        [$a, $b, $session] = Sharer::pair($box, $db, $site = Sharer::site($db->account(2)), $setUp(28));
+        Check::same([$session, '29'], $a->open($site, $setUp(29))->run($db->sessionId(), $db->readLabel()), 'longer');
+        Check::same(['28'], $b->run($db->readLabel()), 'the variable');
+        $a->await('unmoved', ['session' => 1, 'no_handle' => 1]);
+    }),
+
+    'different autocommit' => function (Sandbox $box): void {
+        [$a, $b] = Sharer::pair($box, $db = new MariaDb(), Sharer::site($db->account(2)));
+        $a->run(['call', 'setAttribute', PDO::ATTR_AUTOCOMMIT, false]);
+        foreach ([[$a, 0], [$b, 1], [$a, 0], [$b, 1]] as [$next, $expected]) {
+            Check::same([$expected], $next->run('SELECT @@autocommit'), 'autocommit');
+        }
+    },
+];

@@ -1,0 +1,97 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Lanepool\Tests;
+
+/** A process on the command line with a Site whose connections move. */
+final class Sharer
+{
+    public readonly Worker $worker;
+
+    /**
+     * @param array<string, mixed> $site
+     * @param list<string|list<mixed>> $setUp
+     * @param list<string> $launcher
+     */
+    public function __construct(
+        Sandbox $box,
+        private readonly Database $db,
+        array $site,
+        array $setUp = [],
+        array $launcher = [],
+    ) {
+        $this->worker = $box->worker(null, $launcher);
+        $this->open($site, $setUp);
+    }
+
+    /**
+     * @param Account|array<string, mixed> $account
+     * @param array<string, mixed> $pool
+     * @return array<string, mixed> The arguments of a Site, by default with a budget of one.
+     */
+    public static function site(Account|array $account, array $pool = []): array
+    {
+        return ['account' => (array) $account, 'host' => true, 'pool' => $pool + ['MAX' => 1, 'SHARE' => true]];
+    }
+
+    /**
+     * Two that have each connected once, and have passed a session. The first has it.
+     *
+     * @param array<string, mixed> $site
+     * @param list<string|list<mixed>> $setUp
+     * @return array{self, self, int} Those, and the session.
+     */
+    public static function pair(Sandbox $box, Database $db, array $site, array $setUp = []): array
+    {
+        ($first = new self($box, $db, $site, $setUp))->session();
+        $session = ($second = new self($box, $db, $site, $setUp))->session();
+        Check::same($session, $first->session(), 'the session that the second opened');
+        return [$first, $second, $session];
+    }
+
+    /** @return list<string> A launcher that preloads libpq.c. */
+    public static function withShim(string ...$variables): array
+    {
+        return ['env', 'LD_PRELOAD=' . dirname(__DIR__) . '/libpq-shim.so', ...$variables];
+    }
+
+    /**
+     * Replaces its object, as a new request would.
+     *
+     * @param array<string, mixed> $site
+     * @param list<string|list<mixed>> $setUp
+     */
+    public function open(array $site, array $setUp = []): self
+    {
+        $this->worker->call('openSite', $site);
+        $this->run(...$setUp);
+        return $this;
+    }
+
+    /**
+     * @param string|list<mixed> ...$steps
+     * @return list<mixed>
+     */
+    public function run(string|array ...$steps): array
+    {
+        return $this->worker->call('run', ...$steps);
+    }
+
+    public function session(): int
+    {
+        return $this->run($this->db->sessionId())[0];
+    }
+
+    /** @return array<string, mixed> With only the reasons in `unmoved` that have come up. */
+    public function stats(): array
+    {
+        [$stats] = $this->run(['get', 'getPoolStats']);
+        return ['unmoved' => array_filter($stats['unmoved'])] + $stats;
+    }
+
+    public function await(string $statistic, mixed $value): void
+    {
+        Check::eventually($value, fn (): mixed => $this->stats()[$statistic], $statistic);
+    }
+}
