@@ -106,7 +106,7 @@ final class Site
     /** Quotes bytes before anything else is sent, and returns those that the server read. Both are in hex. */
     private function quoted(string $hex): string
     {
-        return bin2hex($this->ask('SELECT ' . $this->pdo->quote(hex2bin($hex))));
+        return bin2hex((string) $this->ask('SELECT ' . $this->pdo->quote(hex2bin($hex))));
     }
 
     private function unbuffer(): void

@@ -90,6 +90,15 @@ return [
         $leave($box, $db, $leftovers, $probe, [0, false]);
     }),
 
+    'no unfinished COPY is left' => function (Sandbox $box): void {
+        [$a, $b] = Sharer::pair($box, $db = new Postgres(), Sharer::site($db->account(2)));
+        $table = $db->table('n INT');
+        foreach (["COPY (SELECT 'for a') TO STDOUT", "COPY $table FROM STDIN"] as $copy) {
+            [$session] = $a->run($db->sessionId(), ['attempt', ['exec', $copy]]);
+            Check::that($b->run(['nonce'], $db->sessionId()) !== [$session], "the session has moved amid $copy");
+        }
+    },
+
     'no notification is left' => function (Sandbox $box): void {
         $db = new Postgres();
         $listen = 'f' . bin2hex(random_bytes(6));

@@ -71,6 +71,25 @@ return [
         Check::same($next, $a->session(), 'the replacement');
     }),
 
+    ...Database::each('a lifetime spans moves', function (Sandbox $box, Database $db): void {
+        [$a, $b, $session] = Sharer::pair($box, $db, Sharer::site($db->account(2), ['MAX_LIFETIME' => 2000]));
+        $areReplaced = fn (): bool => $b->session() !== $session && $a->session() !== $session;
+        Check::eventually(true, $areReplaced, 'the session has been replaced');
+    }),
+
+    ...Database::each('checks, refills and lifetimes amid moves', function (Sandbox $box, Database $db): string {
+        $pool = ['MAX' => 2, 'MIN' => 1, 'HEALTHCHECK_INTERVAL' => 1, 'MAX_LIFETIME' => 300, 'IDLE_TIMEOUT' => 200];
+        $site = Sharer::site($db->account(4), $pool);
+        $steps = [['exec', $db->label('ours')], ['nonce'], $db->sleep(0.001), $db->readLabel()];
+        $load = (new Load($box->fpm(6), 6, compact('site', 'steps')))->run(600)->finish();
+        Check::same([], $load->errors(), 'errors');
+        $labels = array_map(fn (Request $it): string => $it->value['answers'][1], $load->ended);
+        Check::same(['ours'], array_unique($labels), 'the set-up');
+        ['moved' => $moved, 'created' => $created] = (new Sharer($box, $db, $site))->stats();
+        Check::that($moved > 0, 'nothing moved');
+        return "$moved moves, $created connects";
+    }),
+
     ...Database::each('a process without the option takes part', function (Sandbox $box, Database $db): void {
         [$a, $b, $session] = Sharer::pair($box, $db, Sharer::site($account = $db->account(1)));
         $other = new Sharer($box, $db, Sharer::site($account, ['SHARE' => false]));
