@@ -140,6 +140,17 @@ return [
         }
     }),
 
+    'no warning is left' => function (Sandbox $box) use ($native): void {
+        [$a, $b, $session] = Sharer::pair($box, $db = new MariaDb(), Sharer::site($db->account(2)));
+        $insert = ['exec', "INSERT INTO {$db->table('v CHAR(9) UNIQUE')} VALUES ('private')"];
+        $warn = "SELECT CAST('private' AS INT)";
+        $causes = [[$insert, ['attempt', $insert]], [$warn], [['inTask', [$warn, 'SELECT 1']]], [$native, $warn]];
+        foreach ($causes as $steps) {
+            $a->run(...$steps);
+            Check::same([false, $session], $b->run('SHOW WARNINGS', $db->sessionId()), json_encode($steps));
+        }
+    },
+
     ...Database::each('the set-up and the init SQL are kept', function (Sandbox $box, Database $db): void {
         $log = $db->table('n INT');
         $zone = $db instanceof Postgres ? "SET timezone = 'Asia/Tokyo'" : "SET time_zone = '+09:00'";

@@ -117,6 +117,11 @@ static bool mysql_has_input(const MYSQLND *native)
            (native->data->upsert_status->server_status & SERVER_MORE_RESULTS_EXISTS);
 }
 
+static bool mysql_was_warned(const MYSQLND *native)
+{
+    return native->data->upsert_status->warning_count > 0;
+}
+
 static void read_mysql(const MYSQLND *native, lanepool_beliefs *beliefs)
 {
     beliefs->fixed.character_set = native->data->charset->nr;
@@ -137,6 +142,7 @@ static void write_mysql(MYSQLND *native, const lanepool_beliefs *beliefs)
 /* Without these headers no MySQL connection is pooled at all. */
 #define examine_mysql(native, origin) false
 #define mysql_has_input(native) true
+#define mysql_was_warned(native) true
 #define read_mysql(native, beliefs) (void)0
 #define write_mysql(native, beliefs) (void)0
 
@@ -154,6 +160,11 @@ bool lanepool_client_is_at_rest(const lanepool_connection *connection)
     return lanepool_pdo_state_of(connection->handle, connection->native) == LANEPOOL_PDO_IDLE &&
            !(connection->dialect == LP_DIALECT_POSTGRES ? postgres_has_input(connection->native)
                                                         : mysql_has_input(connection->native));
+}
+
+bool lanepool_client_was_warned(const lanepool_connection *connection)
+{
+    return mysql_was_warned(connection->native);
 }
 
 lanepool_beliefs lanepool_client_beliefs(const lanepool_connection *connection)

@@ -24,6 +24,9 @@ bool lanepool_client_examine(lanepool_connection *connection, zval *origin);
 /* Whether it is outside a transaction, with no reply due and none unread. */
 bool lanepool_client_is_at_rest(const lanepool_connection *connection);
 
+/* On MySQL: whether its last statement had a warning. */
+bool lanepool_client_was_warned(const lanepool_connection *connection);
+
 lanepool_beliefs lanepool_client_beliefs(const lanepool_connection *connection);
 
 /* Sets those that are not fixed. */

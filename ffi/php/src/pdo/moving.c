@@ -50,6 +50,21 @@ void lanepool_connection_find_kin(const lanepool_template *template,
     zval_ptr_dtor(&values[1]);
 }
 
+void lanepool_connection_note_warnings(lanepool_connection *connection, bool has_failed)
+{
+    connection->has_warnings |= connection->dialect == LP_DIALECT_MYSQL &&
+                                (has_failed || lanepool_client_was_warned(connection));
+}
+
+/* MariaDB keeps them until a statement names a table. */
+static bool drop_warnings(lanepool_connection *connection)
+{
+    connection->has_warnings =
+        connection->has_warnings &&
+        !lanepool_connection_try(connection, "DO (SELECT 1 FROM (SELECT 1) AS t)");
+    return !connection->has_warnings;
+}
+
 /* A release sees to most of this. It is proved again here, since another process will rely on it.
  */
 static bool is_clean(const lanepool_slot *slot)
@@ -59,7 +74,7 @@ static bool is_clean(const lanepool_slot *slot)
 
     return !is_used && !connection->calls && !connection->is_changed &&
            !connection->is_unkeepable && connection->setup_count <= MOST_SETUP &&
-           lanepool_client_is_at_rest(connection) &&
+           lanepool_client_is_at_rest(connection) && drop_warnings(connection) &&
            lanepool_connection_drop_statements(connection);
 }
 

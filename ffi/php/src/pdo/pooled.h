@@ -76,6 +76,7 @@ typedef struct lanepool_connection {
     lanepool_digest kin; /* all that it was opened with */
     int *backend_pid;    /* inside libpq's connection: 0 while it is packed */
     int session_pid;     /* what belongs there */
+    bool has_warnings;   /* which MySQL shows to whoever asks, and which quote data */
     bool is_packed;      /* the client is idle, and fit to take any socket of its kin */
     uint64_t packed_at;
     struct lanepool_connection *next_shell;
@@ -241,6 +242,9 @@ bool lanepool_connection_roll_back(lanepool_connection *connection);
 /* Finds out whether a new connection could ever move, and where to. */
 void lanepool_connection_find_kin(const lanepool_template *template,
                                   lanepool_connection *connection, bool is_plaintext);
+
+/* Follows anything that reached the server. */
+void lanepool_connection_note_warnings(lanepool_connection *connection, bool has_failed);
 
 lp_unmoved lanepool_pdo_pack(lanepool_slot *slot, lp_facts *facts);
 void lanepool_connection_unpack(lanepool_connection *connection);

@@ -72,6 +72,9 @@ void lanepool_session_observe(lanepool_session *session, const zval *error_info)
         lose(session);
     } else if (state != LANEPOOL_PDO_BUSY) {
         session->in_transaction = state == LANEPOOL_PDO_IN_TRANSACTION;
+        if (session->template->shares) {
+            lanepool_connection_note_warnings(connection, error_info != NULL);
+        }
         if (error_info) {
             lanepool_connection_note_leftovers(connection);
         }
