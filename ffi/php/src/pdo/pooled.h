@@ -246,9 +246,9 @@ void lanepool_connection_find_kin(const lanepool_template *template,
 /* Follows anything that reached the server. */
 void lanepool_connection_note_warnings(lanepool_connection *connection, bool has_failed);
 
-lp_unmoved lanepool_pdo_pack(lanepool_slot *slot, lp_facts *facts);
+lp_unmoved lanepool_pdo_pack(lanepool_slot *slot, lp_facts *out);
 void lanepool_connection_unpack(lanepool_connection *connection);
-lp_unmoved lanepool_pdo_adopt(lanepool_driver *driver, const lp_facts *facts, lp_op *op);
+lp_unmoved lanepool_pdo_adopt(lanepool_driver *driver, const lp_facts *given, lp_op *op);
 
 /* Takes over the client of a connection that went while it was packed. */
 void lanepool_shells_add(lanepool_driver *driver, lanepool_connection *connection);
