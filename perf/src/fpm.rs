@@ -14,8 +14,9 @@ use crate::peers::Peer;
 use crate::run::{Requests, Sample, on_schedule, on_threads};
 use crate::workload::{FPM_OUTSIDE, Traffic, Workload};
 
-/// Long enough for each worker to make its first connection.
-const WARM_UP: Duration = Duration::from_millis(1200);
+/// A site warms up until a step passes without a new connection. One that revokes never does.
+const WARM_UP_STEP: Duration = Duration::from_millis(500);
+const MOST_WARM_UP_STEPS: u32 = 6;
 
 struct Site {
     socket: String,
@@ -112,8 +113,13 @@ fn start(keeper: &mut Process, peer: Peer, prepares: &str, work: &Workload) -> R
     let line = keeper.line()?;
     let (socket, script) = line.trim().split_once(' ').context("no socket and script")?;
     let site = Site { socket: socket.into(), script: script.into(), sessions: Mutex::default() };
-    let warm_up = site.load(Traffic::Heavy, work.threads, WARM_UP, &[]);
-    let failed = warm_up.requests.map_or(0, |requests| requests.failed);
-    ensure!(failed == 0, "{failed} requests failed while it warmed up");
+    for _ in 0..MOST_WARM_UP_STEPS {
+        let step = site.load(Traffic::Heavy, work.threads, WARM_UP_STEP, &[]);
+        let Requests { failed, connected } = step.requests.expect("a load counts them");
+        ensure!(failed == 0, "{failed} requests failed while it warmed up");
+        if connected == 0 {
+            break;
+        }
+    }
     Ok(site)
 }
