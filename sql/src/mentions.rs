@@ -97,7 +97,7 @@ impl<'a> Mentions<'a> {
             if word.is("sql_calc_found_rows") {
                 self.effects |= SESSION;
             } else if word.is("value") && previous.is("next") {
-                self.effects |= INSERT;
+                self.effects |= INSERT | SESSION;
             } else if word.is("value") && previous.is("previous")
                 || word.is("identity") && matches!(previous, Mark(b'@'))
             {

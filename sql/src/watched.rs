@@ -31,7 +31,8 @@ static MYSQL: Watched = Watched::new(&[
     ("get_lock", SESSION),
     ("last_insert_id", READS_LAST_ID),
     ("lastval", READS_LAST_ID),
-    ("nextval", INSERT),
+    // Nothing short of a new session makes MariaDB forget it.
+    ("nextval", INSERT | SESSION),
     ("service_get_read_locks", SESSION),
     ("service_get_write_locks", SESSION),
     ("setval", INSERT),
