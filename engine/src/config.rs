@@ -49,6 +49,8 @@ pub struct Config {
     /// Whether the caller wants [`Step::Pack`](crate::raw::Step::Pack) and
     /// [`Step::Adopt`](crate::raw::Step::Adopt).
     pub moving: bool,
+    /// It only gives orders to the other members, so its `max_size` does not count.
+    pub(crate) is_remote: bool,
 }
 
 impl Default for Config {
@@ -75,6 +77,7 @@ impl Default for Config {
             folder: None,
             hang_up: HangUp::default(),
             moving: false,
+            is_remote: false,
         }
     }
 }

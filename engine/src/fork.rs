@@ -38,10 +38,11 @@ extern "C" fn in_parent() {
 }
 
 extern "C" fn in_child() {
-    let Some((mut ledgers, mut thread, registry)) = LOCKS.with(|locks| locks.take()) else {
+    let Some((mut ledgers, mut thread, mut registry)) = LOCKS.with(|locks| locks.take()) else {
         return;
     };
     ledgers.forget();
+    registry.forget_readers();
     drop((ledgers, registry));
     maintenance::forget(&mut thread);
     worker::forget();

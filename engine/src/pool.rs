@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::driver::{self, Failure};
+use crate::observe::Snapshot;
 use crate::raw::{self, Core, Here, Site, Wait};
 use crate::recipe::Recipe;
 use crate::{BreakerState, ConfigError, Error, Lease, Stats};
@@ -184,7 +185,12 @@ impl<T, M> Pool<T, M> {
         self.core.stats()
     }
 
-    /// A number from 1 that no other pool of this process has had, unless it shares the budget.
+    /// The statistics, with the wait times and who holds what. It takes no lock.
+    pub fn snapshot(&self) -> Snapshot {
+        self.core.snapshot()
+    }
+
+    /// A number from 1 that no other pool of this process has now, unless it shares the budget.
     pub fn id(&self) -> u64 {
         self.core.id()
     }

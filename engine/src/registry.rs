@@ -1,62 +1,84 @@
-//! Every pool of the process. Only making or freeing a pool, and the maintenance thread, lock it.
+//! Every pool of the process. Only making or freeing a pool locks it.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::collections::{BinaryHeap, VecDeque};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::raw::Core;
+use crate::roster::Roster;
+
+/// An id is a metric's label, so it is used again, or a pool for each request would make series
+/// without end. It rests first, until this many others are free too.
+const RESTING_IDS: usize = 64;
 
 pub(crate) struct Registry {
-    pools: Vec<Weak<Core>>,
+    len: usize,
     /// The lowest index goes first, which keeps the workers' tables short.
     free: BinaryHeap<Reverse<usize>>,
+    resting: VecDeque<u64>,
     last_id: u64,
+    last_serial: u64,
 }
 
-static REGISTRY: Mutex<Registry> =
-    Mutex::new(Registry { pools: Vec::new(), free: BinaryHeap::new(), last_id: 0 });
+static POOLS: Roster<Core> = Roster::new();
+static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
+    len: 0,
+    free: BinaryHeap::new(),
+    resting: VecDeque::new(),
+    last_id: 0,
+    last_serial: 0,
+});
 
 pub(crate) fn lock() -> MutexGuard<'static, Registry> {
     REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// A pool's place in the registry. The index is reused once the pool is gone; the id never is.
+impl Registry {
+    /// In a fork child.
+    pub fn forget_readers(&mut self) {
+        POOLS.forget_readers();
+    }
+}
+
+/// A pool's place in the registry. Only its serial is never used again.
 pub(crate) struct Entry {
     pub index: usize,
     pub id: u64,
+    pub serial: u64,
 }
 
 impl Entry {
     pub fn reserve() -> Self {
         #[cfg(not(loom))]
         crate::fork::watch();
-        let mut registry = lock();
-        let index = registry.free.pop().map_or(registry.pools.len(), |index| index.0);
-        if index == registry.pools.len() {
-            registry.pools.push(Weak::new());
-        }
-        registry.last_id += 1;
-        let id = registry.last_id;
-        Self { index, id }
+        let registry = &mut *lock();
+        let index = registry.free.pop().map_or(registry.len, |index| index.0);
+        registry.len = registry.len.max(index + 1);
+        let rested = (registry.resting.len() >= RESTING_IDS).then(|| registry.resting.pop_front());
+        let id = rested.flatten().unwrap_or(registry.last_id + 1);
+        registry.last_id = registry.last_id.max(id);
+        registry.last_serial += 1;
+        Self { index, id, serial: registry.last_serial }
     }
 
     pub fn publish(&self, core: &Arc<Core>) {
-        lock().pools[self.index] = Arc::downgrade(core);
+        let _turn = lock();
+        POOLS.set(self.index, Some(core));
     }
 }
 
 impl Drop for Entry {
     fn drop(&mut self) {
         let mut registry = lock();
-        registry.pools[self.index] = Weak::new();
+        POOLS.set(self.index, None);
         registry.free.push(Reverse(self.index));
+        registry.resting.push_back(self.id);
     }
 }
 
-/// The live pools. The lock is not held between two.
+/// The live pools.
 pub(crate) fn pools() -> impl Iterator<Item = Arc<Core>> {
-    let entries = (0..).map_while(|index| lock().pools.get(index).map(Weak::upgrade));
-    entries.flatten()
+    POOLS.iter()
 }
 
 /// Closes every pool of the process, for a host that is shutting down. Each worker's waits fail,

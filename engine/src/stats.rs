@@ -4,6 +4,14 @@ use std::time::Duration;
 
 use crate::BreakerState;
 
+/// Every field of a struct, with its name.
+macro_rules! named {
+    ($counts:ident: $($field:ident),*) => {{
+        let Self { $($field),* } = *$counts;
+        [$((stringify!($field), $field)),*]
+    }};
+}
+
 /// A pool's gauges and counters. It is read without stopping the pool, so it is exact only at
 /// rest, when these hold:
 ///
@@ -60,6 +68,20 @@ pub struct Stats {
     pub bytes: usize,
 }
 
+impl Stats {
+    /// How many acquires ended in each way, with its name in the metrics.
+    pub fn by_result(&self) -> [(&'static str, u64); 6] {
+        [
+            ("ok", self.acquired),
+            ("timeout", self.timed_out),
+            ("closed", self.closed),
+            ("saturated", self.saturated),
+            ("rejected", self.rejected),
+            ("failed", self.failed),
+        ]
+    }
+}
+
 /// Resources retired, by reason.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -81,10 +103,14 @@ pub struct Evictions {
 }
 
 impl Evictions {
+    /// Each count, with its name in the metrics.
+    pub fn by_reason(&self) -> [(&'static str, u64); 7] {
+        named!(self: idle_timeout, evict, shutdown, discard, rebalance, lifetime, unhealthy)
+    }
+
     /// All reasons together.
     pub fn total(&self) -> u64 {
-        let Self { idle_timeout, evict, shutdown, discard, rebalance, lifetime, unhealthy } = self;
-        idle_timeout + evict + shutdown + discard + rebalance + lifetime + unhealthy
+        self.by_reason().iter().fold(0, |total, (_, count)| total.saturating_add(*count))
     }
 }
 
@@ -99,4 +125,11 @@ pub struct Fallbacks {
     pub no_handle: u64,
     pub mismatch: u64,
     pub undelivered: u64,
+}
+
+impl Fallbacks {
+    /// Each count, with its name in the metrics.
+    pub fn by_reason(&self) -> [(&'static str, u64); 6] {
+        named!(self: encrypted, unsupported, session, no_handle, mismatch, undelivered)
+    }
 }

@@ -17,6 +17,17 @@ pub enum BreakerState {
     Recovering = 2,
 }
 
+impl BreakerState {
+    /// An operator's word for it: `closed`, `open` or `recovering`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Active => "closed",
+            Self::Inactive => "open",
+            Self::Recovering => "recovering",
+        }
+    }
+}
+
 /// What a strategy is told. A discarded lease is neither a success nor a failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {

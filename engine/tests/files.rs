@@ -251,7 +251,7 @@ fn files_do_not_pile_up() {
 fn a_file_of_version_1_opens_whole() {
     let folder = Folder::new();
     let file = folder.file_of("sample");
-    let mut contents = vec![0; 705_472];
+    let mut contents = vec![0; 755_968];
     for line in include_str!("samples/version-1.txt").lines().filter(|it| !it.starts_with('#')) {
         let (offset, word) = line.split_once(' ').unwrap();
         let word = u64::from_str_radix(word, 16).unwrap().to_le_bytes();
@@ -263,4 +263,6 @@ fn a_file_of_version_1_opens_whole() {
     assert_eq!((stats.max_size, stats.in_use, stats.idle), (3, 0, 0), "its process is dead");
     assert_eq!((stats.acquired, stats.created, stats.saturated, stats.timed_out), (7, 3, 1, 1));
     assert_eq!((stats.evicted.discard, stats.breaker), (1, lanepool::BreakerState::Inactive));
+    let snapshot = pool.snapshot();
+    assert_eq!((snapshot.wait_times.count(), snapshot.create_times.count()), (8, 3));
 }

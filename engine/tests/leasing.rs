@@ -127,7 +127,7 @@ in_both_modes! {
             assert_eq!(*pool.acquire().unwrap(), round);
             ids.push(pool.id());
         }
-        assert!(ids.is_sorted_by(|a, b| a < b));
+        assert!(ids.windows(2).all(|pair| pair[0] != pair[1]));
     }
 }
 

@@ -137,6 +137,7 @@ impl Core {
                 self.refund(held);
                 return refusal.map_or_else(|| self.seek(op, lane), |refusal| self.refuse(refusal));
             }
+            held.slot().meter().set_thread(lane.thread);
             return self.offer_arrival(op, held).unwrap_or_else(|| self.create(op, held));
         }
         if gate.has(WATCHED) || held.state.has(STALE) {
@@ -187,12 +188,14 @@ impl Core {
     pub(super) fn create(&self, op: &mut Op, permit: Held) -> Step {
         self.start_life(permit.slot());
         self.show_going(permit.slot().permit.load(Relaxed), false);
+        op.since = self.now();
         op.stage = Stage::Creating(permit);
         Step::Create
     }
 
     /// Takes the outcome of a [`Step::Create`].
     pub(super) fn commit(&self, op: &mut Op, lane: &Lane, held: Held, reply: Reply) -> Step {
+        self.tally().ran_factory(self.now().saturating_sub(op.since));
         let Reply::Made(resource, connection) = reply else {
             self.delay_refill();
             return self.judge(op, lane, held, Outcome::CreateFailed);
@@ -229,7 +232,15 @@ impl Core {
             held = held.shift(lane.leased.with(PROBE)).expect("it was only just taken");
             held.slot().probe.store(round, Relaxed);
         }
-        held.slot().meter().count_lease();
+        let meter = held.slot().meter();
+        meter.set_thread(lane.thread);
+        if op.has_queued() {
+            meter.set_idle(false);
+            self.tally().served();
+            self.restart_idle_time(held.slot());
+        } else {
+            meter.count_lease();
+        }
         self.watch_for_leak(held.slot());
         Step::Leased(Lease(held))
     }

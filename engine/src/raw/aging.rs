@@ -44,11 +44,17 @@ impl Core {
         self.visit_by(self.next_tick().unwrap_or(NEVER).min(self.next_check()));
     }
 
+    /// For a use that the slot's count does not show.
+    pub(super) fn restart_idle_time(&self, slot: &Slot) {
+        if self.config.idle_timeout.is_some() {
+            self.slots.entry(slot.index).seen_uses.store(0, Relaxed);
+        }
+    }
+
     /// Before a resource is made, since the other end counts its age from no later than that.
     pub(super) fn start_life(&self, slot: &Slot) {
-        let entry = self.slots.entry(slot.index);
-        entry.seen_uses.store(0, Relaxed);
-        entry.check_due.store(false, Relaxed);
+        self.restart_idle_time(slot);
+        self.slots.entry(slot.index).check_due.store(false, Relaxed);
         if self.config.leak_threshold.is_some() {
             self.slots.extras(slot).leased_at.store(0, Relaxed);
         }
@@ -99,6 +105,8 @@ impl Core {
             Kind::Idle if self.has_expired(slot) => Reason::Lifetime,
             Kind::Idle if self.has_idled(entry, slot) && *above_minimum > 0 => Reason::IdleTimeout,
             Kind::Leased => {
+                // It may have been noted just as this lease began.
+                self.restart_idle_time(slot);
                 self.schedule_leak_report(slot, state.lane());
                 return true;
             }

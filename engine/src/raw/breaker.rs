@@ -102,6 +102,10 @@ impl Breaker {
         word.state == Inactive && !word.held
     }
 
+    pub fn state(&self) -> BreakerState {
+        self.read().state
+    }
+
     pub fn is_open(&self) -> bool {
         self.read().state == Inactive
     }
@@ -111,7 +115,7 @@ impl Core {
     /// The breaker's state.
     pub fn breaker_state(&self) -> BreakerState {
         self.reach_budget();
-        self.breaker().read().state
+        self.breaker().state()
     }
 
     /// Moves the breaker to any state. Waiters find out when they are next woken.

@@ -44,6 +44,8 @@ pub(super) struct Lane {
     pub checking: AtomicBool,
     /// Its pinned operations that have neither a slot nor a seat to show.
     pub paused: AtomicU32,
+    /// The kernel's id of its worker.
+    pub thread: u32,
 }
 
 impl Lane {
@@ -65,6 +67,7 @@ impl Lane {
             ending: AtomicBool::default(),
             checking: AtomicBool::default(),
             paused: AtomicU32::default(),
+            thread: crate::sys::thread(),
         }
     }
 

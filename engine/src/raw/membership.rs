@@ -70,7 +70,8 @@ impl Core {
     /// Tells the other members this pool's `max_size`, or that it has closed.
     pub(super) fn show_figure(&self) {
         if let Some(member) = self.member() {
-            member.show_figure(|| if self.is_closed() { 0 } else { self.budget.read().1 });
+            let is_out = || self.is_closed() || self.config.is_remote;
+            member.show_figure(self.portable, || if is_out() { 0 } else { self.budget.read().1 });
         }
     }
 

@@ -8,9 +8,11 @@ use crate::sys::{AtomicU32, AtomicU64, Relaxed, SeqCst};
 #[derive(Default)]
 #[repr(C)]
 pub(crate) struct Meter {
-    /// Leases served, by every resource that has had this meter.
+    /// Leases that nobody waited for, of every resource that has had this meter.
     uses: AtomicU64,
     idle: AtomicU32,
+    /// The thread that had it last. A hit never changes that. Loom leaves it out.
+    thread: std::sync::atomic::AtomicU32,
 }
 
 impl Meter {
@@ -33,6 +35,15 @@ impl Meter {
     #[inline]
     pub(super) fn set_idle(&self, idle: bool) {
         self.idle.store(idle.into(), Relaxed);
+    }
+
+    pub fn thread(&self) -> u32 {
+        self.thread.load(Relaxed)
+    }
+
+    #[inline]
+    pub(super) fn set_thread(&self, thread: u32) {
+        self.thread.store(thread, Relaxed);
     }
 
     pub fn is_sound(&self) -> bool {

@@ -47,6 +47,7 @@ mod shipping;
 pub(crate) mod signal;
 mod slot;
 mod slots;
+mod snapshot;
 mod stack;
 mod steps;
 mod tally;
@@ -143,7 +144,7 @@ impl Core {
         let entry = Entry::reserve();
         let core = Arc::new_cyclic(|this| Self {
             gate: Default::default(),
-            key: entry.id.wrapping_mul(0x9e37_79b9_7f4a_7c15),
+            key: entry.serial.wrapping_mul(0x9e37_79b9_7f4a_7c15),
             entry,
             portable: config.portable,
             patience: sys::nanos(config.patience),
@@ -196,7 +197,7 @@ impl Core {
         }
     }
 
-    /// A number from 1 that no other pool of this process has had. Pools that share a budget have
+    /// A number from 1 that no other pool of this process has now. Pools that share a budget have
     /// the same one, which follows from their name and scope.
     pub fn id(&self) -> u64 {
         self.reach_budget();

@@ -65,7 +65,7 @@ pub struct Op {
     pub(super) lane: u32,
     /// How long it may wait: 0 for a try.
     pub(super) timeout: Nanos,
-    /// When it last queued.
+    /// When it last queued, or began to make a resource.
     pub(super) since: Nanos,
     /// Set when it first queues.
     pub(super) deadline: Nanos,
@@ -103,6 +103,10 @@ impl Op {
             },
             ..Self::default()
         };
+    }
+
+    pub(super) fn has_queued(&self) -> bool {
+        self.deadline != 0
     }
 
     /// How a slot is marked while this operation holds it.

@@ -173,6 +173,7 @@ impl Core {
     /// Makes a slot idle in `lane`. The caller then serves the queue. False if the claim is
     /// outdated.
     pub(super) fn shelve(&self, lane: &Lane, held: Held) -> bool {
+        held.slot().meter().set_thread(lane.thread);
         let shelved = match self.config.oldest_first {
             true => lane.fifo.shelve(&self.slots, held, lane.idle).is_some(),
             false => lane.shelve(held).is_some(),

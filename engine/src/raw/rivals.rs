@@ -122,7 +122,9 @@ impl Core {
         changed: &mut bool,
     ) -> Option<Place> {
         loop {
-            let oldest = self.oldest_ticket();
+            let head = self.next_to_serve();
+            head.inspect(|(_, waiter)| member.show_waiting_since(waiter.since));
+            let oldest = head.map(|(place, _)| place);
             if !member.show_want(oldest.map(Place::ticket), keep_promise) {
                 if self.oldest_ticket() == oldest {
                     return oldest;

@@ -1,11 +1,14 @@
 //! Counting. A hit counts only on its own slot, and a snapshot adds the slots up.
+//!
+//! Each event raises one word, and each figure is a sum of words. So none ever seems to go down,
+//! whenever it is read and wherever a process dies.
 
-use std::time::Duration;
+use std::sync::atomic::AtomicU64;
 
-use super::slot::Kind;
-use super::{Core, Refusal, worker};
-use crate::sys::{AtomicU64, Nanos, Relaxed};
-use crate::{Evictions, Fallbacks, Stats, Unmoved};
+use super::Refusal;
+use crate::histogram::Recorder;
+use crate::sys::{Nanos, Relaxed};
+use crate::{Evictions, Fallbacks, Histogram, Stats, Unmoved};
 
 /// Why a resource is retired.
 #[derive(Clone, Copy, Debug)]
@@ -19,7 +22,7 @@ pub(super) enum Reason {
     Unhealthy,
 }
 
-/// Relaxed throughout: a statistic orders nothing.
+/// Relaxed throughout: a statistic orders nothing. Loom leaves it out.
 #[derive(Default)]
 #[repr(transparent)]
 struct Counter(AtomicU64);
@@ -38,8 +41,8 @@ impl Counter {
 #[derive(Default)]
 #[repr(C)]
 pub(crate) struct Tally {
-    waits: Counter,
-    wait_time: Counter,
+    /// Leases that were waited for. The meters count the others.
+    served: Counter,
     timed_out: Counter,
     closed: Counter,
     saturated: Counter,
@@ -51,6 +54,8 @@ pub(crate) struct Tally {
     evicted: [Counter; 7],
     moved: Counter,
     unmoved: [Counter; 6],
+    waits: Recorder,
+    creations: Recorder,
 }
 
 impl Tally {
@@ -106,30 +111,37 @@ impl Tally {
     }
 
     pub fn waited(&self, time: Nanos) {
-        self.waits.add(1);
-        self.wait_time.add(time);
+        self.waits.record(time);
     }
-}
 
-impl Core {
-    /// A snapshot, which is exact when the pool is at rest. A named pool counts all its members.
-    pub fn stats(&self) -> Stats {
-        self.reach_budget();
-        self.member().map(|member| member.ledger.sweep());
-        let tally = self.tally();
-        let evicted = |reason: Reason| tally.evicted[reason as usize].get();
-        let unmoved = |reason: Unmoved| tally.unmoved[reason as usize - 1].get();
-        let mut stats = Stats {
-            max_size: self.budget.read().1,
-            waiting: self.queue.waiting(),
-            timed_out: tally.timed_out.get(),
-            closed: tally.closed.get(),
-            saturated: tally.saturated.get(),
-            rejected: tally.rejected.get(),
-            failed: tally.failed.get(),
-            created: tally.created.get(),
-            waits: tally.waits.get(),
-            wait_time: Duration::from_nanos(tally.wait_time.get()),
+    pub fn served(&self) {
+        self.served.add(1);
+    }
+
+    pub fn ran_factory(&self, time: Nanos) {
+        self.creations.record(time);
+    }
+
+    /// The times in the queue and in the factory, given the meters' count.
+    pub fn times(&self, unqueued: u64) -> (Histogram, Histogram) {
+        (self.waits.read(unqueued), self.creations.read(0))
+    }
+
+    /// The counters, given the meters' count.
+    pub fn read(&self, unqueued: u64) -> Stats {
+        let evicted = |reason: Reason| self.evicted[reason as usize].get();
+        let unmoved = |reason: Unmoved| self.unmoved[reason as usize - 1].get();
+        let waits = self.waits.read(0);
+        Stats {
+            acquired: unqueued.saturating_add(self.served.get()),
+            timed_out: self.timed_out.get(),
+            closed: self.closed.get(),
+            saturated: self.saturated.get(),
+            rejected: self.rejected.get(),
+            failed: self.failed.get(),
+            created: self.created.get(),
+            waits: waits.count(),
+            wait_time: waits.sum(),
             evicted: Evictions {
                 idle_timeout: evicted(Reason::IdleTimeout),
                 evict: evicted(Reason::Evict),
@@ -139,9 +151,9 @@ impl Core {
                 lifetime: evicted(Reason::Lifetime),
                 unhealthy: evicted(Reason::Unhealthy),
             },
-            leaks: tally.leaks.get(),
-            revoked: tally.revoked.get(),
-            moved: tally.moved.get(),
+            leaks: self.leaks.get(),
+            revoked: self.revoked.get(),
+            moved: self.moved.get(),
             unmoved: Fallbacks {
                 encrypted: unmoved(Unmoved::Encrypted),
                 unsupported: unmoved(Unmoved::Unsupported),
@@ -150,30 +162,7 @@ impl Core {
                 mismatch: unmoved(Unmoved::Mismatch),
                 undelivered: unmoved(Unmoved::Undelivered),
             },
-            in_use: self.closing.load(Relaxed),
-            breaker: self.breaker_state(),
-            bytes: size_of::<Self>() + self.slots.bytes() + self.lanes.bytes() + self.queue.bytes(),
             ..Stats::default()
-        };
-        let mine = worker::lane_of(self).map(|lane| lane.index);
-        for slot in self.slots.iter() {
-            stats.acquired += slot.own_meter.uses();
-            let state = slot.state();
-            match state.kind() {
-                Kind::Vacant | Kind::Promised | Kind::Revoked => {}
-                Kind::Reserved => stats.idle += 1,
-                Kind::Idle | Kind::Doomed => {
-                    stats.idle += 1;
-                    stats.idle_elsewhere += u32::from(!self.portable && Some(state.lane()) != mine);
-                }
-                Kind::Creating | Kind::Leased | Kind::Checking | Kind::Destroying => {
-                    stats.in_use += 1
-                }
-            }
         }
-        if let Some(member) = self.member() {
-            member.widen(&mut stats);
-        }
-        stats
     }
 }

@@ -26,7 +26,7 @@ impl Core {
             return self.refuse(Refusal::TooManyWaiters);
         }
         op.since = self.now();
-        if op.deadline == 0 {
+        if !op.has_queued() {
             op.deadline = op.since.saturating_add(op.timeout);
         }
         let waiter =

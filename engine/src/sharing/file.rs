@@ -13,7 +13,6 @@
 //! Each process that has it open holds an open-file-description lock on one of the first `ROOM`
 //! bytes, its seat, and a read lock on [`PRESENCE`].
 
-use std::fmt::Write;
 use std::fs::{self, File, Metadata, OpenOptions, Permissions};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind};
@@ -32,6 +31,7 @@ use crate::sys::{self, Doorbell, Lock, Mapping, ROOM};
 const MAGIC: &[u8; 8] = b"LANEPOOL";
 pub(super) const VERSION: u32 = 1;
 const HEAD: usize = 512;
+const SHOWN_NAME: usize = 256;
 const SIZE: usize = HEAD + size_of::<Sheet>();
 const PRESENCE: Range<u64> = ROOM as u64..ROOM as u64 + 1;
 
@@ -86,6 +86,16 @@ fn seat_byte(seat: u32) -> Range<u64> {
     seat.into()..u64::from(seat) + 1
 }
 
+pub(super) fn path_of(folder: &Path, digest: [u8; 32]) -> PathBuf {
+    let stem = u128::from_be_bytes(std::array::from_fn(|at| digest[at]));
+    folder.join(format!("{stem:032x}{POOL}"))
+}
+
+/// As much of a name as the file keeps.
+pub(super) fn shown(name: &[u8]) -> &[u8] {
+    &name[..name.len().min(SHOWN_NAME)]
+}
+
 pub(super) fn bell_prefix(nonce: u64) -> String {
     format!("{nonce:016x}-")
 }
@@ -94,11 +104,7 @@ impl PoolFile {
     /// Opens the file of a name, or makes it, and starts to use it.
     pub fn open(folder: &Path, name: &[u8], digest: [u8; 32]) -> Result<(Mapping, Self), Failure> {
         let folder = folder::prepare(folder)?;
-        let stem = digest[..16].iter().fold(String::new(), |mut stem, byte| {
-            let _ = write!(stem, "{byte:02x}");
-            stem
-        });
-        let path = folder.join(stem + POOL);
+        let path = path_of(&folder, digest);
         let anchor = Anchor::new(&folder, &path).map_err(failed(&folder, "opened"))?;
         let not_now = || Failure::ForNow(deleted(&path));
         if fs::symlink_metadata(&path).is_err_and(|cause| cause.kind() == ErrorKind::NotFound) {
@@ -109,7 +115,7 @@ impl PoolFile {
             create(&path, name, digest).map_err(failed(&path, "made"))?;
         }
         let (mapped, status) = open_private(&path)?;
-        let (mapping, nonce) = map(&path, &mapped, &status, digest)?;
+        let (mapping, Head { nonce, .. }) = map(&path, &mapped, &status, |it| it == digest)?;
         let (locks, again) = open_private(&path)?;
         let lock = |range, lock| sys::lock(&locks, range, lock).map_err(failed(&path, "locked"));
         if inode(&again) != inode(&status) || !lock(PRESENCE, Lock::Shared)? {
@@ -157,9 +163,8 @@ impl PoolFile {
         if replaced { Err(deleted(&self.path)) } else { Ok(()) }
     }
 
-    /// Whether a live process has the seat. In doubt it has.
     pub fn is_taken(&self, seat: u32) -> bool {
-        sys::is_locked(&self.locks, seat_byte(seat)).unwrap_or(true)
+        is_taken(&self.locks, seat)
     }
 
     pub fn ring(&self, seat: u32) -> bool {
@@ -185,6 +190,30 @@ impl PoolFile {
         // SAFETY: passed on from the caller.
         all.for_each(|descriptor| unsafe { sys::close(descriptor) });
     }
+}
+
+/// Whether another live process has the seat. In doubt it has.
+pub(super) fn is_taken(file: &File, seat: u32) -> bool {
+    sys::is_locked(file, seat_byte(seat)).unwrap_or(true)
+}
+
+pub(super) fn is_open_anywhere(file: &File) -> bool {
+    sys::is_locked(file, PRESENCE).unwrap_or(true)
+}
+
+/// Maps a file for an onlooker, who takes no seat and writes nothing. `None` if it has gone, or
+/// if it fails `test`.
+pub(super) fn peek(
+    path: &Path,
+    test: impl Fn(&File) -> bool,
+) -> Result<Option<(File, Mapping, Head)>, SharingError> {
+    let (file, status) = match open_private(path) {
+        Ok(opened) if test(&opened.0) => opened,
+        Ok(_) | Err(Failure::ForNow(_)) => return Ok(None),
+        Err(Failure::ForGood(cause)) => return Err(cause),
+    };
+    let is_its_digest = |digest| path.ends_with(path_of(Path::new(""), digest));
+    map(path, &file, &status, is_its_digest).map(|(mapping, head)| Some((file, mapping, head)))
 }
 
 fn inode_at(path: &Path) -> Option<(u64, u64)> {
@@ -216,8 +245,8 @@ fn create(path: &Path, name: &[u8], digest: [u8; 32]) -> io::Result<()> {
     let draft = path.with_file_name(format!("{nonce:016x}{DRAFT}"));
     let file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(&draft)?;
     let length = u32::try_from(name.len()).unwrap_or(u32::MAX);
-    let (numbers, shown) = ([VERSION, length].map(u32::to_ne_bytes), &name[..name.len().min(256)]);
-    let head = [MAGIC, numbers.as_flattened(), &nonce.to_ne_bytes(), &digest, shown].concat();
+    let numbers = [VERSION, length].map(u32::to_ne_bytes);
+    let head = [MAGIC, numbers.as_flattened(), &nonce.to_ne_bytes(), &digest, shown(name)].concat();
     // Every page is written: a hole in a full file system would be a SIGBUS later.
     let mut contents = vec![0; SIZE];
     contents[..head.len()].copy_from_slice(&head);
@@ -231,29 +260,32 @@ fn create(path: &Path, name: &[u8], digest: [u8; 32]) -> io::Result<()> {
         .or_else(|cause| if cause.kind() == ErrorKind::AlreadyExists { Ok(()) } else { Err(cause) })
 }
 
-struct Head {
+pub(super) struct Head {
     version: u32,
     nonce: u64,
-    digest: [u8; 32],
+    pub digest: [u8; 32],
+    pub name: Box<[u8]>,
 }
 
 fn read_head(file: &File) -> Option<Head> {
-    let mut bytes = [0; 56];
-    file.read_exact_at(&mut bytes, 0).ok()?;
-    bytes.starts_with(MAGIC).then(|| Head {
+    let mut bytes = [0; 56 + SHOWN_NAME];
+    let read = file.read_at(&mut bytes, 0).ok()?;
+    let length = u32::from_ne_bytes(std::array::from_fn(|at| bytes[12 + at])) as usize;
+    (read >= 56 && bytes.starts_with(MAGIC)).then(|| Head {
+        name: bytes[56..][..length.min(SHOWN_NAME)].into(),
         version: u32::from_ne_bytes(std::array::from_fn(|at| bytes[8 + at])),
         nonce: u64::from_ne_bytes(std::array::from_fn(|at| bytes[16 + at])),
         digest: std::array::from_fn(|at| bytes[24 + at]),
     })
 }
 
-/// Maps a file that is sound, and gives its nonce.
+/// Maps a file that is sound.
 fn map(
     path: &Path,
     file: &File,
     status: &Metadata,
-    digest: [u8; 32],
-) -> Result<(Mapping, u64), SharingError> {
+    is_its_digest: impl Fn([u8; 32]) -> bool,
+) -> Result<(Mapping, Head), SharingError> {
     let cause = match read_head(file) {
         None => "is not a Lanepool file, or its start is damaged".into(),
         Some(Head { version, .. }) if version != VERSION => {
@@ -262,13 +294,15 @@ fn map(
         Some(_) if status.len() != SIZE as u64 => {
             format!("is damaged: it has {} bytes, and should have {SIZE}", status.len())
         }
-        Some(head) if head.digest != digest => "is the file of a pool with another name".into(),
+        Some(head) if !is_its_digest(head.digest) => {
+            "is the file of a pool with another name".into()
+        }
         Some(head) => {
             let mapping = Mapping::new(Some(file), SIZE).map_err(failed(path, "mapped"))?;
             // SAFETY: as in `Ledger::sheet`.
             match unsafe { &*mapping.tail::<Sheet>() }.damage() {
                 Some(part) => format!("is damaged, in its {part}"),
-                None => return Ok((mapping, head.nonce)),
+                None => return Ok((mapping, head)),
             }
         }
     };
@@ -280,7 +314,7 @@ fn map(
 pub(super) fn remove_if_unused(path: &Path, spare: impl FnOnce() -> bool) -> Option<u64> {
     let file = open_existing(path).ok()?;
     let head = read_head(&file)?;
-    let is_unused = head.version == VERSION && sys::is_locked(&file, PRESENCE).is_ok_and(|it| !it);
+    let is_unused = head.version == VERSION && !is_open_anywhere(&file);
     let removed = is_unused
         && !spare()
         && sys::lock(&file, PRESENCE, Lock::Exclusive).unwrap_or(false)

@@ -35,16 +35,26 @@ impl Choice {
 
 /// Makes the folder if need be, checks that it is this user's alone, and gives its real path.
 pub(super) fn prepare(folder: &Path) -> Result<PathBuf, SharingError> {
+    enter(folder, true)
+}
+
+/// As [`prepare`], but `None` if it is not there.
+pub(super) fn find(folder: &Path) -> Result<Option<PathBuf>, SharingError> {
+    let is_missing = fs::symlink_metadata(folder).is_err_and(|it| it.kind() == ErrorKind::NotFound);
+    (!is_missing || !folder.is_absolute()).then(|| enter(folder, false)).transpose()
+}
+
+fn enter(folder: &Path, make: bool) -> Result<PathBuf, SharingError> {
     // Without a slash at the end, which would follow a link.
     let folder: &Path = &folder.components().collect::<PathBuf>();
     let fail = |what, cause| SharingError::at(folder, format_args!("cannot be {what}: {cause}"));
     if !folder.is_absolute() {
         return Err(SharingError::at(folder, "is not an absolute path"));
     }
-    match DirBuilder::new().mode(0o700).create(folder) {
-        Ok(()) => fs::set_permissions(folder, Permissions::from_mode(0o700)),
-        Err(cause) if cause.kind() == ErrorKind::AlreadyExists => Ok(()),
-        Err(cause) => Err(cause),
+    match make.then(|| DirBuilder::new().mode(0o700).create(folder)) {
+        Some(Ok(())) => fs::set_permissions(folder, Permissions::from_mode(0o700)),
+        Some(Err(cause)) if cause.kind() != ErrorKind::AlreadyExists => Err(cause),
+        _ => Ok(()),
     }
     .map_err(|cause| fail("made", cause))?;
     let status = fs::symlink_metadata(folder).map_err(|cause| fail("read", cause))?;
@@ -77,7 +87,7 @@ pub(super) fn check_private(path: &Path, status: &Metadata, mode: u32) -> Result
 }
 
 /// Our own files with one extension. The folder may hold others too.
-fn list(folder: &Path, extension: &str) -> Vec<(PathBuf, Metadata)> {
+pub(super) fn list(folder: &Path, extension: &str) -> Vec<(PathBuf, Metadata)> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let ours = entries.filter_map(|entry| {
         let name = entry.file_name();

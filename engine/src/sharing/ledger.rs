@@ -2,7 +2,8 @@
 
 use std::os::fd::RawFd;
 
-use super::file::PoolFile;
+use super::Scope;
+use super::file::{self, PoolFile};
 use super::parcel::{self, Delivery};
 use super::sheet::{GIFT, GIFTED, Sheet, Token, WAITING};
 use crate::maintenance;
@@ -19,17 +20,36 @@ pub(super) struct Rival {
 pub(crate) struct Ledger {
     /// The same for every member, and too large to be an unnamed pool's.
     pub id: u64,
+    /// As much of its name as a file keeps.
+    pub(super) name: Box<[u8]>,
+    pub(super) process: u32,
     /// A [`Sheet`] at its end.
     mapping: Mapping,
     /// `None` in process scope.
     pub(super) file: Option<PoolFile>,
 }
 
+/// Below 2^53, so that it stays exact in JSON.
+pub(super) fn id_of(digest: [u8; 32], scope: Scope) -> u64 {
+    let hash = u64::from_le_bytes(std::array::from_fn(|at| digest[at])) >> 13;
+    hash | 1 << if scope == Scope::Host { 52 } else { 51 }
+}
+
 impl Ledger {
     /// # Safety
     /// The mapping must end with a [`Sheet`].
-    pub(super) unsafe fn new(id: u64, mapping: Mapping, file: Option<PoolFile>) -> Self {
-        Self { id, mapping, file }
+    pub(super) unsafe fn new(
+        digest: [u8; 32],
+        name: &[u8],
+        mapping: Mapping,
+        file: Option<PoolFile>,
+    ) -> Self {
+        let id = id_of(digest, if file.is_some() { Scope::Host } else { Scope::Process });
+        Self { id, name: file::shown(name).into(), process: std::process::id(), mapping, file }
+    }
+
+    pub fn unqueued(&self) -> u64 {
+        self.sheet().unqueued()
     }
 
     pub(super) fn sheet(&self) -> &Sheet {

@@ -14,6 +14,7 @@ use super::file::{Failure, PoolFile};
 use super::folder::Choice;
 use super::sheet::Sheet;
 use super::{Ledger, Scope, SharingError};
+use crate::roster::Roster;
 use crate::sys::{self, Mapping, NEVER, Nanos, Relaxed, UNUSED_LEDGERS};
 use crate::{Config, maintenance};
 
@@ -26,6 +27,8 @@ const KEEP_ANCHOR: Nanos = 10_000_000_000;
 const LOOK: Nanos = 250_000_000;
 
 struct Open {
+    /// In [`OPEN`].
+    place: usize,
     name: Box<[u8]>,
     /// `None` in process scope.
     folder: Option<Choice>,
@@ -40,6 +43,13 @@ struct Open {
 pub(crate) struct Ledgers(Vec<Open>);
 
 static LEDGERS: Mutex<Ledgers> = Mutex::new(Ledgers(Vec::new()));
+
+static OPEN: Roster<Ledger> = Roster::new();
+
+/// The open ledgers, without a lock.
+pub(crate) fn all() -> impl Iterator<Item = Arc<Ledger>> {
+    OPEN.iter()
+}
 
 pub(crate) fn lock() -> MutexGuard<'static, Ledgers> {
     LEDGERS.lock().unwrap_or_else(PoisonError::into_inner)
@@ -145,7 +155,9 @@ impl Ledgers {
 
     /// In a fork child, which must not keep its parent's locks alive. The sheets stay mapped.
     pub fn forget(&mut self) {
+        OPEN.forget_readers();
         for open in self.0.drain(..) {
+            OPEN.set(open.place, None);
             if let Some(file) = &open.ledger.file {
                 // SAFETY: the ledger is leaked, and the child's pools leave it.
                 unsafe { file.close_inherited() };
@@ -174,11 +186,8 @@ impl Open {
             }
             None => (private_sheet()?, None),
         };
-        // Below 2^53, so that it stays exact in JSON.
-        let hash = u64::from_le_bytes(std::array::from_fn(|at| digest[at])) >> 13;
-        let id = hash | 1 << if folder.is_some() { 52 } else { 51 };
         // SAFETY: either mapping ends with a sheet.
-        let ledger = Arc::new(unsafe { Ledger::new(id, mapping, file) });
+        let ledger = Arc::new(unsafe { Ledger::new(digest, name, mapping, file) });
         if folder.is_some() {
             ledger.bury(|seat| seat == ledger.seat());
             // The seat's last process may have left its doorbell marked as rung.
@@ -187,7 +196,10 @@ impl Open {
             // A fork child's tickets must not repeat those that it inherited.
             ledger.sheet().next_ticket.store(sys::now() << 24, Relaxed);
         }
+        let place = OPEN.first_free();
+        OPEN.set(place, Some(&ledger));
         Ok(Self {
+            place,
             name: name.into(),
             folder,
             ledger,
@@ -195,6 +207,12 @@ impl Open {
             anchored_until: None,
             next_look: NEVER,
         })
+    }
+}
+
+impl Drop for Open {
+    fn drop(&mut self) {
+        OPEN.set(self.place, None);
     }
 }
 

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::ledger::Rival;
-use super::sheet::{GIFT, GIFTED, GOING, PROMISED, Sheet, Token, WAITING};
+use super::sheet::{GIFT, GIFTED, GOING, PORTABLE, PROMISED, Sheet, Token, WAITING};
 use super::voyage::Departures;
 use super::{Ledger, MAX_SHARED, SharingError, ledgers};
-use crate::raw::{Breaker, Meter, RIVALS, TICKET_STEP, Tally, is_older, waiters_in};
-use crate::sys::{AtomicU32, AtomicU64, ROOM, Relaxed, SeqCst};
+use crate::raw::{Breaker, Meter, RIVALS, TICKET_STEP, Tally, is_older};
+use crate::sys::{AtomicU32, AtomicU64, Nanos, ROOM, Relaxed, SeqCst};
 use crate::{Config, Stats, maintenance};
 
 pub(crate) struct Member {
@@ -45,6 +45,7 @@ impl Member {
         // Before the sheet is read, so that no later announcement is lost.
         sheet.gates[token.desk()].store(0, SeqCst);
         sheet.welcomes[token.desk()].store(0, SeqCst);
+        sheet.processes[token.desk()].store(ledger.process, Relaxed);
         let obeyed = sheet.orders.each_ref().map(|count| AtomicU32::new(count.load(SeqCst)));
         Ok(Self {
             ledger,
@@ -97,11 +98,14 @@ impl Member {
     // ---- The limit ----
 
     /// Shows this pool's `max_size`, or 0 once it has closed. The last to write checks again.
-    pub fn show_figure(&self, figure: impl Fn() -> u32) {
+    pub fn show_figure(&self, portable: bool, figure: impl Fn() -> u32) {
         let shown = &self.sheet().figures[self.token.desk()];
         while let figure = figure()
             && shown.swap(figure, SeqCst) != figure
         {}
+        if let Some(limit) = self.sheet().limit().filter(|_| figure() != 0) {
+            self.sheet().last_limit.store(limit | if portable { PORTABLE } else { 0 }, Relaxed);
+        }
         self.ledger.limit_changed(self.token);
     }
 
@@ -179,6 +183,13 @@ impl Member {
 
     pub fn draw_ticket(&self) -> u64 {
         self.sheet().next_ticket.fetch_add(TICKET_STEP, Relaxed) & !(TICKET_STEP - 1)
+    }
+
+    pub fn show_waiting_since(&self, time: Nanos) {
+        let shown = &self.sheet().waiting_since[self.token.desk()];
+        if shown.load(Relaxed) != time {
+            shown.store(time, Relaxed);
+        }
     }
 
     /// Shows the ticket of this pool's oldest waiter, and says whether that changed anything. The
@@ -285,13 +296,9 @@ impl Member {
         });
         stats.idle_elsewhere = stats.idle.saturating_sub(idle_here);
         stats.max_size = sheet.limit().unwrap_or(stats.max_size);
-        stats.acquired =
-            sheet.permits().map(|it| sheet.meters[it].uses()).fold(0, u64::wrapping_add);
-        for desk in sheet.desks().filter(|&desk| desk != self.token.desk()) {
-            if sheet.wants[desk].load(SeqCst) != 0 {
-                stats.waiting = stats.waiting.saturating_add(waiters_in(&sheet.gates[desk]));
-            }
-        }
+        let others = sheet.desks().filter(|&desk| desk != self.token.desk());
+        stats.waiting =
+            others.map(|desk| sheet.waiters(desk)).fold(stats.waiting, u32::saturating_add);
     }
 }
 

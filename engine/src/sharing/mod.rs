@@ -18,6 +18,7 @@ mod folder;
 mod ledger;
 pub(crate) mod ledgers;
 mod member;
+pub(crate) mod onlooker;
 mod parcel;
 mod sheet;
 mod sweep;

@@ -3,8 +3,10 @@
 //! that one which has been wiped is known.
 
 use std::ops::Deref;
+// Relaxed, and left out by loom: they are only ever shown.
+use std::sync::atomic as notes;
 
-use crate::raw::{Breaker, Meter, Tally};
+use crate::raw::{Breaker, Meter, Tally, waiters_in};
 use crate::sys::{AtomicU32, AtomicU64, ROOM, SeqCst};
 
 /// Names a member for as long as it is one: `1 << 63 | serial << 26 | seat << 14 | desk << 2`,
@@ -35,6 +37,8 @@ pub(super) const WAITING: u64 = 1;
 pub(super) const PROMISED: u64 = 2;
 /// It has been given a permit, and gets no other until its member has looked.
 pub(super) const GIFTED: u64 = 4;
+
+pub(super) const PORTABLE: u32 = 1 << 31;
 
 impl Token {
     pub fn new(serial: u64, seat: u32, desk: usize) -> Self {
@@ -86,6 +90,8 @@ pub(super) struct Sheet {
     pub breaker: Breaker,
     /// A try was refused while slots were idle, and nothing has been freed since.
     pub tried: AtomicU32,
+    /// For onlookers: the last limit that there was, and [`PORTABLE`] if its member is.
+    pub last_limit: notes::AtomicU32,
     /// Relaxed, both: they only have to give distinct, rising numbers.
     pub next_serial: Line<AtomicU64>,
     pub next_ticket: Line<AtomicU64>,
@@ -108,6 +114,9 @@ pub(super) struct Sheet {
 
     /// By desk: until when its member may be sent a connection.
     pub welcomes: [AtomicU64; ROOM],
+    /// By desk, for onlookers: when its oldest waiter came, and its process.
+    pub waiting_since: [notes::AtomicU64; ROOM],
+    pub processes: [notes::AtomicU32; ROOM],
 }
 
 impl Sheet {
@@ -137,6 +146,16 @@ impl Sheet {
     pub fn limit(&self) -> Option<u32> {
         let figures = self.desks().map(|desk| self.figures[desk].load(SeqCst));
         figures.filter(|&figure| figure != 0).min().map(|limit| limit.min(ROOM as u32))
+    }
+
+    /// The leases that the meters have counted.
+    pub fn unqueued(&self) -> u64 {
+        self.permits().map(|permit| self.meters[permit].uses()).fold(0, u64::saturating_add)
+    }
+
+    /// A member's waiters. Its gate counts each a little before it has its place.
+    pub fn waiters(&self, desk: usize) -> u32 {
+        if self.wants[desk].load(SeqCst) == 0 { 0 } else { waiters_in(&self.gates[desk]) }
     }
 
     /// How many more permits are out than the limit allows.
@@ -193,16 +212,19 @@ mod tests {
         macro_rules! offsets {
             ($($field:ident),*) => { [$(offset_of!(Sheet, $field)),*] };
         }
-        assert_eq!((super::super::file::VERSION, size_of::<Sheet>()), (1, 704_960));
+        assert_eq!((super::super::file::VERSION, size_of::<Sheet>()), (1, 755_456));
         assert_eq!(
             offsets!(desks_used, permits_used, orders, breaker, tried, next_serial, next_ticket),
             [0, 4, 8, 16, 24, 64, 128]
         );
         assert_eq!(
             offsets!(next_sweep, tally, owners, wants, figures, gates, holders, meters, seats),
-            [192, 256, 448, 33_216, 65_984, 82_368, 344_512, 377_280, 639_424]
+            [192, 256, 1_792, 34_560, 67_328, 83_712, 345_856, 378_624, 640_768]
         );
-        assert_eq!(offsets!(welcomes), [672_192]);
+        assert_eq!(
+            offsets!(last_limit, welcomes, waiting_since, processes),
+            [28, 673_536, 706_304, 739_072]
+        );
         assert_eq!(Token::new(5, 4095, 2).0, 0x8000_0000_17ff_c008);
     }
 }

@@ -17,6 +17,11 @@ pub(crate) fn user() -> u32 {
     unsafe { libc::geteuid() }
 }
 
+pub(crate) fn thread() -> u32 {
+    // SAFETY: it has no preconditions.
+    unsafe { libc::syscall(libc::SYS_gettid) as u32 }
+}
+
 /// # Safety
 /// Nothing may use the descriptor afterwards.
 pub(crate) unsafe fn close(descriptor: RawFd) {

@@ -15,7 +15,9 @@ mod post;
 mod wire;
 pub(crate) use descriptors::{Bell, Descriptor, at_fork, put_over};
 pub(crate) use doorbell::{Doorbell, is_deserted};
-pub(crate) use files::{Lock, Mapping, PLAIN_FILE, close, is_locked, is_mount_root, lock, user};
+pub(crate) use files::{
+    Lock, Mapping, PLAIN_FILE, close, is_locked, is_mount_root, lock, thread, user,
+};
 pub(crate) use wire::{Watch, Wire, await_input, input, is_quiet};
 
 #[cfg(not(loom))]

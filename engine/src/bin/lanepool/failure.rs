@@ -1,0 +1,46 @@
+//! Why the command failed, and its exit status.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use lanepool::observe::Printable;
+use lanepool::{BuildError, SharingError};
+
+use crate::tables;
+
+pub const WHERE: &str = "Run this as the workers' user, with --dir if they set a folder.";
+
+pub enum Failure {
+    NoPool(OsString, PathBuf),
+    Files(Vec<SharingError>),
+    Other(String),
+}
+
+impl From<SharingError> for Failure {
+    fn from(cause: SharingError) -> Self {
+        Self::Files(vec![cause])
+    }
+}
+
+impl From<BuildError> for Failure {
+    fn from(cause: BuildError) -> Self {
+        Self::Other(cause.to_string())
+    }
+}
+
+impl Failure {
+    pub fn report(self) -> ExitCode {
+        match self {
+            Self::NoPool(name, folder) => {
+                let (name, folder) = (Printable(name.as_bytes()), tables::path(&folder));
+                eprintln!("lanepool: there is no pool \"{name}\" in {folder}. {WHERE}");
+                return ExitCode::from(3);
+            }
+            Self::Files(causes) => causes.iter().for_each(|it| eprintln!("lanepool: {it}")),
+            Self::Other(cause) => eprintln!("lanepool: {cause}"),
+        }
+        ExitCode::FAILURE
+    }
+}

@@ -1,0 +1,174 @@
+//! The `lanepool` command.
+
+mod failure;
+mod serve;
+mod tables;
+mod top;
+mod views;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::net::SocketAddr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use lanepool::BreakerState;
+use lanepool::observe::{self, Printable, Remote, Snapshot, Survey};
+
+use crate::failure::Failure;
+
+/// Looks inside the host-scope pools of this user, from outside their workers.
+///
+/// It reads the pools' shared files, so it works while every worker is stuck. Run it as the user
+/// that the workers run as.
+#[derive(Parser)]
+#[command(name = "lanepool", version, max_term_width = 100, after_help = AFTER_HELP)]
+struct Arguments {
+    /// The pools' folder [default: $LANEPOOL_DIR, or else /dev/shm/lanepool-UID]
+    #[arg(long, global = true, value_name = "FOLDER")]
+    dir: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+const AFTER_HELP: &str = "\
+Examples:
+  sudo -u www-data lanepool ls
+  lanepool show orders-db --json
+  lanepool breaker orders-db open
+
+Exit status: 0 done, 1 failed, 2 wrong arguments, 3 no such pool.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the pools
+    Ls(Format),
+    /// Show who holds each permit of a pool, and who has waited how long
+    Show {
+        #[command(flatten)]
+        pool: Which,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Watch use, waits and evictions; q quits
+    Top {
+        /// Milliseconds between updates
+        #[arg(long, default_value_t = 1000, value_name = "MS")]
+        #[arg(value_parser = value_parser!(u64).range(50..=60_000))]
+        interval: u64,
+    },
+    /// Serve /metrics, /__ox_shared/summary and /__ox_shared/entry?id=N, read-only
+    Serve {
+        /// The IP address and port. Anybody who can reach it sees pool names and process ids
+        #[arg(long, default_value = "127.0.0.1:9477", value_name = "ADDRESS")]
+        listen: SocketAddr,
+    },
+    /// Retire every resource of a pool: idle ones now, and leased ones on return
+    Invalidate(Which),
+    /// Open or close a pool's circuit breaker
+    Breaker {
+        #[command(flatten)]
+        pool: Which,
+        /// What to do
+        action: Action,
+    },
+}
+
+#[derive(Args)]
+struct Format {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Args)]
+struct Which {
+    /// The pool's name, or its id
+    name: OsString,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Action {
+    /// Fail every acquire at once, until it is closed again
+    Open,
+    /// Serve callers again
+    Close,
+}
+
+impl Which {
+    fn find(&self, folder: &Path) -> Result<Snapshot, Failure> {
+        if let Some(pool) = Snapshot::of_host(self.name.as_bytes(), Some(folder))? {
+            return Ok(pool);
+        }
+        let id = self.name.to_str().and_then(|name| name.parse().ok());
+        let pool = Survey::of_host(Some(folder))?.pools.into_iter().find(|it| Some(it.id) == id);
+        pool.ok_or_else(|| Failure::NoPool(self.name.clone(), folder.into()))
+    }
+
+    /// A file keeps only the start of a long name, and joining needs all of it.
+    fn join(&self, folder: &Path) -> Result<Remote, Failure> {
+        let pool = self.find(folder)?;
+        for name in [self.name.as_bytes(), pool.name.as_deref().unwrap_or_default()] {
+            if Snapshot::of_host(name, Some(folder))?.is_some_and(|it| it.id == pool.id) {
+                return Ok(Remote::join(name, Some(folder))?);
+            }
+        }
+        Err(Failure::Other("this pool's name is over 256 bytes: give it in place of the id".into()))
+    }
+}
+
+fn print(text: impl std::fmt::Display) -> Result<(), Failure> {
+    match writeln!(io::stdout(), "{text}") {
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::Other(format!("cannot write the output: {cause}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn list(folder: &Path, json: bool) -> Result<(), Failure> {
+    let survey = Survey::of_host(Some(folder))?;
+    if json {
+        print(survey.json())?;
+    } else if !survey.pools.is_empty() {
+        print(views::list(&survey))?;
+    } else if survey.problems.is_empty() {
+        eprintln!("There is no pool in {}. {}", tables::path(folder), failure::WHERE);
+    }
+    if survey.problems.is_empty() { Ok(()) } else { Err(Failure::Files(survey.problems)) }
+}
+
+fn run(command: Command, folder: &Path) -> Result<(), Failure> {
+    let done = |pool: &Which, what| print(format!("{}: {what}", Printable(pool.name.as_bytes())));
+    match command {
+        Command::Ls(Format { json }) => list(folder, json),
+        Command::Show { pool, format: Format { json } } => {
+            let pool = pool.find(folder)?;
+            print(if json { pool.json() } else { views::details(&pool) })
+        }
+        Command::Top { interval } => top::run(folder, Duration::from_millis(interval)),
+        Command::Serve { listen } => serve::run(folder, listen),
+        Command::Invalidate(pool) => {
+            pool.join(folder)?.invalidate();
+            done(&pool, "no resource that exists now will be lent again")
+        }
+        Command::Breaker { pool, action } => {
+            let (state, what) = match action {
+                Action::Open => (BreakerState::Inactive, "the breaker is open, so acquires fail"),
+                Action::Close => (BreakerState::Active, "the breaker is closed"),
+            };
+            pool.join(folder)?.set_breaker(state);
+            done(&pool, what)
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    let Arguments { dir, command } = Arguments::parse();
+    // A shell user's relative path means what it says, which a worker's setting would not.
+    let folder = observe::folder(dir.map(|it| std::path::absolute(&it).unwrap_or(it)).as_deref());
+    run(command, &folder).map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}

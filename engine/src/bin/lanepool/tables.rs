@@ -1,0 +1,57 @@
+//! How values look in a terminal.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::time::Duration;
+
+use comfy_table::{CellAlignment, Table, presets};
+use lanepool::observe::{Printable, Snapshot};
+
+/// The first `words` columns are aligned left, and the others right.
+pub fn table(head: &[&str], words: usize, rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_header(head).add_rows(rows);
+    for (at, column) in table.column_iter_mut().enumerate() {
+        column.set_padding((0, 2));
+        column.set_cell_alignment(if at < words {
+            CellAlignment::Left
+        } else {
+            CellAlignment::Right
+        });
+    }
+    table.trim_fmt()
+}
+
+#[macro_export]
+/// A row of anything that can be shown.
+macro_rules! row {
+    ($($cell:expr),* $(,)?) => { vec![$($cell.to_string()),*] };
+}
+
+pub fn path(path: &Path) -> Printable<'_> {
+    Printable(path.as_os_str().as_bytes())
+}
+
+pub fn name(pool: &Snapshot) -> String {
+    Printable(pool.name.as_deref().unwrap_or_default()).to_string()
+}
+
+pub fn by_name(pools: &[Snapshot]) -> Vec<&Snapshot> {
+    let mut pools: Vec<_> = pools.iter().collect();
+    pools.sort_by_key(|pool| &pool.name);
+    pools
+}
+
+pub fn time(time: Duration) -> String {
+    let (amount, unit) = match time.as_secs_f64() {
+        0.0 => return "0".into(),
+        seconds @ ..0.001 => (seconds * 1e6, "us"),
+        seconds @ ..1.0 => (seconds * 1e3, "ms"),
+        seconds => (seconds, "s"),
+    };
+    format!("{amount:.*}{unit}", usize::from(amount < 9.95))
+}
+
+pub fn longest_wait(pool: &Snapshot) -> String {
+    pool.waiters.first().map_or("-".into(), |waiters| time(waiters.longest))
+}

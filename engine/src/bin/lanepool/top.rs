@@ -1,0 +1,156 @@
+//! `top`: the pools now, and what they did in the last seconds.
+
+use std::collections::VecDeque;
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use crossterm::event::{self, Event, KeyCode, KeyModifiers};
+use crossterm::terminal::{self, Clear, ClearType};
+use crossterm::{cursor, execute, queue, style};
+use lanepool::observe::{Snapshot, Survey};
+use lanepool::{BreakerState, Stats};
+
+use crate::failure::{Failure, WHERE};
+use crate::row;
+use crate::tables::{self, by_name, longest_wait, table, time};
+
+const WINDOW: Duration = Duration::from_secs(10);
+const BAR: u32 = 10;
+const NAME: usize = 14;
+
+/// The terminal, for as long as it is ours.
+struct Screen;
+
+impl Screen {
+    fn take() -> io::Result<Self> {
+        terminal::enable_raw_mode()?;
+        let screen = Self;
+        execute!(
+            io::stdout(),
+            terminal::EnterAlternateScreen,
+            terminal::DisableLineWrap,
+            cursor::Hide
+        )?;
+        Ok(screen)
+    }
+
+    fn draw(&self, text: &str) -> io::Result<()> {
+        let (mut out, rows) = (io::BufWriter::new(io::stdout()), terminal::size()?.1);
+        let (hidden, mut lines) = (text.lines().count() > rows.into(), text.lines());
+        for row in 0..rows {
+            let line = match hidden && row == rows - 1 {
+                true => "... enlarge the window for more",
+                false => lines.next().unwrap_or_default(),
+            };
+            queue!(out, cursor::MoveTo(0, row), Clear(ClearType::CurrentLine), style::Print(line))?;
+        }
+        out.flush()
+    }
+
+    /// False if the user quits meanwhile.
+    fn wait(&self, time: Duration) -> io::Result<bool> {
+        let Some(Event::Key(key)) = event::poll(time)?.then(event::read).transpose()? else {
+            return Ok(true);
+        };
+        Ok(!matches!(
+            (key.code, key.modifiers),
+            (KeyCode::Char('q') | KeyCode::Esc, _) | (KeyCode::Char('c'), KeyModifiers::CONTROL)
+        ))
+    }
+}
+
+impl Drop for Screen {
+    fn drop(&mut self) {
+        let _ = execute!(
+            io::stdout(),
+            cursor::Show,
+            terminal::EnableLineWrap,
+            terminal::LeaveAlternateScreen
+        );
+        let _ = terminal::disable_raw_mode();
+    }
+}
+
+fn short_name(pool: &Snapshot) -> String {
+    let name = tables::name(pool);
+    match name.chars().count() > NAME {
+        true => name.chars().take(NAME - 1).chain(['~']).collect(),
+        false => name,
+    }
+}
+
+fn bar(&Stats { in_use, idle, max_size, .. }: &Stats) -> String {
+    let cells = |count: u32| (count * BAR).div_ceil(max_size.max(1)).min(BAR) as usize;
+    let used = "#".repeat(cells(in_use)) + &"-".repeat(cells(in_use + idle) - cells(in_use));
+    format!("[{used:<0$}]", BAR as usize)
+}
+
+fn growth<const N: usize>(now: [(&str, u64); N], then: [(&str, u64); N]) -> Vec<String> {
+    now.iter().zip(then).map(|(now, then)| now.1.saturating_sub(then.1).to_string()).collect()
+}
+
+fn frame(now: &Survey, history: &VecDeque<(Instant, Survey)>) -> String {
+    let earliest = |id| history.iter().find_map(|(_, survey)| survey.find(id));
+    let pools = by_name(&now.pools).into_iter();
+    let pairs: Vec<_> = pools.map(|pool| (pool, earliest(pool.id).unwrap_or(pool))).collect();
+    let usage = pairs.iter().map(|(pool, _)| {
+        let stats = &pool.stats;
+        let breaker =
+            if stats.breaker == BreakerState::Active { "-" } else { stats.breaker.name() };
+        let counts = row![stats.in_use, stats.idle, stats.max_size, stats.waiting];
+        [row![short_name(pool), bar(stats)], counts, row![longest_wait(pool), breaker]].concat()
+    });
+    let waits = pairs.iter().map(|(pool, then)| {
+        let times = pool.wait_times.since(&then.wait_times).percentiles([50.0, 99.0, 100.0]);
+        let results = growth(pool.stats.by_result(), then.stats.by_result());
+        let [ok, timeout, _, saturated, rejected, failed] = &results[..] else { unreachable!() };
+        let results = row![short_name(pool), ok, timeout, saturated, rejected, failed];
+        [results, times.map(time).into()].concat()
+    });
+    let evictions = pairs.iter().map(|(pool, then)| {
+        let counts = growth(pool.stats.evicted.by_reason(), then.stats.evicted.by_reason());
+        [row![short_name(pool)], counts].concat()
+    });
+    let span = history[0].0.elapsed().as_secs_f64();
+    [
+        table(&["NOW", "USE", "IN USE", "IDLE", "MAX", "WAITING", "LONGEST", "BREAKER"], 2, usage),
+        format!("\nIn the last {span:.0} s, with each acquire's wait:"),
+        table(
+            &["ACQUIRES", "OK", "TIMEOUT", "FULL", "REJECT", "FAIL", "P50", "P99", "MAX"],
+            1,
+            waits,
+        ),
+        String::new(),
+        table(
+            &["EVICTIONS", "IDLE", "EVICT", "END", "DISCARD", "REBALANCE", "AGE", "UNHEALTHY"],
+            1,
+            evictions,
+        ),
+    ]
+    .join("\n")
+}
+
+pub fn run(folder: &Path, interval: Duration) -> Result<(), Failure> {
+    if !io::stdout().is_terminal() {
+        return Err(Failure::Other("top needs a terminal; in a script, use `ls --json`".into()));
+    }
+    let broken = |cause| Failure::Other(format!("cannot use the terminal: {cause}"));
+    let (screen, mut history) = (Screen::take().map_err(broken)?, VecDeque::new());
+    loop {
+        history.push_back((Instant::now(), Survey::of_host(Some(folder))?));
+        while history.len() > 2 && history[1].0.elapsed() >= WINDOW {
+            history.pop_front();
+        }
+        let (_, now) = &history[history.len() - 1];
+        let problems: String = now.problems.iter().map(|cause| format!("{cause}\n")).collect();
+        let pools = match now.pools.len() {
+            0 => format!("There is no pool yet.\n{WHERE}"),
+            _ => frame(now, &history),
+        };
+        let text = format!("lanepool top: {}   q quits\n{problems}\n{pools}", tables::path(folder));
+        if !screen.draw(&text).and_then(|()| screen.wait(interval)).map_err(broken)? {
+            return Ok(());
+        }
+    }
+}

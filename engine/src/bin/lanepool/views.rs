@@ -1,0 +1,60 @@
+//! `ls` and `show`.
+
+use lanepool::Histogram;
+use lanepool::observe::{Snapshot, Survey};
+
+use crate::row;
+use crate::tables::{by_name, longest_wait, name, table, time};
+
+pub fn list(survey: &Survey) -> String {
+    let head = ["NAME", "ID", "BREAKER", "MEMBERS", "IN USE", "IDLE", "MAX", "WAITING", "LONGEST"];
+    let rows = by_name(&survey.pools).into_iter().map(|pool| {
+        let (stats, breaker) = (&pool.stats, pool.stats.breaker.name());
+        let counts = row![pool.members, stats.in_use, stats.idle, stats.max_size, stats.waiting];
+        [row![name(pool), pool.id, breaker], counts, row![longest_wait(pool)]].concat()
+    });
+    table(&head, 3, rows)
+}
+
+fn counts(counts: &[(&str, u64)]) -> String {
+    let some = counts.iter().filter(|(_, count)| *count > 0);
+    let some: Vec<_> = some.map(|(name, count)| format!("{count} {name}")).collect();
+    if some.is_empty() { "none".into() } else { some.join(", ") }
+}
+
+fn times(times: &Histogram) -> String {
+    let [p50, p99, p999, max] = times.percentiles([50.0, 99.0, 99.9, 100.0]).map(time);
+    format!("p50 {p50}, p99 {p99}, p99.9 {p999}, max {max}")
+}
+
+pub fn details(pool: &Snapshot) -> String {
+    let stats = &pool.stats;
+    let made = [("created", stats.created), ("moved", stats.moved), ("revoked", stats.revoked)];
+    let facts = [
+        ("Pool", format!("{} (id {})", name(pool), pool.id)),
+        ("Members", pool.members.to_string()),
+        ("Permits", format!("{} in use, {} idle, of {}", stats.in_use, stats.idle, stats.max_size)),
+        ("Breaker", stats.breaker.name().into()),
+        ("Acquires", counts(&stats.by_result())),
+        ("Wait", times(&pool.wait_times)),
+        ("Factory", times(&pool.create_times)),
+        ("Resources", counts(&made)),
+        ("Evicted", counts(&stats.evicted.by_reason())),
+        ("Not moved", counts(&stats.unmoved.by_reason())),
+    ];
+    let facts = facts.map(|(label, value)| format!("{label:<11}{value}")).join("\n");
+    let holders = pool.holders.iter().map(|it| {
+        let thread = if it.thread == 0 { "-".into() } else { it.thread.to_string() };
+        row![it.holding.name(), it.process, thread]
+    });
+    let holders = match pool.holders.len() {
+        0 => "Nobody holds a permit.".into(),
+        _ => table(&["PERMIT", "PID", "THREAD"], 1, holders),
+    };
+    let waiters = pool.waiters.iter().map(|it| row![it.count, it.process, time(it.longest)]);
+    let waiters = match pool.waiters.len() {
+        0 => "Nobody waits.".into(),
+        _ => table(&["WAITING", "PID", "LONGEST"], 1, waiters),
+    };
+    [facts, holders, waiters].join("\n\n")
+}

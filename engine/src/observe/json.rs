@@ -1,0 +1,98 @@
+//! The JSON of a pool, and of all.
+
+use std::fmt::Display;
+use std::time::Duration;
+
+use super::text::Json;
+use super::{Snapshot, Survey};
+use crate::{Histogram, Scope};
+
+/// The keys need no escapes, and the values are JSON already.
+fn object<K: Display, V: Display>(fields: impl IntoIterator<Item = (K, V)>) -> String {
+    let fields: Vec<_> =
+        fields.into_iter().map(|(key, value)| format!("\"{key}\":{value}")).collect();
+    format!("{{{}}}", fields.join(","))
+}
+
+macro_rules! object {
+    ($($key:literal: $value:expr),* $(,)?) => { object([$(($key, &$value as &dyn Display)),*]) };
+}
+
+fn list(items: impl Iterator<Item = String>) -> String {
+    format!("[{}]", items.collect::<Vec<_>>().join(","))
+}
+
+fn text(bytes: impl AsRef<[u8]>) -> String {
+    format!("\"{}\"", Json(bytes.as_ref()))
+}
+
+fn seconds(time: Duration) -> String {
+    format!("{:.6}", time.as_secs_f64())
+}
+
+fn times(times: &Histogram) -> String {
+    let [p50, p90, p99, p999, max] =
+        times.percentiles([50.0, 90.0, 99.0, 99.9, 100.0]).map(seconds);
+    object! {
+        "count": times.count(), "sum": seconds(times.sum()),
+        "p50": p50, "p90": p90, "p99": p99, "p999": p999, "max": max,
+    }
+}
+
+pub(super) fn error(message: &str) -> String {
+    object! { "error": text(message) }
+}
+
+impl Snapshot {
+    /// The body of `/__ox_shared/entry`.
+    pub fn json(&self) -> String {
+        let stats = &self.stats;
+        let holders = self.holders.iter().map(|it| {
+            object! { "pid": it.process, "thread": it.thread, "state": text(it.holding.name()) }
+        });
+        let waiters = self.waiters.iter().map(|it| {
+            object! { "pid": it.process, "count": it.count, "seconds": seconds(it.longest) }
+        });
+        object! {
+            "id": self.id,
+            "type": text("Pool"),
+            "size": self.size(),
+            "in_use": stats.in_use,
+            "idle": stats.idle,
+            "waiting": stats.waiting,
+            "max_size": stats.max_size,
+            "idle_by_thread": object(self.idle_by_thread()),
+            "rebalance_strategy": text(if self.portable { "steal" } else { "shed" }),
+            "name": self.name.as_ref().map_or("null".into(), text),
+            "scope": text(if self.scope == Scope::Host { "host" } else { "process" }),
+            "members": self.members,
+            "breaker": text(stats.breaker.name()),
+            "acquires": object(stats.by_result()),
+            "created": stats.created,
+            "evicted": object(stats.evicted.by_reason()),
+            "revoked": stats.revoked,
+            "moved": stats.moved,
+            "unmoved": object(stats.unmoved.by_reason()),
+            "leaks": stats.leaks,
+            "wait_seconds": times(&self.wait_times),
+            "create_seconds": times(&self.create_times),
+            "holders": list(holders),
+            "waiters": list(waiters),
+        }
+    }
+}
+
+impl Survey {
+    /// A list of each pool's [JSON](Snapshot::json).
+    pub fn json(&self) -> String {
+        list(self.pools.iter().map(Snapshot::json))
+    }
+
+    /// The body of `/__ox_shared/summary`.
+    pub fn summary(&self) -> String {
+        let bytes: usize = self.pools.iter().map(|pool| pool.stats.bytes).sum();
+        let operations = self.pools.iter().map(Snapshot::operations).fold(0, u64::saturating_add);
+        let pools = object! { "count": self.pools.len(), "bytes": bytes, "ops": operations };
+        object! { "by_type": object! { "Pool": pools } }
+    }
+}

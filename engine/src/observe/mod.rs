@@ -1,0 +1,27 @@
+//! Seeing inside pools: snapshots, Prometheus metrics and JSON. Nothing here takes a lock, or
+//! writes to a pool that it reads.
+//!
+//! ```
+//! use lanepool::{Pool, observe::Survey};
+//!
+//! let pool = Pool::builder(|| Ok::<_, std::io::Error>(0)).portable()?;
+//! let _lease = pool.acquire()?;
+//!
+//! let series = format!("oxphp_shared_pool_in_use{{pool_id=\"{}\"}} 1", pool.id());
+//! assert!(Survey::of_process(None).metrics().contains(&series));
+//! # Ok::<(), lanepool::BoxError>(())
+//! ```
+
+mod json;
+mod prometheus;
+mod remote;
+mod routes;
+mod snapshot;
+mod survey;
+mod text;
+
+pub use self::remote::Remote;
+pub use self::routes::{Page, page};
+pub use self::snapshot::{Holder, Holding, Snapshot, Waiters};
+pub use self::survey::{Survey, folder};
+pub use self::text::Printable;

@@ -1,0 +1,93 @@
+//! Finding the pools.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::Snapshot;
+use crate::sharing::{ledgers, onlooker};
+use crate::{SharingError, registry};
+
+/// The folder of host scope, as [`Builder::folder`](crate::Builder::folder) chooses it.
+pub fn folder(configured: Option<&Path>) -> PathBuf {
+    onlooker::folder_path(configured)
+}
+
+/// Several pools at about one time.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Survey {
+    /// By id.
+    pub pools: Vec<Snapshot>,
+    /// Why some are missing.
+    pub problems: Vec<SharingError>,
+}
+
+impl Survey {
+    /// This process's pools and names, and the host pools in the [`folder`] that any process has open.
+    pub fn of_process(configured: Option<&Path>) -> Self {
+        let mut pools: BTreeMap<_, _> = ledgers::all().map(|it| (it.id, it.snapshot())).collect();
+        for core in registry::pools().filter(|core| !core.is_dismissed()) {
+            if let Some(shared) = core.ledger_id().and_then(|id| pools.get_mut(&id)) {
+                shared.stats.bytes += core.bytes();
+            } else if core.config.name.is_none() {
+                pools.insert(core.id(), core.snapshot());
+            }
+        }
+        let files = onlooker::read_folder(&folder(configured), false);
+        Self::with(pools, files.unwrap_or_else(|cause| vec![Err(cause)]))
+    }
+
+    /// Every host pool in the [`folder`], in use or not. One that does not exist has none.
+    pub fn of_host(configured: Option<&Path>) -> Result<Self, SharingError> {
+        Ok(Self::with(BTreeMap::new(), onlooker::read_folder(&folder(configured), true)?))
+    }
+
+    fn with(
+        mut pools: BTreeMap<u64, Snapshot>,
+        files: Vec<Result<Snapshot, SharingError>>,
+    ) -> Self {
+        let mut problems = Vec::new();
+        for file in files {
+            match file {
+                Ok(pool) => _ = pools.entry(pool.id).or_insert(pool),
+                Err(cause) => problems.push(cause),
+            }
+        }
+        Self { pools: pools.into_values().collect(), problems }
+    }
+
+    /// The pool with this id.
+    pub fn find(&self, id: u64) -> Option<&Snapshot> {
+        self.pools.iter().find(|pool| pool.id == id)
+    }
+}
+
+impl Snapshot {
+    /// The host pool of a name, if it has a file in the [`folder`].
+    pub fn of_host(name: &[u8], configured: Option<&Path>) -> Result<Option<Self>, SharingError> {
+        onlooker::read_named(&folder(configured), name)
+    }
+}
+
+#[cfg(all(test, not(loom)))]
+mod tests {
+    use super::*;
+    use crate::{Pool, Scope, maintenance};
+
+    #[test]
+    fn a_scrape_needs_none_of_the_locks() {
+        let builder = || Pool::builder(|| Ok::<_, std::io::Error>(()));
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("pools");
+        let host = builder().shared("scraped", Scope::Host).folder(&path);
+        let pools = [builder(), builder().shared("scraped", Scope::Process), host];
+        let pools = pools.map(|it| it.portable().unwrap());
+        let (done, survey) = std::sync::mpsc::channel();
+        let locks = (ledgers::lock(), maintenance::lock(), registry::lock());
+        std::thread::spawn(move || done.send(Survey::of_process(Some(&path))));
+        let survey = survey.recv_timeout(std::time::Duration::from_secs(30));
+        drop(locks);
+        let survey = survey.expect("it waited for a lock");
+        assert!(pools.iter().all(|pool| survey.find(pool.id()).is_some()));
+    }
+}
