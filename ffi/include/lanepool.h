@@ -56,6 +56,8 @@ enum {
     LP_SYSTEM_ERROR = 9,     /* a system call failed: see errno */
     LP_SHARING_FAILED = 10,  /* a named pool cannot reach its budget: see lp_sharing_error */
 
+    LP_NO_SUCH_ROUTE = 11, /* from lp_page_new */
+
     /* Misuse. */
     LP_NULL_ARGUMENT = 30,
     LP_BAD_ARGUMENT = 31,  /* for a config, lp_config_check names the cause */
@@ -388,7 +390,7 @@ lp_status lp_pool_leave(lp_pool *pool);
 /* Fills in the caller's `stats`, up to stats->size bytes. Any thread. */
 lp_status lp_pool_stats(const lp_pool *pool, lp_stats *stats);
 
-/* A number from 1 that no other pool of this process has had, unless it has the same name and
+/* A number from 1 that no other pool of this process has now, unless it has the same name and
  * scope; 0 for NULL. Any thread. */
 uint64_t lp_pool_id(const lp_pool *pool);
 
@@ -526,6 +528,25 @@ bool lp_pool_depends_on_others(lp_pool *pool);
 
 /* Makes the calling thread's descriptor unreadable until there is something new. */
 void lp_thread_rearm(void);
+
+/* ---- Metrics ---- */
+
+/* An HTTP response. */
+typedef struct lp_page lp_page;
+
+/* Answers a request for "/metrics", "/__ox_shared/summary" or "/__ox_shared/entry?id=N", about this
+ * process's pools and the host pools in `folder` that are in use; NULL is the default folder. Any
+ * other `target` is LP_NO_SUCH_ROUTE, and a `method` but "GET" or "HEAD" gets a page that says 405.
+ * The caller owns the page until lp_page_free. It takes no lock. Any thread. */
+lp_status lp_page_new(const char *method, const char *target, const char *folder, lp_page **page);
+
+/* The texts are UTF-8, and belong to the page. 0 or "" for NULL. Any thread. */
+uint32_t lp_page_status(const lp_page *page);
+const char *lp_page_content_type(const lp_page *page);
+const char *lp_page_body(const lp_page *page);
+
+/* Does nothing for NULL. Any thread. */
+void lp_page_free(lp_page *page);
 
 /* ---- SQL ---- */
 

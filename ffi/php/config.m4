@@ -39,7 +39,8 @@ if test "$PHP_LANEPOOL" != "no"; then
     m4_normalize([src/api.c src/async.c src/async_pool.c src/callback.c src/deadlines.c
       src/deferred.c src/descriptor.c src/driver.c src/exceptions.c src/fork.c
       src/handle.c src/hooks.c src/label.c src/leak.c src/lookup.c src/loop.c
-      src/module.c src/options.c src/owner.c src/pdo.c src/pdo/attributes.c
+      src/module.c src/options.c src/owner.c src/pages.c src/pdo.c
+      src/pdo/attributes.c
       src/pdo/calls.c src/pdo/class.c src/pdo/client.c src/pdo/connection.c
       src/pdo/counters.c src/pdo/errors.c src/pdo/moving.c
       src/pdo/kept.c src/pdo/options.c src/pdo/queries.c src/pdo/session.c

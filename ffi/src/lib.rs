@@ -14,6 +14,7 @@ mod hooks;
 mod layout;
 mod lease;
 mod moving;
+mod pages;
 mod pool;
 mod sharing;
 mod sql;

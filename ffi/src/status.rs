@@ -39,6 +39,7 @@ statuses! {
     UNAVAILABLE = 8, c"the pool's circuit breaker is open";
     SYSTEM_ERROR = 9, c"a system call failed; errno says why";
     SHARING_FAILED = 10, c"the pool cannot reach its budget; lp_sharing_error says why";
+    NO_SUCH_ROUTE = 11, c"the request is for none of lanepool's routes";
     NULL_ARGUMENT = 30, c"a required argument is NULL";
     BAD_ARGUMENT = 31, c"an argument is out of range; for a config, lp_config_check names the cause";
     STALE_LEASE = 32, c"the lease or operation has already ended";

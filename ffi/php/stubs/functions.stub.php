@@ -15,3 +15,16 @@ function closeAll(): void
 function setScheduler(?Scheduler $scheduler): void
 {
 }
+
+function metrics(): string
+{
+}
+
+/** @return array<string, mixed> */
+function inspect(?int $id = null): array
+{
+}
+
+function serve(): bool
+{
+}
