@@ -14,26 +14,29 @@ make test               lint, then run every suite:
   test-threads            that PHP in a threaded host
   test-processes          one budget between php-fpm, the command line and C, on real databases
   test-frameworks         the Laravel and Doctrine adapters (skipped without Debian's packages)
+  test-monitoring         the metrics and alert rules, with Prometheus; `top`, in tmux
   test-instructions       instruction counts, against their baselines
   test-scripts            the dependency installer
 make lint               every formatter and linter:
                           lint-rust, lint-c, lint-php, lint-python, lint-shell, lint-java
 make record-abi         add what is new in the C ABI to ffi/abi/
 make lib                target/release/liblanepool.so and .a
+make cli                target/release/lanepool, the command
 make ext                target/php/lanepool.so, for PHP_CONFIG (default: php-config)
 make bench              Lanepool and its peers side by side; rewrites docs/performance.md
 make bench-quick        one short round of that, into target/perf
-make install            install-lib and install-ext; honours PREFIX, LIBDIR and DESTDIR
+make install            install-lib, install-cli and install-ext; honours PREFIX, LIBDIR and DESTDIR
 make clean              remove target/
 
 On Debian and Ubuntu, each command installs the packages that it lacks. Elsewhere it names them.
 endef
 export HELP
 
-COMMANDS := all demo lib ext bench bench-quick install install-lib install-ext record-abi \
+COMMANDS := all demo lib cli ext bench bench-quick record-abi \
+    install install-lib install-cli install-ext \
     lint lint-rust lint-c lint-php lint-python lint-shell lint-java \
     test test-rust test-loom test-c test-php test-php-valgrind test-php85 test-scripts \
-    test-php-zts test-threads test-processes test-frameworks test-instructions
+    test-php-zts test-threads test-processes test-frameworks test-monitoring test-instructions
 
 PHP_CONFIG ?= php-config
 export PHP_CONFIG

@@ -8,15 +8,18 @@ export CARGO_TARGET_DIR := $(CURDIR)/target
 SELF := --no-print-directory -f mk/build.mk
 STATIC_LIB := target/release/liblanepool.a
 SHARED_LIB := target/release/liblanepool.so
+COMMAND := target/release/lanepool
 SONAME := liblanepool.so.1
 HEADER := ffi/include/lanepool.h
 # What Rust's standard library needs in a static link, beyond what the C compiler adds.
 RUST_SYSTEM_LIBS := -lutil -lrt -lpthread -lm -ldl
 
-.PHONY: all lib ext demo
+.PHONY: all lib cli ext demo
 .DELETE_ON_ERROR:
 
-all: lib ext
+all: lib cli ext
+
+cli: $(COMMAND)
 
 lib: $(STATIC_LIB) target/release/$(SONAME)
 
@@ -27,8 +30,14 @@ demo: ext
 	    ffi/php/examples/sqlite.php
 
 # The sources are listed so that `sudo make install` after `make` needs no cargo.
-$(STATIC_LIB): $(wildcard Cargo.* engine/Cargo.toml sql/Cargo.toml ffi/Cargo.toml ffi/build.rs) \
-    $(shell find engine/src sql/src ffi/src -name '*.rs')
+ENGINE_SOURCES := $(wildcard Cargo.* engine/Cargo.toml) $(shell find engine/src -name '*.rs')
+
+$(COMMAND): $(ENGINE_SOURCES)
+	cargo build --release -p lanepool --features cli --bin lanepool
+	@touch $@
+
+$(STATIC_LIB): $(ENGINE_SOURCES) $(wildcard sql/Cargo.toml ffi/Cargo.toml ffi/build.rs) \
+    $(shell find sql/src ffi/src -name '*.rs')
 	cargo build --release -p lanepool-ffi
 	@touch $(STATIC_LIB) $(SHARED_LIB)
 

@@ -1,6 +1,7 @@
 # Installation. The extension goes where PHP looks for it, whatever PREFIX is.
 
 PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 PHP_EXT_DIR ?= $(shell $(PHP_CONFIG) --extension-dir)
@@ -9,9 +10,12 @@ PHP_HEADER_DIR ?= $(shell $(PHP_CONFIG) --include-dir)/ext/lanepool
 CXX_HEADER := ffi/include/lanepool.hpp
 VERSION = $(shell sed -n 's/^version = "\(.*\)"$$/\1/p' Cargo.toml)
 
-.PHONY: install install-lib install-ext
+.PHONY: install install-lib install-cli install-ext
 
-install: install-lib install-ext
+install: install-lib install-cli install-ext
+
+install-cli: cli
+	install -D -m 755 $(COMMAND) "$(DESTDIR)$(BINDIR)/lanepool"
 
 install-lib: lib
 	install -d "$(DESTDIR)$(INCLUDEDIR)" "$(DESTDIR)$(LIBDIR)/pkgconfig"

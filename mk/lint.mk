@@ -15,7 +15,7 @@ lint: lint-rust lint-c lint-php lint-python lint-shell lint-java
 
 lint-rust:
 	cargo fmt --all --check
-	cargo clippy --workspace --all-targets -- -D warnings
+	cargo clippy --workspace --all-targets --all-features -- -D warnings
 	$(LOOM) cargo clippy -p lanepool --lib --profile test -- -D warnings
 	@# One at a time: both libraries are named lanepool.
 	RUSTDOCFLAGS="-D warnings" cargo doc --no-deps --document-private-items -p lanepool-ffi --lib

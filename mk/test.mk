@@ -16,7 +16,7 @@ CLIENT_CFLAGS = -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror -Wno-unused-param
     $(patsubst -I%,-isystem %,$(shell $(PHP_CONFIG) --includes))
 
 SUITES := test-scripts test-rust test-loom test-c test-php test-php-valgrind test-php85 \
-    test-php-zts test-threads test-processes test-frameworks test-instructions
+    test-php-zts test-threads test-processes test-frameworks test-monitoring test-instructions
 
 .PHONY: test test-installed record-abi $(SUITES)
 
@@ -26,7 +26,7 @@ test-scripts:
 	scripts/test-deps
 
 test-rust:
-	cargo test -p lanepool -p lanepool-sql -p lanepool-ffi
+	cargo test -p lanepool -p lanepool-sql -p lanepool-ffi --features lanepool/cli
 	cargo test -p lanepool-benches --lib
 	cargo test -p lanepool-perf
 
@@ -71,6 +71,9 @@ test-processes: ext target/processes/member
 
 test-frameworks: ext
 	PHP_CONFIG="$(PHP_CONFIG)" PHP_OUT="$(PHP_OUT)" tests/frameworks/run
+
+test-monitoring: ext cli
+	PHP_CONFIG="$(PHP_CONFIG)" PHP_OUT="$(PHP_OUT)" tests/monitoring/run
 
 target/processes/member: tests/processes/member.c $(HEADER) $(STATIC_LIB)
 	@mkdir -p $(@D)
