@@ -316,6 +316,10 @@ const char *lp_config_check(const lp_config *config);
 /* Why the calling thread last got LP_SHARING_FAILED: one line, which lasts until its next. */
 const char *lp_sharing_error(void);
 
+/* Writes the path that a `folder` of NULL stands for now, with its NUL. LP_BAD_ARGUMENT if that
+ * needs more than `size` bytes. Any thread. */
+lp_status lp_default_folder(char *path, size_t size);
+
 /* Closes every pool of the process, as lp_pool_close does, for a host that is shutting down.
  * Any thread. */
 void lp_close_all(void);

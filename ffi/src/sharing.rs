@@ -1,10 +1,12 @@
-//! The cause of a thread's last `LP_SHARING_FAILED`.
+//! The default folder, and the cause of a thread's last `LP_SHARING_FAILED`.
 
 use std::cell::RefCell;
 use std::ffi::{CString, c_char};
+use std::os::unix::ffi::OsStringExt;
 
-use engine::SharingError;
+use engine::{SharingError, observe};
 
+use crate::boundary::{guard, output};
 use crate::status::{self, lp_status};
 
 thread_local!(static CAUSE: RefCell<CString> = RefCell::default());
@@ -18,4 +20,19 @@ pub fn failed(cause: &SharingError) -> lp_status {
 #[unsafe(no_mangle)]
 extern "C" fn lp_sharing_error() -> *const c_char {
     CAUSE.try_with(|cause| cause.borrow().as_ptr()).unwrap_or(c"".as_ptr())
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lp_default_folder(path: *mut c_char, size: usize) -> lp_status {
+    guard(|| {
+        let out = output(path)?;
+        let mut text = observe::folder(None).into_os_string().into_vec();
+        text.push(0);
+        if text.len() > size {
+            return Err(status::BAD_ARGUMENT);
+        }
+        // SAFETY: the header's contract: `path` has room for `size` bytes.
+        unsafe { out.as_ptr().copy_from_nonoverlapping(text.as_ptr().cast(), text.len()) };
+        Ok(status::OK)
+    })
 }

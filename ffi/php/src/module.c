@@ -197,6 +197,17 @@ static void print_api(const char *name, const char *clash)
     php_info_print_table_row(2, name, text);
 }
 
+static void print_folder(void)
+{
+    const char *folder = LANEPOOL_G(folder);
+    char path[MAXPATHLEN];
+
+    if (!folder || !*folder) {
+        folder = lp_default_folder(path, sizeof path) == LP_OK ? path : "too long a path";
+    }
+    php_info_print_table_row(2, "Folder of host scope", folder);
+}
+
 static PHP_MINFO_FUNCTION(lanepool)
 {
     char abi[16];
@@ -209,6 +220,7 @@ static PHP_MINFO_FUNCTION(lanepool)
     print_api("Async\\Pool", async_api_clash);
     php_info_print_table_row(2, "Lanepool\\PDO",
                              has_pdo ? "enabled" : "needs PDO, and our own Async\\Pool");
+    print_folder();
     php_info_print_table_end();
     DISPLAY_INI_ENTRIES();
 }

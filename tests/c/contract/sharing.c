@@ -126,3 +126,18 @@ TEST(closing_all_fails_the_waiters_of_every_pool, ANY)
     CHECK_OK(release(f, &held));
     worker_exit(&waiter);
 }
+
+TEST(the_default_folder_is_written_only_if_it_fits, ONCE)
+{
+    char path[4096];
+    CHECK_OK(lp_default_folder(path, sizeof path));
+    CHECK(path[0] == '/');
+    size_t length = strlen(path);
+
+    path[0] = '?';
+    CHECK_EQ(lp_default_folder(path, length), LP_BAD_ARGUMENT);
+    CHECK(path[0] == '?');
+    CHECK_OK(lp_default_folder(path, length + 1));
+    CHECK(path[0] == '/' && strlen(path) == length);
+    CHECK_EQ(lp_default_folder(NULL, sizeof path), LP_NULL_ARGUMENT);
+}

@@ -31,6 +31,7 @@ Engine ABI => 1
 OxPHP\Shared\Pool => enabled
 Async\Pool => left to the host, which defines Async\TimeoutException
 Lanepool\PDO => needs PDO, and our own Async\Pool
+Folder of host scope => %s
 
 Directive => Local Value => Master Value
 lanepool.dir => no value => no value

@@ -32,6 +32,7 @@ Engine ABI => 1
 OxPHP\Shared\Pool => left to the host, which defines OxPHP\Shared\Pool
 Async\Pool => enabled
 Lanepool\PDO => %r(enabled|needs PDO, and our own Async.Pool)%r
+Folder of host scope => %s
 
 Directive => Local Value => Master Value
 lanepool.dir => no value => no value

@@ -12,6 +12,7 @@ Engine ABI => 1
 OxPHP\Shared\Pool => enabled
 Async\Pool => enabled
 Lanepool\PDO => enabled
+Folder of host scope => /%s/pools
 
 Directive => Local Value => Master Value
 lanepool.dir => no value => no value
