@@ -119,6 +119,7 @@ fn sleep(
         return signal().park(BITS, until);
     }
     let mut until = closings.iter().map(|closing| closing.deadline).fold(until, Nanos::min);
+    let bell_at = watches.len();
     match signal().bell.descriptor() {
         Ok(bell) => watches.push(sys::input(bell)),
         Err(_) => until = until.min(sys::now() + PATROL),
@@ -127,7 +128,9 @@ fn sleep(
     if signal().read() & BITS == 0 {
         sys::await_input(watches, until);
     }
-    signal().bell.silence();
+    if watches.get(bell_at).is_some_and(|bell| bell.revents != 0) {
+        signal().bell.silence();
+    }
     let rung = ledgers.iter().zip(&*watches).filter(|(_, watch)| watch.revents != 0);
     rung.for_each(|(ledger, _)| ledger.answer(|it| Core::deliver_to_member(ledger, it, closings)));
 }

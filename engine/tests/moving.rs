@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 
 use lanepool::{Builder, Facts, HangUp, Lease, MAX_FACTS, Pool, Scope, Unmoved};
-use support::process::{Child, shared_words, sleep_for_ever};
+use support::process::{Child, forbid_threads, shared_words, sleep_for_ever};
 use support::*;
 use tempfile::TempDir;
 
@@ -183,6 +183,18 @@ in_both_modes! {
         assert_eq!([&holder, &holder, &waiter].map(visit), [1, 1, 2]);
     }
 
+    fn one_that_closes_its_socket_as_it_is_packed_gives_up_its_permit() {
+        let server = Server::start();
+        let break_down = |client: &mut Client| {
+            client.stream = UnixStream::pair().unwrap().0;
+            Err(Unmoved::Session)
+        };
+        let holder = build!(server.plain(1).moving(break_down, Client::adopt));
+        let waiter = build!(server.moving(1));
+        assert_eq!([&holder, &waiter].map(visit), [1, 2]);
+        assert_eq!(holder.stats().evicted.unhealthy, 1);
+    }
+
     fn a_member_that_takes_no_connections_gets_the_permit() {
         let server = Server::start();
         let (holder, waiter) = (build!(server.moving(1)), build!(server.plain(1)));
@@ -335,4 +347,18 @@ fn a_thousand_kills_lose_no_permit_and_never_leave_a_session_with_two_users() {
     assert!(stats.moved > 400, "only {} moves", stats.moved);
     leases.into_iter().for_each(Lease::discard);
     wait_until("no session is left", || server.open_sessions() == 0);
+}
+
+#[test]
+fn a_waiter_that_cannot_start_its_thread_is_sent_nothing() {
+    let server = Server::start();
+    let pool = server.moving(1).pinned().unwrap();
+    let lease = pool.acquire().unwrap();
+    let waiter = Child::start(|| {
+        forbid_threads();
+        assert_eq!(visit(&server.moving(1).pinned().unwrap()), 2);
+    });
+    wait_for_waiters(&pool, 1);
+    drop(lease);
+    assert!(waiter.passes());
 }

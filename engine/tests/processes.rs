@@ -4,8 +4,9 @@ mod support;
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::thread;
+use std::time::Instant;
 
-use lanepool::{Builder, Error, Lease, Pinned, Pool, Scope};
+use lanepool::{BreakerState, Builder, Error, Lease, Pinned, Pool, Scope, Threshold};
 use support::process::{Child, shared_words, sleep_for_ever};
 use support::*;
 use tempfile::TempDir;
@@ -79,6 +80,28 @@ fn the_dead_lose_their_places_and_their_figures() {
     assert_eq!((stats.max_size, stats.waiting), (2, 0));
     drop(held);
     assert_whole(&pool);
+}
+
+#[test]
+fn a_probe_whose_process_dies_is_replaced() {
+    let (host, (builder, census)) = (Host::new(), builder(2));
+    let threshold = Threshold { failures: 1, cooldown: ms(100), probes: 1 };
+    let pool = host.join(builder).breaker(threshold).pinned().unwrap();
+    let start = Instant::now();
+    census.down.store(true, SeqCst);
+    assert!(matches!(pool.acquire(), Err(Error::Create(_))));
+    census.down.store(false, SeqCst);
+    let probe = Child::start(|| {
+        wait_until("it is the probe", || pool.acquire().map(std::mem::forget).is_ok());
+        sleep_for_ever();
+    });
+    wait_for_leases(&pool, 1);
+    assert!(probe.kill());
+    assert_eq!(pool.breaker_state(), BreakerState::Recovering);
+    wait_until("another is let through", || pool.acquire().is_ok());
+    assert!(start.elapsed() > ms(190), "a cool-down, and as long again for the first probe");
+    assert_eq!(pool.breaker_state(), BreakerState::Active);
+    assert!([pool.acquire_timeout(LONG), pool.acquire_timeout(LONG)].iter().all(Result::is_ok));
 }
 
 #[test]

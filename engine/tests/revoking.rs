@@ -197,6 +197,17 @@ fn a_dead_resource_can_write_its_own_goodbye_to_nobody() {
 }
 
 #[test]
+fn a_program_that_the_holder_runs_does_not_inherit_the_connection() {
+    let (stream, _peer) = UnixStream::pair().unwrap();
+    // SAFETY: the descriptor is open, and the call takes no pointer.
+    let control = |descriptor, command| unsafe { libc::fcntl(descriptor, command, 0) };
+    control(stream.as_raw_fd(), libc::F_SETFD);
+    let builder = Pool::builder(move || Ok::<_, Error>(stream.as_raw_fd())).descriptor(|&it| it);
+    let pool = builder.pinned().unwrap();
+    assert_eq!(control(*pool.acquire().unwrap(), libc::F_GETFD), libc::FD_CLOEXEC);
+}
+
+#[test]
 fn a_resource_that_reconnected_by_itself_is_not_revoked() {
     let (builder, _, _accepted) = clients(1, ms(0));
     let pool = builder.pinned().unwrap();

@@ -5,8 +5,8 @@ use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
+use engine::driver;
 use engine::raw::{self, Connection, Core, Lease, Op, Refusal, Reply, Returned, Site, Step, Test};
-use engine::{Facts, driver};
 
 use crate::boundary::{self, Outcome, guard, lp_pool, output, pool_in_form};
 use crate::hang_up::lp_hang_up;
@@ -351,7 +351,6 @@ unsafe extern "C" fn lp_op_resume(op: *mut lp_op, ok: bool) -> lp_status {
         proceed(op, |core, inner, op| {
             let reply = match op.step {
                 _ if !ok => Reply::Failed,
-                status::DO_PACK => return core.pack(inner, &Facts::NONE),
                 status::DO_CREATE | status::DO_ADOPT => {
                     let connection = Connection { descriptor: op.descriptor, hang_up };
                     Reply::Made(

@@ -73,6 +73,7 @@ impl Workload {
         match self.kind {
             Kind::Foreign(_) if self.threads > 1 => 2,
             Kind::Hit { .. } | Kind::Foreign(_) => 6,
+            Kind::Fpm(Traffic::Heavy | Traffic::Outside, _) => 2,
             _ => 1,
         }
     }

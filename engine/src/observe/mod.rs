@@ -1,5 +1,5 @@
-//! Seeing inside pools: snapshots, Prometheus metrics and JSON. Nothing here takes a lock, or
-//! writes to a pool that it reads.
+//! Seeing inside pools: snapshots, Prometheus metrics and JSON. Reading takes no lock, and
+//! writes to no pool. [`Remote`] is for giving orders.
 //!
 //! ```
 //! use lanepool::{Pool, observe::Survey};

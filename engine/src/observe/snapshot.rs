@@ -97,6 +97,7 @@ impl Snapshot {
     }
 
     /// Acquires and releases. A hit counts once, so the second are the first less those in use.
+    /// It is exact only at rest.
     pub fn operations(&self) -> u64 {
         let Stats { acquired, in_use, .. } = self.stats;
         acquired.saturating_add(acquired.saturating_sub(in_use.into()))

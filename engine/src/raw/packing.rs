@@ -37,6 +37,7 @@ impl Core {
         packing: Packing,
     ) -> Option<Step> {
         (self.config.moving && self.stowage(held.slot()) == Stowage::Attached).then(|| {
+            self.slots.cargo(held.slot()).set_facts(&Facts::NONE);
             let step = Step::Pack(held.slot().resource());
             op.hold(lane, held, |held| (Stage::Packing(held, packing), step))
         })
@@ -66,10 +67,15 @@ impl Core {
         packing: Packing,
         reply: Reply,
     ) -> Step {
+        let tether = &self.slots.extras(held.slot()).tether;
+        // Nobody could take the permit from it while it is idle.
+        if tether.is_abandoned() {
+            return self.destroy(op, lane, held, Reason::Unhealthy, After::Done);
+        }
         let outcome = match reply {
             Reply::Declined(reason) => Err(reason),
             Reply::Failed => Err(Unmoved::Session),
-            _ => self.slots.extras(held.slot()).tether.take_from_resource(),
+            _ => tether.take_from_resource(),
         };
         let stowage = outcome.map_or_else(Stowage::Kept, |()| Stowage::Packed);
         self.slots.cargo(held.slot()).set_stowage(stowage);
@@ -97,7 +103,7 @@ impl Core {
         let (cargo, tether) = (self.slots.cargo(slot), &self.slots.extras(slot).tether);
         let arrival = tether.read()?;
         self.start_life(slot);
-        // By this pool's lifetime or its last one's, whichever ends first.
+        // By this pool's lifetime, if it has one, or its last one's if that ends sooner.
         let age = self.now().saturating_sub(arrival.made_at);
         let own_end = slot.expires_at.load(Relaxed).saturating_sub(age);
         let earliest =

@@ -100,13 +100,15 @@ impl Core {
     /// [`serve_permits`](Self::serve_permits) for a member. A patrol also takes back the promise
     /// that its oldest waiter has had, and calls for permits again.
     pub(super) fn serve_from_ledger(&self, member: &Member, patrolling: bool) {
-        let mut is_news = patrolling;
+        let mut is_news = false;
         loop {
             let oldest = self.show_oldest(member, !patrolling, &mut is_news);
             let Some(place) = oldest else { break member.pass_on() };
             if !self.grant_permit(place) {
-                if is_news {
+                if patrolling {
                     member.call_for_permits();
+                } else if is_news {
+                    member.call_for_a_waiter();
                 }
                 break;
             }

@@ -1,6 +1,6 @@
 //! Counting. A hit counts only on its own slot, and a snapshot adds the slots up.
 //!
-//! Each event raises one word, and each figure is a sum of words. So none ever seems to go down,
+//! Words only rise, and each figure is a sum of words. So none ever seems to go down,
 //! whenever it is read and wherever a process dies.
 
 use std::sync::atomic::AtomicU64;

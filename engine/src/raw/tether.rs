@@ -58,7 +58,8 @@ impl HangUp {
 /// A new resource's descriptor, which stays the resource's.
 #[derive(Clone, Copy, Debug)]
 pub struct Connection {
-    /// A fork child finds a dead socket in its place. A stream socket makes the slot revocable.
+    /// A fork child finds a dead socket in its place. A stream socket makes the slot revocable, and
+    /// is set to close on `exec`.
     pub descriptor: RawFd,
     /// How to revoke it.
     pub hang_up: HangUp,
@@ -96,7 +97,9 @@ impl Reading {
 impl Tether {
     pub fn tie(&self, Connection { descriptor, hang_up }: Connection, now: Nanos) {
         self.descriptor.store(Descriptor::of(descriptor).0, Relaxed);
-        self.hold(Wire::tap(descriptor), hang_up, now);
+        // Another program would keep the connection open, and could write to its next holder's.
+        let wire = Wire::tap(descriptor).inspect(|_| sys::close_on_exec(descriptor));
+        self.hold(wire, hang_up, now);
     }
 
     pub fn hold(&self, wire: Option<Wire>, hang_up: HangUp, made_at: Nanos) {
@@ -118,15 +121,15 @@ impl Tether {
     /// By the holder: leaves the connection in the wire alone, if it is idle.
     pub fn take_from_resource(&self) -> Result<(), Unmoved> {
         let Reading { wire, descriptor, .. } = self.read().ok_or(Unmoved::Unsupported)?;
-        if descriptor.current().is_none() {
-            // The resource has reconnected by itself.
-            drop(self.take_wire());
-        } else if !sys::is_quiet(wire) {
+        if !sys::is_quiet(wire) {
             return Err(Unmoved::Session);
-        } else if descriptor.mute() {
-            return Ok(());
         }
-        Err(Unmoved::Unsupported)
+        descriptor.mute().then_some(()).ok_or(Unmoved::Unsupported)
+    }
+
+    /// Whether the resource has closed or replaced the descriptor that it was made with.
+    pub fn is_abandoned(&self) -> bool {
+        self.descriptor() != Descriptor::default() && self.descriptor().current().is_none()
     }
 
     /// By the holder: puts the connection under a new resource's descriptor, or back where it was.
@@ -195,8 +198,9 @@ impl Tether {
     /// In a fork child. A revoked slot's wire may be closed, and its number reused.
     pub fn cut_off(&self, revoked: bool) {
         if let Some(reading) = self.read().filter(|_| !revoked) {
-            // SAFETY: the child has one thread, and leaks the record.
-            drop(unsafe { reading.into_wire() });
+            // SAFETY: the child has one thread, and leaks the record. The kernel copies the
+            // descriptors before the memory, so one that was made in between is not open here.
+            unsafe { sys::close(reading.wire) };
         }
         self.descriptor().cut_off();
     }

@@ -87,21 +87,27 @@ pub(super) fn check_private(path: &Path, status: &Metadata, mode: u32) -> Result
 }
 
 /// Our own files with one extension. The folder may hold others too.
-pub(super) fn list(folder: &Path, extension: &str) -> Vec<(PathBuf, Metadata)> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let ours = entries.filter_map(|entry| {
+pub(super) fn list(
+    folder: &Path,
+    extension: &str,
+) -> Result<Vec<(PathBuf, Metadata)>, SharingError> {
+    let entries = fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+    let entries = entries
+        .map_err(|cause| SharingError::at(folder, format_args!("cannot be read: {cause}")))?;
+    let ours = entries.into_iter().filter_map(|entry| {
         let name = entry.file_name();
         let stem = name.to_str()?.strip_suffix(extension)?;
         let is_ours =
             stem.len() >= 16 && stem.bytes().all(|it| it.is_ascii_hexdigit() || it == b'-');
         is_ours.then_some((entry.path(), entry.metadata().ok()?))
     });
-    ours.collect()
+    Ok(ours.collect())
 }
 
 /// Runs before each new file. Whatever it cannot remove waits for the next time.
 pub(super) fn tidy(folder: &Path) {
-    let mut pools = list(folder, POOL);
+    let list = |extension| list(folder, extension).unwrap_or_default();
+    let mut pools = list(POOL);
     pools.sort_by_key(|(_, status)| Reverse((status.mtime(), status.mtime_nsec())));
     let (mut unused, mut kept) = (0, Vec::new());
     for (path, _) in pools {
@@ -111,14 +117,14 @@ pub(super) fn tidy(folder: &Path) {
         };
         kept.extend(file::remove_if_unused(&path, spare).map(file::bell_prefix));
     }
-    for (path, _) in list(folder, BELL) {
+    for (path, _) in list(BELL) {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         // Its file may be newer than the listing, so somebody may be listening.
         if !kept.iter().any(|prefix| name.starts_with(prefix)) && sys::is_deserted(&path) {
             let _ = fs::remove_file(&path);
         }
     }
-    for (path, status) in list(folder, DRAFT) {
+    for (path, status) in list(DRAFT) {
         if status.modified().is_ok_and(|at| at.elapsed().is_ok_and(|age| age > DRAFT_AGE)) {
             let _ = fs::remove_file(path);
         }

@@ -21,6 +21,8 @@ pub(crate) struct Member {
     pub patrol_at: AtomicU64,
     /// The word of another's gift that the last patrol saw. Relaxed: it is only a hint.
     seen_gift: AtomicU64,
+    /// 1 if its last permit came with a connection. Relaxed: it is only a hint.
+    pub(super) was_sent: AtomicU32,
 }
 
 /// What one member asks of all.
@@ -54,6 +56,7 @@ impl Member {
             obeyed,
             patrol_at: AtomicU64::default(),
             seen_gift: AtomicU64::default(),
+            was_sent: AtomicU32::default(),
         })
     }
 
@@ -138,6 +141,9 @@ impl Member {
             }
         };
         self.listen();
+        if self.departures.is_some() {
+            self.was_sent.store(0, Relaxed);
+        }
         Some(permit as u32)
     }
 
@@ -204,11 +210,29 @@ impl Member {
     /// Tells the others that hold permits that they have a rival. Those with an idle slot may be
     /// asleep, so it rings them. A release marks its meter and then reads its gate.
     pub fn call_for_permits(&self) {
+        self.call(usize::MAX);
+    }
+
+    /// A new waiter's call. Where connections move any holder will do, so it rings only one for
+    /// each member that waits. Of two that begin together, one counts the other. If a holder has
+    /// stopped, or its slot cannot move, the waiter's first patrol rings them all.
+    pub fn call_for_a_waiter(&self) {
+        if self.departures.is_none() || self.was_sent.load(Relaxed) == 0 {
+            return self.call_for_permits();
+        }
+        let sheet = self.sheet();
+        self.call(sheet.desks().filter(|&desk| sheet.wants[desk].load(SeqCst) != 0).count());
+    }
+
+    fn call(&self, mut idle_to_ring: usize) {
         for (permit, word) in self.sheet().out() {
             if let Some(holder) = Token::in_word(word).filter(|&it| it != self.token) {
                 self.ledger.alert(holder, RIVALS);
-                if word & GIFT != 0 || self.sheet().meters[permit].is_idle() {
+                if word & GIFT != 0 {
                     self.ledger.ring(holder);
+                } else if idle_to_ring > 0 && self.sheet().meters[permit].is_idle() {
+                    self.ledger.ring(holder);
+                    idle_to_ring -= 1;
                 }
             }
         }

@@ -106,6 +106,7 @@ pub(crate) fn read_folder(
     folder: &Path,
     unused_too: bool,
 ) -> Result<Vec<Result<Snapshot, SharingError>>, SharingError> {
-    let files = folder::find(folder)?.into_iter().flat_map(|folder| folder::list(&folder, POOL));
+    let Some(folder) = folder::find(folder)? else { return Ok(Vec::new()) };
+    let files = folder::list(&folder, POOL)?.into_iter();
     Ok(files.filter_map(|(path, _)| read_file(&path, unused_too).transpose()).collect())
 }

@@ -17,7 +17,8 @@ use super::ledger::Rival;
 use super::member::Member;
 use super::parcel::{self, Delivery, Parcel};
 use super::sheet::{ARRIVING, LEAVING, PROMISED, Token};
-use crate::sys::{self, AtomicU64, Nanos, ROOM, SeqCst};
+use crate::maintenance;
+use crate::sys::{self, AtomicU64, Nanos, ROOM, Relaxed, SeqCst};
 
 /// A waiter renews its welcome on each patrol. One that has been stopped for this long is sent
 /// nothing: unlike a gift, a connection could not be taken back from it.
@@ -44,9 +45,9 @@ impl Departures {
 pub(crate) struct Addressee(Rival);
 
 impl Member {
-    /// For a member that waits, and takes connections.
+    /// For a member that waits, and takes connections. Only the maintenance thread receives them.
     pub fn renew_welcome(&self) {
-        if self.departures.is_some() {
+        if self.departures.is_some() && maintenance::keep_running() {
             self.sheet().welcomes[self.token.desk()].store(sys::now() + WELCOME, SeqCst);
         }
     }
@@ -112,6 +113,10 @@ impl Member {
     pub fn accept(&self, Delivery { from, to, permit, .. }: &Delivery) -> bool {
         let take = |word| self.ledger.replace(*permit as usize, word, self.token.0);
         // In the order in which the word moves.
-        *to == self.token && (take(from.0 | LEAVING) || take(to.0 | ARRIVING))
+        let is_taken = *to == self.token && (take(from.0 | LEAVING) || take(to.0 | ARRIVING));
+        if is_taken {
+            self.was_sent.store(1, Relaxed);
+        }
+        is_taken
     }
 }

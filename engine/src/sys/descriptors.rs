@@ -106,6 +106,11 @@ pub(crate) fn put_over(source: RawFd, descriptor: RawFd) -> bool {
     unsafe { libc::dup3(source, descriptor, libc::O_CLOEXEC) >= 0 }
 }
 
+pub(crate) fn close_on_exec(descriptor: RawFd) {
+    // SAFETY: it takes no pointer, and the descriptor stays open.
+    unsafe { libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC) };
+}
+
 /// The process's one `/dev/null`. It takes no lock, which a fork child could inherit.
 fn null() -> Option<RawFd> {
     // Relaxed: the number is all there is to publish.

@@ -43,7 +43,7 @@ impl Child {
     /// Kills it, and says whether it was still running.
     pub fn kill(self) -> bool {
         self.signal(libc::SIGKILL);
-        libc::WIFSIGNALED(std::mem::ManuallyDrop::new(self).wait(0))
+        libc::WTERMSIG(std::mem::ManuallyDrop::new(self).wait(0)) == libc::SIGKILL
     }
 
     pub fn passes(self) -> bool {
@@ -55,6 +55,25 @@ impl Drop for Child {
     fn drop(&mut self) {
         self.signal(libc::SIGKILL);
         self.wait(0);
+    }
+}
+
+/// For a child: from now on it is as if at its limit of processes, which root would not be held to.
+pub fn forbid_threads() {
+    use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_LD, BPF_RET};
+    let step = |code: u32, jt, k| libc::sock_filter { code: code as u16, jt, jf: 0, k };
+    let mut steps = [
+        step(BPF_LD | BPF_ABS, 0, 0),
+        step(BPF_JMP | BPF_JEQ, 2, libc::SYS_clone as u32),
+        step(BPF_JMP | BPF_JEQ, 1, libc::SYS_clone3 as u32),
+        step(BPF_RET, 0, libc::SECCOMP_RET_ALLOW),
+        step(BPF_RET, 0, libc::SECCOMP_RET_ERRNO | libc::EAGAIN as u32),
+    ];
+    let program = libc::sock_fprog { len: steps.len() as u16, filter: steps.as_mut_ptr() };
+    // SAFETY: the program outlives the call, which copies it.
+    unsafe {
+        assert_eq!(libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1u64, 0u64, 0u64, 0u64), 0);
+        assert_eq!(libc::prctl(libc::PR_SET_SECCOMP, 2u64, &raw const program), 0);
     }
 }
 

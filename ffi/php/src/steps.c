@@ -52,6 +52,8 @@ static lp_status pack(const lanepool_driver *driver, lp_op *op)
     return reason == LP_MOVE ? lp_op_pack(op, &facts) : lp_op_decline(op, reason);
 }
 
+static void drain(lp_pool *only, const lanepool_driver *own);
+
 static lp_status adopt(lanepool_driver *driver, lp_op *op)
 {
     lp_facts facts;
@@ -60,6 +62,11 @@ static lp_status adopt(lanepool_driver *driver, lp_op *op)
         return lp_op_abort(op);
     }
     lp_unmoved reason = driver->manners->adopt(driver, &facts, op);
+    /* A connection can be back before the chore that makes its old client ready for another. */
+    if (reason != LP_MOVE) {
+        drain(driver->engine, NULL);
+        reason = driver->manners->adopt(driver, &facts, op);
+    }
     return reason == LP_MOVE ? lp_op_resume(op, true) : lp_op_decline(op, reason);
 }
 

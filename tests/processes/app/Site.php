@@ -181,6 +181,17 @@ final class Site
         unset($this->pdo);
     }
 
+    /** Takes the steps with one descriptor to spare. */
+    private function withOneDescriptor(string|array ...$steps): void
+    {
+        $limits = posix_getrlimit();
+        posix_setrlimit(POSIX_RLIMIT_NOFILE, 100, $limits['hard openfiles']);
+        $files = array_filter(array_map(fn (): mixed => @fopen('/dev/null', 'r'), range(1, 100)));
+        array_pop($files);
+        $this->run($steps);
+        posix_setrlimit(POSIX_RLIMIT_NOFILE, $limits['soft openfiles'], $limits['hard openfiles']);
+    }
+
     private function closePool(): void
     {
         $this->pdo->getPool()->close();

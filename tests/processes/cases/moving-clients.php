@@ -56,6 +56,14 @@ return [
         $neverMoves($box, $db, Sharer::site(['options' => [$option => true]] + $account), 'encrypted');
     },
 
+    'one that the pool had no descriptor for is closed' => function (Sandbox $box): void {
+        $account = ($db = new MariaDb())->account(2);
+        $holder = new Sharer($box, $db, Sharer::site($account), ['SELECT 1', ['inTask', [['exec', 'SET @a = 1']]]]);
+        Check::eventually(0, fn (): int => $db->sessions($account), 'sessions at first');
+        $holder->run(['withOneDescriptor', 'SELECT 1'], ['closePool']);
+        Check::eventually(0, fn (): int => $db->sessions($account), 'sessions');
+    },
+
     'an unknown libpq is revoked' => function (Sandbox $box) use ($neverMoves): void {
         $site = Sharer::site(($db = new Postgres())->account(2));
         $neverMoves($box, $db, $site, 'unsupported', Sharer::withShim('LIBPQ_IS_UNKNOWN=1'));
@@ -64,6 +72,15 @@ return [
     'a session that listens from the start is revoked' => function (Sandbox $box) use ($neverMoves): void {
         $site = Sharer::site(($db = new Postgres())->account(2), ['INIT_SQL' => 'LISTEN news']);
         $neverMoves($box, $db, $site, 'session');
+    },
+
+    // The session may come back before its last holder has heard that it left.
+    'two that take turns never connect again' => function (Sandbox $box): void {
+        [$a, $b] = Sharer::pair($box, $db = new Postgres(), Sharer::site($db->account(2)));
+        for ($turn = 0; $turn < 6000; $turn++) {
+            [$a, $b, $b, $a][$turn % 4]->session();
+        }
+        Check::same(['no_handle' => 1], $a->stats()['unmoved'], 'connections that were closed');
     },
 
     'the backend pid is true' => function (Sandbox $box): void {

@@ -90,6 +90,18 @@ return [
         $leave($box, $db, $leftovers, $probe, [0, false]);
     }),
 
+    // MySQL's error does not say that the statement has opened one.
+    'no transaction is left by a statement that failed' => function (Sandbox $box): void {
+        $table = ($db = new MariaDb())->table('n INT PRIMARY KEY');
+        $insert = "INSERT INTO $table VALUES (1)";
+        $db->exec($insert);
+        $site = Sharer::site($db->account(2), ['NAME' => 'manual']);
+        $site['account']['options'][PDO::ATTR_AUTOCOMMIT] = false;
+        [$a, $b, $session] = Sharer::pair($box, $db, $site);
+        $a->run(['inTask', [['attempt', ['exec', $insert]]]]);
+        Check::same([0, $session], $b->run('SELECT @@in_transaction', $db->sessionId()), 'without autocommit');
+    },
+
     'no unfinished COPY is left' => function (Sandbox $box): void {
         [$a, $b] = Sharer::pair($box, $db = new Postgres(), Sharer::site($db->account(2)));
         $table = $db->table('n INT');
@@ -145,10 +157,14 @@ return [
         $insert = ['exec', "INSERT INTO {$db->table('v CHAR(9) UNIQUE')} VALUES ('private')"];
         $warn = "SELECT CAST('private' AS INT)";
         $causes = [[$insert, ['attempt', $insert]], [$warn], [['inTask', [$warn, 'SELECT 1']]], [$native, $warn]];
+        $ignore = str_replace('INSERT', 'INSERT IGNORE', $insert[1]);
+        $causes = [["$warn; SELECT 1"], ...$causes, [['unbuffer'], $warn], [['exec', "$ignore; SELECT 1"]]];
         foreach ($causes as $steps) {
             $a->run(...$steps);
             Check::same([false, $session], $b->run('SHOW WARNINGS', $db->sessionId()), json_encode($steps));
         }
+        $site = Sharer::site($db->account(2), ['NAME' => 'init', 'INIT_SQL' => [$ignore]]);
+        Check::same([false], Sharer::pair($box, $db, $site)[1]->run('SHOW WARNINGS'), 'after the init SQL');
     },
 
     ...Database::each('the set-up and the init SQL are kept', function (Sandbox $box, Database $db): void {

@@ -1,8 +1,6 @@
 /* Making every attribute hold on every connection. */
 #include "pooled.h"
 
-#include "../pdo.h"
-
 bool lanepool_attribute_is_pdos(zend_long attribute)
 {
     return attribute == PDO_ATTR_ERRMODE || attribute == PDO_ATTR_CASE ||

@@ -1,7 +1,6 @@
 /* What happens around each call that reaches a connection. */
 #include "pooled.h"
 
-#include "../pdo.h"
 #include "../shield.h"
 
 /* The handle gets the statement class only for a call: a persistent one must keep nothing of a

@@ -1,7 +1,5 @@
 #include "client.h"
 
-#include "../pdo.h"
-
 #include <dlfcn.h>
 #include <malloc.h>
 

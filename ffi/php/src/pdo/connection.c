@@ -1,11 +1,10 @@
 /* Opening, checking, resetting and closing the connections of a template's pool. */
 #include "pooled.h"
 
-#include "../pdo.h"
-
 #include <Zend/zend_exceptions.h>
 
 #include <poll.h>
+#include <sys/stat.h>
 
 static lanepool_pdo_pool *pool_of(const lanepool_driver *driver)
 {
@@ -120,6 +119,8 @@ static lanepool_connection *describe(const lanepool_template *template, zval *pd
     connection->login = template->login;
     connection->template_serial = template->serial;
     connection->breaks_seen = pool_of(template->driver)->breaks;
+    /* Connecting may run SQL. */
+    lanepool_connection_note_warnings(connection, true);
     zend_hash_init(&connection->original_attributes, 0, NULL, NULL, true);
     ZEND_HASH_FOREACH_VAL(template->init_sql, sql)
     {
@@ -300,10 +301,23 @@ bool lanepool_connection_drop_statements(lanepool_connection *connection)
     return true;
 }
 
+lanepool_pdo_state lanepool_connection_state(lanepool_connection *connection)
+{
+    lanepool_pdo_state state = lanepool_pdo_state_of(connection->handle, connection->native);
+
+    if (EXPECTED(!connection->is_status_stale) || state != LANEPOOL_PDO_IDLE) {
+        return state;
+    }
+    connection->is_status_stale = !lanepool_connection_try(connection, "DO 0");
+    return connection->is_status_stale
+               ? LANEPOOL_PDO_BROKEN
+               : lanepool_pdo_state_of(connection->handle, connection->native);
+}
+
 bool lanepool_connection_roll_back(lanepool_connection *connection)
 {
     pdo_dbh_t *handle = connection->handle;
-    lanepool_pdo_state state = lanepool_pdo_state_of(handle, connection->native);
+    lanepool_pdo_state state = lanepool_connection_state(connection);
 
     if (state == LANEPOOL_PDO_IN_TRANSACTION) {
         lanepool_connection_try(connection, "ROLLBACK");
@@ -340,13 +354,21 @@ static void attach(lanepool_driver *driver, lanepool_slot *slot)
     pool_of(driver)->unborn = NULL;
 }
 
+/* The engine cannot take a socket that it had no descriptor to copy into. */
+static bool has_socket(const lanepool_connection *connection)
+{
+    struct stat status;
+
+    return fstat(connection->descriptor, &status) != 0 || S_ISSOCK(status.st_mode);
+}
+
 static void detach(lanepool_driver *driver, lanepool_slot *slot)
 {
     lanepool_connection *connection = slot->extra;
 
     if (slot->inherited) {
         lanepool_connection_forget(connection);
-    } else if (connection->is_packed) {
+    } else if (connection->is_packed && !has_socket(connection)) {
         lanepool_shells_add(driver, connection);
     } else {
         lanepool_connection_close(connection);

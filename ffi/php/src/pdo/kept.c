@@ -8,8 +8,6 @@
 #include "pooled.h"
 
 #include "../async_pool.h"
-#include "../pdo.h"
-
 #include <ext/hash/php_hash.h>
 #include <ext/hash/php_hash_sha.h>
 #include <main/SAPI.h>
@@ -190,7 +188,7 @@ static void return_lease(lanepool_driver *driver, lanepool_slot *slot)
 
     connection->is_leased = false;
     if (connection->calls || connection->is_changed ||
-        lanepool_pdo_state_of(connection->handle, connection->native) != LANEPOOL_PDO_IDLE) {
+        lanepool_connection_state(connection) != LANEPOOL_PDO_IDLE) {
         lanepool_discard(driver, slot);
     } else {
         lanepool_release(driver, slot);

@@ -50,10 +50,10 @@ void lanepool_connection_find_kin(const lanepool_template *template,
     zval_ptr_dtor(&values[1]);
 }
 
-void lanepool_connection_note_warnings(lanepool_connection *connection, bool has_failed)
+void lanepool_connection_note_warnings(lanepool_connection *connection, bool is_unseen)
 {
     connection->has_warnings |= connection->dialect == LP_DIALECT_MYSQL &&
-                                (has_failed || lanepool_client_was_warned(connection));
+                                (is_unseen || lanepool_client_was_warned(connection));
 }
 
 /* MariaDB keeps them until a statement names a table. */
@@ -75,7 +75,8 @@ static bool is_clean(const lanepool_slot *slot)
     return !is_used && !connection->calls && !connection->is_changed &&
            !connection->is_unkeepable && connection->setup_count <= MOST_SETUP &&
            lanepool_client_is_at_rest(connection) && drop_warnings(connection) &&
-           lanepool_connection_drop_statements(connection);
+           lanepool_connection_drop_statements(connection) &&
+           lanepool_client_is_at_rest(connection);
 }
 
 lp_unmoved lanepool_pdo_pack(lanepool_slot *slot, lp_facts *out)

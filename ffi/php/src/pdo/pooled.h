@@ -10,6 +10,7 @@
 #define LANEPOOL_PDO_POOLED_H
 
 #include "../driver.h"
+#include "../pdo.h"
 #include "../tasks.h"
 
 #include <ext/pdo/php_pdo_driver.h>
@@ -56,6 +57,7 @@ typedef struct lanepool_connection {
     bool is_unkeepable;   /* the next template could not tell what this one did to it */
     bool has_statements;  /* that PDO may never free on the server, should the request end */
     bool has_leftovers;   /* a failed transaction or unread rows kept it from doing so */
+    bool is_status_stale; /* MySQL's error, or a reply that went unseen, may have changed it */
     uint32_t init_flags;  /* the scan of its init SQL, settings aside */
     uint64_t marks;       /* the texts for which it counts as changed */
     uint32_t calls;       /* in progress */
@@ -234,6 +236,9 @@ bool lanepool_connection_drop_statements(lanepool_connection *connection);
 /* Comes after a statement was, or may have been, freed. */
 void lanepool_connection_note_leftovers(lanepool_connection *connection);
 
+/* What the client believes, or if that may be stale, what the server says. */
+lanepool_pdo_state lanepool_connection_state(lanepool_connection *connection);
+
 /* Rolls back whatever is open. False if the connection is unfit afterwards. */
 bool lanepool_connection_roll_back(lanepool_connection *connection);
 
@@ -243,8 +248,8 @@ bool lanepool_connection_roll_back(lanepool_connection *connection);
 void lanepool_connection_find_kin(const lanepool_template *template,
                                   lanepool_connection *connection, bool is_plaintext);
 
-/* Follows anything that reached the server. */
-void lanepool_connection_note_warnings(lanepool_connection *connection, bool has_failed);
+/* Follows anything that reached the server. `is_unseen` if the last reply does not tell of all. */
+void lanepool_connection_note_warnings(lanepool_connection *connection, bool is_unseen);
 
 lp_unmoved lanepool_pdo_pack(lanepool_slot *slot, lp_facts *out);
 void lanepool_connection_unpack(lanepool_connection *connection);

@@ -30,6 +30,11 @@ static void run_sql(lanepool_session *session, const lanepool_method *method, ui
         return;
     }
     lanepool_before_sql(session, session, is_setup ? 0 : flags);
+    /* exec() reads the replies to several statements, and keeps the last. */
+    if (session->template->shares && session->slot && count && Z_TYPE(arguments[0]) == IS_STRING &&
+        memchr(Z_STRVAL(arguments[0]), ';', Z_STRLEN(arguments[0]))) {
+        lanepool_connection_note_warnings(lanepool_session_connection(session), true);
+    }
     succeeded = lanepool_session_forward(session, method, result, count, arguments);
     lanepool_after_sql(session, session, flags, succeeded);
     if (flags & LP_SQL_ENDS_TRANSACTION) {

@@ -1,7 +1,6 @@
 /* Binding a task to a connection, and deciding when it goes back. */
 #include "pooled.h"
 
-#include "../pdo.h"
 #include "../shield.h"
 
 #include <sys/socket.h>
@@ -70,11 +69,16 @@ void lanepool_session_observe(lanepool_session *session, const zval *error_info)
     if (state == LANEPOOL_PDO_BROKEN ||
         (error_info && lanepool_pdo_error_is_fatal(connection->dialect, error_info))) {
         lose(session);
-    } else if (state != LANEPOOL_PDO_BUSY) {
+        return;
+    }
+    bool is_unseen = error_info || state == LANEPOOL_PDO_BUSY;
+
+    connection->is_status_stale |= is_unseen && connection->dialect == LP_DIALECT_MYSQL;
+    if (session->template->shares) {
+        lanepool_connection_note_warnings(connection, is_unseen);
+    }
+    if (state != LANEPOOL_PDO_BUSY) {
         session->in_transaction = state == LANEPOOL_PDO_IN_TRANSACTION;
-        if (session->template->shares) {
-            lanepool_connection_note_warnings(connection, error_info != NULL);
-        }
         if (error_info) {
             lanepool_connection_note_leftovers(connection);
         }
@@ -173,6 +177,9 @@ static void settle(lanepool_session *session)
 {
     if (!session->slot || lanepool_session_connection(session)->calls || session->statements) {
         return;
+    }
+    if (!session->slot->inherited) {
+        lanepool_connection_state(lanepool_session_connection(session));
     }
     lanepool_session_observe(session, NULL);
     if (!session->slot || is_pinned(session)) {

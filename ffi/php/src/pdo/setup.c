@@ -87,6 +87,7 @@ bool lanepool_setup_conform(lanepool_template *template, lanepool_slot *slot, bo
 
         ZVAL_COPY(&held, entry);
         connection->calls++;
+        lanepool_connection_note_warnings(connection, true);
         bool replayed = replay(&slot->value, &held);
         connection->calls--;
         note(connection, &held);

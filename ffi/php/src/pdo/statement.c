@@ -4,8 +4,6 @@
  */
 #include "pooled.h"
 
-#include "../pdo.h"
-
 typedef struct tracked {
     zend_object_handlers handlers;
     const zend_object_handlers *original;
