@@ -339,7 +339,8 @@ lp_status lp_pool_new(const lp_config *config, lp_pool **pool);
 /* Closes the pool and gives up the handle. LP_BUSY while there are leases, waiters, pending
  * operations or a drain, and in the step form while any resource is left. Idle resources pinned to
  * other threads are destroyed at those threads' next call or exit, so `user_data` must live until
- * `finalize`. Any thread, once no other thread can start a call on the pool. */
+ * `finalize`. It may also be busy for a moment after a polled wait has ended. Any thread, once no
+ * other thread can start a call on the pool. */
 lp_status lp_pool_free(lp_pool *pool);
 
 /* Fails waiters and later acquires, retires idle resources now and leased ones on return.
@@ -443,7 +444,8 @@ lp_status lp_discard(lp_pool *pool, const lp_lease *lease);
  *
  * Every operation that returned a step must be run to its result, or aborted. An operation on a
  * pinned pool stays on its thread; one on a portable pool may move, but is used by one thread at
- * a time. The library keeps no pointer to an lp_op or an lp_lease.
+ * a time. One that has only an LP_DO_CHORES left may outlive its pool. The library keeps no pointer
+ * to an lp_op or an lp_lease.
  */
 
 /* An operation in progress. The caller owns the memory, and the library fills it in. */
