@@ -1,0 +1,148 @@
+//! A Rust worker's rounds: a pool of random settings, its callers, and the checks at rest.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use fastrand::Rng;
+use lanepool::{BreakerState, BuildError, Builder, Error, Pool, Scope, Threshold};
+
+use crate::callers::{self, Mode};
+use crate::witness::{Plan, Resource, Witness};
+use crate::{HOST_CAP, HOST_NAME, WATCHDOG, footprint, futures, record};
+
+pub fn play_for_ever(is_victim: bool, seed: u32, folder: &Path) -> ! {
+    record::fail_on_panic();
+    let mut rng = Rng::with_seed(seed.into());
+    let mut on_host = true;
+    loop {
+        let leases = play(&mut rng.fork(), on_host, folder);
+        let [heap, resident, files] = footprint::measure();
+        record::tell(format_args!("rest {leases} {heap} {resident} {files}"));
+        on_host = is_victim || !on_host;
+    }
+}
+
+fn play(rng: &mut Rng, on_host: bool, folder: &Path) -> usize {
+    fastrand::seed(rng.u64(..));
+    let plan = Plan {
+        cap: if on_host { HOST_CAP } else { rng.u32(1..=9) },
+        on_host,
+        pinned: rng.u8(..5) < 2,
+        sockets: !on_host && rng.u8(..3) == 0,
+        resizes: rng.u8(..4) == 0,
+        closes: rng.u8(..5) == 0,
+    };
+    let witness = Witness::new(plan);
+    let maker = witness.clone();
+    if plan.pinned {
+        let builder = configure(Pool::builder(move || maker.create()), plan, rng, folder);
+        let builder = if rng.bool() { builder.oldest_first() } else { builder };
+        abuse(builder.pinned(), &witness, rng);
+    } else if rng.u8(..3) > 0 {
+        let builder = configure(Pool::builder(move || maker.create()), plan, rng, folder);
+        abuse(builder.min_size(rng.u32(..2)).portable(), &witness, rng);
+    } else {
+        let builder = Pool::builder_async(move || futures::slowly(maker.create()));
+        let builder = configure(builder, plan, rng, folder);
+        abuse(
+            builder.validate_async(|it| Box::pin(futures::slowly(it.test()))).build(),
+            &witness,
+            rng,
+        );
+    }
+    eventually("every resource is destroyed", plan, || witness.alive() == 0);
+    eventually("the callbacks are dropped", plan, || Arc::strong_count(&witness) == 1);
+    witness.leases()
+}
+
+fn configure<F>(
+    mut builder: Builder<Resource, F>,
+    plan: Plan,
+    rng: &mut Rng,
+    folder: &Path,
+) -> Builder<Resource, F> {
+    const SOON: Duration = Duration::from_millis(3);
+    let patience = Duration::from_micros([0, 50, 1000, 20_000][rng.usize(..4)]);
+    builder = builder.max_size(plan.cap).patience(patience).folder(folder);
+    // Few at a time: most of them take a pool off the hit path.
+    for _ in 0..rng.u8(..4) {
+        builder = match rng.u8(..9) {
+            0 => builder.validate(Resource::test),
+            1 => builder.reset(Resource::test),
+            2 => builder.health_check(SOON, Resource::test),
+            3 => builder.idle_timeout(Some(SOON)),
+            4 => builder.max_lifetime(SOON),
+            5 => builder.max_waiters(3),
+            6 => builder.on_leak(SOON, drop),
+            7 if !plan.on_host => {
+                builder.breaker(Threshold { failures: 2, cooldown: SOON, probes: 1 })
+            }
+            _ => builder.shared("in one process", Scope::Process),
+        };
+    }
+    if plan.sockets {
+        builder = builder.descriptor(Resource::descriptor);
+    }
+    if plan.on_host { builder.shared(HOST_NAME, Scope::Host) } else { builder }
+}
+
+fn abuse<M: Mode>(pool: Result<Pool<Resource, M>, BuildError>, witness: &Witness, rng: &mut Rng) {
+    let pool = &match pool {
+        Err(BuildError::Create(_)) => return,
+        pool => pool.unwrap(),
+    };
+    thread::scope(|scope| {
+        for _ in 0..rng.u8(2..7) {
+            let mut rng = rng.fork();
+            // One thread after another, so that some exit while others wait.
+            scope.spawn(move || {
+                for _ in 0..rng.u8(1..4) {
+                    let seed = rng.u64(..);
+                    scope.spawn(move || callers::call(pool, witness, seed)).join().unwrap();
+                }
+            });
+        }
+    });
+    witness.stop_faults();
+    if witness.plan.on_host {
+        check_nothing_is_kept(pool, witness.plan);
+    } else if !pool.is_closed() {
+        check_whole_budget(pool, witness.plan);
+    }
+    assert!(witness.plan.on_host || pool.drain(WATCHDOG), "no drain: {:?}", pool.stats());
+}
+
+fn check_nothing_is_kept<M>(pool: &Pool<Resource, M>, plan: Plan) {
+    pool.close();
+    eventually("a closed member has no permit and no waiter", plan, || {
+        let (now, me) = (pool.snapshot(), std::process::id());
+        now.holders.iter().all(|it| it.process != me)
+            && now.waiters.iter().all(|it| it.process != me)
+    });
+}
+
+fn check_whole_budget<M>(pool: &Pool<Resource, M>, plan: Plan) {
+    pool.resize(plan.cap).unwrap();
+    assert_eq!(pool.stats().waiting, 0, "a waiter is left in {plan:?}");
+    let mut all = Vec::new();
+    // The maintenance thread may still have a slot in hand, or a fault to report.
+    eventually("the budget is whole", plan, || {
+        pool.set_breaker(BreakerState::Active);
+        all.extend(std::iter::from_fn(|| futures::finish(pool.try_acquire_async()).ok()));
+        all.len() >= plan.cap as usize
+    });
+    let (extra, stats) = (futures::finish(pool.try_acquire_async()).err(), pool.stats());
+    assert!(matches!(extra, Some(Error::Saturated | Error::Unavailable)), "{extra:?} in {plan:?}");
+    assert_eq!((all.len() as u32, stats.in_use, stats.idle), (plan.cap, plan.cap, 0), "{plan:?}");
+}
+
+/// Gives up before the supervisor does, which could not say what was awaited.
+fn eventually(what: &str, plan: Plan, mut holds: impl FnMut() -> bool) {
+    let began = Instant::now();
+    while !holds() {
+        assert!(began.elapsed() < WATCHDOG / 2, "it never holds that {what}, in {plan:?}");
+        thread::sleep(Duration::from_millis(1));
+    }
+}
