@@ -18,9 +18,9 @@
 //! [`Pool`] is the safe API. [`raw`] is the state machine beneath it, and [`driver`] runs that
 //! with untyped callbacks: both are for bindings to other runtimes.
 
-/// Has `cargo test` run the manual's examples.
+/// Has `cargo test` run the examples of `docs/rust.md`, through a link that a package can hold.
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/rust.md")]
+#[doc = include_str!("manual.md")]
 struct Manual;
 
 #[cfg(not(all(target_os = "linux", target_pointer_width = "64")))]
