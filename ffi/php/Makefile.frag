@@ -1,9 +1,8 @@
-# Cargo knows whether the engine is up to date, so it always runs.
-$(LANEPOOL_ENGINE): lanepool-run-cargo
-	cd "$(LANEPOOL_ROOT)" && "$(CARGO)" build --release -p lanepool-ffi --target-dir target
-
-.PHONY: lanepool-run-cargo
-lanepool-run-cargo:
+# The sources are listed so that `sudo make install` after `make` needs no cargo: root has none.
+$(LANEPOOL_ENGINE): $(wildcard $(LANEPOOL_ROOT)/Cargo.*) \
+    $(shell find $(addprefix $(LANEPOOL_ROOT)/,engine sql ffi) -name Cargo.toml -o -name '*.rs')
+	cd "$(LANEPOOL_ROOT)" && "$(CARGO)" build --release --locked -p lanepool-ffi --target-dir target
+	@touch $@
 
 # Cancels PHP's rule, which downloads a parser whenever a checkout leaves a stub the newer file.
 %_arginfo.h: %.stub.php

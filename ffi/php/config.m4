@@ -23,6 +23,14 @@ if test "$PHP_LANEPOOL" != "no"; then
   LANEPOOL_ROOT=$(cd "PHP_EXT_SRCDIR([lanepool])/../.." && pwd)
   LANEPOOL_ENGINE=$LANEPOOL_ROOT/target/release/liblanepool.a
 
+  dnl An older cargo cannot read the manifest, and so cannot say that it is too old.
+  AC_MSG_CHECKING([for the version of cargo])
+  lanepool_needed=$($SED -n 's/^rust-version = "\(.*\)"$/\1/p' "$LANEPOOL_ROOT/Cargo.toml")
+  lanepool_found=$("$CARGO" --version | cut -d ' ' -f 2)
+  AC_MSG_RESULT([$lanepool_found])
+  AS_VERSION_COMPARE([$lanepool_found], [$lanepool_needed],
+    [AC_MSG_ERROR([Lanepool needs Rust $lanepool_needed or later (https://rustup.rs), and $CARGO is ${lanepool_found:-not working}.])])
+
   dnl Through -Wl, since libtool and PHP_EVAL_LIBLINE mishandle a path to an archive.
   dnl nodelete: the engine's thread-exit hook must outlive PHP's dlclose.
   LANEPOOL_SHARED_LIBADD="-Wl,$LANEPOOL_ENGINE -Wl,-z,nodelete -Wl,--exclude-libs,ALL -Wl,--gc-sections -lpthread -ldl -lm"
@@ -35,19 +43,8 @@ if test "$PHP_LANEPOOL" != "no"; then
   PHP_SUBST([LANEPOOL_SHARED_DEPENDENCIES])
 
   PHP_ADD_INCLUDE([$LANEPOOL_ROOT/ffi/include])
-  PHP_NEW_EXTENSION([lanepool],
-    m4_normalize([src/api.c src/async.c src/async_pool.c src/callback.c src/deadlines.c
-      src/deferred.c src/descriptor.c src/driver.c src/exceptions.c src/fork.c
-      src/handle.c src/hooks.c src/label.c src/leak.c src/lookup.c src/loop.c
-      src/module.c src/options.c src/owner.c src/pages.c src/pdo.c
-      src/pdo/attributes.c
-      src/pdo/calls.c src/pdo/class.c src/pdo/client.c src/pdo/connection.c
-      src/pdo/counters.c src/pdo/errors.c src/pdo/moving.c
-      src/pdo/kept.c src/pdo/options.c src/pdo/queries.c src/pdo/session.c
-      src/pdo/settings.c src/pdo/setup.c src/pdo/statement.c src/pdo/template.c
-      src/pdo/transactions.c src/pool.c src/registry.c src/revolt.c src/scheduler.c
-      src/scope.c src/shield.c src/shutdown.c src/stats.c src/steps.c src/tasks.c
-      src/threshold.c src/waiting.c]),
+  lanepool_sources=$(cd "$LANEPOOL_ROOT/ffi/php" && echo src/*.c src/pdo/*.c)
+  PHP_NEW_EXTENSION([lanepool], [$lanepool_sources],
     [$ext_shared],,
     [-fvisibility=hidden -fno-plt -fno-strict-aliasing -DZEND_ENABLE_STATIC_TSRMLS_CACHE=1])
   PHP_INSTALL_HEADERS([ext/lanepool], [php_lanepool.h])
