@@ -3,20 +3,29 @@
 
 define HELP
 make demo               run the PHP example on SQLite
-make test               lint, then run every suite:
+make test               lint and every suite, JOBS (default: 3) at a time:
   test-rust               the engine, the C ABI's crate and the benchmarks' baseline
   test-loom               the engine's loom models
   test-c                  the C ABI, also under valgrind; its record and examples as installed
   test-php                the extension
   test-php-valgrind       the extension under valgrind
+  test-php-jit            the extension with OPcache and the JIT
   test-php85              the extension on PHP 8.5 (skipped without micromamba)
   test-php-zts            the extension on a thread-safe debug PHP, built once (skipped without apt)
   test-threads            that PHP in a threaded host
   test-processes          one budget between php-fpm, the command line and C, on real databases
   test-frameworks         the Laravel and Doctrine adapters (skipped without Debian's packages)
   test-monitoring         the metrics and alert rules, with Prometheus; `top`, in tmux
+  test-docs               the manual's examples and links
+  test-packaging          each way to install, from outside the checkout
+  test-soak, test-fuzz    a short run of `soak`; the fuzz targets on random inputs
+  test-mutants            that the lists for `mutants` are current
   test-instructions       instruction counts, against their baselines
   test-scripts            the dependency installer
+make test-packaging-full  also the installations that build the engine from nothing
+make soak               seeded chaos, for DURATION seconds (default: 1200); SEED repeats a run
+make fuzz               C calls and the shared file under libFuzzer, for DURATION seconds each
+make mutants            break each ordering and wake-up in turn, and require that a test fails
 make lint               every formatter and linter:
                           lint-rust, lint-c, lint-php, lint-python, lint-shell, lint-java
 make record-abi         add what is new in the C ABI to ffi/abi/
@@ -36,7 +45,9 @@ COMMANDS := all demo lib cli ext bench bench-quick record-abi \
     install install-lib install-cli install-ext \
     lint lint-rust lint-c lint-php lint-python lint-shell lint-java \
     test test-rust test-loom test-c test-php test-php-valgrind test-php85 test-scripts \
-    test-php-zts test-threads test-processes test-frameworks test-monitoring test-instructions
+    test-php-zts test-threads test-processes test-frameworks test-monitoring test-instructions \
+    test-php-jit test-docs test-packaging test-packaging-full test-soak test-fuzz test-mutants \
+    soak fuzz mutants
 
 PHP_CONFIG ?= php-config
 export PHP_CONFIG

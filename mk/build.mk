@@ -50,3 +50,8 @@ include mk/test.mk
 include mk/threads.mk
 include mk/bench.mk
 include mk/lint.mk
+include mk/soak.mk
+include mk/fuzz.mk
+include mk/mutants.mk
+include mk/docs.mk
+include mk/packaging.mk

@@ -1,13 +1,15 @@
 # Formatters and linters. Every finding is an error.
 
-C_PROGRAMS := $(C_TEST_SOURCES) $(wildcard tests/c/*.c tests/processes/*.c ffi/examples/*.c)
+C_PROGRAMS := $(C_TEST_SOURCES) $(wildcard tests/c/*.c tests/processes/*.c tests/fuzz/*.c ffi/examples/*.c)
 CXX_PROGRAMS := $(wildcard tests/c/*.cpp ffi/examples/*.cpp)
 PYTHON_FILES := $(shell find ffi/abi ffi/examples tests/c -name '*.py')
+PYTHON_FILES += $(wildcard tests/docs/*.py tests/mutants/*.py)
 # The arginfo headers are gen_stub.php's output, and config.h is configure's.
-C_FILES := $(HEADER) perf/peers/hit.c $(C_PROGRAMS) $(wildcard tests/c/support/*.h) $(PHP_EXT_SOURCES) \
+C_FILES := $(HEADER) perf/peers/hit.c $(C_PROGRAMS) $(wildcard tests/c/support/*.h tests/fuzz/*.h) \
+    $(PHP_EXT_SOURCES) \
     $(HOST_SOURCES) $(HOST_HEADERS) $(CLIENT_SOURCE) \
     $(filter-out %_arginfo.h %/config.h,$(wildcard ffi/php/*.h ffi/php/src/*.h ffi/php/src/pdo/*.h))
-SHELL_SCRIPTS = $(shell grep -rlE '^.!/.*[/ ](ba)?sh$$' .ci ffi scripts tests)
+SHELL_SCRIPTS = $(shell grep -rlE '^.(!/.*[/ ]| shellcheck shell=)(ba)?sh$$' .ci ffi scripts tests)
 
 .PHONY: lint lint-rust lint-c lint-php lint-python lint-shell lint-java
 

@@ -15,12 +15,16 @@ CLIENT := $(PHP_OUT)/lanepool_client.so
 CLIENT_CFLAGS = -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror -Wno-unused-parameter -fPIC \
     $(patsubst -I%,-isystem %,$(shell $(PHP_CONFIG) --includes))
 
-SUITES := test-scripts test-rust test-loom test-c test-php test-php-valgrind test-php85 \
-    test-php-zts test-threads test-processes test-frameworks test-monitoring test-instructions
+# Longest first. Those that are joined by + build the same files, and so take turns.
+JOBS_OF_TEST := test-php-zts+test-threads test-rust+test-soak test-php-valgrind lint test-c \
+    test-docs+test-packaging test-loom test-processes test-php85 test-php+test-php-jit \
+    test-instructions test-frameworks test-monitoring test-fuzz test-mutants+test-scripts
 
-.PHONY: test test-installed record-abi $(SUITES)
+.PHONY: test test-installed record-abi $(subst +, ,$(JOBS_OF_TEST))
 
-test: lint $(SUITES)
+# What several suites use is built first.
+test: all $(CLIENT)
+	MAKE="$(MAKE)" scripts/suites $(JOBS_OF_TEST)
 
 test-scripts:
 	scripts/test-deps
@@ -59,6 +63,9 @@ test-php: ext $(CLIENT)
 
 test-php-valgrind: ext $(CLIENT)
 	PHP_CONFIG="$(PHP_CONFIG)" PHP_OUT="$(PHP_OUT)" tests/php/run --valgrind
+
+test-php-jit: ext $(CLIENT)
+	PHP_CONFIG="$(PHP_CONFIG)" PHP_OUT="$(PHP_OUT)" tests/php/run --jit
 
 $(CLIENT): $(CLIENT_SOURCE) ffi/php/php_lanepool.h $(PHP_OUT)/lanepool.so
 	rm -rf "$(PHP_OUT)/stage"
