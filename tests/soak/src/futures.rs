@@ -1,6 +1,7 @@
 //! Futures on a bare executor. It polls only what was woken, so a lost wake-up is a hang.
 
 use std::future::poll_fn;
+use std::panic::{self, AssertUnwindSafe};
 use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -73,7 +74,9 @@ pub fn race<M: Mode>(pool: &Pool<Resource, M>) {
         });
         dawdle();
         if !tasks.is_empty() && one_in(3) {
-            drop(tasks.swap_remove(fastrand::usize(..tasks.len())));
+            // A factory's future may hold its resource, whose panic is then the canceller's.
+            let task = tasks.swap_remove(fastrand::usize(..tasks.len()));
+            let _ = panic::catch_unwind(AssertUnwindSafe(|| drop(task)));
         } else if !tasks.is_empty() && tasks.iter().all(|(task, _)| !task.woken.load(Acquire)) {
             thread::park();
         }
