@@ -67,7 +67,7 @@ unpack() {
 # php_with LANEPOOL_SO ARGUMENT...: an empty path leaves the extension out
 php_with() {
     {
-        "$CHECKOUT/tests/php/ini" ctype iconv mbstring phar pdo pdo_sqlite
+        "$CHECKOUT/tests/php/ini" ctype iconv intl mbstring phar pdo pdo_sqlite
         [[ -z $1 ]] || echo "extension=$1"
     } >"$STAGE.ini"
     "$("$PHP_CONFIG" --php-binary)" -n -c "$STAGE.ini" "${@:2}"
@@ -95,7 +95,7 @@ install_and_use_extension() {
     cmp source/ffi/php/php_lanepool.h "$STAGE$("$config" --include-dir)/ext/lanepool/php_lanepool.h"
     rm -r source
     prints '42 42 42' php_with "$(staged_extension)" "$APPS/pools.php"
-    prints get_module nm -D --defined-only --format=just-symbols "$(staged_extension)"
+    prints $'get_module\nlanepool_get_api' nm -D --defined-only --format=just-symbols "$(staged_extension)"
 }
 
 # Makes ./app, which lacks only its dependency. The lock file keeps the versions that are built.

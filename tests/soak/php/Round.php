@@ -30,12 +30,14 @@ final class Round
     /** Gives the number of leases. */
     public function play(): int
     {
+        $class = mt_rand(0, 1) ? SharedSubject::class : AsyncSubject::class;
         $sharing = match (true) {
             $this->witness->onHost => ['name' => self::HOST_NAME, 'scope' => Scope::Host],
-            default => mt_rand(0, 3) === 0 ? ['name' => 'in one process'] : [],
+            // A name keeps its breaker, which only one of the classes can close.
+            default => mt_rand(0, 3) === 0 ? ['name' => $class] : [],
         };
         try {
-            $this->pool = new (mt_rand(0, 1) ? SharedSubject::class : AsyncSubject::class)($this->witness, $sharing);
+            $this->pool = new $class($this->witness, $sharing);
         } catch (Planned) {
             return 0;
         }
