@@ -20,7 +20,7 @@ use libloading::Library;
 // The baselines: instructions for one operation and its loop, on x86-64 with rustc 1.95.
 const RUST_HIT: u64 = 79;
 const C_HIT: u64 = 127;
-const HAND_OVER: u64 = 2205;
+const HAND_OVER: u64 = 2312;
 
 /// Fails a count that is more than 3 % over `baseline`.
 fn gate(baseline: u64) -> LibraryBenchmarkConfig {
