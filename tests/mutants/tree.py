@@ -58,7 +58,7 @@ class Tree:
         return {it["target"]["name"]: it["executable"] for it in made if it.get("executable")}
 
     def build_models(self) -> str:
-        arguments = ["test", "--no-run", "-p", "lanepool", "--lib"]
+        arguments = ["test", "--no-run", "--release", "-p", "lanepool", "--lib"]
         return self.cargo("loom", "--cfg loom", *arguments)["lanepool"]
 
     def build_tests(self, names: set[str]) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 /* Prints what the stubs in the arguments declare, or with none, what the extension does. */
 
+// phpcs:disable PSR1.Files.SideEffects
 declare(strict_types=1);
 
 $stubs = array_slice($argv, 1);
@@ -15,7 +16,8 @@ if ($stubs) {
     };
     spl_autoload_register($load);
     $load();
-    $classes = array_map(fn ($it) => new ReflectionClass($it), [...get_declared_classes(), ...get_declared_interfaces()]);
+    $names = [...get_declared_classes(), ...get_declared_interfaces()];
+    $classes = array_map(fn ($it) => new ReflectionClass($it), $names);
     $classes = array_filter($classes, fn ($it) => $it->isUserDefined());
     $functions = array_map(fn ($it) => new ReflectionFunction($it), get_defined_functions()['user']);
 } else {

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # phpize on the PHP that `make test-php85` installs.
 [[ -x ${PHP85:-}/bin/php-config ]] || skip 'it needs micromamba, to install PHP 8.5'
-PHP_CONFIG=$PHP85/bin/php-config
+export PHP_CONFIG=$PHP85/bin/php-config
 unpack
 install -D "$CHECKOUT/target/release/liblanepool.a" source/target/release/liblanepool.a
 install_and_use_extension

@@ -96,6 +96,7 @@ AnyPool::each('a failed resume() strands no other task', function () use ($spy):
     $pool->inner->close();
     run();
     $first->resume();
+    array_map($pool->give(...), $held);
 });
 
 AnyPool::each('nor does a failed setTimer()', function () use ($spy): void {

@@ -31,5 +31,6 @@ for ($onHost = true;; $onHost = $role === 'victim' || !$onHost) {
     $leases = (new Round($loop, $onHost))->play();
     gc_collect_cycles();
     preg_match('/VmRSS:\s*(\d+)/', file_get_contents('/proc/self/status'), $resident);
-    Record::tell(sprintf('rest %d %d %d %d', $leases, memory_get_usage(), $resident[1], count(scandir('/proc/self/fd'))));
+    $files = count(scandir('/proc/self/fd'));
+    Record::tell(sprintf('rest %d %d %d %d', $leases, memory_get_usage(), $resident[1], $files));
 }
