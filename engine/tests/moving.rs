@@ -121,7 +121,8 @@ in_both_modes! {
     fn a_connection_goes_back_and_forth_with_its_facts() {
         let server = Server::start();
         let pools = [build!(server.moving(1)), build!(server.moving(1))];
-        assert!((0..100).all(|turn| visit(&pools[turn % 2]) == 1));
+        let lost = (0..100).find(|turn| visit(&pools[turn % 2]) != 1);
+        assert_eq!(lost, None, "{:?}", pools[0].stats());
         let stats = pools[0].stats();
         assert_eq!((stats.created, stats.moved, stats.evicted.total()), (1, 99, 0));
         assert_eq!((stats.acquired, stats.in_use, stats.idle), (100, 0, 1));

@@ -151,6 +151,8 @@ fn a_refused_try_revokes_for_the_next() {
     let (builder, _, _accepted) = clients(1, ms(0));
     let pool = builder.pinned().unwrap();
     let meanwhile = || {
+        // Until the maintenance thread sleeps.
+        thread::sleep(ms(100));
         assert!(matches!(pool.try_acquire(), Err(Error::Saturated)));
         wait_until("a try succeeds", || pool.try_acquire().is_ok());
     };
@@ -249,6 +251,32 @@ fn a_young_connection_stays_with_its_member_and_an_old_one_is_revoked() {
         assert_eq!(pool.stats().revoked, 1);
     };
     while_asleep(&sleeper, 1, meanwhile, || {});
+}
+
+#[test]
+fn one_try_is_enough_to_revoke_another_members_young_connection() {
+    let member = || clients(1, ms(0)).0.shared("one try", Scope::Process).pinned().unwrap();
+    let (sleeper, pool) = (member(), member());
+    let meanwhile = || {
+        assert!(matches!(pool.try_acquire(), Err(Error::Saturated)));
+        wait_until("it is revoked", || pool.stats().revoked == 1);
+    };
+    while_asleep(&sleeper, 1, meanwhile, || {});
+}
+
+#[test]
+fn a_drain_ends_with_the_last_revoked_resource() {
+    let (builder, census, _accepted) = clients(1, ms(0));
+    let pool = builder.pinned().unwrap();
+    thread::scope(|scope| {
+        let meanwhile = || {
+            scope.spawn(|| assert!(pool.drain(Duration::MAX)));
+            wait_until("it is revoked", || pool.stats().revoked == 1);
+            thread::sleep(ms(100));
+        };
+        while_asleep(&pool, 1, meanwhile, || {});
+    });
+    assert_eq!(census.alive(), 0);
 }
 
 #[test]

@@ -121,24 +121,31 @@ in_both_scopes! {
     }
 
     fn members_are_served_in_arrival_order() {
-        let name = Name::new(SCOPE);
-        let (holder, order) = (build!(name.builder(1)), Mutex::new(Vec::new()));
-        let held = holder.acquire().unwrap();
-        thread::scope(|scope| {
-            for arrival in 0..6 {
-                let (name, order) = (&name, &order);
-                scope.spawn(move || {
-                    let pool = build!(name.builder(1));
-                    let _lease = pool.acquire().unwrap();
-                    order.lock().unwrap().push(arrival);
-                });
-                wait_for_waiters(&holder, arrival + 1);
-            }
-            drop(held);
-            let _lease = holder.acquire().unwrap();
-            order.lock().unwrap().push(6);
+        wait_until("no member stalls", || {
+            let name = Name::new(SCOPE);
+            let (holder, order) = (build!(name.builder(1)), Mutex::new(Vec::new()));
+            let held = holder.acquire().unwrap();
+            let start = thread::scope(|scope| {
+                for arrival in 0..6 {
+                    let (name, order) = (&name, &order);
+                    scope.spawn(move || {
+                        let pool = build!(name.builder(1));
+                        let _lease = pool.acquire().unwrap();
+                        order.lock().unwrap().push(arrival);
+                    });
+                    wait_for_waiters(&holder, arrival + 1);
+                }
+                let start = std::time::Instant::now();
+                drop(held);
+                let _lease = holder.acquire().unwrap();
+                order.lock().unwrap().push(6);
+                start
+            });
+            // One that leaves its permit lying from one patrol to the next is passed over.
+            let order = order.into_inner().unwrap();
+            assert!(order.is_sorted() || start.elapsed() >= ms(50), "{order:?}");
+            order.is_sorted()
         });
-        assert_eq!(*order.lock().unwrap(), [0, 1, 2, 3, 4, 5, 6]);
     }
 
     fn a_waiter_that_gives_up_passes_its_permit_on() {

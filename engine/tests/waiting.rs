@@ -75,6 +75,7 @@ in_both_modes! {
             let hasty = scope.spawn(|| pool.acquire_timeout(ms(30)).is_ok());
             let steady = scope.spawn(|| pool.acquire_timeout(LONG).is_ok());
             assert!(!hasty.join().unwrap());
+            wait_for_waiters(&pool, 1);
             drop(held);
             assert!(steady.join().unwrap());
         });

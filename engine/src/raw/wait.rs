@@ -22,10 +22,11 @@ impl Core {
         if op.timeout == NEVER && !op.polled && self.would_deadlock(None) {
             return self.refuse(Refusal::Deadlock);
         }
+        // First, so that whoever sees it waiting and moves a manual clock moves it for this wait.
+        op.since = self.now();
         if !self.gate.add_waiter(self.config.max_waiters.unwrap_or(MAX_WAITERS)) {
             return self.refuse(Refusal::TooManyWaiters);
         }
-        op.since = self.now();
         if !op.has_queued() {
             op.deadline = op.since.saturating_add(op.timeout);
         }

@@ -1,5 +1,6 @@
 //! The platform under loom, with constants shrunk so that small models reach every path.
 
+use std::cell::Cell;
 use std::sync::atomic::Ordering::{self, SeqCst};
 use std::task::Waker;
 
@@ -19,11 +20,29 @@ pub(crate) fn cpu() -> u32 {
     0
 }
 
-/// loom treats a `SeqCst` access as acquire-release, but does model `SeqCst` fences. A fence after
-/// each such write restores the store-load order; a weakened ordering loses it, as it should.
-fn fenced<R>(order: Ordering, result: R) -> R {
-    if order == SeqCst {
+loom::thread_local! {
+    /// Whether this thread has made a `SeqCst` write since its last fence.
+    static OWES_A_FENCE: Cell<bool> = Cell::new(false);
+}
+
+/// loom treats a `SeqCst` access as acquire-release, but does model `SeqCst` fences. A fence between
+/// such a write and the next such read restores their order; weakening either loses it, as it should.
+fn before_read(order: Ordering) {
+    if order == SeqCst && OWES_A_FENCE.try_with(Cell::take).unwrap_or(true) {
         atomic::fence(SeqCst);
+    }
+}
+
+/// So that a weakened write gets no help from the fence of an earlier one.
+fn before_write(order: Ordering) {
+    if order != SeqCst && order != Ordering::Relaxed {
+        before_read(SeqCst);
+    }
+}
+
+fn written<R>(order: Ordering, result: R) -> R {
+    if order == SeqCst {
+        let _ = OWES_A_FENCE.try_with(|owes| owes.set(true));
     }
     result
 }
@@ -45,6 +64,7 @@ macro_rules! wrap {
             }
 
             pub fn load(&self, order: Ordering) -> $value {
+                before_read(order);
                 self.0.load(order)
             }
 
@@ -61,7 +81,10 @@ macro_rules! wrap {
                 success: Ordering,
                 failure: Ordering,
             ) -> Result<$value, $value> {
-                fenced(success, self.0.compare_exchange(old, new, success, failure))
+                before_write(success);
+                before_read(failure);
+                let result = self.0.compare_exchange(old, new, success, failure);
+                if result.is_ok() { written(success, result) } else { result }
             }
 
             pub fn fetch_update(
@@ -70,12 +93,15 @@ macro_rules! wrap {
                 fetch: Ordering,
                 update: impl FnMut($value) -> Option<$value>,
             ) -> Result<$value, $value> {
+                before_write(set);
+                before_read(fetch);
                 let result = self.0.fetch_update(set, fetch, update);
-                if result.is_ok() { fenced(set, result) } else { result }
+                if result.is_ok() { written(set, result) } else { result }
             }
 
             $(pub fn $exchange(&self, value: $value, order: Ordering) -> $value {
-                fenced(order, self.0.$exchange(value, order))
+                before_write(order);
+                written(order, self.0.$exchange(value, order))
             })*
         }
     };

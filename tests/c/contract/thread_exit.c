@@ -165,3 +165,20 @@ TEST(an_acquire_from_a_key_destructor_strands_nothing, CALLBACKS | PORTABLE)
         CHECK_EQ(stats(f).idle_elsewhere, 0);
     }
 }
+
+TEST(a_new_thread_destroys_what_timed_out_while_there_was_none, (STEPS & PORTABLE))
+{
+    struct worker worker;
+    f->config.idle_timeout_ms = 20;
+    open_pool(f, 1);
+    worker_start(&worker, f);
+    CHECK_OK(worker_run(&worker, job_try));
+    CHECK_OK(worker_run(&worker, job_release));
+    CHECK_OK(lp_pool_leave(f->pool));
+    worker_exit(&worker);
+    EVENTUALLY(stats(f).evicted_idle_timeout == 1);
+
+    lp_lease lease = take(f);
+    CHECK_EQ(serial_of(&lease), 2);
+    CHECK_OK(release(f, &lease));
+}

@@ -10,7 +10,7 @@ skipUnlessRunnable('Revolt');
 <?php
 require __DIR__ . '/revolt.inc';
 
-$opcache = extension_loaded('Zend OPcache') ? '' : '-d zend_extension=opcache';
+$opcache = is_file(PHP_EXTENSION_DIR . '/opcache.so') ? '-d zend_extension=opcache' : '';
 $cache = __DIR__ . '/opcache';
 mkdir($cache);
 $script = "require '" . __DIR__ . "/revolt.inc'; require '" . __DIR__ . "/declared_late.inc';"

@@ -158,6 +158,18 @@ fn a_cancelled_future_passes_on_its_grant_or_its_nudge() {
 }
 
 #[test]
+fn a_release_off_the_hit_path_reaches_a_waiter() {
+    model(3, || {
+        let pool = Arc::new(builder(1).0.reset(|_| true).portable().unwrap());
+        let lease = pool.acquire().unwrap();
+        let waiter = spawn(&pool, use_once);
+        drop(lease);
+        waiter.join().unwrap();
+        assert_whole(&pool);
+    });
+}
+
+#[test]
 fn a_release_wakes_a_future() {
     model(4, || {
         let pool = builder(1).0.patience(Duration::from_micros(1)).portable().unwrap();

@@ -1,0 +1,285 @@
+//! Wake-ups that nothing else makes up for here: no waiter has a timeout, no future is polled
+//! unwoken, and a try has no patrol.
+
+mod support;
+
+use std::os::fd::{AsRawFd, RawFd};
+use std::os::unix::net::UnixStream;
+use std::pin::Pin;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, Barrier};
+use std::task::{Context, Wake};
+use std::thread;
+use std::time::Duration;
+
+use lanepool::{BreakerState, Builder, Error, Facts, Lease, Pool, Scope, Threshold};
+use support::process::{Child, shared_words};
+use support::*;
+use tempfile::TempDir;
+
+#[derive(Default)]
+struct Flag(AtomicBool);
+
+impl Wake for Flag {
+    fn wake(self: Arc<Self>) {
+        self.0.store(true, SeqCst);
+    }
+}
+
+/// A future that has joined the queue.
+struct Task<F>(Pin<Box<F>>, Arc<Flag>);
+
+impl<F: Future> Task<F> {
+    fn new(future: F) -> Self {
+        let (mut future, flag) = (Box::pin(future), Arc::<Flag>::default());
+        assert!(future.as_mut().poll(&mut Context::from_waker(&flag.clone().into())).is_pending());
+        Self(future, flag)
+    }
+
+    #[track_caller]
+    fn await_wake(&self) {
+        wait_until("it is woken", || self.1.0.load(SeqCst));
+    }
+
+    #[track_caller]
+    fn finish(mut self) -> F::Output {
+        self.await_wake();
+        poll(&mut self.0).expect("it was woken for nothing")
+    }
+}
+
+/// Lets the maintenance thread fall asleep, so that no look of its own stands in for a wake-up.
+fn settle() {
+    thread::sleep(ms(100));
+}
+
+/// On its own clock, which keeps the maintenance thread away. Releases only nudge.
+fn patient(max_size: u32) -> Pool<Conn> {
+    timed(max_size).0.patience(Duration::MAX).portable().unwrap()
+}
+
+fn member(census: &Arc<Census>, name: &str, max_size: u32) -> Builder<Conn> {
+    let builder = builder_on(census, max_size).idle_timeout(None).patience(Duration::ZERO);
+    builder.shared(name, Scope::Process)
+}
+
+/// On another thread, since a thread's own pools help each other directly.
+fn elsewhere<R: Send>(body: impl FnOnce() -> R + Send) -> R {
+    thread::scope(|scope| scope.spawn(body).join().unwrap())
+}
+
+#[test]
+fn a_nudged_task_serves_itself() {
+    let pool = patient(1);
+    let (held, task) = (pool.acquire(), Task::new(pool.acquire_async()));
+    drop(held);
+    assert!(task.finish().is_ok());
+}
+
+#[test]
+fn a_nudge_is_passed_on_by_a_task_that_quits_or_gets_a_permit() {
+    for quits in [true, false] {
+        let pool = patient(2);
+        let mut held = take(&pool, 2);
+        let (first, second) = (Task::new(pool.acquire_async()), Task::new(pool.acquire_async()));
+        held.pop();
+        let _lease = (!quits).then(|| {
+            Lease::discard(held.remove(0));
+            first.finish().unwrap()
+        });
+        assert!(second.finish().is_ok());
+    }
+}
+
+#[test]
+fn a_try_gets_what_a_nudged_task_leaves() {
+    let pool = patient(2);
+    let (held, _task) = (take(&pool, 2), Task::new(pool.acquire_async()));
+    drop(held);
+    assert!(elsewhere(|| pool.try_acquire().is_ok()));
+}
+
+#[test]
+fn a_task_behind_one_that_is_never_polled_is_served() {
+    let pool = builder(2).0.patience(Duration::MAX).portable().unwrap();
+    let (held, _forgotten) = (take(&pool, 2), queued(pool.acquire_async()));
+    let task = Task::new(pool.acquire_async());
+    settle();
+    drop(held);
+    assert!(task.finish().is_ok());
+}
+
+#[test]
+fn a_clock_that_moves_wakes_tasks() {
+    let (builder, _, clock) = timed(1);
+    let pool = builder.portable().unwrap();
+    let (_held, task) = (pool.acquire(), Task::new(pool.acquire_async()));
+    pass(&clock, 1);
+    task.await_wake();
+}
+
+#[test]
+fn a_slot_that_was_being_checked_goes_to_whoever_came_meanwhile() {
+    let gate = Arc::new(Barrier::new(2));
+    let (inside, is_first) = (gate.clone(), AtomicBool::new(true));
+    let check = move |_: &mut Conn| {
+        is_first.swap(false, SeqCst).then(|| (inside.wait(), inside.wait()));
+        true
+    };
+    let (builder, _, clock) = timed(1);
+    let pool = builder.health_check(secs(1), check).portable().unwrap();
+    drop(pool.acquire());
+    thread::scope(|scope| {
+        scope.spawn(|| pass(&clock, 1));
+        gate.wait();
+        let task = Task::new(pool.acquire_async());
+        gate.wait();
+        wait_for_waiters(&pool, 0);
+        assert!(task.finish().is_ok());
+    });
+}
+
+#[test]
+fn a_breaker_that_trips_wakes_every_waiter_of_every_member() {
+    let (census, threshold) =
+        (Arc::default(), Threshold { failures: 1, cooldown: LONG, probes: 1 });
+    let unnamed = builder(1).0.reset(|_| false).breaker(threshold).portable().unwrap();
+    let named = member(&census, "trip", 1).reset(|_| false).breaker(threshold).portable().unwrap();
+    let other = elsewhere(|| member(&census, "trip", 1).portable().unwrap());
+    for (holder, waiter) in [(&unnamed, &unnamed), (&named, &other)] {
+        let held = holder.acquire();
+        let [_first, second] = elsewhere(|| [(); 2].map(|()| Task::new(waiter.acquire_async())));
+        drop(held);
+        assert!(matches!(second.finish(), Err(Error::Unavailable)));
+    }
+}
+
+#[test]
+fn a_member_refills_once_another_has_closed_the_breaker() {
+    let census = Arc::default();
+    let pool = member(&census, "refill", 2).min_size(1).portable().unwrap();
+    let other = member(&census, "refill", 2).portable().unwrap();
+    other.set_breaker(BreakerState::Inactive);
+    pool.evict();
+    settle();
+    other.set_breaker(BreakerState::Active);
+    wait_until("it is made", || pool.stats().idle == 1);
+}
+
+#[test]
+fn a_refill_that_failed_is_tried_again_although_a_visit_came_between() {
+    let (builder, census, clock) = timed(2);
+    let pool = builder.min_size(1).health_check(ms(1), |_| true).portable().unwrap();
+    census.down.store(true, SeqCst);
+    pool.evict();
+    (0..5).for_each(|_| clock.advance(ms(1)));
+    census.down.store(false, SeqCst);
+    pass(&clock, 60);
+    assert_eq!(census.alive(), 1);
+}
+
+#[test]
+fn a_hit_gives_way_to_a_rival() {
+    let census = Arc::default();
+    let [holder, rival] = [(); 2].map(|()| member(&census, "hit", 1).portable().unwrap());
+    drop(holder.acquire());
+    let held = holder.acquire();
+    let task = elsewhere(|| Task::new(rival.acquire_async()));
+    drop(held);
+    assert_eq!(census.alive(), 0);
+    assert!(task.finish().is_ok());
+}
+
+#[test]
+fn nothing_is_given_up_for_a_wait_that_is_over() {
+    for ending in ["quit", "served", "closed"] {
+        let census = Arc::default();
+        let [holder, pool] = [(); 2].map(|()| member(&census, ending, 2).portable().unwrap());
+        let (kept, mut held) = (holder.acquire(), Some(pool.acquire()));
+        let mut task = Some(Task::new(pool.acquire_async()));
+        match ending {
+            "quit" => drop(task.take()),
+            "served" => drop(held.take()),
+            _ => pool.close(),
+        }
+        drop(kept);
+        assert_eq!(census.alive(), 2, "after it was {ending}");
+    }
+}
+
+#[test]
+fn a_try_and_an_order_reach_a_member_that_sleeps() {
+    let census = Arc::default();
+    let [sleeper, pool] = [(); 2].map(|()| member(&census, "asleep", 1).portable().unwrap());
+    for action in [|pool: &Pool<Conn>| _ = pool.try_acquire(), Pool::invalidate].repeat(2) {
+        elsewhere(|| drop(sleeper.acquire()));
+        settle();
+        elsewhere(|| action(&pool));
+        wait_until("its slot has gone", || census.alive() == 0);
+    }
+}
+
+#[test]
+fn tries_reach_a_process_that_sleeps() {
+    for has_its_thread in [false, true] {
+        let (folder, [turn]) = (TempDir::new().unwrap(), shared_words());
+        let join = || {
+            let builder = builder(1).0.idle_timeout(None).shared("db", Scope::Host);
+            builder.folder(folder.path().join("pools")).portable().unwrap()
+        };
+        let sleeper = Child::start(|| {
+            let timed = has_its_thread.then(|| builder(1).0.min_size(1).portable());
+            settle();
+            let pool = join();
+            for next in 1..=2 {
+                drop(pool.acquire());
+                wait_until("it is its turn", || turn.load(SeqCst) >= next);
+            }
+            drop(timed);
+        });
+        let pool = join();
+        for next in 1..=2 {
+            wait_until("its slot is idle", || pool.stats().idle == 1);
+            settle();
+            wait_until("a try succeeds", || pool.try_acquire().map(Lease::discard).is_ok());
+            turn.store(next, SeqCst);
+        }
+        assert!(sleeper.passes());
+    }
+}
+
+#[test]
+fn the_resource_of_a_connection_that_has_left_is_destroyed() {
+    struct Client(UnixStream, #[expect(dead_code, reason = "it is counted")] Conn);
+    impl AsRawFd for Client {
+        fn as_raw_fd(&self) -> RawFd {
+            self.0.as_raw_fd()
+        }
+    }
+    let (folder, census) = (TempDir::new().unwrap(), Arc::<Census>::default());
+    let (socket, _peer) = UnixStream::pair().unwrap();
+    let [sender, receiver] = [(); 2].map(|()| {
+        let (makes, adopts, socket) = (census.clone(), census.clone(), socket.try_clone().unwrap());
+        Pool::builder(move || socket.try_clone().map(|it| Client(it, makes.make())))
+            .max_size(1)
+            .shared("db", Scope::Host)
+            .folder(folder.path().join("pools"))
+            .moving(|_| Ok(Facts::NONE), move |it, _| Ok(Client(it.into(), adopts.make())))
+            .portable()
+            .unwrap()
+    });
+    drop(sender.acquire());
+    let _lease = receiver.acquire().unwrap();
+    assert_eq!(receiver.stats().moved, 1);
+    wait_until("only the receiver's is left", || census.alive() == 1);
+}
+
+#[test]
+fn a_thread_lets_go_of_a_dropped_pool_at_its_next_call() {
+    let (builder, census) = builder(1);
+    let (pool, other) = (builder.idle_timeout(None).pinned().unwrap(), patient(1));
+    Lease::discard(pool.acquire().unwrap());
+    elsewhere(move || drop(pool));
+    drop(other.acquire());
+    assert_eq!(Arc::strong_count(&census), 1, "its factory is left");
+}
