@@ -255,7 +255,8 @@ fn a_young_connection_stays_with_its_member_and_an_old_one_is_revoked() {
 
 #[test]
 fn one_try_is_enough_to_revoke_another_members_young_connection() {
-    let member = || clients(1, ms(0)).0.shared("one try", Scope::Process).pinned().unwrap();
+    let builder = || clients(1, ms(0)).0.idle_timeout(None).shared("one try", Scope::Process);
+    let member = || builder().pinned().unwrap();
     let (sleeper, pool) = (member(), member());
     let meanwhile = || {
         assert!(matches!(pool.try_acquire(), Err(Error::Saturated)));

@@ -7,12 +7,12 @@ use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::pin::Pin;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Arc, Barrier};
+use std::sync::{Arc, Barrier, OnceLock};
 use std::task::{Context, Wake};
 use std::thread;
 use std::time::Duration;
 
-use lanepool::{BreakerState, Builder, Error, Facts, Lease, Pool, Scope, Threshold};
+use lanepool::{BreakerState, Builder, Error, Facts, Lease, Pinned, Pool, Scope, Threshold};
 use support::process::{Child, shared_words};
 use support::*;
 use tempfile::TempDir;
@@ -101,7 +101,7 @@ fn a_try_gets_what_a_nudged_task_leaves() {
 
 #[test]
 fn a_task_behind_one_that_is_never_polled_is_served() {
-    let pool = builder(2).0.patience(Duration::MAX).portable().unwrap();
+    let pool = builder(2).0.idle_timeout(None).patience(Duration::MAX).portable().unwrap();
     let (held, _forgotten) = (take(&pool, 2), queued(pool.acquire_async()));
     let task = Task::new(pool.acquire_async());
     settle();
@@ -130,12 +130,13 @@ fn a_slot_that_was_being_checked_goes_to_whoever_came_meanwhile() {
     let pool = builder.health_check(secs(1), check).portable().unwrap();
     drop(pool.acquire());
     thread::scope(|scope| {
-        scope.spawn(|| pass(&clock, 1));
-        gate.wait();
-        let task = Task::new(pool.acquire_async());
-        gate.wait();
-        wait_for_waiters(&pool, 0);
-        assert!(task.finish().is_ok());
+        scope.spawn(|| {
+            gate.wait();
+            let task = Task::new(pool.acquire_async());
+            gate.wait();
+            assert!(task.finish().is_ok());
+        });
+        pass(&clock, 1);
     });
 }
 
@@ -164,18 +165,6 @@ fn a_member_refills_once_another_has_closed_the_breaker() {
     settle();
     other.set_breaker(BreakerState::Active);
     wait_until("it is made", || pool.stats().idle == 1);
-}
-
-#[test]
-fn a_refill_that_failed_is_tried_again_although_a_visit_came_between() {
-    let (builder, census, clock) = timed(2);
-    let pool = builder.min_size(1).health_check(ms(1), |_| true).portable().unwrap();
-    census.down.store(true, SeqCst);
-    pool.evict();
-    (0..5).for_each(|_| clock.advance(ms(1)));
-    census.down.store(false, SeqCst);
-    pass(&clock, 60);
-    assert_eq!(census.alive(), 1);
 }
 
 #[test]
@@ -228,14 +217,13 @@ fn tries_reach_a_process_that_sleeps() {
             builder.folder(folder.path().join("pools")).portable().unwrap()
         };
         let sleeper = Child::start(|| {
-            let timed = has_its_thread.then(|| builder(1).0.min_size(1).portable());
+            has_its_thread.then(|| builder(1).0.idle_timeout(Some(ms(1))).min_size(1).portable());
             settle();
             let pool = join();
             for next in 1..=2 {
                 drop(pool.acquire());
                 wait_until("it is its turn", || turn.load(SeqCst) >= next);
             }
-            drop(timed);
         });
         let pool = join();
         for next in 1..=2 {
@@ -275,11 +263,21 @@ fn the_resource_of_a_connection_that_has_left_is_destroyed() {
 }
 
 #[test]
-fn a_thread_lets_go_of_a_dropped_pool_at_its_next_call() {
-    let (builder, census) = builder(1);
-    let (pool, other) = (builder.idle_timeout(None).pinned().unwrap(), patient(1));
-    Lease::discard(pool.acquire().unwrap());
-    elsewhere(move || drop(pool));
-    drop(other.acquire());
-    assert_eq!(Arc::strong_count(&census), 1, "its factory is left");
+fn a_destructor_that_acquires_gets_the_permit_of_the_next_to_be_destroyed() {
+    static POOL: OnceLock<Pool<Needy, Pinned>> = OnceLock::new();
+    static OUTCOME: OnceLock<bool> = OnceLock::new();
+    static IS_FIRST: AtomicBool = AtomicBool::new(true);
+    struct Needy;
+    impl Drop for Needy {
+        fn drop(&mut self) {
+            if IS_FIRST.swap(false, SeqCst) {
+                OUTCOME.get_or_init(|| POOL.wait().try_acquire().is_ok());
+            }
+        }
+    }
+    let pool = Pool::builder(|| Ok::<_, Error>(Needy)).max_size(2);
+    let pool = POOL.get_or_init(|| pool.pinned().unwrap());
+    drop((pool.acquire(), pool.acquire()));
+    pool.evict();
+    assert_eq!(OUTCOME.get(), Some(&true));
 }

@@ -174,11 +174,17 @@ impl Core {
     /// waiter, which makes a resource itself.
     pub(super) fn refill(&self, op: &mut Op, lane: &Lane) -> Option<Step> {
         let gate = self.gate.read();
+        let is_barred = gate.has(BREAKER) && self.breaker_state() != BreakerState::Active;
+        // A member with no permit is not rung when another closes the breaker.
+        if is_barred && self.member().is_some() {
+            self.delay_refill();
+            self.want_refill();
+        }
         let declines = !self.lacks_minimum()
             || !self.portable && worker::is_maintenance()
             || lane.ending.load(Relaxed)
             || gate.waiters() > 0
-            || gate.has(BREAKER) && self.breaker_state() != BreakerState::Active
+            || is_barred
             || self.now() < self.upkeep.refill_after.load(SeqCst);
         if declines {
             return None;
