@@ -68,7 +68,7 @@ fn a_hit_does_not_strand_a_rival() {
 
 #[test]
 fn a_gift_to_a_member_that_leaves_comes_back() {
-    model(2, || {
+    model(3, || {
         let [holder, leaver] = members(1);
         let held = holder.acquire().unwrap();
         let leaver = thread::spawn(move || {
