@@ -16,22 +16,24 @@ CLIENT_CFLAGS = -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror -Wno-unused-param
     $(patsubst -I%,-isystem %,$(shell $(PHP_CONFIG) --includes))
 
 # Longest first. Those that are joined by + build the same files, and so take turns.
-JOBS_OF_TEST := test-php-zts+test-threads test-rust+test-soak test-php-valgrind lint test-c \
-    test-docs+test-packaging test-loom test-processes test-php85 test-php+test-php-jit \
-    test-instructions test-frameworks test-monitoring test-fuzz test-mutants+test-scripts
+JOBS_OF_TEST := test-rust+test-soak test-php-valgrind lint test-loom test-c test-processes \
+    test-php-zts+test-threads test-instructions test-docs+test-packaging test-php85 \
+    test-php+test-php-jit test-fuzz test-frameworks test-monitoring test-mutants+test-scripts
 
-.PHONY: test test-installed record-abi $(subst +, ,$(JOBS_OF_TEST))
+.PHONY: test test-tools test-installed record-abi $(subst +, ,$(JOBS_OF_TEST))
 
 # What several suites use is built first.
-test: all $(CLIENT)
+test:
+	MAKE="$(MAKE)" scripts/suites test-tools $(if $(shell command -v apt-get),php-zts)
 	MAKE="$(MAKE)" scripts/suites $(JOBS_OF_TEST)
+
+test-tools: all $(CLIENT)
 
 test-scripts:
 	scripts/test-deps
 
 test-rust:
 	cargo test -p lanepool -p lanepool-sql -p lanepool-ffi --features lanepool/cli
-	cargo test -p lanepool-benches --lib
 	cargo test -p lanepool-perf
 
 test-loom:

@@ -56,9 +56,10 @@ return [
     }),
 
     'the smallest maxSize in use is the limit' => function (Sandbox $box): void {
-        [$fpm, $observer] = [$box->fpm(8), $box->observer()];
+        [$fpm, $observer, $census] = [$box->fpm(8), $box->observer(), $box->census()];
+        $pool = ['census' => $census->path];
         $hold = fn (int $maxSize, Gate $gate, int $count): array => array_map(
-            fn () => $fpm->send(['pool' => ['maxSize' => $maxSize], 'holdUntil' => $gate->path]),
+            fn () => $fpm->send(['pool' => $pool + ['maxSize' => $maxSize], 'holdUntil' => $gate->path]),
             range(1, $count),
         );
         $end = function (Gate $gate, array $requests): void {
@@ -74,6 +75,8 @@ return [
 
         [$early, $late] = [$hold(4, $first, 2), $hold(4, $second, 2)];
         $await(4, 4, 0);
+        // A permit that has no resource yet would be given back.
+        Check::eventually(4, fn (): int => $census->read()['entries'], 'resources');
         $shrunk = $hold(2, $small, 2);
         $await(2, 4, 2);
         $end($first, $early);
