@@ -67,8 +67,9 @@ fn start() {
     if SIGNAL.load(SeqCst).is_null() {
         SIGNAL.store(Box::into_raw(Box::default()), SeqCst);
     }
+    // The caller found no thread, so this one's first look comes after whatever that changed.
     if STARTED.swap(true, SeqCst) {
-        return signal().raise(WOKEN);
+        return;
     }
     let builder = thread::Builder::new().name("lanepool".into());
     *thread = sys::with_signals_blocked(|| builder.spawn(run)).ok();

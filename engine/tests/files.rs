@@ -266,3 +266,21 @@ fn a_file_of_version_1_opens_whole() {
     let snapshot = pool.snapshot();
     assert_eq!((snapshot.wait_times.count(), snapshot.create_times.count()), (8, 3));
 }
+
+#[test]
+fn an_order_holds_although_its_giver_died_before_announcing_it() {
+    const INVALIDATIONS: u64 = 512 + 8;
+    let folder = Folder::new();
+    let pool = folder.join("db").unwrap();
+    assert_eq!(pool.acquire().unwrap().id, 1);
+    let giver = Child::start(|| {
+        let _pool = folder.join("db").unwrap();
+        sleep_for_ever();
+    });
+    wait_until("it has joined", || pool.snapshot().members == 2);
+    write_at(&folder.list(".pool")[0], INVALIDATIONS, &1u32.to_ne_bytes());
+    assert!(giver.kill());
+    // This finds the dead.
+    pool.stats();
+    assert_eq!(pool.acquire().unwrap().id, 2);
+}

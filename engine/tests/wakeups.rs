@@ -5,6 +5,7 @@ mod support;
 
 use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::net::UnixStream;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Barrier, OnceLock};
@@ -165,6 +166,48 @@ fn a_member_refills_once_another_has_closed_the_breaker() {
     settle();
     other.set_breaker(BreakerState::Active);
     wait_until("it is made", || pool.stats().idle == 1);
+}
+
+#[test]
+fn a_refill_follows_its_pause_although_another_visit_came_meanwhile() {
+    let (builder, census, clock) = timed(2);
+    let pool = builder.min_size(1).idle_timeout(Some(ms(80))).portable().unwrap();
+    let held = pool.acquire().unwrap();
+    census.down.store(true, SeqCst);
+    assert!(pool.acquire().is_err());
+    census.down.store(false, SeqCst);
+    Lease::discard(held);
+    // The idle timeout's last tick.
+    clock.advance(ms(10));
+    assert_eq!(census.alive(), 0);
+    pass(&clock, 1);
+    assert_eq!(census.alive(), 1);
+}
+
+#[test]
+fn a_patrol_turns_to_another_holder_when_the_first_hangs() {
+    struct Slow(Arc<Barrier>);
+    impl Drop for Slow {
+        fn drop(&mut self) {
+            (self.0.wait(), self.0.wait());
+        }
+    }
+    let (census, gate) = (Arc::default(), Arc::new(Barrier::new(2)));
+    let inside = gate.clone();
+    let slow = Pool::builder(move || Ok::<_, Error>(Slow(inside.clone())));
+    let slow = slow.max_size(2).shared("hangs", Scope::Process).portable().unwrap();
+    let [holder, rival] = [(); 2].map(|()| member(&census, "hangs", 2).portable().unwrap());
+    let (first, second) = (slow.acquire(), holder.acquire());
+    let task = elsewhere(|| Task::new(rival.acquire_async()));
+    thread::scope(|scope| {
+        scope.spawn(|| drop(first));
+        gate.wait();
+        // The rival has its promise, so this one stays.
+        drop(second);
+        let served = catch_unwind(AssertUnwindSafe(|| task.finish().is_ok()));
+        gate.wait();
+        assert!(served.unwrap());
+    });
 }
 
 #[test]

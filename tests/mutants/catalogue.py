@@ -9,7 +9,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 SOURCES = Path("engine/src")
 KILLERS = ("model", "test", "c")
-EXCUSES = ("harmless", "unproven")
+KINDS = (*KILLERS, "harmless")
 
 
 class Failure(Exception):
@@ -22,7 +22,7 @@ class Mutant:
     file: Path
     span: tuple[int, int]
     replacement: str
-    # One of KILLERS with a test's name, or one of EXCUSES with the reason.
+    # One of KILLERS with a test's name, or "harmless" with the reason.
     kind: str
     value: str
 
@@ -57,8 +57,8 @@ def check_test(root: Path, kind: str, test: str) -> None:
 
 def parse(root: Path, name: str, entry: dict[str, str]) -> Mutant:
     kinds = list(entry.keys() - {"file", "text", "with"})
-    if len(kinds) != 1 or kinds[0] not in KILLERS + EXCUSES or not entry.keys() > {"file", "text"}:
-        raise Failure(f"it needs a file, a text and one of {', '.join(KILLERS + EXCUSES)}")
+    if len(kinds) != 1 or kinds[0] not in KINDS or not entry.keys() > {"file", "text"}:
+        raise Failure(f"it needs a file, a text and one of {', '.join(KINDS)}")
     kind, file = kinds[0], SOURCES / entry["file"]
     if kind in KILLERS:
         check_test(root, kind, entry[kind])

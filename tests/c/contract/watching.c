@@ -101,6 +101,19 @@ TEST(a_minimum_that_goes_with_the_checks_is_not_made_before_one, ANY)
     CHECK_EQ(f->created, 1);
 }
 
+TEST(a_round_of_checks_makes_a_minimum_that_failed_at_first, STEPS)
+{
+    f->config.flags |= LP_REFILL_WITH_CHECKS;
+    f->config.min_size = 1;
+    f->create_fails = true;
+    use_check(f, 5);
+    open_pool(f, 2);
+    tend(f);
+    f->create_fails = false;
+    EVENTUALLY(tend(f) && f->created == 1 && stats(f).in_use == 0);
+    CHECK_OK(drain(f, LONG_MS));
+}
+
 TEST(a_round_of_checks_refills_a_pool_that_is_empty, ANY)
 {
     f->config.flags |= LP_REFILL_WITH_CHECKS;

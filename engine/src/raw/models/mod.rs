@@ -1,6 +1,7 @@
 //! loom models of the shipped code, one race each. loom fails a model in which a thread never wakes.
 
 mod control;
+mod parts;
 mod queue;
 mod sharing;
 

@@ -3,6 +3,10 @@
 use std::task::{Context, Waker};
 
 use super::*;
+use crate::driver::run_chores;
+use crate::raw::chores::SWEEP;
+use crate::raw::signal::{DRIVEN_CHORES, WOKEN};
+use crate::sys::{AtomicBool, NEVER, SeqCst};
 
 #[test]
 fn the_budget_is_never_overdrawn() {
@@ -180,5 +184,29 @@ fn a_release_wakes_a_future() {
         drop(lease);
         task.join().unwrap();
         assert_whole(&pool);
+    });
+}
+
+#[test]
+fn a_waiter_that_looks_while_a_pinned_stack_is_rebuilt_is_served() {
+    model(3, || {
+        let pool = Arc::new(builder(2).0.pinned().unwrap());
+        drop([pool.acquire(), pool.acquire()]);
+        // The other slot is in the stack.
+        let _held = pool.acquire().unwrap();
+        let owner = pool.core.lane().signal.clone();
+        let done = Arc::new(AtomicBool::default());
+        let tell = done.clone();
+        pool.core.ask(pool.core.lane(), SWEEP);
+        let waiter = spawn(&pool, move |pool| {
+            use_once(pool);
+            tell.store(true, SeqCst);
+            owner.raise(WOKEN);
+        });
+        while !done.load(SeqCst) {
+            run_chores();
+            pool.core.lane().signal.park(WOKEN | DRIVEN_CHORES, NEVER);
+        }
+        waiter.join().unwrap();
     });
 }

@@ -95,3 +95,16 @@ fn nothing_is_made_over_a_limit_that_another_member_has_lowered() {
         drop(second);
     });
 }
+
+#[test]
+fn invalidate_destroys_its_callers_slot_although_another_thread_marks_it() {
+    model(2, || {
+        let (builder, census) = builder(1);
+        let pool = Arc::new(builder.shared("model", Scope::Process).pinned().unwrap());
+        use_once(&pool);
+        let other = spawn(&pool, |pool| pool.core.catch_up());
+        pool.invalidate();
+        assert_eq!(census.alive.load(Relaxed), 0);
+        other.join().unwrap();
+    });
+}
