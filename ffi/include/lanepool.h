@@ -31,6 +31,9 @@ extern "C" {
 #define LP_MAX_SIZE 1048576
 #define LP_MAX_SHARED 4096
 #define LP_MAX_WAITERS 4194304
+/* The threshold strategy's most failures or probes, and its longest cool-down. */
+#define LP_MAX_BREAKER_COUNT 4095
+#define LP_MAX_COOLDOWN_MS 86400000
 
 /* The most bytes of facts that travel with a connection. */
 #define LP_MAX_FACTS 512
@@ -179,7 +182,7 @@ typedef struct lp_config {
     uint64_t leak_threshold_ms;  /* a lease that is held longer is reported, once */
 
     /* The threshold strategy: this many failures in a row open the breaker, and after the
-     * cool-down that many probes may try. Set all three or none; counts go up to 4095. */
+     * cool-down that many probes may try. Set all three or none. */
     uint32_t breaker_failures;
     uint32_t breaker_probes;
     uint64_t breaker_cooldown_ms;

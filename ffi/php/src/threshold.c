@@ -58,7 +58,8 @@ void lanepool_use_strategy(lanepool_driver *driver, zend_object *strategy)
 ZEND_METHOD(Lanepool_ThresholdStrategy, __construct)
 {
     static const char *const names[] = {"failures", "cooldownMs", "probes"};
-    static const zend_long most[] = {4095, 86400000, 4095};
+    static const zend_long most[] = {LP_MAX_BREAKER_COUNT, LP_MAX_COOLDOWN_MS,
+                                     LP_MAX_BREAKER_COUNT};
     zend_long values[] = {5, 1000, 1};
 
     ZEND_PARSE_PARAMETERS_START(0, 3)

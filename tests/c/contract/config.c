@@ -5,7 +5,6 @@
 #include <string.h>
 
 #define FIRST_CONFIG_SIZE 64
-#define DAY_MS UINT64_C(86400000)
 
 static void check_refused(const lp_config *config, const char *field)
 {
@@ -138,15 +137,15 @@ TEST(each_breaker_setting_is_needed_and_has_a_limit, ANY)
         uint64_t cooldown_ms;
         const char *field;
     } cases[] = {
-        {0, 1, 1, "breaker_failures"},    {4096, 1, 1, "breaker_failures"},
-        {1, 0, 1, "breaker_probes"},      {1, 4096, 1, "breaker_probes"},
-        {1, 1, 0, "breaker_cooldown_ms"}, {1, 1, DAY_MS + 1, "breaker_cooldown_ms"},
+        {0, 1, 1, "breaker_failures"},    {LP_MAX_BREAKER_COUNT + 1, 1, 1, "breaker_failures"},
+        {1, 0, 1, "breaker_probes"},      {1, LP_MAX_BREAKER_COUNT + 1, 1, "breaker_probes"},
+        {1, 1, 0, "breaker_cooldown_ms"}, {1, 1, LP_MAX_COOLDOWN_MS + 1, "breaker_cooldown_ms"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         use_threshold(f, cases[i].failures, cases[i].probes, cases[i].cooldown_ms);
         check_refused(&f->config, cases[i].field);
     }
-    use_threshold(f, 4095, 4095, DAY_MS);
+    use_threshold(f, LP_MAX_BREAKER_COUNT, LP_MAX_BREAKER_COUNT, LP_MAX_COOLDOWN_MS);
     open_pool(f, 1);
 }
 
