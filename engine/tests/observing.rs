@@ -267,3 +267,18 @@ fn a_damaged_file_is_named_and_hides_no_other() {
     assert_eq!((survey.pools.len(), survey.pools[0].id), (1, pool.id()));
     assert!(survey.metrics().lines().next().unwrap().contains("0123456789abcdef.pool"));
 }
+
+#[test]
+fn a_folder_that_cannot_be_read_does_not_look_empty() {
+    let home = TempDir::new().unwrap();
+    let folder = home.path().join("pools");
+    let _pool = builder(1).0.shared("unread", Scope::Host).folder(&folder).pinned().unwrap();
+    let starved = Child::start(|| {
+        let none = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+        // SAFETY: the pointer outlives the call.
+        assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_NOFILE, &raw const none) }, 0);
+        let cause = Survey::of_host(Some(&folder)).unwrap_err().to_string();
+        assert!(cause.contains("cannot be read"), "{cause}");
+    });
+    assert!(starved.passes());
+}

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -15,7 +16,7 @@ struct member {
     int peer;
     lp_unmoved packs;
     lp_unmoved adopts;
-    uint32_t length;
+    uint32_t length; /* of its facts; 0 answers the step with a bare resume */
 };
 
 static char folder[] = "/tmp/lanepool-moving-XXXXXX";
@@ -60,7 +61,8 @@ static lp_unmoved pack(__attribute__((unused)) void *user_data, void *member, lp
 
 static lp_unmoved adopt(void *member, int descriptor, const lp_facts *facts, void **resource)
 {
-    CHECK(facts->length == 5 && memcmp(facts->bytes, "facts", 5) == 0);
+    CHECK_EQ(facts->length, MIN(((struct member *)member)->length, 5));
+    CHECK_EQ(memcmp(facts->bytes, "facts", facts->length), 0);
     ((struct member *)member)->descriptor = descriptor;
     *resource = member;
     return ((struct member *)member)->adopts;
@@ -87,6 +89,9 @@ static lp_status step(lp_op *op, lp_status status)
         CHECK_EQ(lp_op_pack(op, &facts), LP_BAD_ARGUMENT);
         CHECK_EQ(lp_op_pack(op, NULL), LP_NULL_ARGUMENT);
         CHECK_EQ(lp_op_decline(op, LP_MOVE), LP_BAD_ARGUMENT);
+        if (member->length == 0) {
+            return lp_op_resume(op, true);
+        }
         reason = pack(NULL, member, &facts);
         return reason ? lp_op_decline(op, reason) : lp_op_pack(op, &facts);
     case LP_DO_ADOPT:
@@ -208,6 +213,18 @@ TEST(a_connection_moves_and_its_last_holder_writes_to_nothing, PINNED)
     say(f, &both[0], 'c');
     const lp_stats counts = close_both(both);
     CHECK(counts.created == 1 && counts.moved == 2);
+    check_heard(&both[0], "abc");
+}
+
+TEST(a_bare_resume_sends_no_earlier_facts, (STEPS & PINNED))
+{
+    struct member both[2];
+    open_both(f, both);
+    say(f, &both[0], 'a');
+    both[0].length = both[1].length = 0;
+    say(f, &both[0], 'b');
+    say(f, &both[1], 'c');
+    CHECK_EQ(close_both(both).moved, 1);
     check_heard(&both[0], "abc");
 }
 

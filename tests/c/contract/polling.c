@@ -1,12 +1,26 @@
 /* Waiting from an event loop, through the thread's descriptor. */
 #include "../support/harness.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <sys/resource.h>
 
 static lp_status job_descriptor(struct worker *worker)
 {
     *(int *)worker->argument = thread_descriptor();
     return LP_OK;
+}
+
+TEST(a_descriptor_that_cannot_be_made_says_why_and_can_be_made_later, ONCE)
+{
+    struct rlimit usual;
+    int descriptor = -1;
+    CHECK_EQ(getrlimit(RLIMIT_NOFILE, &usual), 0);
+    CHECK_EQ(setrlimit(RLIMIT_NOFILE, &(struct rlimit){3, usual.rlim_max}), 0);
+    CHECK_EQ(lp_thread_descriptor(&descriptor), LP_SYSTEM_ERROR);
+    CHECK(errno == EMFILE && descriptor == -1);
+    CHECK_EQ(setrlimit(RLIMIT_NOFILE, &usual), 0);
+    CHECK_OK(lp_thread_descriptor(&descriptor));
 }
 
 TEST(each_thread_has_one_quiet_descriptor_until_it_exits, ONCE)
