@@ -1,4 +1,4 @@
-/* All that reads the private structs of PDO's drivers. None of them has to be loaded. */
+/* Looking inside any PDO, through its driver's private structs. No driver has to be loaded. */
 #ifndef LANEPOOL_PDO_H
 #define LANEPOOL_PDO_H
 

@@ -50,7 +50,7 @@ void lanepool_attribute_set_pdos(lanepool_template *template, zval arguments[2],
     }
     /* Live statements read them from their connections. */
     for (lanepool_link *it = template->sessions.next; it != &template->sessions; it = it->next) {
-        const lanepool_session *session = (void *)((char *)it - offsetof(lanepool_session, link));
+        const lanepool_session *session = lanepool_session_in(it);
 
         if (session->slot) {
             lanepool_attributes_copy_pdos(template, lanepool_session_connection(session)->handle);

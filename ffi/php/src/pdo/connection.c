@@ -1,62 +1,14 @@
-/* Opening, checking, resetting and closing the connections of a template's pool. */
+/* Opening and closing the connections of a template's pool. */
 #include "pooled.h"
 
-#include <Zend/zend_exceptions.h>
-
-#include <poll.h>
 #include <sys/stat.h>
-
-static lanepool_pdo_pool *pool_of(const lanepool_driver *driver)
-{
-    return driver->extra;
-}
-
-bool lanepool_connection_try(lanepool_connection *connection, const char *sql)
-{
-    pdo_dbh_t *handle = connection->handle;
-    zend_string *text = zend_string_init(sql, strlen(sql), false);
-    bool done = handle->methods->doer(handle, text) >= 0;
-
-    zend_string_release(text);
-    memcpy(handle->error_code, PDO_ERR_NONE, sizeof handle->error_code);
-    return done;
-}
-
-bool lanepool_connection_exec(zend_object *pdo, zend_string *sql)
-{
-    pdo_dbh_t *handle = php_pdo_dbh_fetch_inner(pdo);
-    enum pdo_error_mode mode = handle->error_mode;
-    zval argument;
-
-    ZVAL_STR(&argument, sql);
-    handle->error_mode = PDO_ERRMODE_EXCEPTION;
-    lanepool_pdo_call(pdo, "exec", NULL, 1, &argument);
-    handle->error_mode = mode;
-    return !EG(exception);
-}
-
-static bool run_init_sql(const lanepool_template *template, zend_object *pdo)
-{
-    const zval *sql;
-
-    ZEND_HASH_FOREACH_VAL(template->init_sql, sql)
-    {
-        if (!lanepool_connection_exec(pdo, Z_STR_P(sql))) {
-            return false;
-        }
-    }
-    ZEND_HASH_FOREACH_END();
-    return true;
-}
 
 static bool is_text_or_null(const zval *value)
 {
     return value && (Z_TYPE_P(value) == IS_STRING || Z_TYPE_P(value) == IS_NULL);
 }
 
-/* Sets the user and the password, which the caller frees in any case, and the template's `login`.
- */
-static bool get_login(lanepool_template *template, zval login[2])
+bool lanepool_template_login(lanepool_template *template, zval login[2])
 {
     zval given = {0};
 
@@ -118,7 +70,7 @@ static lanepool_connection *describe(const lanepool_template *template, zval *pd
     connection->descriptor = lanepool_pdo_descriptor(pdo, true, &hang_up);
     connection->login = template->login;
     connection->template_serial = template->serial;
-    connection->breaks_seen = pool_of(template->driver)->breaks;
+    connection->breaks_seen = lanepool_pdo_pool_of(template->driver)->breaks;
     /* Connecting may run SQL. */
     lanepool_connection_note_warnings(connection, true);
     zend_hash_init(&connection->original_attributes, 0, NULL, NULL, true);
@@ -139,12 +91,12 @@ bool lanepool_connection_open(void *user_data, zval *pdo)
 {
     lanepool_template *template = user_data;
     zend_object *object = template->object;
-    lanepool_pdo_pool *pool = pool_of(template->driver);
+    lanepool_pdo_pool *pool = lanepool_pdo_pool_of(template->driver);
     zval login[2];
 
     /* A refill has no caller to hold it, and the credentials may take a while. */
     GC_ADDREF(object);
-    if (get_login(template, login)) {
+    if (lanepool_template_login(template, login)) {
         construct(template, login, pdo);
     }
     zval_ptr_dtor(&login[0]);
@@ -157,7 +109,7 @@ bool lanepool_connection_open(void *user_data, zval *pdo)
                                "This PDO driver's client library cannot be asked whether a "
                                "transaction is open, so it cannot be pooled");
         }
-        if (EG(exception) || !run_init_sql(template, Z_OBJ_P(pdo))) {
+        if (EG(exception) || !lanepool_connection_initialize(template, Z_OBJ_P(pdo))) {
             lanepool_connection_close(pool->unborn);
             pool->unborn = NULL;
         }
@@ -197,164 +149,14 @@ void lanepool_connection_forget(lanepool_connection *connection)
     pefree(connection, true);
 }
 
-/* The driver's own check would reconnect, outside the budget. */
-static bool answers(lanepool_connection *connection)
-{
-    return connection->dialect == LP_DIALECT_SQLITE ||
-           (lanepool_connection_try(connection, "SELECT 1") &&
-            lanepool_connection_roll_back(connection));
-}
-
-bool lanepool_connection_check(void *template, zval *pdo)
-{
-    lanepool_connection *connection = ((lanepool_slot *)pdo)->extra;
-
-    lanepool_connection_unpack(connection);
-    return answers(connection);
-}
-
-/* An earlier request's connection has lost its object. */
-static void wrap(lanepool_slot *slot, pdo_dbh_t *handle)
-{
-    object_init_ex(&slot->value, lanepool_pdo.pdo);
-    efree(Z_PDO_DBH_P(&slot->value));
-    Z_PDO_OBJECT_P(&slot->value)->inner = handle;
-    handle->refcount++;
-}
-
-/* A server says nothing to an idle connection, except as it closes it. */
-static bool has_input(const lanepool_connection *connection)
-{
-    struct pollfd socket = {.fd = connection->descriptor, .events = POLLIN};
-
-    return poll(&socket, 1, 0) > 0;
-}
-
-static bool take_over(lanepool_template *template, lanepool_connection *connection)
-{
-    zval login[2];
-
-    if (!template->has_login) {
-        get_login(template, login);
-        zval_ptr_dtor(&login[0]);
-        zval_ptr_dtor(&login[1]);
-    }
-    if (!template->has_login ||
-        memcmp(&template->login, &connection->login, sizeof template->login) != 0 ||
-        !lanepool_attributes_restore(connection)) {
-        return false;
-    }
-    /* A new object starts with a live connection, as a plain PDO does. */
-    if (has_input(connection) && !answers(connection)) {
-        return false;
-    }
-    if (!lanepool_connection_drop_statements(connection)) {
-        return false;
-    }
-    connection->setup_matched = 0;
-    connection->template_serial = template->serial;
-    return true;
-}
-
-bool lanepool_connection_admit(lanepool_template *template, lanepool_slot *slot)
-{
-    lanepool_connection *connection = slot->extra;
-    uint64_t breaks = pool_of(template->driver)->breaks;
-
-    lanepool_connection_unpack(connection);
-    if (UNEXPECTED(Z_ISUNDEF(slot->value))) {
-        wrap(slot, connection->handle);
-    }
-    if (UNEXPECTED(connection->template_serial != template->serial) &&
-        !take_over(template, connection)) {
-        return false;
-    }
-    /* Whatever broke another connection may have broken this one. */
-    if (UNEXPECTED(connection->breaks_seen != breaks) && !answers(connection)) {
-        return false;
-    }
-    connection->breaks_seen = breaks;
-    lanepool_attributes_copy_pdos(template, connection->handle);
-    return true;
-}
-
-void lanepool_connection_note_leftovers(lanepool_connection *connection)
-{
-    connection->has_leftovers |= lanepool_pdo_is_aborted(connection->handle, connection->native);
-}
-
-bool lanepool_connection_drop_statements(lanepool_connection *connection)
-{
-    /* MySQL frees a statement only by its number, which has gone with its object. */
-    if (connection->has_leftovers && connection->dialect == LP_DIALECT_MYSQL) {
-        return false;
-    }
-    /* This would also drop what the init SQL has prepared. */
-    if ((connection->has_statements || connection->has_leftovers) &&
-        connection->dialect == LP_DIALECT_POSTGRES &&
-        ((connection->init_flags & LP_SQL_SESSION) ||
-         !lanepool_connection_try(connection, "CLOSE ALL; DEALLOCATE ALL"))) {
-        return false;
-    }
-    connection->has_statements = false;
-    connection->has_leftovers = false;
-    return true;
-}
-
-lanepool_pdo_state lanepool_connection_state(lanepool_connection *connection)
-{
-    lanepool_pdo_state state = lanepool_pdo_state_of(connection->handle, connection->native);
-
-    if (EXPECTED(!connection->is_status_stale) || state != LANEPOOL_PDO_IDLE) {
-        return state;
-    }
-    connection->is_status_stale = !lanepool_connection_try(connection, "DO 0");
-    return connection->is_status_stale
-               ? LANEPOOL_PDO_BROKEN
-               : lanepool_pdo_state_of(connection->handle, connection->native);
-}
-
-bool lanepool_connection_roll_back(lanepool_connection *connection)
-{
-    pdo_dbh_t *handle = connection->handle;
-    lanepool_pdo_state state = lanepool_connection_state(connection);
-
-    if (state == LANEPOOL_PDO_IN_TRANSACTION) {
-        lanepool_connection_try(connection, "ROLLBACK");
-        handle->in_txn = false;
-        state = lanepool_pdo_state_of(handle, connection->native);
-    }
-    return state == LANEPOOL_PDO_IDLE;
-}
-
-bool lanepool_connection_reset(const lanepool_template *template, lanepool_slot *slot)
-{
-    lanepool_connection *connection = slot->extra;
-
-    if (connection->dialect != LP_DIALECT_POSTGRES || connection->is_unresettable ||
-        !lanepool_connection_try(connection, "DISCARD ALL")) {
-        return false;
-    }
-    lanepool_setup_forget(connection);
-    connection->is_changed = false;
-    connection->marks = 0;
-    connection->has_foreign_ids = false;
-    connection->has_leftovers = false;
-    if (!run_init_sql(template, Z_OBJ(slot->value))) {
-        /* A new connection will say why. */
-        zend_clear_exception();
-        return false;
-    }
-    return true;
-}
-
 static void attach(lanepool_driver *driver, lanepool_slot *slot)
 {
-    slot->extra = pool_of(driver)->unborn;
-    pool_of(driver)->unborn = NULL;
+    slot->extra = lanepool_pdo_pool_of(driver)->unborn;
+    lanepool_pdo_pool_of(driver)->unborn = NULL;
 }
 
-/* The engine cannot take a socket that it had no descriptor to copy into. */
+/* The engine may leave a packed connection its socket: it had unread input, or there was no
+ * descriptor to copy it into. */
 static bool has_socket(const lanepool_connection *connection)
 {
     struct stat status;

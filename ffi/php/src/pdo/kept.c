@@ -8,56 +8,7 @@
 #include "pooled.h"
 
 #include "../async_pool.h"
-#include <ext/hash/php_hash.h>
-#include <ext/hash/php_hash_sha.h>
 #include <main/SAPI.h>
-
-static void add_scalar(PHP_SHA256_CTX *context, const zval *value)
-{
-    const zend_long type = Z_TYPE_P(value);
-    zend_long number = 0;
-
-    if (type == IS_STRING) {
-        number = (zend_long)Z_STRLEN_P(value);
-    } else if (type == IS_LONG || type == IS_DOUBLE) {
-        number = Z_LVAL_P(value);
-    } else if (type > IS_TRUE) {
-        /* What cannot be compared is equal to nothing. */
-        number = (zend_long)++LANEPOOL_G(last_serial);
-    }
-    PHP_SHA256Update(context, (const unsigned char *)&type, sizeof type);
-    PHP_SHA256Update(context, (const unsigned char *)&number, sizeof number);
-    if (type == IS_STRING) {
-        PHP_SHA256Update(context, (const unsigned char *)Z_STRVAL_P(value), Z_STRLEN_P(value));
-    }
-}
-
-lanepool_digest lanepool_digest_of(const zval *values, size_t count)
-{
-    PHP_SHA256_CTX context;
-    lanepool_digest digest;
-    zend_ulong key;
-    const zval *element;
-    zval number;
-
-    PHP_SHA256Init(&context);
-    for (const zval *value = values; value < values + count; value++) {
-        if (Z_TYPE_P(value) != IS_ARRAY) {
-            add_scalar(&context, value);
-            continue;
-        }
-        ZEND_HASH_FOREACH_NUM_KEY_VAL(Z_ARR_P(value), key, element)
-        {
-            ZVAL_LONG(&number, (zend_long)key);
-            add_scalar(&context, &number);
-            add_scalar(&context, element);
-        }
-        ZEND_HASH_FOREACH_END();
-        add_scalar(&context, &EG(uninitialized_zval));
-    }
-    PHP_SHA256Final(digest.bytes, &context);
-    return digest;
-}
 
 /* All that must be equal. The size is not: a deploy that changes it keeps the connections. */
 static lanepool_digest key_of(const lanepool_template *template, const lp_config *config,
@@ -99,7 +50,7 @@ static lanepool_driver *find_kept(const lanepool_digest *key)
 {
     for (lanepool_driver *driver = LANEPOOL_G(drivers); driver; driver = driver->next) {
         if (driver->is_kept && !driver->owner && !lp_pool_is_closed(driver->engine) &&
-            memcmp(&((lanepool_pdo_pool *)driver->extra)->key, key, sizeof *key) == 0) {
+            memcmp(&lanepool_pdo_pool_of(driver)->key, key, sizeof *key) == 0) {
             return driver;
         }
     }
@@ -119,7 +70,7 @@ static lanepool_driver *adopt_or_make(lanepool_template *template, const lp_conf
         /* Each connection is then tested before its next use. */
         if (driver->missed_check) {
             driver->missed_check = false;
-            ((lanepool_pdo_pool *)driver->extra)->breaks++;
+            lanepool_pdo_pool_of(driver)->breaks++;
         }
         if (driver->config.max_size != config->max_size) {
             driver->config.max_size = config->max_size;
@@ -135,7 +86,7 @@ static lanepool_driver *adopt_or_make(lanepool_template *template, const lp_conf
     }
     driver->is_kept = keeps;
     driver->extra = pecalloc(1, sizeof(lanepool_pdo_pool), true);
-    ((lanepool_pdo_pool *)driver->extra)->key = key;
+    lanepool_pdo_pool_of(driver)->key = key;
     return driver;
 }
 
@@ -207,7 +158,7 @@ static lanepool_slot *first_leased(const lanepool_driver *driver)
 
 bool lanepool_pdo_end_request(lanepool_driver *driver)
 {
-    lanepool_pdo_pool *pool = driver->extra;
+    lanepool_pdo_pool *pool = lanepool_pdo_pool_of(driver);
     lanepool_slot *slot;
 
     if (pool->unborn) {

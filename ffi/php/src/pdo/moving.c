@@ -137,7 +137,7 @@ static void inherit(lanepool_connection *shell, const facts *arrived)
 
 lp_unmoved lanepool_pdo_adopt(lanepool_driver *driver, const lp_facts *given, lp_op *op)
 {
-    lanepool_pdo_pool *pool = driver->extra;
+    lanepool_pdo_pool *pool = lanepool_pdo_pool_of(driver);
     lanepool_connection **link = &pool->shells;
     const zval no_object = {0};
     facts arrived;
@@ -162,7 +162,7 @@ lp_unmoved lanepool_pdo_adopt(lanepool_driver *driver, const lp_facts *given, lp
 
 void lanepool_shells_add(lanepool_driver *driver, lanepool_connection *connection)
 {
-    lanepool_pdo_pool *pool = driver->extra;
+    lanepool_pdo_pool *pool = lanepool_pdo_pool_of(driver);
 
     connection->packed_at = lanepool_now();
     connection->next_shell = pool->shells;
@@ -174,7 +174,7 @@ void lanepool_shells_add(lanepool_driver *driver, lanepool_connection *connectio
 void lanepool_shells_trim(lanepool_driver *driver, uint32_t count,
                           void (*end)(lanepool_connection *connection))
 {
-    lanepool_connection **link = &((lanepool_pdo_pool *)driver->extra)->shells;
+    lanepool_connection **link = &lanepool_pdo_pool_of(driver)->shells;
     const uint64_t idle_ms =
         driver->config.idle_timeout_ms ? driver->config.idle_timeout_ms : UINT64_MAX;
     const uint64_t now = *link ? lanepool_now() : 0;

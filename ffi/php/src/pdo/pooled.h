@@ -104,9 +104,8 @@ typedef struct lanepool_template {
     zend_object *pool;
     lanepool_driver *driver;
     lanepool_link sessions;
-    bool
-        has_login; /* `login` is that of its own last connection, or of a look at the credentials */
-    lanepool_digest login;
+    bool has_login;
+    lanepool_digest login; /* of its own last connection, or of a look at the credentials */
     zval server_version;
 
     uint64_t constructing_task;
@@ -212,20 +211,38 @@ typedef struct lanepool_pdo_pool {
     lanepool_connection *shells; /* clients without a socket, newest first */
 } lanepool_pdo_pool;
 
-/* The pool's callbacks, whose user data is the template. */
+static zend_always_inline lanepool_pdo_pool *lanepool_pdo_pool_of(const lanepool_driver *driver)
+{
+    return driver->extra;
+}
+
+/* Sets the user and the password, which the caller frees in any case, and the template's `login`.
+ */
+bool lanepool_template_login(lanepool_template *template, zval login[2]);
+
+/* The pool's factory. */
 bool lanepool_connection_open(void *template, zval *pdo);
-bool lanepool_connection_check(void *template, zval *pdo);
 
 /* Each frees the record. The first also lets go of a persistent handle. */
 void lanepool_connection_close(lanepool_connection *connection);
 void lanepool_connection_forget(lanepool_connection *connection);
 
+/* ---- admitting.c ---- */
+
+/* The pool's health check. */
+bool lanepool_connection_check(void *template, zval *pdo);
+
 /* Makes a leased slot this template's. False if it cannot be, perhaps with an exception. */
 bool lanepool_connection_admit(lanepool_template *template, lanepool_slot *slot);
+
+/* ---- cleaning.c ---- */
 
 /* Runs SQL of our own. The first is silent, and the second throws the driver's error. */
 bool lanepool_connection_try(lanepool_connection *connection, const char *sql);
 bool lanepool_connection_exec(zend_object *pdo, zend_string *sql);
+
+/* Runs the init SQL. False with an exception. */
+bool lanepool_connection_initialize(const lanepool_template *template, zend_object *pdo);
 
 /* Makes the session as it was after connecting. False if that is not possible. */
 bool lanepool_connection_reset(const lanepool_template *template, lanepool_slot *slot);
@@ -271,6 +288,8 @@ void lanepool_template_close_pool(lanepool_template *template);
 /* Says whether a driver stays for the next request. */
 bool lanepool_pdo_end_request(lanepool_driver *driver);
 
+/* ---- digest.c ---- */
+
 /* A SHA-256 of the values, none of which can run into the next. */
 lanepool_digest lanepool_digest_of(const zval *values, size_t count);
 
@@ -296,6 +315,12 @@ zend_object *lanepool_session_pdo(lanepool_session *session);
 void lanepool_session_observe(lanepool_session *session, const zval *error_info);
 
 void lanepool_sessions_end(lanepool_template *template);
+
+/* The session of a link in a template's list. */
+static zend_always_inline lanepool_session *lanepool_session_in(lanepool_link *link)
+{
+    return (lanepool_session *)((char *)link - offsetof(lanepool_session, link));
+}
 
 static zend_always_inline lanepool_connection *
 lanepool_session_connection(const lanepool_session *s)

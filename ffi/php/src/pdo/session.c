@@ -5,11 +5,6 @@
 
 #include <sys/socket.h>
 
-static lanepool_session *session_in(lanepool_link *link)
-{
-    return (lanepool_session *)((char *)link - offsetof(lanepool_session, link));
-}
-
 zend_object *lanepool_session_pdo(lanepool_session *session)
 {
     return Z_OBJ_P(session->slot ? &session->slot->value : &session->lost);
@@ -52,7 +47,7 @@ static void lose(lanepool_session *session)
     if (session->in_transaction && session->task) {
         ZVAL_COPY(&session->lost, &session->slot->value);
     }
-    ((lanepool_pdo_pool *)session->template->driver->extra)->breaks++;
+    lanepool_pdo_pool_of(session->template->driver)->breaks++;
     lanepool_session_drop(session);
 }
 
@@ -274,7 +269,7 @@ lanepool_session *lanepool_session_enter(lanepool_template *template)
 void lanepool_sessions_end(lanepool_template *template)
 {
     while (!lanepool_list_is_empty(&template->sessions)) {
-        lanepool_session *session = session_in(template->sessions.next);
+        lanepool_session *session = lanepool_session_in(template->sessions.next);
 
         lanepool_unlink(&session->link);
         if (!session->task) {
