@@ -18,8 +18,8 @@ use crate::{
 /// an async factory in [`build`](Builder::build).
 ///
 /// A test that returns false or panics has its resource dropped. The tests on acquire and release,
-/// a lifetime, a leak threshold and a strategy of your own each take every
-/// call off the hit path, onto one that is slower but still lock-free.
+/// a lifetime, a leak threshold and a strategy of your own each take every call off the hit path,
+/// onto one that is slower but still lock-free.
 #[must_use]
 pub struct Builder<T, F = ()> {
     config: Config,

@@ -3,65 +3,18 @@
 //! [`Pool`](crate::Pool) and the callback form of the C ABI are both thin layers over it.
 
 use std::ops::ControlFlow::{self, Break, Continue};
-use std::os::fd::{OwnedFd, RawFd};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::task::{Poll, Waker};
 use std::thread;
 use std::time::Duration;
 
+pub use crate::hooks::Hooks;
 use crate::raw::{
-    self, Connection, Core, Drained, Here, Leak, Lease, Op, Refusal, Reply, Resource, Returned,
-    Step, Test, Wait, worker,
+    self, Connection, Core, Drained, Here, Lease, Op, Refusal, Reply, Resource, Returned, Step,
+    Wait, worker,
 };
-use crate::{BoxError, BreakerState, Facts, Outcome, Unmoved};
-
-/// A pool's callbacks. A panic in one goes no further, and counts as its failure.
-pub trait Hooks: Send + Sync {
-    /// Makes a resource.
-    fn create(&self) -> Result<Resource, BoxError>;
-
-    /// Destroys a resource.
-    ///
-    /// # Safety
-    /// `resource` came from [`create`](Self::create), and nobody uses it now or later. In a pinned
-    /// pool, this thread made it.
-    unsafe fn destroy(&self, resource: Resource);
-
-    /// Whether a thread that exits destroys the pinned resources that it still has on lease.
-    /// Their permits are refunded either way.
-    fn destroys_forgotten_leases(&self) -> bool;
-
-    /// Says whether a resource is fit.
-    ///
-    /// # Safety
-    /// As for [`destroy`](Self::destroy), but only until it returns.
-    unsafe fn test(&self, test: Test, resource: Resource) -> bool;
-
-    /// A new resource's descriptor.
-    ///
-    /// # Safety
-    /// As for [`test`](Self::test).
-    unsafe fn descriptor(&self, resource: Resource) -> Option<RawFd>;
-
-    /// The facts of a connection that may move, in a [moving](crate::Config::moving) pool.
-    ///
-    /// # Safety
-    /// As for [`test`](Self::test).
-    unsafe fn pack(&self, resource: Resource) -> Result<Facts, Unmoved>;
-
-    /// Makes a resource around a connection that has arrived.
-    fn adopt(&self, socket: OwnedFd, facts: &Facts) -> Result<Resource, Unmoved>;
-
-    /// Reports a lease that is held too long.
-    fn leak(&self, leak: Leak);
-
-    /// See [`Strategy::report`](crate::Strategy::report).
-    fn report(&self, outcome: Outcome, state: BreakerState) -> BreakerState;
-
-    /// See [`Strategy::should_recover`](crate::Strategy::should_recover).
-    fn should_recover(&self) -> bool;
-}
+use crate::{BoxError, Unmoved};
 
 /// Why a driven operation failed: the core's reason, and the factory's error if there is one.
 #[derive(Debug)]

@@ -35,6 +35,7 @@ mod error;
 mod fork;
 mod future;
 mod histogram;
+mod hooks;
 mod lease;
 mod maintenance;
 mod moving;

@@ -54,7 +54,9 @@ pub(crate) fn wake_if_running() {
 pub(crate) fn wake_by(due: Nanos) {
     // loom models run without the thread.
     if cfg!(loom) || NEXT_LOOK.load(SeqCst) <= due {
-    } else if STARTED.load(SeqCst) {
+        return;
+    }
+    if STARTED.load(SeqCst) {
         signal().raise(WOKEN);
     } else {
         start();

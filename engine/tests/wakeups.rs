@@ -189,7 +189,8 @@ fn a_patrol_turns_to_another_holder_when_the_first_hangs() {
     struct Slow(Arc<Barrier>);
     impl Drop for Slow {
         fn drop(&mut self) {
-            (self.0.wait(), self.0.wait());
+            self.0.wait();
+            self.0.wait();
         }
     }
     let (census, gate) = (Arc::default(), Arc::new(Barrier::new(2)));

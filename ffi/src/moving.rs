@@ -4,8 +4,9 @@ use engine::raw::Reply;
 use engine::{Facts, MAX_FACTS, Unmoved};
 
 use crate::boundary::{guard, output};
+use crate::op::lp_op;
+use crate::resuming;
 use crate::status::{self, lp_status};
-use crate::steps::{self, lp_op};
 
 #[repr(C)]
 pub struct lp_facts {
@@ -46,7 +47,7 @@ unsafe extern "C" fn lp_op_pack(op: *mut lp_op, facts: *const lp_facts) -> lp_st
     // SAFETY: the header's contract; the operation was begun on the pool that it names.
     unsafe {
         let Some(facts) = lp_facts::read(facts) else { return status::BAD_ARGUMENT };
-        steps::proceed_at(op, &[status::DO_PACK], |core, inner| core.pack(inner, &facts))
+        resuming::proceed_at(op, &[status::DO_PACK], |core, inner| core.pack(inner, &facts))
     }
 }
 
@@ -56,7 +57,7 @@ unsafe extern "C" fn lp_op_decline(op: *mut lp_op, reason: u32) -> lp_status {
     // SAFETY: as in `lp_op_pack`.
     unsafe {
         let steps = [status::DO_PACK, status::DO_ADOPT];
-        steps::proceed_at(op, &steps, |core, inner| core.resume(inner, Reply::Declined(reason)))
+        resuming::proceed_at(op, &steps, |core, inner| core.resume(inner, Reply::Declined(reason)))
     }
 }
 
@@ -64,7 +65,7 @@ unsafe extern "C" fn lp_op_decline(op: *mut lp_op, reason: u32) -> lp_status {
 unsafe extern "C" fn lp_op_facts(op: *const lp_op, facts: *mut lp_facts) -> lp_status {
     // SAFETY: as in `lp_op_pack`. The socket is not used.
     guard(|| unsafe {
-        let (out, (core, inner)) = (output(facts)?, steps::pending(op)?);
+        let (out, (core, inner)) = (output(facts)?, resuming::pending(op)?);
         out.write(lp_facts::new(&core.arrival(inner).ok_or(status::BAD_ARGUMENT)?.1));
         Ok(status::OK)
     })

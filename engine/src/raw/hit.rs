@@ -1,7 +1,7 @@
 //! The hit: an acquire from the caller's own lane and its release, with nobody waiting.
 //!
-//! Each way is one exchange, on the slot's own cache line, and a store to its meter. Everything that could stand in its way
-//! is folded into two words: the pool's gate and the worker's signal.
+//! Each way is one exchange, on the slot's own cache line, and a store to its meter. Everything
+//! that could stand in its way is folded into two words: the pool's gate and the worker's signal.
 
 use super::gate::OLDEST_FIRST;
 use super::lane::Lane;

@@ -92,7 +92,9 @@ impl Core {
     /// On the maintenance thread. With hooks it reports by itself, since the holder may be stuck.
     pub(super) fn schedule_leak_report(&self, slot: &Slot, owner: u32) {
         if self.overdue(slot).is_none() {
-        } else if self.has_hooks() {
+            return;
+        }
+        if self.has_hooks() {
             self.ask(self.lane(), LEAKS);
         } else {
             self.assign(owner, LEAKS);

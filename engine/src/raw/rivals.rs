@@ -128,7 +128,7 @@ impl Core {
             head.inspect(|(_, waiter)| member.show_waiting_since(waiter.since));
             let oldest = head.map(|(place, _)| place);
             if !member.show_want(oldest.map(Place::ticket), keep_promise) {
-                if self.oldest_ticket() == oldest {
+                if self.oldest_ticket() == oldest.map(Place::ticket) {
                     return oldest;
                 }
             } else {
@@ -137,8 +137,8 @@ impl Core {
         }
     }
 
-    pub(super) fn oldest_ticket(&self) -> Option<Place> {
-        self.next_to_serve().map(|(place, _)| place)
+    pub(super) fn oldest_ticket(&self) -> Option<u64> {
+        self.next_to_serve().map(|(place, _)| place.ticket())
     }
 
     /// While there are rivals: sends them idle slots, or has each shed or revoked after its grace.
@@ -173,19 +173,12 @@ impl Core {
             && self.grace_until(slot).is_none()
             && self.member().is_some_and(|member| {
                 let could_move = self.stowage(slot) == Stowage::Packed;
-                member.promise(self.oldest_ticket().map(Place::ticket), could_move)
+                member.promise(self.oldest_ticket(), could_move)
             });
         if promised {
             self.pause_shared_refill();
         }
         promised
-    }
-
-    /// A permit that was given up for a try must not go straight back into the minimum.
-    pub(super) fn pause_shared_refill(&self) {
-        if self.member().is_some() {
-            self.delay_refill();
-        }
     }
 
     /// The chore of giving an idle slot up for a rival.

@@ -8,7 +8,6 @@ use std::sync::Arc;
 use super::cargo::Stowage;
 use super::chores::SWEEP;
 use super::gate::RIVALS;
-use super::queue::Place;
 use super::serve::PROMISED;
 use super::slot::{Kind, STALE, Slot, State, Tag};
 use super::{Closing, Core};
@@ -36,7 +35,7 @@ impl Core {
         let invalidations = member.invalidations_obeyed();
         let state = Some(slot.state()).filter(|&state| test(state) && !state.has(STALE))?;
         let tether = self.slots.tether(slot).filter(|_| self.stowage(slot) == Stowage::Packed)?;
-        let addressee = member.promise_connection(self.oldest_ticket().map(Place::ticket))?;
+        let addressee = member.promise_connection(self.oldest_ticket())?;
         // Read beforehand: afterwards the worker may reuse the record at once.
         let (tether, facts) = (tether.read(), self.slots.cargo(slot).facts());
         let (permit, expires_at) = (slot.permit.load(Relaxed), slot.expires_at.load(Relaxed));

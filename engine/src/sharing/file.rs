@@ -1,38 +1,21 @@
-//! A host pool's file: making it, checking it, and taking a seat in it.
-//!
-//! | Bytes    | Hold                                                              |
-//! |----------|-------------------------------------------------------------------|
-//! | 0..8     | [`MAGIC`]                                                         |
-//! | 8..12    | [`VERSION`]. Numbers are in the host's byte order                 |
-//! | 12..16   | the name's length                                                 |
-//! | 16..24   | a random nonce                                                    |
-//! | 24..56   | the name's SHA-256, whose first half is the file's name           |
-//! | 56..312  | the start of the name                                             |
-//! | 512..    | the [`Sheet`]                                                     |
+//! A process's hold on a host pool's file: opening it, and taking a seat in it.
 //!
 //! Each process that has it open holds an open-file-description lock on one of the first `ROOM`
 //! bytes, its seat, and a read lock on [`PRESENCE`].
 
-use std::fs::{self, File, Metadata, OpenOptions, Permissions};
-use std::hash::{BuildHasher, RandomState};
+use std::fs::{self, File, Metadata, OpenOptions};
 use std::io::{self, ErrorKind};
-use std::mem::offset_of;
 use std::ops::Range;
 use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd, RawFd};
-use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::anchor::Anchor;
-use super::sheet::Sheet;
+use super::format::{Head, VERSION, create, map, read_head};
 use super::{MAX_SHARED, SharingError, folder};
 use crate::sys::{self, Doorbell, Lock, Mapping, ROOM};
 
-const MAGIC: &[u8; 8] = b"LANEPOOL";
-pub(super) const VERSION: u32 = 1;
-const HEAD: usize = 512;
-const SHOWN_NAME: usize = 256;
-const SIZE: usize = HEAD + size_of::<Sheet>();
 const PRESENCE: Range<u64> = ROOM as u64..ROOM as u64 + 1;
 
 pub(super) const POOL: &str = ".pool";
@@ -72,7 +55,7 @@ fn open_existing(path: &Path) -> io::Result<File> {
     OpenOptions::new().read(true).write(true).custom_flags(sys::PLAIN_FILE).open(path)
 }
 
-fn failed<'a>(path: &'a Path, what: &'a str) -> impl Fn(io::Error) -> SharingError + 'a {
+pub(super) fn failed<'a>(path: &'a Path, what: &'a str) -> impl Fn(io::Error) -> SharingError + 'a {
     move |cause| SharingError::at(path, format_args!("cannot be {what}: {cause}"))
 }
 
@@ -89,11 +72,6 @@ fn seat_byte(seat: u32) -> Range<u64> {
 pub(super) fn path_of(folder: &Path, digest: [u8; 32]) -> PathBuf {
     let stem = u128::from_be_bytes(std::array::from_fn(|at| digest[at]));
     folder.join(format!("{stem:032x}{POOL}"))
-}
-
-/// As much of a name as the file keeps.
-pub(super) fn shown(name: &[u8]) -> &[u8] {
-    &name[..name.len().min(SHOWN_NAME)]
 }
 
 pub(super) fn bell_prefix(nonce: u64) -> String {
@@ -236,77 +214,6 @@ fn open_private(path: &Path) -> Result<(File, Metadata), Failure> {
     let status = file.metadata().map_err(failed(path, "read"))?;
     folder::check_private(path, &status, 0o600)?;
     Ok((file, status))
-}
-
-/// Writes a draft and links it into place, so that nobody ever opens half a file.
-fn create(path: &Path, name: &[u8], digest: [u8; 32]) -> io::Result<()> {
-    // The keys are random, but a fork child has its parent's.
-    let nonce = RandomState::new().hash_one((std::process::id(), sys::now()));
-    let draft = path.with_file_name(format!("{nonce:016x}{DRAFT}"));
-    let file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(&draft)?;
-    let length = u32::try_from(name.len()).unwrap_or(u32::MAX);
-    let numbers = [VERSION, length].map(u32::to_ne_bytes);
-    let head = [MAGIC, numbers.as_flattened(), &nonce.to_ne_bytes(), &digest, shown(name)].concat();
-    // Every page is written: a hole in a full file system would be a SIGBUS later.
-    let mut contents = vec![0; SIZE];
-    contents[..head.len()].copy_from_slice(&head);
-    contents[HEAD + offset_of!(Sheet, next_serial)..][..8].copy_from_slice(&1u64.to_ne_bytes());
-    let written = file.write_all_at(&contents, 0);
-    let result = written
-        .and_then(|()| file.set_permissions(Permissions::from_mode(0o600)))
-        .and_then(|()| fs::hard_link(&draft, path));
-    let _ = fs::remove_file(&draft);
-    result
-        .or_else(|cause| if cause.kind() == ErrorKind::AlreadyExists { Ok(()) } else { Err(cause) })
-}
-
-pub(super) struct Head {
-    version: u32,
-    nonce: u64,
-    pub digest: [u8; 32],
-    pub name: Box<[u8]>,
-}
-
-fn read_head(file: &File) -> Option<Head> {
-    let mut bytes = [0; 56 + SHOWN_NAME];
-    let read = file.read_at(&mut bytes, 0).ok()?;
-    let length = u32::from_ne_bytes(std::array::from_fn(|at| bytes[12 + at])) as usize;
-    (read >= 56 && bytes.starts_with(MAGIC)).then(|| Head {
-        name: bytes[56..][..length.min(SHOWN_NAME)].into(),
-        version: u32::from_ne_bytes(std::array::from_fn(|at| bytes[8 + at])),
-        nonce: u64::from_ne_bytes(std::array::from_fn(|at| bytes[16 + at])),
-        digest: std::array::from_fn(|at| bytes[24 + at]),
-    })
-}
-
-/// Maps a file that is sound.
-fn map(
-    path: &Path,
-    file: &File,
-    status: &Metadata,
-    is_its_digest: impl Fn([u8; 32]) -> bool,
-) -> Result<(Mapping, Head), SharingError> {
-    let cause = match read_head(file) {
-        None => "is not a Lanepool file, or its start is damaged".into(),
-        Some(Head { version, .. }) if version != VERSION => {
-            format!("has layout version {version}, and this library has version {VERSION}")
-        }
-        Some(_) if status.len() != SIZE as u64 => {
-            format!("is damaged: it has {} bytes, and should have {SIZE}", status.len())
-        }
-        Some(head) if !is_its_digest(head.digest) => {
-            "is the file of a pool with another name".into()
-        }
-        Some(head) => {
-            let mapping = Mapping::new(Some(file), SIZE).map_err(failed(path, "mapped"))?;
-            // SAFETY: as in `Ledger::sheet`.
-            match unsafe { &*mapping.tail::<Sheet>() }.damage() {
-                Some(part) => format!("is damaged, in its {part}"),
-                None => return Ok((mapping, head)),
-            }
-        }
-    };
-    Err(SharingError::at(path, cause + "; delete it once no process uses it"))
 }
 
 /// Removes a file of this version that no process has open, unless `spare` says otherwise. Gives

@@ -3,7 +3,8 @@
 use std::os::fd::RawFd;
 
 use super::Scope;
-use super::file::{self, PoolFile};
+use super::file::PoolFile;
+use super::format;
 use super::parcel::{self, Delivery};
 use super::sheet::{GIFT, GIFTED, Sheet, Token, WAITING};
 use crate::maintenance;
@@ -45,7 +46,7 @@ impl Ledger {
         file: Option<PoolFile>,
     ) -> Self {
         let id = id_of(digest, if file.is_some() { Scope::Host } else { Scope::Process });
-        Self { id, name: file::shown(name).into(), process: std::process::id(), mapping, file }
+        Self { id, name: format::shown(name).into(), process: std::process::id(), mapping, file }
     }
 
     pub fn unqueued(&self) -> u64 {

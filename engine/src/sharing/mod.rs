@@ -15,20 +15,25 @@
 mod anchor;
 mod file;
 mod folder;
+mod format;
+mod holding;
 mod ledger;
 pub(crate) mod ledgers;
 mod member;
 pub(crate) mod onlooker;
+mod orders;
 mod parcel;
 mod sheet;
 mod sweep;
 mod voyage;
+mod wants;
 
 use std::fmt;
 use std::path::Path;
 
 pub(crate) use self::ledger::Ledger;
-pub(crate) use self::member::{Member, Order};
+pub(crate) use self::member::Member;
+pub(crate) use self::orders::Order;
 pub(crate) use self::parcel::{Delivery, History, Parcel};
 pub(crate) use self::voyage::Addressee;
 

@@ -1,5 +1,5 @@
 //! What members share. In host scope this is the file's format: a change needs a new
-//! [`VERSION`](super::file::VERSION). All zeros is an empty sheet, but a file's serials start at 1, so
+//! [`VERSION`](super::format::VERSION). All zeros is an empty sheet, but a file's serials start at 1, so
 //! that one which has been wiped is known.
 
 use std::ops::Deref;
@@ -212,7 +212,7 @@ mod tests {
         macro_rules! offsets {
             ($($field:ident),*) => { [$(offset_of!(Sheet, $field)),*] };
         }
-        assert_eq!((super::super::file::VERSION, size_of::<Sheet>()), (1, 755_456));
+        assert_eq!((super::super::format::VERSION, size_of::<Sheet>()), (1, 755_456));
         assert_eq!(
             offsets!(desks_used, permits_used, orders, breaker, tried, next_serial, next_ticket),
             [0, 4, 8, 16, 24, 64, 128]

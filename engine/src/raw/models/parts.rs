@@ -3,6 +3,7 @@
 
 use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
+use std::rc::Rc;
 
 use super::*;
 use crate::raw::lane::Lane;
@@ -26,7 +27,7 @@ fn shelve_new(lane: &Lane, index: u32) -> Box<Slot> {
 #[test]
 fn a_grant_publishes_what_its_granter_wrote() {
     model(3, || {
-        let shared = Arc::new((Queue::default(), Thing(UnsafeCell::new(0), Arc::default())));
+        let shared = Rc::new((Queue::default(), Thing(UnsafeCell::new(0), Arc::default())));
         let place = shared.0.join(Waiter { lane: 0, since: 0, polled: false, cpu: 0 }, None);
         // This read also takes the fence that joining owes.
         assert!(shared.0.standing(place).is_some());
