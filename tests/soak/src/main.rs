@@ -6,12 +6,14 @@
 //! ```
 //!
 //! A supervisor starts Rust and PHP workers. Each plays rounds: it makes a pool, abuses it, and
-//! checks it at rest. A *survivor* takes turns between a pool of its own and the host pool that all
-//! share, and must not grow. A *victim* stays in the host pool until it is killed.
+//! checks it at rest. A *survivor* takes turns between the host pool that all share, a pool of its
+//! own and, in Rust, three that move sockets between them. It must not grow. A *victim* stays in
+//! the host pool until it is killed.
 //!
 //! A seed fixes each worker's choices, but not how the kernel interleaves them.
 
 mod callers;
+mod connection;
 mod footprint;
 mod forking;
 mod futures;

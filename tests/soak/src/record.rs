@@ -4,6 +4,7 @@
 //! |---------------------------------------|--------------------------------------------------|
 //! | `PID born`, `PID dying`               | a fork child begins, or is about to be killed    |
 //! | `PID made`, `PID gone`                | a resource of the host pool                      |
+//! | `PID moved`                           | a connection has come to another member          |
 //! | `PID rest LEASES HEAP RESIDENT FILES` | a round is over, and the process is of this size |
 //! | anything else                         | a failure                                        |
 

@@ -1,5 +1,6 @@
 //! A Rust worker's rounds: a pool of random settings, its callers, and the checks at rest.
 
+use std::os::fd::AsRawFd;
 use std::path::Path;
 use std::sync::Arc;
 use std::thread;
@@ -10,60 +11,57 @@ use lanepool::{BreakerState, BuildError, Builder, Error, Pool, Scope, Threshold}
 
 use crate::callers::{self, Mode};
 use crate::witness::{Plan, Resource, Witness};
-use crate::{HOST_CAP, HOST_NAME, WATCHDOG, footprint, futures, record};
+use crate::{HOST_NAME, WATCHDOG, footprint, futures, record};
 
 pub fn play_for_ever(is_victim: bool, seed: u32, folder: &Path) -> ! {
     record::fail_on_panic();
     let mut rng = Rng::with_seed(seed.into());
-    let mut on_host = true;
+    let mut turn = 0;
     loop {
-        let leases = play(&mut rng.fork(), on_host, folder);
+        let plan = Plan::new(&mut rng, is_victim || turn == 0, !is_victim && turn == 2);
+        let leases = play(&mut rng.fork(), plan, folder);
         let [heap, resident, files] = footprint::measure();
         record::tell(format_args!("rest {leases} {heap} {resident} {files}"));
-        on_host = is_victim || !on_host;
+        turn = (turn + 1) % 3;
     }
 }
 
-fn play(rng: &mut Rng, on_host: bool, folder: &Path) -> usize {
+fn play(rng: &mut Rng, plan: Plan, folder: &Path) -> usize {
     fastrand::seed(rng.u64(..));
-    let plan = Plan {
-        cap: if on_host { HOST_CAP } else { rng.u32(1..=9) },
-        on_host,
-        pinned: rng.u8(..5) < 2,
-        sockets: !on_host && rng.u8(..3) == 0,
-        resizes: rng.u8(..4) == 0,
-        closes: rng.u8(..5) == 0,
-    };
     let witness = Witness::new(plan);
-    let maker = witness.clone();
+    let blocking = |rng: &mut Rng| {
+        let maker = witness.clone();
+        configure(Pool::builder(move || maker.create()), &witness, rng, folder)
+    };
     if plan.pinned {
-        let builder = configure(Pool::builder(move || maker.create()), plan, rng, folder);
-        let builder = if rng.bool() { builder.oldest_first() } else { builder };
-        abuse(builder.pinned(), &witness, rng);
+        abuse(&witness, rng, |rng| {
+            let builder = blocking(rng);
+            if rng.bool() { builder.oldest_first() } else { builder }.pinned()
+        });
     } else if rng.u8(..3) > 0 {
-        let builder = configure(Pool::builder(move || maker.create()), plan, rng, folder);
-        abuse(builder.min_size(rng.u32(..2)).portable(), &witness, rng);
+        abuse(&witness, rng, |rng| blocking(rng).min_size(rng.u32(..2)).portable());
     } else {
-        let builder = Pool::builder_async(move || futures::slowly(maker.create()));
-        let builder = configure(builder, plan, rng, folder);
-        abuse(
-            builder.validate_async(|it| Box::pin(futures::slowly(it.test()))).build(),
-            &witness,
-            rng,
-        );
+        abuse(&witness, rng, |rng| {
+            let maker = witness.clone();
+            let builder = Pool::builder_async(move || futures::slowly(maker.create()));
+            let builder = configure(builder, &witness, rng, folder);
+            builder.validate_async(|it| Box::pin(futures::slowly(it.test()))).build()
+        });
     }
     eventually("every resource is destroyed", plan, || witness.alive() == 0);
+    eventually("every connection has ended", plan, || witness.open_connections() == 0);
     eventually("the callbacks are dropped", plan, || Arc::strong_count(&witness) == 1);
     witness.leases()
 }
 
 fn configure<F>(
     mut builder: Builder<Resource, F>,
-    plan: Plan,
+    witness: &Arc<Witness>,
     rng: &mut Rng,
     folder: &Path,
 ) -> Builder<Resource, F> {
     const SOON: Duration = Duration::from_millis(3);
+    let plan = witness.plan;
     let patience = Duration::from_micros([0, 50, 1000, 20_000][rng.usize(..4)]);
     builder = builder.max_size(plan.cap).patience(patience).folder(folder);
     // Few at a time: most of them take a pool off the hit path.
@@ -76,22 +74,36 @@ fn configure<F>(
             4 => builder.max_lifetime(SOON),
             5 => builder.max_waiters(3),
             6 => builder.on_leak(SOON, drop),
-            7 if !plan.on_host => {
+            7 if !plan.on_host && !plan.moves => {
                 builder.breaker(Threshold { failures: 2, cooldown: SOON, probes: 1 })
             }
             _ => builder.shared("in one process", Scope::Process),
         };
     }
     if plan.sockets {
-        builder = builder.descriptor(Resource::descriptor);
+        builder = builder.descriptor(Resource::as_raw_fd);
     }
-    if plan.on_host { builder.shared(HOST_NAME, Scope::Host) } else { builder }
+    // Now and then a member takes no connections.
+    if plan.moves && rng.u8(..8) > 0 {
+        let adopter = witness.clone();
+        builder = builder.moving(Resource::pack, move |socket, facts| adopter.adopt(socket, facts));
+    }
+    match () {
+        () if plan.on_host => builder.shared(HOST_NAME, Scope::Host),
+        () if plan.moves => builder.shared(format!("moving {}", std::process::id()), Scope::Host),
+        () => builder,
+    }
 }
 
-fn abuse<M: Mode>(pool: Result<Pool<Resource, M>, BuildError>, witness: &Witness, rng: &mut Rng) {
-    let pool = &match pool {
+fn abuse<M: Mode>(
+    witness: &Witness,
+    rng: &mut Rng,
+    build: impl Fn(&mut Rng) -> Result<Pool<Resource, M>, BuildError>,
+) {
+    let members = (0..if witness.plan.moves { 3 } else { 1 }).map(|_| build(rng));
+    let members: &Vec<_> = &match members.collect() {
         Err(BuildError::Create(_)) => return,
-        pool => pool.unwrap(),
+        members => members.unwrap(),
     };
     thread::scope(|scope| {
         for _ in 0..rng.u8(2..7) {
@@ -99,19 +111,22 @@ fn abuse<M: Mode>(pool: Result<Pool<Resource, M>, BuildError>, witness: &Witness
             // One thread after another, so that some exit while others wait.
             scope.spawn(move || {
                 for _ in 0..rng.u8(1..4) {
-                    let seed = rng.u64(..);
+                    let (pool, seed) = (&members[rng.usize(..members.len())], rng.u64(..));
                     scope.spawn(move || callers::call(pool, witness, seed)).join().unwrap();
                 }
             });
         }
     });
     witness.stop_faults();
+    let drain = |pool: &Pool<_, _>| assert!(pool.drain(WATCHDOG), "no drain: {:?}", pool.stats());
+    let (pool, others) = members.split_first().unwrap();
+    others.iter().for_each(drain);
     if witness.plan.on_host {
-        check_nothing_is_kept(pool, witness.plan);
+        return check_nothing_is_kept(pool, witness.plan);
     } else if !pool.is_closed() {
         check_whole_budget(pool, witness.plan);
     }
-    assert!(witness.plan.on_host || pool.drain(WATCHDOG), "no drain: {:?}", pool.stats());
+    drain(pool);
 }
 
 fn check_nothing_is_kept<M>(pool: &Pool<Resource, M>, plan: Plan) {

@@ -38,6 +38,7 @@ struct Totals {
     leases: usize,
     host_resources: usize,
     most_at_once: u32,
+    moves: usize,
     forks: usize,
     kills: usize,
 }
@@ -127,6 +128,7 @@ impl Supervisor<'_> {
                 self.held.insert(process, 0);
                 self.totals.forks += 1;
             }
+            Some("moved") => self.totals.moves += 1,
             Some("dying") => _ = self.held.remove(&process),
             Some("gone") => _ = self.held.entry(process).and_modify(|count| *count -= 1),
             Some("made") => {
@@ -207,6 +209,9 @@ impl Supervisor<'_> {
         let _all = all.map_err(|cause| format!("the host's budget is not whole: {cause}"))?;
         if heir.try_acquire().is_ok() {
             return Err("the host's budget has grown".into());
+        }
+        if self.totals.moves == 0 {
+            return Err("no connection has moved".into());
         }
         println!("soak: passed: {:?}", self.totals);
         Ok(())

@@ -2,16 +2,19 @@
 //!
 //! Every atomic is Relaxed, so that the harness supplies no ordering that the pool has left out.
 
-use std::io::{self, Read, Write};
-use std::net::Shutdown;
-use std::os::fd::{AsRawFd, RawFd};
-use std::os::unix::net::UnixStream;
+use std::io;
+use std::os::fd::{AsRawFd, OwnedFd, RawFd};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
 use std::thread::{self, ThreadId};
 use std::time::Duration;
 use std::{panic, process};
 
+use fastrand::Rng;
+use lanepool::{Facts, Unmoved};
+
+use crate::HOST_CAP;
+use crate::connection::{Connection, Server};
 use crate::record::tell;
 
 /// A resource goes from `ABSENT` to `IDLE` and back once, and meanwhile to `BUSY` for each use.
@@ -27,8 +30,24 @@ pub struct Plan {
     pub pinned: bool,
     /// Revocable in a pinned pool, so the cap is on the connections that are open.
     pub sockets: bool,
+    /// Its sockets move between several members, all in this process.
+    pub moves: bool,
     pub resizes: bool,
     pub closes: bool,
+}
+
+impl Plan {
+    pub fn new(rng: &mut Rng, on_host: bool, moves: bool) -> Self {
+        Self {
+            cap: if on_host { HOST_CAP } else { rng.u32(1..=if moves { 4 } else { 9 }) },
+            on_host,
+            pinned: rng.u8(..5) < 2,
+            sockets: moves || !on_host && rng.u8(..3) == 0,
+            moves,
+            resizes: rng.u8(..4) == 0,
+            closes: rng.u8(..5) == 0,
+        }
+    }
 }
 
 pub struct Witness {
@@ -39,7 +58,7 @@ pub struct Witness {
     states: Box<[AtomicU8]>,
     made: AtomicUsize,
     alive: AtomicU32,
-    peers: Mutex<Vec<UnixStream>>,
+    server: Server,
     leases: AtomicUsize,
 }
 
@@ -48,7 +67,7 @@ pub struct Resource {
     id: usize,
     process: u32,
     thread: ThreadId,
-    socket: Option<UnixStream>,
+    connection: Option<Connection>,
 }
 
 pub fn one_in(count: u32) -> bool {
@@ -73,7 +92,7 @@ impl Witness {
             states: (0..1 << 16).map(|_| ABSENT.into()).collect(),
             made: 0.into(),
             alive: 0.into(),
-            peers: Mutex::default(),
+            server: Server::default(),
             leases: 0.into(),
         })
     }
@@ -100,32 +119,41 @@ impl Witness {
         }
     }
 
+    pub fn open_connections(&self) -> u32 {
+        self.server.open()
+    }
+
+    /// Also says how many others exist.
+    fn make(self: &Arc<Self>) -> (Resource, u32) {
+        let (id, alive) = (self.made.fetch_add(1, Relaxed), self.alive.fetch_add(1, Relaxed));
+        let (process, thread) = (process::id(), thread::current().id());
+        let resource = Resource { witness: self.clone(), id, process, thread, connection: None };
+        resource.go(ABSENT, IDLE, "made twice");
+        (resource, alive)
+    }
+
     pub fn create(self: &Arc<Self>) -> io::Result<Resource> {
         let Plan { cap, on_host, sockets, .. } = self.plan;
         if on_host {
             tell("made");
         }
-        let (id, alive) = (self.made.fetch_add(1, Relaxed), self.alive.fetch_add(1, Relaxed));
-        let (process, thread) = (process::id(), thread::current().id());
-        let mut resource = Resource { witness: self.clone(), id, process, thread, socket: None };
-        resource.go(ABSENT, IDLE, "made twice");
-        // A fork child has a budget of its own, and may have inherited the mutex locked.
-        if process == self.process {
-            let others = if sockets { self.connect(&mut resource)? } else { alive };
+        let (mut resource, mut others) = self.make();
+        // A fork child has a budget of its own, and may have inherited the server's mutex locked.
+        if resource.process == self.process {
+            if sockets {
+                resource.connection = Some(self.server.connect()?);
+                others = self.server.open() - 1;
+            }
             assert!(others < cap, "over the cap: {others} others exist in {:?}", self.plan);
         }
         if self.succeeds() { Ok(resource) } else { Err(io::Error::other("a planned failure")) }
     }
 
-    /// Says how many other connections a server would count.
-    fn connect(&self, resource: &mut Resource) -> io::Result<u32> {
-        let (socket, peer) = UnixStream::pair()?;
-        peer.set_nonblocking(true)?;
-        resource.socket = Some(socket);
-        let mut peers = self.peers.lock().unwrap();
-        peers.retain(|mut peer| peer.read(&mut [0]).is_err());
-        peers.push(peer);
-        Ok(peers.len() as u32 - 1)
+    pub fn adopt(self: &Arc<Self>, socket: OwnedFd, facts: &[u8]) -> Result<Resource, Unmoved> {
+        let (mut resource, _) = self.make();
+        resource.connection = Some(Connection::arrived(socket, facts));
+        tell("moved");
+        if self.succeeds() { Ok(resource) } else { Err(Unmoved::Mismatch) }
     }
 }
 
@@ -141,10 +169,9 @@ impl Resource {
 
     fn occupy(&self) {
         self.go(IDLE, BUSY, "used twice at once, or after its end");
-        dawdle();
-        if let Some(mut socket) = self.socket.as_ref() {
-            let is_connected = socket.peer_addr().is_ok() && socket.write(&[]).is_ok();
-            assert!(is_connected, "a resource in use is revoked");
+        match &self.connection {
+            Some(connection) => self.witness.server.attend(connection, dawdle),
+            None => dawdle(),
         }
         self.go(BUSY, IDLE, "taken while in use");
     }
@@ -161,8 +188,15 @@ impl Resource {
         self.witness.succeeds()
     }
 
-    pub fn descriptor(&self) -> RawFd {
-        self.socket.as_ref().map_or(-1, AsRawFd::as_raw_fd)
+    pub fn pack(&mut self) -> Result<Facts, Unmoved> {
+        let fits = self.test();
+        self.connection.as_ref().filter(|_| fits).map(Connection::facts).ok_or(Unmoved::Session)
+    }
+}
+
+impl AsRawFd for Resource {
+    fn as_raw_fd(&self) -> RawFd {
+        self.connection.as_ref().map_or(-1, AsRawFd::as_raw_fd)
     }
 }
 
@@ -170,8 +204,7 @@ impl Drop for Resource {
     fn drop(&mut self) {
         self.go(IDLE, ABSENT, "destroyed twice, or while in use");
         dawdle();
-        // A close would not reach the peer while a new fork child has a copy.
-        let _ = self.socket.as_ref().map(|socket| socket.shutdown(Shutdown::Both));
+        self.connection = None;
         if self.witness.plan.on_host {
             tell("gone");
         }
