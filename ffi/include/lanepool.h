@@ -251,8 +251,7 @@ typedef struct lp_stats {
     uint32_t max_size;
     uint32_t in_use; /* leased, being made or being destroyed */
     uint32_t idle;
-    uint32_t
-        idle_elsewhere; /* idle, but pinned to another thread, or in another pool of the name */
+    uint32_t idle_elsewhere; /* pinned to another thread, or in another pool of the name */
     uint32_t waiting;
 
     /* Acquires, by result. */

@@ -118,13 +118,14 @@ impl Tether {
         Some(unsafe { reading.into_wire() })
     }
 
-    /// By the holder: leaves the connection in the wire alone, if it is idle.
+    /// By the holder, who has seen that it is not [abandoned](Self::is_abandoned): leaves the
+    /// connection in the wire alone, if it is idle.
     pub fn take_from_resource(&self) -> Result<(), Unmoved> {
         let Reading { wire, descriptor, .. } = self.read().ok_or(Unmoved::Unsupported)?;
         if !sys::is_quiet(wire) {
             return Err(Unmoved::Session);
         }
-        descriptor.mute().then_some(()).ok_or(Unmoved::Unsupported)
+        sys::mute(descriptor.number()).then_some(()).ok_or(Unmoved::Unsupported)
     }
 
     /// Whether the resource has closed or replaced the descriptor that it was made with.

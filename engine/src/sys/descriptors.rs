@@ -69,10 +69,9 @@ impl Descriptor {
         (self.0 != 0 && Self::of(self.number()) == self).then_some(self.number())
     }
 
-    /// Puts `/dev/null` in its place, so that its owner can say goodbye with no error or `SIGPIPE`.
-    /// False if it has not.
-    pub fn mute(self) -> bool {
-        self.current().is_some_and(|descriptor| null().is_some_and(|it| put_over(it, descriptor)))
+    /// [Mutes](mute) it, if its number still names the same file.
+    pub fn mute(self) {
+        self.current().map(mute);
     }
 
     /// Its number, whatever that names by now.
@@ -104,6 +103,12 @@ impl Descriptor {
 pub(crate) fn put_over(source: RawFd, descriptor: RawFd) -> bool {
     // SAFETY: the number stays open for its owner, which is all that the owner relies on.
     unsafe { libc::dup3(source, descriptor, libc::O_CLOEXEC) >= 0 }
+}
+
+/// Puts `/dev/null` in a descriptor's place, so that its owner can say goodbye with no error or
+/// `SIGPIPE`. False if it could not.
+pub(crate) fn mute(descriptor: RawFd) -> bool {
+    null().is_some_and(|null| put_over(null, descriptor))
 }
 
 pub(crate) fn close_on_exec(descriptor: RawFd) {

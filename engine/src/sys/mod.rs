@@ -13,7 +13,7 @@ mod doorbell;
 mod files;
 mod post;
 mod wire;
-pub(crate) use descriptors::{Bell, Descriptor, at_fork, close_on_exec, put_over};
+pub(crate) use descriptors::{Bell, Descriptor, at_fork, close_on_exec, mute, put_over};
 pub(crate) use doorbell::{Doorbell, is_deserted};
 pub(crate) use files::{
     Lock, Mapping, PLAIN_FILE, close, is_locked, is_mount_root, lock, thread, user,
