@@ -6,6 +6,7 @@ make demo               run the PHP example on SQLite
 make test               lint and every suite, JOBS (default: 3) at a time:
   test-rust               the engine, the C ABI's crate and the benchmarks' baseline
   test-loom               the engine's loom models
+  test-oldest-rust        the products compile with the oldest Rust that they allow (skipped without micromamba)
   test-c                  the C ABI, also under valgrind; its record and examples as installed
   test-php                the extension
   test-php-valgrind       the extension under valgrind
@@ -47,7 +48,7 @@ COMMANDS := all demo lib cli ext bench bench-quick record-abi \
     test test-rust test-loom test-c test-php test-php-valgrind test-php85 test-scripts \
     test-php-zts test-threads test-processes test-frameworks test-monitoring test-instructions \
     test-php-jit test-docs test-packaging test-packaging-full test-soak test-fuzz test-mutants \
-    soak fuzz mutants
+    test-oldest-rust soak fuzz mutants
 
 PHP_CONFIG ?= php-config
 export PHP_CONFIG

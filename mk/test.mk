@@ -8,7 +8,10 @@ VALGRIND := valgrind -q --error-exitcode=1 --fair-sched=yes --leak-check=full \
     --show-leak-kinds=definite --errors-for-leak-kinds=definite
 LOOM := RUSTFLAGS="--cfg loom" CARGO_TARGET_DIR=$(CURDIR)/target/loom
 STAGE := $(CURDIR)/target/c/stage
-PHP85 := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lanepool/php85
+TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lanepool
+PHP85 := $(TOOLS)/php85
+RUST_VERSION := $(shell sed -n 's/^rust-version = "\(.*\)"$$/\1/p' Cargo.toml)
+OLDEST_RUST := $(TOOLS)/rust-$(RUST_VERSION)
 # A second extension, which uses ours through its function table.
 CLIENT_SOURCE := tests/php/api/client.c
 CLIENT := $(PHP_OUT)/lanepool_client.so
@@ -18,7 +21,8 @@ CLIENT_CFLAGS = -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror -Wno-unused-param
 # Longest first. Those that are joined by + build the same files, and so take turns.
 JOBS_OF_TEST := test-rust+test-soak test-php-valgrind lint test-loom test-c test-processes \
     test-php-zts+test-threads test-instructions test-docs+test-packaging test-php85 \
-    test-php+test-php-jit test-fuzz test-frameworks test-monitoring test-mutants+test-scripts
+    test-php+test-php-jit test-fuzz test-oldest-rust test-frameworks test-monitoring \
+    test-mutants+test-scripts
 
 .PHONY: test test-tools test-installed record-abi $(subst +, ,$(JOBS_OF_TEST))
 
@@ -100,3 +104,17 @@ $(PHP85)/bin/php-config:
 	@echo "Installing PHP 8.5 from conda-forge into $(PHP85)"
 	rm -rf "$(PHP85)"
 	micromamba create -y -q -p "$(PHP85)" --override-channels -c conda-forge php=8.5
+
+ifneq ($(wildcard $(OLDEST_RUST)/bin/cargo)$(shell command -v micromamba),)
+test-oldest-rust: $(OLDEST_RUST)/bin/cargo
+	RUSTC="$(<D)/rustc" CARGO_TARGET_DIR=$(CURDIR)/target/oldest-rust \
+	    "$<" check --locked -p lanepool -p lanepool-ffi --features lanepool/cli
+else
+test-oldest-rust:
+	@echo "SKIPPED: the build with Rust $(RUST_VERSION) needs micromamba, to install it from conda-forge."
+endif
+
+$(OLDEST_RUST)/bin/cargo:
+	@echo "Installing Rust $(RUST_VERSION) from conda-forge into $(OLDEST_RUST)"
+	rm -rf "$(OLDEST_RUST)"
+	micromamba create -y -q -p "$(OLDEST_RUST)" --override-channels -c conda-forge rust=$(RUST_VERSION)

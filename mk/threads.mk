@@ -1,6 +1,6 @@
 # The suites that need a thread-safe PHP, which is built once and kept outside the checkout.
 
-PHP_ZTS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lanepool/php-zts
+PHP_ZTS := $(TOOLS)/php-zts
 ON_ZTS := $(SELF) PHP_CONFIG="$(PHP_ZTS)/bin/php-config" PHP_OUT=target/php-zts
 
 HOST_SOURCES := $(wildcard tests/threads/host/*.c)

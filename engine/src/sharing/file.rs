@@ -103,7 +103,7 @@ impl PoolFile {
         while !lock(seat_byte(seat), Lock::Exclusive)? {
             seat += 1;
             if seat as usize == ROOM {
-                let cause = format_args!("has no room: {MAX_SHARED} processes have it open");
+                let cause = format!("has no room: {MAX_SHARED} processes have it open");
                 return Err(SharingError::at(&path, cause).into());
             }
         }
