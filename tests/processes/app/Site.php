@@ -246,8 +246,8 @@ final class Site
                 ($this->write)();
             }
         };
-        $yes = fn (): bool => true;
-        session_set_save_handler($yes, $yes, fn (): string => '', $write, $yes, fn (): int => 0);
+        // Not as a shutdown function, so that PHP writes the session last of all.
+        session_set_save_handler(new SessionWriter($write), false);
         session_start(['use_cookies' => 0, 'cache_limiter' => '']);
         $_SESSION['seen'] = true;
     }
