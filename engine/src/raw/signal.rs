@@ -58,8 +58,4 @@ impl Wake for Signal {
     fn wake(self: Arc<Self>) {
         self.raise(WOKEN);
     }
-
-    fn wake_by_ref(self: &Arc<Self>) {
-        self.raise(WOKEN);
-    }
 }
