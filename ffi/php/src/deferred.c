@@ -7,6 +7,7 @@ typedef struct deferred {
     lanepool_link link;
     lanepool_driver *driver; /* it holds a reference to its owner */
     lp_status step;
+    uint32_t forks;
     lp_op op;
 } deferred;
 
@@ -27,7 +28,7 @@ static bool is_in_destructor(void)
     return false;
 }
 
-bool lanepool_defer(lanepool_driver *driver, const lp_op *op, lp_status step)
+bool lanepool_defer(lanepool_driver *driver, const lp_op *op, lp_status step, uint32_t forks)
 {
     lanepool_loop *loop = &LANEPOOL_G(loop);
 
@@ -41,7 +42,7 @@ bool lanepool_defer(lanepool_driver *driver, const lp_op *op, lp_status step)
         return false;
     }
     deferred *release = emalloc(sizeof *release);
-    *release = (deferred){.driver = driver, .step = step, .op = *op};
+    *release = (deferred){.driver = driver, .step = step, .forks = forks, .op = *op};
     GC_ADDREF(driver->owner);
     lanepool_link_before(&loop->deferred, &release->link);
     driver->deferred++;
@@ -75,7 +76,10 @@ void lanepool_run_deferred(const lanepool_driver *only)
         /* If its hook suspends, the timer sees to the rest. */
         lanepool_loop_update();
 
-        lanepool_run(release.driver, &release.op, release.step, LANEPOOL_FOR_NOBODY, 0);
+        /* One from before a fork is the parent's to finish. */
+        if (release.forks == release.driver->forks) {
+            lanepool_run(release.driver, &release.op, release.step, LANEPOOL_FOR_NOBODY, 0);
+        }
         OBJ_RELEASE(release.driver->owner);
     }
 }

@@ -5,7 +5,8 @@
 
 #include "driver.h"
 
-/* Takes a release over at `step`, if this is no place for a hook and there is a scheduler. */
-bool lanepool_defer(lanepool_driver *driver, const lp_op *op, lp_status step);
+/* Takes a release over at `step`, if this is no place for a hook and there is a scheduler.
+ * `forks` is the driver's count from when the engine gave the step. */
+bool lanepool_defer(lanepool_driver *driver, const lp_op *op, lp_status step, uint32_t forks);
 
 #endif

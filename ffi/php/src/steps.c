@@ -152,6 +152,7 @@ lp_status lanepool_run(lanepool_driver *driver, lp_op *op, lp_status first,
 {
     volatile lp_status status = first;
     volatile uint64_t deadline = 0;
+    volatile uint32_t forks = driver->forks; /* when the engine gave `status` */
 
     if (status != LP_DO_WAIT && lanepool_has_waiters(driver)) {
         lanepool_wake_due(driver);
@@ -168,11 +169,15 @@ lp_status lanepool_run(lanepool_driver *driver, lp_op *op, lp_status first,
                 deadline = deadline ? deadline : deadline_after(timeout_ms);
                 status = wait(driver, op, deadline);
             } else if (purpose == LANEPOOL_FOR_RELEASE && runs_a_hook(driver, status) &&
-                       lanepool_defer(driver, op, status)) {
+                       lanepool_defer(driver, op, status, forks)) {
                 status = LP_OK;
+            } else if (UNEXPECTED(forks != driver->forks)) {
+                /* The scheduler's code has forked since, and the step is the parent's. */
+                status = lp_op_resume(op, false);
             } else {
                 status = take_step(driver, op, status, purpose);
             }
+            forks = driver->forks;
             /* Taking a grant is the one step that serves nobody else. */
             if (lanepool_has_waiters(driver) && !(was_waiting && status == LP_OK)) {
                 lanepool_wake_due(driver);

@@ -8,6 +8,7 @@ require __DIR__ . '/revolt.inc';
 require __DIR__ . '/loop.inc';
 require __DIR__ . '/AnyPool.inc';
 require __DIR__ . '/Dropped.inc';
+require __DIR__ . '/Spy.inc';
 
 if (onRevolt()) {
     autoloadRevolt();

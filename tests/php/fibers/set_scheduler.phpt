@@ -7,60 +7,9 @@ error_log=/dev/null
 --FILE--
 <?php
 use Fibers\AnyPool;
+use Fibers\Spy;
 
 require __DIR__ . '/all.inc';
-
-final class Spy implements Lanepool\Scheduler
-{
-    public array $calls = [];
-    public ?string $failing = null;
-    public bool $hasTask = true;
-
-    public function currentTask(): ?object
-    {
-        return $this->hasTask ? $this->forward(__FUNCTION__) : null;
-    }
-
-    public function suspend(object $task): void
-    {
-        $this->forward(__FUNCTION__, $task);
-    }
-
-    public function resume(object $task): void
-    {
-        $this->forward(__FUNCTION__, $task);
-    }
-
-    public function setTimer(?int $ms, Closure $callback): void
-    {
-        $this->forward(__FUNCTION__, $ms, $callback);
-    }
-
-    public function watch(mixed $stream, Closure $callback): void
-    {
-        $this->forward(__FUNCTION__, $stream, $callback);
-    }
-
-    public function keepAlive(bool $keep): void
-    {
-        $this->forward(__FUNCTION__, $keep);
-    }
-
-    public function onTaskEnd(Closure $callback): void
-    {
-        $this->forward(__FUNCTION__, $callback);
-    }
-
-    private function forward(string $method, mixed ...$arguments): mixed
-    {
-        $this->calls[] = $method;
-        if ($this->failing === $method) {
-            $this->failing = null;
-            throw new Exception("$method failed");
-        }
-        return exampleLoop()->$method(...$arguments);
-    }
-}
 
 Lanepool\setScheduler($spy = new Spy());
 
