@@ -94,8 +94,8 @@ final class Round
             $choice < 1850 => $this->cancel($this->fibers[array_rand($this->fibers)]),
             $choice < 1900 => $this->pool->disturb(),
             $choice < 1904 => $this->closes && $this->pool->close(),
-            $choice < 1905 => $this->pool->lend(0, $this->fork(...)),
-            $choice < 1910 => gc_collect_cycles(),
+            $choice < 1924 => $this->pool->lend(0, $this->fork(...)),
+            $choice < 1929 => gc_collect_cycles(),
             default => $this->witness->dawdle(),
         };
     }
