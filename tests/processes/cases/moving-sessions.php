@@ -11,8 +11,11 @@ use PDO;
 $begin = ['call', 'beginTransaction'];
 $native = ['call', 'setAttribute', PDO::ATTR_EMULATE_PREPARES, false];
 
-/** Has FPM requests leave each thing in each way, and a script look at what it gets. */
-$leave = function (Sandbox $box, Database $db, array $leftovers, array $probe, array $clean): void {
+/**
+ * Has FPM requests leave each thing in each way, and a script look at what it gets. A probe that `$lags` also sees
+ * sessions that are ending, so it is repeated, but on the one session.
+ */
+$leave = function (Sandbox $box, Database $db, array $leftovers, array $probe, array $clean, bool $lags = false): void {
     [$fpm, $site] = [$box->fpm(1), Sharer::site($db->account(3))];
     $next = new Sharer($box, $db, $site);
     $next->session();
@@ -21,11 +24,13 @@ $leave = function (Sandbox $box, Database $db, array $leftovers, array $probe, a
             $job = ['site' => $site, 'steps' => [$db->sessionId(), ...$steps], 'after' => [[$ending]]];
             $request = $fpm->send($job);
             $request->outcome();
-            $answers = $next->open($site)->run($db->sessionId(), ...$probe);
-            $session = array_shift($answers);
-            Check::same($clean, $answers, "after $leftover and $ending");
+            $next->open($site);
+            $look = fn (): array => $next->run($db->sessionId(), ...$probe);
+            [$session] = $answers = $look();
+            [$expected, $what] = [[$session, ...$clean], "after $leftover and $ending"];
+            $lags ? Check::eventually($expected, $look, $what) : Check::same($expected, $answers, $what);
             if ($moves && $ending !== 'crash') {
-                Check::same($request->result()['answers'][0], $session, "the session after $leftover and $ending");
+                Check::same($request->result()['answers'][0], $session, "the session $what");
             }
         }
     }
@@ -69,7 +74,8 @@ return [
             'one freed amid unread rows' => [[$native, ['unbuffer'], $unused, $keep], false],
             "SQL's PREPARE" => [[['inTask', [['exec', "PREPARE mine FROM 'SELECT 1'"]]]], false],
         ];
-        $leave($box, $db, $leftovers, [$db->countStatements()], [0]);
+        // MariaDB counts the whole server's, and frees a session's only after it has closed the socket.
+        $leave($box, $db, $leftovers, [$db->countStatements()], [0], lags: $db instanceof MariaDb);
     }),
 
     ...Database::each('no transaction or row is left', function (Sandbox $box, Database $db) use ($leave, $begin) {
