@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Each measure, and how far caches and deferred frees may raise it.
 const MEASURES: [(&str, usize); 3] =
-    [("heap bytes", 128 << 10), ("resident kB", 8 << 10), ("descriptors", 2)];
+    [("heap bytes", 16 << 10), ("resident kB", 8 << 10), ("descriptors", 2)];
 
 pub type Footprint = [usize; MEASURES.len()];
 

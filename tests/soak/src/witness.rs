@@ -146,7 +146,12 @@ impl Witness {
             }
             assert!(others < cap, "over the cap: {others} others exist in {:?}", self.plan);
         }
-        if self.succeeds() { Ok(resource) } else { Err(io::Error::other("a planned failure")) }
+        if self.succeeds() {
+            return Ok(resource);
+        }
+        // First, since Rust leaks a return value when a local's destructor panics.
+        drop(resource);
+        Err(io::Error::other("a planned failure"))
     }
 
     pub fn adopt(self: &Arc<Self>, socket: OwnedFd, facts: &[u8]) -> Result<Resource, Unmoved> {
