@@ -1,8 +1,13 @@
 //! Carries the process's own state across `fork`.
+//!
+//! A child would wait for ever for any lock that another thread had. So the engine's are taken
+//! here first, and what it starts lazily is raced for: no `Once`, and no `std::thread`.
 
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
-use std::sync::{MutexGuard, Once};
+use std::sync::MutexGuard;
+
+use once_cell::race::OnceBool;
 
 use crate::maintenance::{self, Thread};
 use crate::raw::worker;
@@ -20,17 +25,17 @@ thread_local! {
 
 /// Called as each pool is made.
 pub(crate) fn watch() {
-    static ONCE: Once = Once::new();
-    ONCE.call_once(|| {
-        // A child would wait for ever for a lazy start that another thread was in the middle of.
-        drop(sys::join_collector());
-        worker::enlist();
+    static IS_WATCHED: OnceBool = OnceBool::new();
+    IS_WATCHED.get_or_init(|| {
         sys::at_fork(before, in_parent, in_child);
+        true
     });
 }
 
+/// Threads that raced in [`watch`] have each registered the three, so a repeat does nothing.
 extern "C" fn before() {
-    LOCKS.with(|locks| locks.set(Some((ledgers::lock(), maintenance::lock(), registry::lock()))));
+    let lock = || (ledgers::lock(), maintenance::lock(), registry::lock());
+    LOCKS.with(|locks| locks.set(Some(locks.take().unwrap_or_else(lock))));
 }
 
 extern "C" fn in_parent() {

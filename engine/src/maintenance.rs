@@ -3,7 +3,6 @@
 
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::thread::{self, JoinHandle};
 
 use crate::raw::signal::{DRIVEN_CHORES, Signal, WOKEN};
 use crate::raw::{Closing, Core, worker};
@@ -11,7 +10,7 @@ use crate::sharing::{Ledger, ledgers};
 use crate::sys::{self, NEVER, Nanos, PATROL, SeqCst, Watch};
 use crate::{driver, registry};
 
-pub(crate) type Thread = Option<JoinHandle<()>>;
+pub(crate) type Thread = Option<sys::Thread>;
 
 /// Locked only to start and to stop it.
 static THREAD: Mutex<Thread> = Mutex::new(None);
@@ -73,8 +72,7 @@ fn start() {
     if STARTED.swap(true, SeqCst) {
         return;
     }
-    let builder = thread::Builder::new().name("lanepool".into());
-    *thread = sys::with_signals_blocked(|| builder.spawn(run)).ok();
+    *thread = sys::Thread::start(run);
     // Without a thread the pools still work. Only their timers stand still until the next need.
     if thread.is_none() {
         drop(thread);
@@ -151,7 +149,7 @@ fn rest() {
 
 /// In a fork child, which has no such thread.
 pub(crate) fn forget(thread: &mut Thread) {
-    std::mem::forget(thread.take());
+    *thread = None;
     SIGNAL.store(std::ptr::null_mut(), SeqCst);
     rest();
 }
@@ -163,7 +161,7 @@ pub fn shutdown() {
     if let Some(thread) = thread {
         STOP.store(true, SeqCst);
         signal().raise(WOKEN);
-        let _ = thread.join();
+        thread.join();
         rest();
     }
 }

@@ -16,6 +16,23 @@ fn passes_in_child(body: impl FnOnce()) -> bool {
     process::Child::start(body).passes()
 }
 
+/// Runs `body` while five threads repeat `work`.
+fn amid(work: impl Fn() + Sync, body: impl FnOnce() -> bool) -> bool {
+    let stop = AtomicBool::new(false);
+    thread::scope(|scope| {
+        for _ in 0..5 {
+            scope.spawn(|| {
+                while !stop.load(SeqCst) {
+                    work();
+                }
+            });
+        }
+        let passed = body();
+        stop.store(true, SeqCst);
+        passed
+    })
+}
+
 fn the_child_starts_afresh<M: lanepool::Blocking>(pool: &Pool<Conn, M>, census: &Census) {
     let held = pool.acquire().unwrap();
     let mut others = take(pool, 2);
@@ -47,6 +64,18 @@ fn the_child_has_its_own_maintenance_thread() {
     }));
 }
 
+/// The standard library locks a table as each of its threads starts and ends.
+fn it_has_that_thread_although_others_were_starting_at_the_fork() {
+    let child = || {
+        let (builder, census) = builder(1);
+        let pool = builder.idle_timeout(Some(ms(1))).portable().unwrap();
+        drop(pool.acquire());
+        wait_until("its slot times out", || census.alive() == 0);
+    };
+    let churn = || thread::spawn(|| {}).join().unwrap();
+    assert!(amid(churn, || (0..300).all(|_| passes_in_child(child))));
+}
+
 fn the_child_cannot_write_to_an_inherited_socket() {
     let peers = Arc::new(Mutex::new(Vec::new()));
     let far_ends = peers.clone();
@@ -69,26 +98,17 @@ fn the_child_cannot_write_to_an_inherited_socket() {
 }
 
 fn a_fork_in_the_middle_of_anything_gives_a_sound_child() {
-    let (pool, stop) =
-        (builder(3).0.idle_timeout(Some(ms(1))).portable().unwrap(), AtomicBool::new(false));
-    thread::scope(|scope| {
-        for _ in 0..5 {
-            scope.spawn(|| {
-                while !stop.load(SeqCst) {
-                    drop(pool.acquire());
-                    Lease::discard(pool.acquire().unwrap());
-                    drop(builder(1).0.pinned().unwrap().acquire());
-                }
-            });
-        }
-        let child = || {
-            assert_whole(&pool);
-            assert_whole(&builder(1).0.pinned().unwrap());
-        };
-        let passed = (0..100).all(|_| passes_in_child(child));
-        stop.store(true, SeqCst);
-        assert!(passed);
-    });
+    let pool = builder(3).0.idle_timeout(Some(ms(1))).portable().unwrap();
+    let work = || {
+        drop(pool.acquire());
+        Lease::discard(pool.acquire().unwrap());
+        drop(builder(1).0.pinned().unwrap().acquire());
+    };
+    let child = || {
+        assert_whole(&pool);
+        assert_whole(&builder(1).0.pinned().unwrap());
+    };
+    assert!(amid(work, || (0..100).all(|_| passes_in_child(child))));
 }
 
 /// One test, so that no other is running at the forks that need quiet.
@@ -99,6 +119,7 @@ fn fork() {
     the_child_starts_afresh(&first.pinned().unwrap(), &pinned);
     the_child_starts_afresh(&second.portable().unwrap(), &portable);
     the_child_has_its_own_maintenance_thread();
+    it_has_that_thread_although_others_were_starting_at_the_fork();
     the_child_cannot_write_to_an_inherited_socket();
     a_fork_in_the_middle_of_anything_gives_a_sound_child();
 }

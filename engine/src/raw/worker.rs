@@ -101,10 +101,6 @@ pub(super) fn keeping_lanes(foreign: impl FnOnce()) {
     foreign();
 }
 
-pub(crate) fn enlist() {
-    as_worker(|_| ());
-}
-
 fn signal() -> Arc<Signal> {
     as_worker(|kit| kit.signal.clone())
 }

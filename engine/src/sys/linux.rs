@@ -1,11 +1,11 @@
-//! Futexes, clocks, signals and thread exit on Linux.
+//! Futexes, clocks and the epoch collector on Linux.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::c_int;
 use std::mem::MaybeUninit;
 use std::ptr;
-use std::sync::OnceLock;
 
 use crossbeam_epoch::Collector;
+use once_cell::race::OnceBox;
 
 pub(crate) use atomic_waker::AtomicWaker;
 pub(crate) use crossbeam_epoch::{Guard, LocalHandle};
@@ -71,8 +71,8 @@ pub(crate) fn cpu() -> u32 {
 /// Registers the caller with the epoch collector, until the handle is dropped.
 pub(crate) fn join_collector() -> LocalHandle {
     // Our own: the default one would run other crates' destructors inside the core.
-    static COLLECTOR: OnceLock<Collector> = OnceLock::new();
-    COLLECTOR.get_or_init(Collector::new).register()
+    static COLLECTOR: OnceBox<Collector> = OnceBox::new();
+    COLLECTOR.get_or_init(|| Box::new(Collector::new())).register()
 }
 
 /// A word that one thread sleeps on.
@@ -106,41 +106,6 @@ impl Futex {
     pub fn wake(&self) {
         atomic_wait::wake_one(&self.word);
     }
-}
-
-/// Has `hook` run when the calling thread exits, after its `thread_local!` destructors.
-///
-/// A pthread key may be set again from another key's destructor, so a call that late still gets
-/// its clean-up. The main thread's hook does not run at `exit`.
-pub(crate) fn at_thread_exit(hook: fn()) {
-    unsafe extern "C" fn run(hook: *mut c_void) {
-        // SAFETY: the only value ever set for the key is a `fn()`.
-        unsafe { std::mem::transmute::<*mut c_void, fn()>(hook)() }
-    }
-    static KEY: OnceLock<libc::pthread_key_t> = OnceLock::new();
-    let key = KEY.get_or_init(|| {
-        let mut key = 0;
-        // SAFETY: `key` is writable, and `run` lives as long as the process.
-        let status = unsafe { libc::pthread_key_create(&mut key, Some(run)) };
-        assert_eq!(status, 0, "the process has no pthread key left");
-        key
-    });
-    // SAFETY: the key exists and is never deleted.
-    unsafe { libc::pthread_setspecific(*key, hook as *const c_void) };
-}
-
-/// Runs `body` with every signal blocked, so that a thread it starts never takes one.
-pub(crate) fn with_signals_blocked<R>(body: impl FnOnce() -> R) -> R {
-    let (mut all, mut before) = (MaybeUninit::uninit(), MaybeUninit::uninit());
-    // SAFETY: `all` is filled before it is read, and the call fills `before`.
-    unsafe {
-        libc::sigfillset(all.as_mut_ptr());
-        libc::pthread_sigmask(libc::SIG_SETMASK, all.as_ptr(), before.as_mut_ptr());
-    }
-    let result = body();
-    // SAFETY: `before` was filled above.
-    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), ptr::null_mut()) };
-    result
 }
 
 /// Declares a thread's own value, which needs no lazy start and is never dropped.

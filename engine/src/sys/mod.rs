@@ -23,7 +23,9 @@ pub(crate) use wire::{Watch, Wire, await_input, input, is_quiet};
 #[cfg(not(loom))]
 mod linux;
 #[cfg(not(loom))]
-pub(crate) use linux::*;
+mod threads;
+#[cfg(not(loom))]
+pub(crate) use {linux::*, threads::*};
 
 #[cfg(loom)]
 mod model;

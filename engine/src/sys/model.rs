@@ -188,8 +188,15 @@ impl Futex {
 /// Models end their workers themselves.
 pub(crate) fn at_thread_exit(_hook: fn()) {}
 
-pub(crate) fn with_signals_blocked<R>(_body: impl FnOnce() -> R) -> R {
-    unreachable!("models start no maintenance thread")
+/// Models start no maintenance thread.
+pub(crate) enum Thread {}
+
+impl Thread {
+    pub fn start(_body: fn()) -> Option<Self> {
+        None
+    }
+
+    pub fn join(self) {}
 }
 
 macro_rules! per_thread {
