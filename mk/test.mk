@@ -35,6 +35,7 @@ test-tools: all $(CLIENT)
 
 test-scripts:
 	scripts/test-deps
+	scripts/test-suites
 
 test-rust:
 	cargo test -p lanepool -p lanepool-sql -p lanepool-ffi --features lanepool/cli
