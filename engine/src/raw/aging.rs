@@ -16,6 +16,10 @@ use crate::sys::{self, NEVER, Nanos, Relaxed, SeqCst};
 const MIN_TICK: Nanos = 1_000_000;
 const MAX_TICK: Nanos = 5_000_000_000;
 
+/// The cheap clock stands still while the core that keeps it is held up. So it only tells that an
+/// end is further off than this.
+const COARSE_LAG: Nanos = 1_000_000_000;
+
 /// Marks a use count as noted. No slot is used 2^31 times in a tick.
 const SEEN: u32 = 1 << 31;
 
@@ -69,7 +73,9 @@ impl Core {
 
     pub(super) fn has_expired(&self, slot: &Slot) -> bool {
         let reached = |now| now >= slot.expires_at.load(Relaxed);
-        self.config.max_lifetime.is_some() && reached(self.about_now()) && reached(self.now())
+        self.config.max_lifetime.is_some()
+            && reached(self.about_now().saturating_add(COARSE_LAG))
+            && reached(self.now())
     }
 
     /// One visit of the maintenance thread, if the pool is due. It only marks and revokes; the

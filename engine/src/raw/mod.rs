@@ -240,7 +240,7 @@ impl Core {
         self.config.clock.as_ref().map_or_else(sys::now, ManualClock::nanos)
     }
 
-    /// Never behind [`now`](Self::now), and a few milliseconds ahead at most.
+    /// A few milliseconds ahead of [`now`](Self::now), unless the kernel's tick is late.
     fn about_now(&self) -> Nanos {
         self.config.clock.as_ref().map_or_else(sys::about_now, ManualClock::nanos)
     }
