@@ -109,12 +109,13 @@ fn invalidate_and_the_breaker_reach_the_workers_and_leave_the_limit_alone() {
     host.output(&["invalidate", "db"]);
     assert_eq!(pool.acquire().unwrap().id, 3);
     drop(leases);
-    assert_eq!(pool.stats().evicted.evict, 2);
+    assert_eq!(ids(&take(&pool, 2)), [3, 4]);
+    wait_until("both are counted", || pool.stats().evicted.evict == 2);
 
     host.output(&["breaker", "db", "open"]);
     assert!(matches!(pool.acquire(), Err(Error::Unavailable)));
     host.output(&["breaker", &pool.id().to_string(), "close"]);
-    assert_eq!(pool.acquire().unwrap().id, 3);
+    assert_eq!(pool.acquire().unwrap().id, 4);
     drop(pool);
     host.output(&["invalidate", "db"]);
     assert_eq!(host.json(&["show", "db"])["max_size"], 100);
@@ -220,6 +221,6 @@ fn serve_answers_the_routes_and_outlasts_bad_clients() {
     let statuses = requests.map(|line| server.ask(line)[9..12].to_string());
     assert_eq!(statuses, ["200", "400", "404", "404", "405", "400", "431"]);
     host.fails(&["serve", "--listen", &server.1], 1, "cannot listen on 127.0.0.1");
-    assert_eq!(silent.read(&mut [0]).unwrap(), 0, "it is hung up in the end");
+    assert_eq!(silent.read_to_end(&mut Vec::new()).unwrap(), 0, "it is hung up in the end");
     assert!(host.output(&["serve", "--help"]).contains("[default: 127.0.0.1:"));
 }

@@ -235,7 +235,8 @@ fn files_do_not_pile_up() {
             let open = || fs::read_dir("/proc/self/fd").unwrap().count();
             let before = open();
             (0..80).for_each(|name| drop(folder.join(format!("{batch} {name}")).unwrap()));
-            wait_until("the rest are closed", || open() <= before + 4 * 34);
+            // 32 unused, the last, and one that the maintenance thread had in hand; and its bell.
+            wait_until("the rest are closed", || open() <= before + 4 * 34 + 1);
         });
         assert!(child.passes());
     }

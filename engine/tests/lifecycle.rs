@@ -201,6 +201,7 @@ in_both_modes! {
     }
 
     fn a_waiter_whose_permit_a_shrink_took_back_is_served_later() {
+        let unrelated = build!(builder(1).0);
         for _ in 0..50 {
             let pool = build!(builder(1).0);
             let held = pool.acquire().unwrap();
@@ -211,6 +212,8 @@ in_both_modes! {
                 pool.resize(1).unwrap();
                 wait_until("it has looked", || waiter.is_finished() || pool.stats().waiting == 1);
                 drop(held);
+                // It may have been out of the queue then, and a pinned slot is shed only in a call.
+                wait_until("it is served", || (drop(unrelated.acquire()), waiter.is_finished()).1);
                 waiter.join().unwrap().unwrap();
             });
         }

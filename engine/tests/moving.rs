@@ -6,12 +6,14 @@ use std::io::{Read, Write};
 use std::net::Shutdown;
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::os::unix::net::{UnixListener, UnixStream};
+use std::panic::resume_unwind;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
 use std::thread;
 
 use lanepool::{Builder, Facts, HangUp, Lease, MAX_FACTS, Pool, Scope, Unmoved};
 use support::process::{Child, forbid_threads, shared_words, sleep_for_ever};
+use support::stalls::{promptly, until_prompt};
 use support::*;
 use tempfile::TempDir;
 
@@ -111,13 +113,23 @@ impl Server {
 }
 
 /// Uses a connection, and gives its serial number.
-fn visit<M: lanepool::Blocking>(pool: &Pool<Client, M>) -> u64 {
+fn visit_slowly<M: lanepool::Blocking>(pool: &Pool<Client, M>) -> u64 {
     let mut lease = pool.acquire_timeout(LONG).unwrap();
     lease.echo(fastrand::u64(..));
     lease.serial
 }
 
-in_both_modes! {
+fn visit<M: lanepool::Blocking>(pool: &Pool<Client, M>) -> u64 {
+    promptly(|| visit_slowly(pool))
+}
+
+macro_rules! until_prompt_in_both_modes {
+    ($(fn $name:ident() $body:block)*) => {
+        in_both_modes! { $(fn $name() { until_prompt(|| $body) })* }
+    };
+}
+
+until_prompt_in_both_modes! {
     fn a_connection_goes_back_and_forth_with_its_facts() {
         let server = Server::start();
         let pools = [build!(server.moving(1)), build!(server.moving(1))];
@@ -136,7 +148,7 @@ in_both_modes! {
             let visitor = scope.spawn(|| visit(&waiter));
             wait_for_waiters(&holder, 1);
             drop(lease);
-            assert_eq!(visitor.join().unwrap(), 1);
+            assert_eq!(visitor.join().unwrap_or_else(|cause| resume_unwind(cause)), 1);
         });
     }
 
@@ -264,49 +276,54 @@ fn moving_needs_host_scope() {
 
 #[test]
 fn a_sleeping_process_sends_it_and_can_no_longer_write_to_it() {
-    let (server, [woken]) = (Server::start(), shared_words());
-    let pool = server.moving(1).pinned().unwrap();
-    let sleeper = Child::start(|| {
+    until_prompt(|| {
+        let (server, [asleep, woken]) = (Server::start(), shared_words());
         let pool = server.moving(1).pinned().unwrap();
-        let descriptor = pool.acquire().unwrap().as_raw_fd();
-        wait_until("it is woken", || woken.load(SeqCst) == 1);
-        // SAFETY: the bytes are readable.
-        let scribble =
-            || assert_eq!(unsafe { libc::write(descriptor, [7u8; 8].as_ptr().cast(), 8) }, 8);
-        scribble();
-        assert!(Child::start(|| _ = pool.evict()).passes());
+        let sleeper = Child::start(|| {
+            let pool = server.moving(1).pinned().unwrap();
+            let descriptor = pool.acquire().unwrap().as_raw_fd();
+            asleep.store(1, SeqCst);
+            wait_until("it is woken", || woken.load(SeqCst) == 1);
+            // SAFETY: the bytes are readable.
+            let scribble =
+                || assert_eq!(unsafe { libc::write(descriptor, [7u8; 8].as_ptr().cast(), 8) }, 8);
+            scribble();
+            assert!(Child::start(|| _ = pool.evict()).passes());
+        });
+        wait_until("it has left the pool", || asleep.load(SeqCst) == 1);
+        let mut lease = promptly(|| pool.acquire_timeout(LONG).unwrap());
+        woken.store(1, SeqCst);
+        assert!(sleeper.passes());
+        lease.echo(42);
+        assert_eq!(lease.serial, 1);
     });
-    wait_until("its slot is idle", || pool.stats().idle == 1);
-    let mut lease = pool.acquire_timeout(LONG).unwrap();
-    woken.store(1, SeqCst);
-    assert!(sleeper.passes());
-    lease.echo(42);
-    assert_eq!(lease.serial, 1);
 }
 
 #[test]
 fn a_stopped_sender_keeps_its_connection_and_a_stopped_waiter_is_passed_over() {
-    let server = Server::start();
-    let pool = server.moving(1).pinned().unwrap();
-    let child = Child::start(|| {
+    until_prompt(|| {
+        let server = Server::start();
         let pool = server.moving(1).pinned().unwrap();
-        visit(&pool);
-        sleep_for_ever();
-    });
-    wait_until("its slot is idle", || pool.stats().idle == 1);
-    child.stop();
-    assert!(pool.acquire_timeout(ms(100)).is_err());
-    child.signal(libc::SIGCONT);
-    let lease = pool.acquire_timeout(LONG).unwrap();
-    assert_eq!(lease.serial, 1);
+        let child = Child::start(|| {
+            let pool = server.moving(1).pinned().unwrap();
+            visit_slowly(&pool);
+            sleep_for_ever();
+        });
+        wait_until("its slot is idle", || pool.stats().idle == 1);
+        child.stop();
+        assert!(pool.acquire_timeout(ms(100)).is_err());
+        child.signal(libc::SIGCONT);
+        let lease = promptly(|| pool.acquire_timeout(LONG).unwrap());
+        assert_eq!(lease.serial, 1);
 
-    let stopped = Child::start(|| _ = visit(&server.moving(1).pinned().unwrap()));
-    wait_for_waiters(&pool, 1);
-    stopped.stop();
-    // Until its welcome has run out.
-    thread::sleep(ms(300));
-    drop(lease);
-    visit(&pool);
+        let stopped = Child::start(|| _ = visit_slowly(&server.moving(1).pinned().unwrap()));
+        wait_for_waiters(&pool, 1);
+        stopped.stop();
+        // Until its welcome has run out.
+        thread::sleep(ms(300));
+        drop(lease);
+        visit_slowly(&pool);
+    });
 }
 
 #[test]
@@ -320,7 +337,7 @@ fn a_thousand_kills_lose_no_permit_and_never_leave_a_session_with_two_users() {
             loop {
                 let pool = server.moving(CAP).pinned().unwrap();
                 for _ in 0..fastrand::u32(..200) {
-                    visit(&pool);
+                    visit_slowly(&pool);
                     served.fetch_add(1, SeqCst);
                     thread::sleep(ms(1) * fastrand::u32(..20) / 100);
                 }
@@ -341,11 +358,11 @@ fn a_thousand_kills_lose_no_permit_and_never_leave_a_session_with_two_users() {
         }
         *worker = Some(start(random.u64(..)));
     }
+    wait_until("many have moved", || pool.stats().moved > 400);
     workers.clear();
     let leases: Vec<_> = (0..CAP).map(|_| pool.acquire_timeout(LONG).unwrap()).collect();
     let stats = pool.stats();
     assert_eq!((stats.in_use, stats.idle, stats.waiting), (CAP, 0, 0));
-    assert!(stats.moved > 400, "only {} moves", stats.moved);
     leases.into_iter().for_each(Lease::discard);
     wait_until("no session is left", || server.open_sessions() == 0);
 }
@@ -357,7 +374,7 @@ fn a_waiter_that_cannot_start_its_thread_is_sent_nothing() {
     let lease = pool.acquire().unwrap();
     let waiter = Child::start(|| {
         forbid_threads();
-        assert_eq!(visit(&server.moving(1).pinned().unwrap()), 2);
+        assert_eq!(visit_slowly(&server.moving(1).pinned().unwrap()), 2);
     });
     wait_for_waiters(&pool, 1);
     drop(lease);

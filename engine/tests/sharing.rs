@@ -94,7 +94,8 @@ in_both_scopes! {
         leases.pop();
         let small = build!(name.builder(2));
         assert!(matches!(large.try_acquire(), Err(Error::Saturated)));
-        assert_eq!((large.stats().max_size, name.census.alive()), (2, 4), "the idle one went");
+        wait_until("the idle one goes", || gauges(&large) == (4, 0, 0));
+        assert_eq!((large.stats().max_size, name.census.alive()), (2, 4));
         leases.drain(..3);
         assert_eq!((gauges(&large), name.census.made()), ((1, 1, 0), 5));
         small.resize(9).unwrap();
@@ -174,10 +175,12 @@ in_both_scopes! {
                 meanwhile();
                 assert_eq!(pool.acquire().unwrap().id, 3, "the idle one was invalidated");
                 drop(leases);
-                assert_eq!(pool.stats().evicted.evict, 2, "and the leased one on return");
-                let kept = take(&pool, 2).remove(0);
+                let mut leases = take(&pool, 2);
+                assert_eq!(ids(&leases), [3, 4], "and the leased one on return");
+                wait_until("both are counted", || pool.stats().evicted.evict == 2);
+                leases.pop();
                 meanwhile();
-                drop(kept);
+                drop(leases);
                 assert_eq!(ids(&take(&pool, 2)), [3, 5], "evict spares a lease");
             });
             for action in [Pool::invalidate, |pool: &Pool<_, _>| assert_eq!(pool.evict(), 0)] {

@@ -98,12 +98,13 @@ in_both_modes! {
         let pool = build!(Pool::builder(move || {
             if calls.fetch_add(1, SeqCst) == 0 {
                 hanging.wait();
+                hanging.wait();
             }
             Ok::<_, Error>(())
         }).max_size(3).clock(&clock));
         thread::scope(|scope| {
             scope.spawn(|| drop(pool.acquire_timeout(secs(5))));
-            wait_until("the factory hangs", || pool.stats().in_use == 1);
+            hung.wait();
             for _ in 0..2 {
                 scope.spawn(|| (pool.acquire_timeout(secs(5)).unwrap(), done.wait()).1);
             }

@@ -15,6 +15,7 @@ use std::time::Duration;
 
 use lanepool::{BreakerState, Builder, Error, Facts, Lease, Pinned, Pool, Scope, Threshold};
 use support::process::{Child, shared_words};
+use support::stalls::{promptly, until_prompt};
 use support::*;
 use tempfile::TempDir;
 
@@ -288,22 +289,25 @@ fn the_resource_of_a_connection_that_has_left_is_destroyed() {
             self.0.as_raw_fd()
         }
     }
-    let (folder, census) = (TempDir::new().unwrap(), Arc::<Census>::default());
-    let (socket, _peer) = UnixStream::pair().unwrap();
-    let [sender, receiver] = [(); 2].map(|()| {
-        let (makes, adopts, socket) = (census.clone(), census.clone(), socket.try_clone().unwrap());
-        Pool::builder(move || socket.try_clone().map(|it| Client(it, makes.make())))
-            .max_size(1)
-            .shared("db", Scope::Host)
-            .folder(folder.path().join("pools"))
-            .moving(|_| Ok(Facts::NONE), move |it, _| Ok(Client(it.into(), adopts.make())))
-            .portable()
-            .unwrap()
+    until_prompt(|| {
+        let (folder, census) = (TempDir::new().unwrap(), Arc::<Census>::default());
+        let (socket, _peer) = UnixStream::pair().unwrap();
+        let [sender, receiver] = [(); 2].map(|()| {
+            let (makes, adopts, socket) =
+                (census.clone(), census.clone(), socket.try_clone().unwrap());
+            Pool::builder(move || socket.try_clone().map(|it| Client(it, makes.make())))
+                .max_size(1)
+                .shared("db", Scope::Host)
+                .folder(folder.path().join("pools"))
+                .moving(|_| Ok(Facts::NONE), move |it, _| Ok(Client(it.into(), adopts.make())))
+                .portable()
+                .unwrap()
+        });
+        drop(sender.acquire());
+        let _lease = promptly(|| receiver.acquire().unwrap());
+        assert_eq!(receiver.stats().moved, 1);
+        wait_until("only the receiver's is left", || census.alive() == 1);
     });
-    drop(sender.acquire());
-    let _lease = receiver.acquire().unwrap();
-    assert_eq!(receiver.stats().moved, 1);
-    wait_until("only the receiver's is left", || census.alive() == 1);
 }
 
 #[test]

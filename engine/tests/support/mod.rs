@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each test file uses a part")]
 
 pub mod process;
+pub mod stalls;
 
 use std::pin::Pin;
 use std::sync::Arc;

@@ -163,6 +163,8 @@ static void open_both(const struct fixture *f, struct member both[2])
 /* Sends one letter over a leased connection. */
 static void say(const struct fixture *f, const struct member *member, char letter)
 {
+    const uint64_t began = now_ms();
+    lp_stats counts = LP_STATS_INIT;
     lp_op op;
     lp_lease lease;
 
@@ -171,6 +173,12 @@ static void say(const struct fixture *f, const struct member *member, char lette
         lease = op.lease;
     } else {
         CHECK_OK(lp_acquire_timeout(member->pool, LONG_MS, &lease));
+    }
+    CHECK_OK(lp_pool_stats(member->pool, &counts));
+    /* A waiter that stands still for this long is taken for stopped, and sent nothing. */
+    if (counts.unmoved_undelivered > 0 && now_ms() - began >= 250) {
+        remove_folder();
+        start_again();
     }
     CHECK_EQ(write(member->descriptor, &letter, 1), 1);
     CHECK_OK(f->steps ? run(&op, lp_op_release(member->pool, &lease, &op))

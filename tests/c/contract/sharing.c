@@ -39,6 +39,7 @@ TEST(pools_of_one_name_share_a_budget_and_never_a_resource, ANY)
     evict(f);
     EVENTUALLY(tend(&twin) && twin.destroyed == 1);
     CHECK_OK(lp_pool_free(twin.pool));
+    EVENTUALLY(twin.steps || twin.finalized);
     fixture_finish(&other);
 }
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <sysexits.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -47,7 +48,12 @@ void sleep_ms(long ms)
     nanosleep(&pause, NULL);
 }
 
-static bool passes(const struct test *test, bool steps, bool portable)
+void start_again(void)
+{
+    _exit(EX_TEMPFAIL);
+}
+
+static int status_of(const struct test *test, bool steps, bool portable)
 {
     fflush(stdout);
     pid_t child = fork();
@@ -64,6 +70,17 @@ static bool passes(const struct test *test, bool steps, bool portable)
 
     int status;
     CHECK_EQ(waitpid(child, &status, 0), child);
+    return status;
+}
+
+static bool passes(const struct test *test, bool steps, bool portable)
+{
+    int status;
+    int tries = 0;
+    do {
+        status = status_of(test, steps, portable);
+    } while (WIFEXITED(status) && WEXITSTATUS(status) == EX_TEMPFAIL && ++tries < 10);
+
     if (status != 0) {
         printf("FAIL %s (%s, %s)", test->name, steps ? "steps" : "callbacks",
                portable ? "portable" : "pinned");

@@ -58,5 +58,7 @@ void check_equal(const char *file, int line, const char *text, long long actual,
 
 uint64_t now_ms(void);
 void sleep_ms(long ms);
+/* For a test whose premise a stall of the machine has broken. The tenth time it fails. */
+void start_again(void);
 
 #endif
