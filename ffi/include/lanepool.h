@@ -341,8 +341,7 @@ lp_status lp_pool_new(const lp_config *config, lp_pool **pool);
 /* Closes the pool and gives up the handle. LP_BUSY while there are leases, waiters, pending
  * operations or a drain, and in the step form while any resource is left. Idle resources pinned to
  * other threads are destroyed at those threads' next call or exit, so `user_data` must live until
- * `finalize`. It may also be busy for a moment after a polled wait has ended. Any thread, once no
- * other thread can start a call on the pool. */
+ * `finalize`. Any thread, once no other thread can start a call on the pool. */
 lp_status lp_pool_free(lp_pool *pool);
 
 /* Fails waiters and later acquires, retires idle resources now and leased ones on return.

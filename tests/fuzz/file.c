@@ -208,9 +208,6 @@ void play(void)
     } else {
         REQUIRE(strstr(lp_sharing_error(), folder));
     }
-    /* A pool counts its waiters there, and is not freed while it seems to have any. */
-    static const char calm[4096];
-    REQUIRE(pwrite(file, calm, sizeof calm, GATES) == sizeof calm);
     for (int i = 0; i < 2; i++) {
         REQUIRE(!pools[i] || lp_pool_free(pools[i]) == LP_OK);
         REQUIRE(owners[i].alive == 0);

@@ -21,7 +21,7 @@ impl Core {
 
     /// Whether any resource is left. A revoked connection that is closing is not one.
     pub fn has_resources(&self) -> bool {
-        self.slots.iter().any(|slot| slot.state().kind() != Kind::Vacant)
+        self.slots.iter().any(|slot| !matches!(slot.state().kind(), Kind::Vacant | Kind::Promised))
     }
 
     /// Takes a permit for the waiter at `place`, or for a newcomer.

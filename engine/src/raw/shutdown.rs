@@ -6,7 +6,7 @@ use super::chores::LEAVE;
 use super::gate::CLOSED;
 use super::op::count_down;
 use super::signal::WOKEN;
-use super::slot::{CHORE, Kind, Slot, State};
+use super::slot::{CHORE, Kind, Slot};
 use super::{Core, worker};
 use crate::sys::{self, SeqCst};
 
@@ -73,15 +73,23 @@ impl Core {
         }
     }
 
-    /// Whether a caller has a lease, a wait or a pending step.
+    /// Whether a caller has a lease, a wait or a pending step. It outwaits a grant that is under
+    /// way, perhaps on the maintenance thread, to a waiter that has gone.
     pub fn is_in_use(&self) -> bool {
-        let callers = |state: State| {
-            !matches!(state.kind(), Kind::Vacant | Kind::Idle | Kind::Doomed | Kind::Revoked)
-                && !state.has(CHORE)
+        // Not by the gate's count, which a granter may lower after the waiter has come and gone.
+        let has_waits = || self.queue.iter().next().is_some();
+        let is_a_callers = |slot: &Slot| loop {
+            let state = slot.state();
+            match state.kind() {
+                _ if state.has(CHORE) => return false,
+                Kind::Vacant | Kind::Idle | Kind::Doomed | Kind::Revoked => return false,
+                Kind::Promised | Kind::Reserved if !has_waits() => sys::yield_now(),
+                _ => return true,
+            }
         };
-        // The queue first: a grant is on its slot before its waiter leaves the count.
-        self.gate.read().waiters() > 0
-            || self.slots.iter().any(|slot| callers(slot.state()))
+        // The queue first: a grant is on its slot before its waiter leaves the queue.
+        has_waits()
+            || self.slots.iter().any(is_a_callers)
             || self.paused.load(SeqCst) > 0
             || self.lanes.iter(&worker::pin()).any(|lane| lane.paused.load(SeqCst) > 0)
     }

@@ -10,6 +10,7 @@ use once_cell::race::OnceBox;
 pub(crate) use atomic_waker::AtomicWaker;
 pub(crate) use crossbeam_epoch::{Guard, LocalHandle};
 pub(crate) use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64};
+pub(crate) use std::thread::yield_now;
 
 use super::{NEVER, Nanos, Relaxed};
 

@@ -6,6 +6,8 @@ use std::task::Waker;
 
 use loom::sync::{Condvar, Mutex, atomic};
 
+pub(crate) use loom::thread::yield_now;
+
 use super::{NEVER, Nanos};
 
 pub(crate) const FAN_OUT: usize = 2;

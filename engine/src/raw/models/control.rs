@@ -149,3 +149,17 @@ fn an_exiting_worker_destroys_a_slot_that_another_is_marking() {
         assert_eq!((census.alive.load(Relaxed), pool.core.permits()), (0, 0));
     });
 }
+
+/// The granter could be the maintenance thread, which no caller can wait for.
+#[test]
+fn a_pool_is_not_in_use_once_its_callers_have_gone_although_a_grant_is_under_way() {
+    model(3, || {
+        let pool = Arc::new(builder(2).0.max_size(1).portable().unwrap());
+        let held = pool.acquire().unwrap();
+        let granter = spawn(&pool, |pool| pool.resize(2).unwrap());
+        drop(pool.acquire_timeout(Duration::from_millis(1)));
+        drop(held);
+        assert!(!pool.core.is_in_use());
+        granter.join().unwrap();
+    });
+}
