@@ -5,6 +5,7 @@ mod support;
 use std::time::Instant;
 use std::{fs, thread};
 
+use support::stalls::{promptly, until_prompt};
 use support::*;
 
 #[test]
@@ -35,17 +36,21 @@ fn pinned_slots_are_marked_and_then_dropped_by_their_owner() {
 
 in_both_modes! {
     fn a_surplus_ages_while_a_busy_slot_stays() {
-        let (builder, census) = builder(10);
-        let pool = build!(builder.idle_timeout(Some(ms(200))));
-        assert_whole(&pool);
-        let mut busy = pool.acquire().unwrap();
-        let id = busy.id;
-        while census.alive() > 1 {
-            thread::sleep(ms(1));
-            drop(busy);
-            busy = pool.acquire().unwrap();
-        }
-        assert_eq!(busy.id, id);
+        until_prompt(|| {
+            let (builder, census) = builder(10);
+            let pool = build!(builder.idle_timeout(Some(ms(300))));
+            assert_whole(&pool);
+            let mut busy = pool.acquire().unwrap();
+            let id = busy.id;
+            while census.alive() > 1 {
+                thread::sleep(ms(1));
+                busy = promptly(|| {
+                    drop(busy);
+                    pool.acquire().unwrap()
+                });
+            }
+            assert_eq!(busy.id, id);
+        });
     }
 }
 

@@ -1,5 +1,5 @@
-//! A waiter that stands still for 250 ms is taken for stopped, and sent no connection. A test that
-//! expects one starts again if a wait took that long, and for no other reason.
+//! A thread that stands still for 250 ms changes some outcomes: as a waiter it is taken for
+//! stopped, and its idle slots age. A test of those starts again after such a stall, and only then.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::Instant;
