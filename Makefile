@@ -23,6 +23,7 @@ make test               lint and every suite, JOBS (default: 3) at a time:
   test-mutants            that the lists for `mutants` are current
   test-instructions       instruction counts, against their baselines
   test-scripts            the dependency installer, and the runner of the suites
+make test THOROUGH=1    also undefined values in PHP under valgrind, and the slowest model in more schedules
 make test-packaging-full  also the installations that build the engine from nothing
 make soak               seeded chaos, for DURATION seconds (default: 1200); SEED repeats a run
 make fuzz               C calls and the shared file under libFuzzer, for DURATION seconds each

@@ -98,7 +98,9 @@ fn a_worker_that_exits_frees_its_slot() {
 
 #[test]
 fn a_grant_that_races_a_timeout_is_taken_or_passed_on() {
-    model(3, || {
+    // The third preemption takes longer than all other models together.
+    let thorough = std::env::var_os("THOROUGH").is_some_and(|value| value == "1");
+    model(if thorough { 3 } else { 2 }, || {
         let pool = Arc::new(builder(1).0.portable().unwrap());
         let lease = pool.acquire().unwrap();
         let hasty = spawn(&pool, |pool| match pool.acquire_timeout(Duration::from_micros(1)) {
