@@ -12,7 +12,7 @@ $crash = function (): void {
     eval('function strlen() {}');
 };
 $pdo = new Lanepool\PDO(getenv($_GET['dsn']), options: [
-    Lanepool\PDO::ATTR_POOL_NAME => 'kept',
+    Lanepool\PDO::ATTR_POOL_NAME => $_GET['dsn'],
     Lanepool\PDO::ATTR_POOL_SCOPE => Lanepool\Scope::Host,
     Lanepool\PDO::ATTR_POOL_MAX => 1,
 ]);

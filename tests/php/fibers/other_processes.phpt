@@ -2,6 +2,9 @@
 The descriptor wakes a waiter for another process, and an idle worker sheds its slot
 --EXTENSIONS--
 pcntl
+--CONFLICTS--
+# Its copy for Revolt has the same budgets.
+fiber-budgets
 --SKIPIF--
 <?php require __DIR__ . '/revolt.inc'; skipUnlessRunnable(); ?>
 --FILE--
