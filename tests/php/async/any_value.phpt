@@ -51,6 +51,8 @@ foreach ($factories as $kind => $factory) {
     $pool->close();
     echo "$destroyed destroyed\n";
 }
+// The recursive arrays would count as leaks.
+gc_collect_cycles();
 
 echo "-- an equal copy will do, and a changed one will not\n";
 $pool = new Pool(fn () => ['id' => random_int(1, 1)]);
