@@ -529,8 +529,8 @@ lp_status lp_op_wait_id(const lp_op *op, uint64_t *id);
  * first, up to the first that is not, also after each of this thread's own calls on the pool. */
 bool lp_wait_is_due(lp_pool *pool, uint64_t id);
 
-/* Whether anybody but the calling thread could end a wait. If not, a loop with nothing else to do
- * may as well stop. False for NULL. */
+/* Whether anybody but the calling thread could end a wait, if only by leaving it a chore. If not, a
+ * loop with nothing else to do may as well stop. False for NULL. */
 bool lp_pool_depends_on_others(lp_pool *pool);
 
 /* Makes the calling thread's descriptor unreadable until there is something new. */

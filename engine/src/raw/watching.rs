@@ -34,13 +34,16 @@ impl Core {
         }
     }
 
-    /// Whether anybody but the calling thread could free a permit for this pool.
+    /// Whether anybody but the calling thread could free a permit for this pool, or ring for a chore
+    /// that does.
     pub fn depends_on_others(&self) -> bool {
         let (mine, mut held) = (self.lane().index, 0);
         for state in self.slots.iter().map(|slot| slot.state()) {
             held += u32::from(match state.kind() {
                 // Another thread may be half-way through granting a permit.
                 Kind::Vacant | Kind::Revoked | Kind::Promised => false,
+                // The waiter missed it because another thread retired it, and the chore follows.
+                Kind::Idle | Kind::Doomed => false,
                 // A grant names no lane.
                 Kind::Reserved => !self.has_other_workers(mine),
                 _ => state.lane() == mine,

@@ -20,10 +20,17 @@ static void move_to(lanepool_link *list, lanepool_waiter *waiter)
     lanepool_link_before(list, &waiter->link);
 }
 
+/* Otherwise no other thread frees or retires its slots, which spares a walk through them. */
+static bool is_within_reach(const lanepool_driver *driver)
+{
+    return driver->name || driver->has_sockets || driver->config.idle_timeout_ms ||
+           driver->config.max_lifetime_ms;
+}
+
 /* A pool is a reason for the loop to live while its waiters depend on another thread. */
 static void reconsider_keeping_alive(lanepool_driver *driver)
 {
-    bool keeps = lanepool_has_waiters(driver) && (driver->name || driver->has_sockets) &&
+    bool keeps = lanepool_has_waiters(driver) && is_within_reach(driver) &&
                  lp_pool_depends_on_others(driver->engine);
 
     LANEPOOL_G(loop).reasons_to_live += (uint32_t)keeps - (uint32_t)driver->keeps_loop_alive;

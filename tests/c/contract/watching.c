@@ -52,6 +52,23 @@ TEST(a_wait_that_was_only_looked_at_rings_the_descriptor, STEPS)
     worker_exit(&holder);
 }
 
+TEST(a_wait_for_a_slot_that_was_retired_under_it_keeps_the_loop_alive, STEPS &PINNED)
+{
+    lp_op op;
+    open_pool(f, 1);
+    warm(f, 1);
+    CHECK_OK(lp_pool_invalidate(f->pool));
+    /* As if the slot had been retired just after the acquire's round of chores. */
+    CHECK_EQ(lp_op_acquire(f->pool, LP_FOREVER, LP_ACQUIRE_POLLED, &op), LP_DO_CHORES);
+    CHECK_EQ(lp_op_resume(&op, true), LP_DO_WAIT);
+    CHECK(!lp_wait_is_due(f->pool, id_of(&op)) && lp_pool_depends_on_others(f->pool));
+
+    CHECK(tend(f));
+    CHECK_OK(poll_once(&op));
+    CHECK(!lp_pool_depends_on_others(f->pool));
+    CHECK_OK(release(f, &op.lease));
+}
+
 TEST(a_blocking_wait_behind_the_threads_own_tasks_is_a_deadlock, STEPS &PINNED)
 {
     lp_lease lease;
