@@ -49,6 +49,11 @@ impl Core {
         if !op.did_chores && self.remind(lane) {
             return self.do_chores(op, lane);
         }
+        // Its own slot was retired under it. A waiter gets that chore later, but a try has no later.
+        if op.timeout == 0 && !op.swept && self.sweep_own_soon() {
+            op.swept = true;
+            return self.do_chores(op, lane);
+        }
         if let Some(member) = self.member() {
             if !std::mem::replace(&mut op.asked_siblings, true) && self.ask_siblings(op.timeout > 0)
             {

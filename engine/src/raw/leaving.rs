@@ -35,12 +35,6 @@ impl Core {
         }
     }
 
-    /// Whether a slot is marked for `lane` to destroy. Whoever marked it may not have asked yet.
-    pub(super) fn has_doomed_own(&self, lane: &Lane) -> bool {
-        let doomed = |state: State| state.awaits_sweep() && state.lane() == lane.index;
-        !self.portable && self.slots.iter().any(|slot| doomed(slot.state()))
-    }
-
     /// Empties a lane that is ending. Pinned slots are refunded as they are, without being
     /// destroyed; portable ones move to the spare stack.
     pub(super) fn empty_lane(&self, lane: &Lane) {

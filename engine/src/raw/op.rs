@@ -61,6 +61,7 @@ pub struct Op {
     pub(super) is_chore: bool,
     pub(super) did_chores: bool,
     pub(super) asked_siblings: bool,
+    pub(super) swept: bool,
     /// The lane that it began on.
     pub(super) lane: u32,
     /// How long it may wait: 0 for a try.
@@ -82,6 +83,7 @@ impl Default for Op {
             is_chore: false,
             did_chores: false,
             asked_siblings: false,
+            swept: false,
             lane: 0,
             timeout: 0,
             since: 0,

@@ -17,6 +17,7 @@ impl Core {
         self.reach_budget();
         self.show_figure();
         self.trim();
+        self.sweep_own_soon();
         self.serve_permits();
         self.catch_up_with_siblings();
         Ok(())

@@ -55,7 +55,9 @@ impl Core {
         let mine = worker::lane_of(self).map(|lane| lane.index);
         let idle = |state: State| state.kind() == Kind::Idle && is_due();
         let owners = self.slots.iter().filter_map(|slot| self.doom_if(slot, reason, idle));
-        owners.filter(|&owner| self.portable || Some(owner) == mine).count() as u32
+        let count = owners.filter(|&owner| self.portable || Some(owner) == mine).count();
+        self.sweep_own_soon();
+        count as u32
     }
 
     /// Retires every resource that exists or is being made, in every member: idle ones now, the
@@ -84,5 +86,6 @@ impl Core {
                 && is_due()
             {}
         }
+        self.sweep_own_soon();
     }
 }

@@ -7,7 +7,7 @@
 use std::sync::Arc;
 
 use super::cargo::Stowage;
-use super::chores::{GIVE_WAY, SHED, SWEEP};
+use super::chores::{GIVE_WAY, SHED};
 use super::gate::{ALERTS, BREAKER, NEWS, ORDERS, OVER, RIVALS};
 use super::lane::Lane;
 use super::op::After;
@@ -37,10 +37,6 @@ impl Core {
             member.obey(Order::Invalidate, |is_due| self.invalidate_own(is_due));
             member.obey(Order::Evict, |is_due| _ = self.retire_idle(Reason::Evict, is_due));
             self.gate.mirror(ORDERS, || member.has_orders());
-            // Another thread may have marked a slot, and not asked for it yet.
-            if let Some(lane) = worker::lane_of(self).filter(|lane| self.has_doomed_own(lane)) {
-                self.ask(lane, SWEEP);
-            }
         }
         if self.gate.clear(NEWS) {
             self.mirror_breaker();

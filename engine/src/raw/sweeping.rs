@@ -1,13 +1,26 @@
 //! The chore of visiting marked slots: destroying the doomed, and checking those that are due.
 
+use super::chores::SWEEP;
 use super::lane::Lane;
 use super::op::{After, Stage};
 use super::slot::{CHORE, Held, Kind, LINKED, Slot, State};
 use super::stack::Stack;
-use super::{Core, Op, Step};
+use super::{Core, Op, Step, worker};
 use crate::sys::{Relaxed, SeqCst};
 
 impl Core {
+    /// Gives the caller the chore, if a pinned slot is marked for it to destroy, and says so.
+    /// Whoever marked it may not have asked yet.
+    pub(super) fn sweep_own_soon(&self) -> bool {
+        let Some(lane) = worker::lane_of(self).filter(|_| !self.portable) else { return false };
+        let doomed = |state: State| state.awaits_sweep() && state.lane() == lane.index;
+        let any = self.slots.iter().any(|slot| doomed(slot.state()));
+        if any {
+            self.ask(lane, SWEEP);
+        }
+        any
+    }
+
     pub(super) fn sweep(&self, op: &mut Op, lane: &Lane) -> Option<Step> {
         let doomed = |state: State| state.awaits_sweep() && self.may_handle(lane, state);
         // An oldest-first pool destroys in that order too. Only this worker makes a slot idle.

@@ -238,8 +238,7 @@ pub(crate) fn leave(core: &Core) -> bool {
         WORKER.with(|worker| worker.keeping.set(Keeping::Overdue));
         return true;
     }
-    if core.has_hooks() && core.has_doomed_own(lane) {
-        core.ask(lane, SWEEP);
+    if core.has_hooks() && core.sweep_own_soon() {
         return false;
     }
     loop {

@@ -1,7 +1,7 @@
 //! Changing a pool under its users: close, resize, invalidate and the breaker.
 
 use super::*;
-use crate::{BreakerState, Threshold};
+use crate::{BreakerState, Pinned, Threshold};
 
 fn close_against(user: fn(&Pool<Thing>)) {
     let (builder, census) = builder(1);
@@ -147,6 +147,54 @@ fn an_exiting_worker_destroys_a_slot_that_another_is_marking() {
         worker_exit();
         evicter.join().unwrap();
         assert_eq!((census.alive.load(Relaxed), pool.core.permits()), (0, 0));
+    });
+}
+
+/// Runs `body` on a worker whose one idle slot another is marking.
+fn while_marked(body: fn(&Pool<Thing, Pinned>, &Census)) {
+    let (builder, census) = builder(1);
+    let pool = Arc::new(builder.pinned().unwrap());
+    use_once(&pool);
+    let marker = spawn(&pool, |pool| _ = pool.evict());
+    body(&pool, &census);
+    marker.join().unwrap();
+}
+
+#[test]
+fn a_try_gets_the_permit_of_a_slot_that_another_is_marking() {
+    model(4, || while_marked(|pool, _| pool.try_acquire().unwrap().touch()));
+}
+
+#[test]
+fn close_destroys_a_slot_that_another_is_marking() {
+    model(4, || {
+        while_marked(|pool, census| {
+            pool.close();
+            assert_eq!(census.alive.load(Relaxed), 0);
+        });
+    });
+}
+
+#[test]
+fn invalidate_destroys_a_slot_that_another_is_marking() {
+    model(4, || {
+        while_marked(|pool, census| {
+            pool.invalidate();
+            assert_eq!(census.alive.load(Relaxed), 0);
+        });
+    });
+}
+
+#[test]
+fn a_shrink_destroys_a_surplus_that_another_is_marking() {
+    model(3, || {
+        let (builder, census) = builder(2);
+        let pool = Arc::new(builder.pinned().unwrap());
+        drop([pool.acquire(), pool.acquire()]);
+        let marker = spawn(&pool, |pool| _ = pool.evict());
+        pool.resize(1).unwrap();
+        assert!(census.alive.load(Relaxed) <= 1);
+        marker.join().unwrap();
     });
 }
 
