@@ -311,6 +311,19 @@ fn the_resource_of_a_connection_that_has_left_is_destroyed() {
 }
 
 #[test]
+fn a_drain_that_sleeps_ends_with_the_last_lease() {
+    let pool = patient(1);
+    let held = pool.acquire().unwrap();
+    thread::scope(|scope| {
+        let drain = scope.spawn(|| pool.drain(Duration::MAX));
+        wait_until("it has begun", || pool.is_closed());
+        settle();
+        drop(held);
+        assert!(drain.join().unwrap());
+    });
+}
+
+#[test]
 fn a_destructor_that_acquires_gets_the_permit_of_the_next_to_be_destroyed() {
     static POOL: OnceLock<Pool<Needy, Pinned>> = OnceLock::new();
     static OUTCOME: OnceLock<bool> = OnceLock::new();
@@ -319,7 +332,7 @@ fn a_destructor_that_acquires_gets_the_permit_of_the_next_to_be_destroyed() {
     impl Drop for Needy {
         fn drop(&mut self) {
             if IS_FIRST.swap(false, SeqCst) {
-                OUTCOME.get_or_init(|| POOL.wait().try_acquire().is_ok());
+                OUTCOME.get_or_init(|| POOL.wait().acquire().is_ok());
             }
         }
     }
