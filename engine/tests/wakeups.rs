@@ -3,6 +3,7 @@
 
 mod support;
 
+use std::cell::Cell;
 use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -325,20 +326,28 @@ fn a_drain_that_sleeps_ends_with_the_last_lease() {
 
 #[test]
 fn a_destructor_that_acquires_gets_the_permit_of_the_next_to_be_destroyed() {
+    type Ask = fn(&Pool<Needy, Pinned>) -> bool;
     static POOL: OnceLock<Pool<Needy, Pinned>> = OnceLock::new();
-    static OUTCOME: OnceLock<bool> = OnceLock::new();
-    static IS_FIRST: AtomicBool = AtomicBool::new(true);
+    thread_local! {
+        static ASK: Cell<Option<Ask>> = const { Cell::new(None) };
+        static SERVED: Cell<bool> = const { Cell::new(false) };
+    }
     struct Needy;
     impl Drop for Needy {
         fn drop(&mut self) {
-            if IS_FIRST.swap(false, SeqCst) {
-                OUTCOME.get_or_init(|| POOL.wait().acquire().is_ok());
+            if let Some(ask) = ASK.take() {
+                SERVED.set(ask(POOL.wait()));
             }
         }
     }
     let pool = Pool::builder(|| Ok::<_, Error>(Needy)).max_size(2);
     let pool = POOL.get_or_init(|| pool.pinned().unwrap());
-    drop((pool.acquire(), pool.acquire()));
-    pool.evict();
-    assert_eq!(OUTCOME.get(), Some(&true));
+    let is_served = |ask: Ask| {
+        drop((pool.acquire(), pool.acquire()));
+        ASK.set(Some(ask));
+        pool.evict();
+        SERVED.take()
+    };
+    assert!(is_served(|pool| pool.try_acquire().is_ok()));
+    assert!(is_served(|pool| pool.acquire().is_ok()));
 }
