@@ -36,6 +36,7 @@ test-tools: all $(CLIENT)
 test-scripts:
 	scripts/test-deps
 	scripts/test-suites
+	PHP_CONFIG="$(PHP_CONFIG)" tests/php/test-servers
 
 test-rust:
 	cargo test -p lanepool -p lanepool-sql -p lanepool-ffi --features lanepool/cli
