@@ -22,7 +22,7 @@ make test               lint and every suite, JOBS (default: 3) at a time:
   test-soak, test-fuzz    a short run of `soak`; the fuzz targets on random inputs
   test-mutants            that the lists for `mutants` are current
   test-instructions       instruction counts, against their baselines
-  test-scripts            the dependency installer, the runner of the suites, and their servers
+  test-scripts            the dependency installer, and running the suites side by side
 make test THOROUGH=1    also undefined values in PHP under valgrind, and the slowest model in more schedules
 make test-packaging-full  also the installations that build the engine from nothing
 make soak               seeded chaos, for DURATION seconds (default: 1200); SEED repeats a run

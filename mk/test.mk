@@ -37,6 +37,7 @@ test-scripts:
 	scripts/test-deps
 	scripts/test-suites
 	PHP_CONFIG="$(PHP_CONFIG)" tests/php/test-servers
+	PHP_CONFIG="$(PHP_CONFIG)" tests/php/test-settings
 
 test-rust:
 	cargo test -p lanepool -p lanepool-sql -p lanepool-ffi --features lanepool/cli

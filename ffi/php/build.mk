@@ -24,12 +24,12 @@ $(PHP_OUT)/%.o: ffi/php/src/%.c $(PHP_OUT)/settings
 	@mkdir -p $(@D)
 	$(CC) $(PHP_EXT_CFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
 
-# Rewritten only when the PHP or the flags differ from the last build's.
+# Nothing is written unless the PHP or the flags have changed: several suites check this at once.
 $(PHP_OUT)/settings: php-ext-check-settings
 	@mkdir -p $(@D)
-	@$(PHP_CONFIG) --version >$@.new || { echo "$(PHP_CONFIG) does not run: install PHP's development files, or set PHP_CONFIG" >&2; exit 1; }
-	@echo '$(CC) $(PHP_EXT_CFLAGS) $(CFLAGS) $(PHP_EXT_LDFLAGS) $(LDFLAGS)' >>$@.new
-	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+	@now=$$($(PHP_CONFIG) --version) || { echo "$(PHP_CONFIG) does not run: install PHP's development files, or set PHP_CONFIG" >&2; exit 1; }; \
+	now="$$now "'$(CC) $(PHP_EXT_CFLAGS) $(CFLAGS) $(PHP_EXT_LDFLAGS) $(LDFLAGS)'; \
+	[ "$$now" = "$$(cat $@ 2>/dev/null)" ] || printf '%s\n' "$$now" >$@
 
 .PHONY: php-ext-check-settings
 php-ext-check-settings:
