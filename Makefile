@@ -1,4 +1,4 @@
-# Each command installs what it lacks, and then runs in a second make. So the rules in mk/ may
+# Each command installs what it lacks, and then runs in a second make. So the rules in tools/mk/ may
 # ask php-config while they are being read, although it was missing when this make started.
 
 define HELP
@@ -15,6 +15,7 @@ make test               lint and every suite, JOBS (default: 3) at a time:
   test-php-zts            the extension on a thread-safe debug PHP, built once (skipped without apt)
   test-threads            that PHP in a threaded host
   test-processes          one budget between php-fpm, the command line and C, on real databases
+  test-differential       generated programs give the same on Lanepool\PDO as on plain PDO; PROGRAMS, SEED
   test-frameworks         the Laravel and Doctrine adapters (skipped without Debian's packages)
   test-monitoring         the metrics and alert rules, with Prometheus; `top`, in tmux
   test-docs               the manual's examples and links
@@ -22,12 +23,13 @@ make test               lint and every suite, JOBS (default: 3) at a time:
   test-soak, test-fuzz    a short run of `soak`; the fuzz targets on random inputs
   test-mutants            that the lists for `mutants` are current
   test-instructions       instruction counts, against their baselines
-  test-scripts            the dependency installer, and running the suites side by side
+  test-scripts            the dependency installer, the check of layers, and running the suites side by side
 make test THOROUGH=1    also undefined values in PHP under valgrind, and the slowest model in more schedules
 make test-packaging-full  also the installations that build the engine from nothing
 make soak               seeded chaos, for DURATION seconds (default: 1200); SEED repeats a run
 make fuzz               C calls and the shared file under libFuzzer, for DURATION seconds each
 make mutants            break each ordering and wake-up in turn, and require that a test fails
+make tsan               the tests of unnamed pools under ThreadSanitizer (needs micromamba)
 make lint               every formatter and linter:
                           lint-rust, lint-c, lint-php, lint-python, lint-shell, lint-java
 make record-abi         add what is new in the C ABI to ffi/abi/
@@ -49,7 +51,7 @@ COMMANDS := all demo lib cli ext bench bench-quick record-abi \
     test test-rust test-loom test-c test-php test-php-valgrind test-php85 test-scripts \
     test-php-zts test-threads test-processes test-frameworks test-monitoring test-instructions \
     test-php-jit test-docs test-packaging test-packaging-full test-soak test-fuzz test-mutants \
-    test-oldest-rust soak fuzz mutants
+    test-differential test-oldest-rust soak fuzz mutants tsan
 
 PHP_CONFIG ?= php-config
 export PHP_CONFIG
@@ -58,10 +60,10 @@ export PHP_CONFIG
 .NOTPARALLEL:
 
 $(COMMANDS): deps
-	@$(MAKE) --no-print-directory -f mk/build.mk $@
+	@$(MAKE) --no-print-directory -f tools/mk/build.mk $@
 
 deps:
-	@scripts/deps $(or $(filter $(COMMANDS),$(MAKECMDGOALS)),all)
+	@tools/deps $(or $(filter $(COMMANDS),$(MAKECMDGOALS)),all)
 
 clean:
 	rm -rf target

@@ -18,7 +18,7 @@ use lanepool_benches::{MutexPool, REPEATS, WaitingRing};
 use libloading::Library;
 
 // The baselines: instructions for one operation and its loop, on x86-64 with rustc 1.95.
-const RUST_HIT: u64 = 79;
+const RUST_HIT: u64 = 87;
 const C_HIT: u64 = 127;
 const HAND_OVER: u64 = 2312;
 

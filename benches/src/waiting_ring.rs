@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use lanepool::Config;
 use lanepool::raw::{Core, Lease, Op, Reply, Step, Wait};
+use lanepool::{Config, runtime};
 
 /// One slot, and a queue of callers that each queue again after their turn.
 #[derive(Debug)]
@@ -20,7 +20,7 @@ impl WaitingRing {
     pub fn new(waiters: usize) -> Self {
         let mut config = Config::default();
         (config.max_size, config.patience, config.portable) = (1, Duration::ZERO, true);
-        let core = Core::new(&config, None, 0).expect("a valid config");
+        let core = runtime::new_pool(&config, None, 0).expect("a valid config");
         let mut op = Op::default();
         assert!(matches!(core.acquire(&mut op, Wait::No), Step::Create));
         // SAFETY: the operation was begun on this pool.
@@ -52,7 +52,7 @@ impl WaitingRing {
 
 impl Drop for WaitingRing {
     fn drop(&mut self) {
-        self.core.dismiss();
+        self.core.dispose();
         lanepool::driver::run_chores();
     }
 }

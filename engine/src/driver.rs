@@ -1,34 +1,31 @@
 //! The driver for pools with callbacks: it does the core's steps on the calling thread.
 //!
-//! [`Pool`](crate::Pool) and the callback form of the C ABI are both thin layers over it.
+//! [`Pool`](crate::Pool) and the callback form of the C ABI are both thin layers over it. This
+//! module is for bindings, and is outside semantic versioning.
 
 use std::ops::ControlFlow::{self, Break, Continue};
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::task::{Poll, Waker};
-use std::thread;
 use std::time::Duration;
 
-pub use crate::hooks::Hooks;
-use crate::raw::{
-    self, Connection, Core, Drained, Here, Lease, Op, Refusal, Reply, Resource, Returned, Step,
-    Wait, worker,
-};
-use crate::{BoxError, Unmoved};
+use crate::raw::{Core, Drained, FastRelease, Lease, Op, Step, ThreadHandle, worker};
+use crate::sync::contain;
+pub use crate::types::Hooks;
+use crate::types::{AcquireError, BoxError, Connection, Form, Reply, Resource, Unmoved, Wait};
 
 /// Why a driven operation failed: the core's reason, and the factory's error if there is one.
 #[derive(Debug)]
-pub struct Failure(pub Refusal, pub Option<BoxError>);
+pub struct Failure(pub AcquireError, pub Option<BoxError>);
 
 type Ended = Result<Option<Lease>, Failure>;
 
 /// An operation on a pool with hooks. Dropping it aborts it.
 pub(crate) struct Running<'a> {
     core: &'a Core,
-    /// Begun on `core`.
+    /// It was begun on `core`.
     pub op: Op,
     cause: Option<BoxError>,
-    /// Chores may end this thread's lane, and with it the last hold on a pool that was dismissed.
+    /// Chores may end this thread's lane, and with it the last hold on a pool that was disposed of.
     keep_alive: Option<Arc<Core>>,
 }
 
@@ -58,7 +55,7 @@ impl<'a> Running<'a> {
         match step {
             Step::Leased(lease) => Break(Ok(Some(lease))),
             Step::Done => Break(Ok(None)),
-            Step::Failed(refusal) => Break(Err(Failure(refusal, self.cause.take()))),
+            Step::Failed(error) => Break(Err(Failure(error, self.cause.take()))),
             _ => Continue(self.work(step)),
         }
     }
@@ -106,18 +103,13 @@ impl<'a> Running<'a> {
     }
 
     pub fn resume(&mut self, reply: Reply) -> Step {
-        // SAFETY: the operation was begun on this pool.
+        // SAFETY: the operation was begun on this pool, whose own hooks made the reply.
         unsafe { self.core.resume(&mut self.op, reply) }
     }
 
     /// Resumes with what the factory did.
-    pub fn created(&mut self, made: thread::Result<Result<Resource, BoxError>>) -> Step {
-        let panicked = |panic: Box<dyn std::any::Any + Send>| {
-            let text = panic.downcast_ref::<String>().map(String::as_str);
-            let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
-            Err(format!("the factory panicked: {text}").into())
-        };
-        match made.unwrap_or_else(panicked) {
+    pub fn created(&mut self, made: Result<Result<Resource, BoxError>, String>) -> Step {
+        match made.unwrap_or_else(|panic| Err(format!("the factory panicked: {panic}").into())) {
             Ok(resource) => self.resume(self.made(resource)),
             Err(cause) => {
                 self.cause = Some(cause);
@@ -167,18 +159,12 @@ impl Drop for Running<'_> {
     }
 }
 
-/// Stops a panic in a callback, which may be running for somebody else or during another panic.
-/// The panic hook has reported it.
-fn contain<R>(callback: impl FnOnce() -> R) -> thread::Result<R> {
-    panic::catch_unwind(AssertUnwindSafe(callback))
-}
-
-/// Leases a resource, after [`Core::acquire_hit`] has missed.
+/// Leases a resource, after [`Core::acquire_fast`] has declined.
 ///
 /// # Panics
 /// If the pool has no hooks.
 pub fn acquire(core: &Core, wait: Wait) -> Result<Lease, Failure> {
-    if let Some(lease) = core.acquire_oldest_hit(Here::get()) {
+    if let Some(lease) = core.acquire_oldest_fast(ThreadHandle::current()) {
         return Ok(lease);
     }
     let mut running = Running::new(core, Op::default());
@@ -196,27 +182,27 @@ pub(crate) fn leased(result: Ended) -> Result<Lease, Failure> {
     result.map(|lease| lease.expect("an acquire ends in a lease"))
 }
 
-/// Returns a lease, after [`Core::release_hit`] has done nothing.
+/// Returns a lease, after [`Core::release_fast`] has declined.
 ///
 /// # Safety
 /// `lease` must be from `core`, and the caller must be done with its resource.
 #[cold]
-pub unsafe fn release(core: &Core, lease: Lease) -> Result<(), Refusal> {
+pub unsafe fn release(core: &Core, lease: Lease) -> Result<(), AcquireError> {
     // SAFETY: passed on from the caller.
     unsafe {
-        match core.release_oldest_hit(Here::get(), lease) {
-            Returned::Done => {}
-            Returned::Unsettled => settle(core),
-            Returned::No => end_lease(core, |op| core.release(op, lease))?,
+        match core.release_oldest_fast(ThreadHandle::current(), lease) {
+            FastRelease::Done => {}
+            FastRelease::Unfinished => finish_release(core),
+            FastRelease::Declined => end_lease(core, |op| core.release(op, lease))?,
         }
     }
     Ok(())
 }
 
-/// Completes a release that [`Core::release_hit`] left unsettled.
+/// Completes a release that [`Core::release_fast`] left unfinished.
 #[cold]
-pub fn settle(core: &Core) {
-    core.settle();
+pub fn finish_release(core: &Core) {
+    core.finish_release();
     run_chores();
 }
 
@@ -224,17 +210,18 @@ pub fn settle(core: &Core) {
 ///
 /// # Safety
 /// As for [`release`].
-pub unsafe fn discard(core: &Core, lease: Lease) -> Result<(), Refusal> {
+#[cold]
+pub unsafe fn discard(core: &Core, lease: Lease) -> Result<(), AcquireError> {
     // SAFETY: passed on from the caller.
     end_lease(core, |op| unsafe { core.discard(op, lease) })
 }
 
-fn end_lease(core: &Core, begin: impl FnOnce(&mut Op) -> Step) -> Result<(), Refusal> {
+fn end_lease(core: &Core, begin: impl FnOnce(&mut Op) -> Step) -> Result<(), AcquireError> {
     let mut running = Running::new(core, Op::default());
     let step = begin(&mut running.op);
     running.finish(step).map_err(|failure| failure.0)?;
     drop(running);
-    // Last, since another thread may dismiss the pool as soon as the lease is back.
+    // The chores come last, since another thread may dispose the pool as soon as the lease is back.
     run_chores();
     Ok(())
 }
@@ -253,7 +240,7 @@ pub fn prefill(core: &Core) -> Result<(), BoxError> {
 
 /// Closes a pool and waits until it is empty. False if `timeout` runs out first.
 pub fn drain(core: &Core, mut timeout: Duration) -> bool {
-    core.attend(|| {
+    core.keep_alive(|| {
         core.close();
         loop {
             run_chores();
@@ -271,11 +258,11 @@ pub fn run_chores() -> bool {
     #[cold]
     fn run() {
         let mut op = Op::default();
-        while let Some((core, step)) = raw::next_chore(&mut op, true) {
+        while let Some((core, step)) = worker::next_chore_of(Form::Callbacks, &mut op) {
             let _ = Running::new(&core, op).finish(step);
         }
     }
-    let any = raw::has_chores(true);
+    let any = worker::has_chores(Form::Callbacks);
     if any {
         run();
     }
@@ -294,11 +281,11 @@ pub fn leave(core: &Core) {
         }
         any
     };
-    // Idle slots first, and again after any destructor: it may return a lease that it held.
+    // The idle slots go first, and again after any destructor, which may have returned a lease.
     for and_leases in [false, and_leases] {
-        core.retire_own(and_leases);
+        core.evict_own(and_leases);
         while do_chores() {
-            core.retire_own(and_leases);
+            core.evict_own(and_leases);
         }
     }
     while !worker::leave(core) {
@@ -306,10 +293,15 @@ pub fn leave(core: &Core) {
     }
 }
 
-/// Runs as a thread that has used a pool exits.
-pub(crate) fn worker_exit() {
-    while let Some(core) = worker::any_pool() {
+/// Leaves each pool that the calling thread has a lane in, and that passes `test`.
+pub(crate) fn leave_each(test: impl Fn(&Core) -> bool) {
+    while let Some(core) = worker::pools(|_| true).find(|core| test(core)) {
         leave(&core);
     }
-    worker::end();
+}
+
+/// Runs as a thread exits.
+pub(crate) fn leave_all() {
+    leave_each(|_| true);
+    worker::free_table();
 }

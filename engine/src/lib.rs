@@ -15,8 +15,10 @@
 //! # Ok::<(), lanepool::BoxError>(())
 //! ```
 //!
-//! [`Pool`] is the safe API. [`raw`] is the state machine beneath it, and [`driver`] runs that
-//! with untyped callbacks: both are for bindings to other runtimes.
+//! [`Pool`] is the safe API. The feature `raw` adds the layers beneath it, for bindings to other
+//! runtimes. Those are outside semantic versioning.
+
+#![cfg_attr(not(feature = "raw"), allow(dead_code, unused_imports, reason = "bindings use these"))]
 
 /// Has `cargo test` run the examples of `docs/rust.md`, through a link that a package can hold.
 #[cfg(doctest)]
@@ -26,42 +28,52 @@ struct Manual;
 #[cfg(not(all(target_os = "linux", target_pointer_width = "64")))]
 compile_error!("lanepool supports 64-bit Linux only");
 
-mod builder;
-mod clock;
-mod config;
-pub mod driver;
-mod error;
-#[cfg_attr(loom, allow(dead_code, reason = "models do not fork"))]
-mod fork;
-mod future;
-mod histogram;
-mod hooks;
-mod lease;
-mod maintenance;
-mod moving;
-pub mod observe;
-mod pool;
-pub mod raw;
-mod recipe;
-mod registry;
-mod roster;
-mod sharing;
-mod stats;
-mod strategy;
+// The layers, lowest first. Each imports only from those above it here; `make lint` checks that.
 mod sys;
 
-pub use builder::Builder;
-pub use clock::ManualClock;
-pub use config::{Config, ConfigError, MAX_SIZE, MAX_WAITERS};
-pub use error::{BoxError, BuildError, Error};
-pub use histogram::Histogram;
-pub use lease::Lease;
-pub use maintenance::shutdown;
-pub use moving::{Facts, MAX_FACTS, Unmoved};
-pub use pool::{Async, Blocking, Pinned, Pool, Portable};
-pub use raw::HangUp;
-pub use recipe::{BoxFuture, LeakReport};
-pub use registry::close_all;
-pub use sharing::{MAX_SHARED, Scope, SharingError};
-pub use stats::{Evictions, Fallbacks, Stats};
-pub use strategy::{BreakerState, Outcome, Strategy, StrategyKind, Threshold};
+mod sync;
+
+mod types;
+
+mod metrics;
+
+mod policy;
+mod queue;
+mod slots;
+mod socket;
+
+mod budget;
+
+#[cfg(feature = "raw")]
+pub mod raw;
+#[cfg(not(feature = "raw"))]
+mod raw;
+
+#[cfg(feature = "raw")]
+pub mod driver;
+#[cfg(not(feature = "raw"))]
+mod driver;
+
+#[cfg(feature = "raw")]
+pub mod runtime;
+#[cfg(not(feature = "raw"))]
+mod runtime;
+
+mod api;
+pub mod observe;
+
+#[cfg(test)]
+mod tests;
+
+pub use api::{
+    Async, Blocking, BoxFuture, Builder, Error, LeakReport, Lease, OwnedLease, Pinned, Pool,
+    Portable,
+};
+pub use metrics::{Evictions, Fallbacks, Histogram, Stats};
+pub use runtime::{close_all, shutdown};
+pub use types::{
+    BoxError, BreakerState, BuildError, ConfigError, Facts, HangUp, MAX_FACTS, MAX_SHARED,
+    MAX_SIZE, MAX_WAITERS, ManualClock, Outcome, Scope, SharingError, Strategy, Threshold, Unmoved,
+};
+#[cfg(feature = "raw")]
+pub use types::{Config, StrategyKind};

@@ -87,7 +87,7 @@ in_both_modes! {
         assert!(is_refused(&pool) && census.attempts.load(SeqCst) == attempts);
     }
 
-    fn a_success_resets_the_count_even_on_the_hit_path() {
+    fn a_success_resets_the_count_even_on_the_fast_path() {
         let (builder, census) = builder(2);
         let pool = build!(builder.breaker(Threshold { failures: 2, ..Threshold::default() }));
         drop(pool.acquire());

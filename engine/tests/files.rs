@@ -6,7 +6,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::{FileExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
-use lanepool::{BuildError, Error, Pinned, Pool, Scope};
+use lanepool::{BuildError, Config, Error, Pinned, Pool, Scope, runtime};
 use support::process::{Child, sleep_for_ever};
 use support::*;
 use tempfile::TempDir;
@@ -55,6 +55,27 @@ fn write_at(path: &Path, offset: u64, bytes: &[u8]) {
 fn assert_refused<T>(result: Result<T, BuildError>, cause: &str) {
     let Err(BuildError::Sharing(error)) = result else { panic!("not refused for: {cause}") };
     assert!(error.to_string().contains(cause), "{error}");
+}
+
+#[test]
+fn a_throttled_invalidate_holds_between_processes_whatever_its_word_held() {
+    const WORD: u64 = 512 + 32;
+    let folder = Folder::new();
+    let (path, mut config) = (folder.file_of("db"), Config::default());
+    config.name = Some(b"db".as_slice().into());
+    (config.scope, config.folder) = (Scope::Host, Some(folder.path.clone()));
+    config.max_size = 1;
+    let goes_ahead =
+        || runtime::new_pool(&config, None, 0).unwrap().invalidate_throttled(secs(3600));
+    let pool = folder.join("db").unwrap();
+    for word in [0, u64::MAX, 1 << 62] {
+        write_at(&path, WORD, &word.to_ne_bytes());
+        let before = pool.acquire().unwrap().id;
+        assert!(Child::start(|| assert!(goes_ahead())).passes());
+        let after = pool.acquire().unwrap().id;
+        assert!(Child::start(|| assert!(!goes_ahead())).passes());
+        assert_eq!((after, pool.acquire().unwrap().id), (before + 1, after));
+    }
 }
 
 #[test]
@@ -159,7 +180,7 @@ fn a_folder_may_be_too_long_for_a_sockets_path() {
         sleep_for_ever();
     });
     wait_until("its slot is idle", || pool.stats().idle == 1);
-    assert!(pool.acquire_timeout(LONG).is_ok(), "only a doorbell can wake it");
+    assert!(pool.acquire_timeout(LONG).is_ok(), "only a datagram can wake it");
 }
 
 #[test]
@@ -235,7 +256,7 @@ fn files_do_not_pile_up() {
             let open = || fs::read_dir("/proc/self/fd").unwrap().count();
             let before = open();
             (0..80).for_each(|name| drop(folder.join(format!("{batch} {name}")).unwrap()));
-            // 32 unused, the last, and one that the maintenance thread had in hand; and its bell.
+            // 32 unused, the last, and one that the maintenance thread had in hand; and its socket.
             wait_until("the rest are closed", || open() <= before + 4 * 34 + 1);
         });
         assert!(child.passes());
@@ -269,7 +290,7 @@ fn a_file_of_version_1_opens_whole() {
 }
 
 #[test]
-fn an_order_holds_although_its_giver_died_before_announcing_it() {
+fn a_command_holds_although_its_sender_died_before_the_broadcast() {
     const INVALIDATIONS: u64 = 512 + 8;
     let folder = Folder::new();
     let pool = folder.join("db").unwrap();

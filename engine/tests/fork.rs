@@ -81,7 +81,9 @@ fn the_child_cannot_write_to_an_inherited_socket() {
     let far_ends = peers.clone();
     let create =
         move || UnixStream::pair().map(|(near, far)| (far_ends.lock().unwrap().push(far), near).1);
-    let pool = Pool::builder(create).descriptor(UnixStream::as_raw_fd).portable().unwrap();
+    // SAFETY: each resource owns its socket.
+    let pool =
+        unsafe { Pool::builder(create).descriptor(UnixStream::as_raw_fd) }.portable().unwrap();
     let (mut lease, mut replaced) = (pool.acquire().unwrap(), pool.acquire().unwrap());
     // This resource closes its descriptor, and something else gets the number.
     let (unrelated, _far) = UnixStream::pair().unwrap();

@@ -74,7 +74,7 @@ in_both_modes! {
 }
 
 #[test]
-fn a_nudged_future_that_is_dropped_leaves_no_slot_idle_beside_a_waiter() {
+fn a_notified_future_that_is_dropped_leaves_no_slot_idle_beside_a_waiter() {
     let pool = timed(1).0.portable().unwrap();
     let held = pool.acquire().unwrap();
     let (first, mut second) = (queued(pool.acquire_async()), queued(pool.acquire_async()));
@@ -218,4 +218,22 @@ async fn tasks_share_real_connections() {
     }
     timeout(LONG, tasks.join_all()).await.unwrap();
     assert!((1..=3).contains(&accepted.load(SeqCst)));
+}
+
+#[tokio::test]
+async fn an_owned_lease_enters_a_task_and_keeps_its_pool_open() {
+    let (builder, census) = builder(2);
+    let pool = std::sync::Arc::new(builder.portable().unwrap());
+    let (first, second) =
+        (pool.acquire_owned().unwrap(), pool.acquire_owned_async().await.unwrap());
+    assert!(matches!(pool.try_acquire_owned(), Err(lanepool::Error::Saturated)));
+    let third = tokio::spawn(pool.acquire_owned_async());
+    drop(pool);
+
+    assert_eq!(tokio::spawn(async move { first.id }).await.unwrap(), 1);
+    let third = third.await.unwrap().unwrap();
+    lanepool::OwnedLease::discard(second);
+    assert_eq!((third.id, census.alive()), (1, 1));
+    drop(third);
+    assert_eq!(census.alive(), 0);
 }

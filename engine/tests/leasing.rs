@@ -3,6 +3,7 @@
 mod support;
 
 use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::time::{Duration, Instant};
@@ -82,6 +83,45 @@ in_both_modes! {
         assert_whole(&pool);
         assert_eq!(pool.evict(), 3);
         Lease::discard(pool.acquire().unwrap());
+        assert_whole(&pool);
+    }
+
+    fn a_lease_that_a_panic_drops_is_discarded() {
+        let (builder, census) = builder(2);
+        let pool = build!(builder.reset(|_| std::process::abort()));
+        let panicked = catch_unwind(AssertUnwindSafe(|| {
+            let _blocking = pool.acquire().unwrap();
+            poll(&mut Box::pin(async {
+                let _awaited = pool.acquire_async().await.unwrap();
+                panic!("half-way");
+            }));
+        }));
+        assert!(panicked.is_err());
+        assert_eq!((census.alive(), pool.stats().evicted.discard, pool.stats().in_use), (0, 2, 0));
+    }
+
+    fn a_panic_spares_a_lease_that_it_does_not_drop() {
+        let pool = build!(builder(1).0);
+        let lease = pool.acquire().unwrap();
+        assert!(catch_unwind(|| panic!("unrelated")).is_err());
+        drop(lease);
+        assert_eq!(pool.acquire().unwrap().id, 1);
+    }
+
+    fn a_destructor_may_use_the_pool_while_a_panic_unwinds() {
+        struct OnDrop<F: FnMut()>(F);
+        impl<F: FnMut()> Drop for OnDrop<F> {
+            fn drop(&mut self) {
+                self.0();
+            }
+        }
+        let pool = build!(builder(1).0);
+        let panicked = catch_unwind(AssertUnwindSafe(|| {
+            let _cleanup = OnDrop(|| drop(pool.acquire()));
+            panic!("unrelated");
+        }));
+        assert!(panicked.is_err());
+        assert_eq!((pool.stats().acquired, pool.stats().evicted.discard), (1, 1));
         assert_whole(&pool);
     }
 

@@ -59,7 +59,8 @@ in_both_modes! {
             |it| it.validate(|_| panic!("validate")),
             |it| it.reset(|_| panic!("reset")),
             |it| it.health_check(secs(1), |_| panic!("health")),
-            |it| it.descriptor(|_| panic!("descriptor")),
+            // SAFETY: it names no descriptor.
+|it| unsafe { it.descriptor(|_| panic!("descriptor")) },
             |it| it.on_leak(secs(1), |_| panic!("leak")),
         ];
         for (setup, survivors) in setups.into_iter().zip([2, 0, 0, 2, 2]) {
@@ -323,4 +324,21 @@ fn an_oldest_first_pool_keeps_its_order_through_checks_and_does_not_grow() {
     assert!(census.made() > 100, "one is replaced again and again");
     assert_eq!(pool.stats().bytes, bytes);
     assert_eq!(ids(&take(&pool, 3)), [1, 3, census.made()]);
+}
+
+/// More slots than a lane has cells expire in its stack, beneath the newer ones that callers use.
+#[test]
+fn a_portable_pool_whose_slots_expire_in_a_stack_does_not_grow() {
+    let (builder, census, clock) = timed(32);
+    let pool = builder.min_size(32).max_lifetime(secs(20)).portable().unwrap();
+    let lifetimes = |count| {
+        for _ in 0..count {
+            pass(&clock, 20);
+            (0..5).for_each(|_| drop(pool.acquire().unwrap()));
+        }
+        pool.stats().bytes
+    };
+    assert_eq!(lifetimes(2), lifetimes(50));
+    assert!(census.made() > 32 * 50, "they are replaced again and again");
+    assert_whole(&pool);
 }

@@ -42,7 +42,7 @@ struct Model {
     made: u32,
     acquired: u64,
     /// Resources up to this one are invalidated or too old.
-    worn: u32,
+    stale: u32,
     broken: BTreeSet<u32>,
     closed: bool,
     open: bool,
@@ -88,7 +88,7 @@ impl Model {
     }
 
     fn give_back(&mut self, id: u32) {
-        if !self.closed && id > self.worn && self.permits() < self.limit {
+        if !self.closed && id > self.stale && self.permits() < self.limit {
             self.idle.push(id);
         }
     }
@@ -109,7 +109,7 @@ impl Model {
 
     fn take(&mut self, grant: Grant, caller: Option<u32>) -> Answer {
         let id = match grant {
-            Grant::Slot(id) if id > self.worn && !self.broken.contains(&id) => id,
+            Grant::Slot(id) if id > self.stale && !self.broken.contains(&id) => id,
             Grant::Slot(_) => {
                 let other = (!self.idle.is_empty()).then(|| self.capacity()).flatten();
                 return self.take(other.unwrap_or(Grant::Permit), caller);
@@ -146,7 +146,7 @@ impl Model {
     }
 
     fn wear_out(&mut self) {
-        self.worn = self.made;
+        self.stale = self.made;
         self.idle.clear();
     }
 }
@@ -209,7 +209,7 @@ fn run<M: Blocking>(
         set.lock().unwrap().insert(conn.id);
         Ok::<_, &str>(Tracked(conn, set.clone()))
     });
-    // Half of the runs have no setting that keeps calls off the hit path.
+    // Half of the runs have no setting that keeps calls off the fast path.
     let watched = random.bool();
     if watched {
         builder = builder.max_lifetime(LIFETIME).validate(|it| !it.0.broken);

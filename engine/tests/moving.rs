@@ -107,8 +107,18 @@ impl Server {
             .folder(self.folder.path().join("pools"))
     }
 
+    fn moving_with(
+        &self,
+        max_size: u32,
+        pack: fn(&mut Client) -> Result<Facts, Unmoved>,
+        adopt: fn(OwnedFd, &[u8]) -> Result<Client, Unmoved>,
+    ) -> Builder<Client> {
+        // SAFETY: each client owns its socket.
+        unsafe { self.plain(max_size).moving(pack, adopt) }
+    }
+
     fn moving(&self, max_size: u32) -> Builder<Client> {
-        self.plain(max_size).moving(Client::pack, Client::adopt)
+        self.moving_with(max_size, Client::pack, Client::adopt)
     }
 }
 
@@ -181,8 +191,8 @@ until_prompt_in_both_modes! {
     fn a_receiver_that_declines_or_panics_connects_instead() {
         let server = Server::start();
         let holder = build!(server.moving(1));
-        let picky = build!(server.plain(1).moving(Client::pack, |_, _| Err(Unmoved::NoHandle)));
-        let broken = build!(server.plain(1).moving(Client::pack, |_, _| panic!("on purpose")));
+        let picky = build!(server.moving_with(1, Client::pack, |_, _| Err(Unmoved::NoHandle)));
+        let broken = build!(server.moving_with(1, Client::pack, |_, _| panic!("on purpose")));
         assert_eq!([&holder, &picky, &broken].map(visit), [1, 2, 3]);
         let stats = holder.stats();
         assert_eq!((stats.moved, stats.unmoved.no_handle, stats.unmoved.mismatch), (0, 1, 1));
@@ -191,7 +201,7 @@ until_prompt_in_both_modes! {
 
     fn a_panic_in_pack_keeps_it_from_moving() {
         let server = Server::start();
-        let holder = build!(server.plain(1).moving(|_| panic!("on purpose"), Client::adopt));
+        let holder = build!(server.moving_with(1, |_| panic!("on purpose"), Client::adopt));
         let waiter = build!(server.moving(1));
         assert_eq!([&holder, &holder, &waiter].map(visit), [1, 1, 2]);
     }
@@ -202,7 +212,7 @@ until_prompt_in_both_modes! {
             client.stream = UnixStream::pair().unwrap().0;
             Err(Unmoved::Session)
         };
-        let holder = build!(server.plain(1).moving(break_down, Client::adopt));
+        let holder = build!(server.moving_with(1, break_down, Client::adopt));
         let waiter = build!(server.moving(1));
         assert_eq!([&holder, &waiter].map(visit), [1, 2]);
         assert_eq!(holder.stats().evicted.unhealthy, 1);
@@ -319,7 +329,7 @@ fn a_stopped_sender_keeps_its_connection_and_a_stopped_waiter_is_passed_over() {
         let stopped = Child::start(|| _ = visit_slowly(&server.moving(1).pinned().unwrap()));
         wait_for_waiters(&pool, 1);
         stopped.stop();
-        // Until its welcome has run out.
+        // Until it no longer accepts connections.
         thread::sleep(ms(300));
         drop(lease);
         visit_slowly(&pool);

@@ -169,7 +169,7 @@ fn counters_only_rise_while_processes_are_killed() {
 }
 
 #[test]
-fn an_onlooker_sees_who_holds_and_who_waits_and_a_scrape_finds_pools_in_use() {
+fn a_reader_sees_who_holds_and_who_waits_and_a_scrape_finds_pools_in_use() {
     let home = TempDir::new().unwrap();
     let folder = home.path().join("pools");
     let hold = || {

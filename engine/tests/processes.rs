@@ -68,7 +68,7 @@ fn a_killed_holder_serves_a_thread_a_future_and_a_try() {
 }
 
 #[test]
-fn the_dead_lose_their_places_and_their_figures() {
+fn the_dead_lose_their_places_and_their_limits() {
     let host = Host::new();
     let pool = host.pool(2);
     let held = take(&pool, 2);

@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex};
 use std::task::{Wake, Waker};
 use std::thread;
 
-use lanepool::raw::{Core, Op, Reply, Step, Wait};
-use lanepool::{Config, Pool, driver};
+use lanepool::raw::{self, Op, Reply, Step, Wait};
+use lanepool::{Config, Pool, driver, runtime};
 use support::*;
 
 struct OnWake<F>(F);
@@ -27,7 +27,7 @@ fn waker(on_wake: impl Fn() + Send + Sync + 'static) -> Waker {
 fn a_waker_that_drops_the_pool_leaves_the_running_call_its_lane() {
     let mut config = Config::default();
     (config.max_size, config.idle_timeout) = (1, None);
-    let core = Core::new(&config, None, 0).unwrap();
+    let core = runtime::new_pool(&config, None, 0).unwrap();
     let (mut maker, mut waiter) = (Op::default(), Op::default());
     assert!(matches!(core.acquire(&mut maker, Wait::No), Step::Create));
     assert!(matches!(core.acquire_polled(&mut waiter, Wait::Forever), Step::Wait));
@@ -36,7 +36,7 @@ fn a_waker_that_drops_the_pool_leaves_the_running_call_its_lane() {
     let (weak, holders) = (Arc::downgrade(&core), Arc::new(Mutex::new(Vec::new())));
     let seen = holders.clone();
     let waker = waker(move || {
-        weak.upgrade().unwrap().dismiss();
+        weak.upgrade().unwrap().dispose();
         driver::run_chores();
         seen.lock().unwrap().push(weak.strong_count());
     });
@@ -49,6 +49,21 @@ fn a_waker_that_drops_the_pool_leaves_the_running_call_its_lane() {
     assert_eq!(*holders.lock().unwrap(), [2]);
     driver::run_chores();
     assert_eq!(Arc::strong_count(&core), 1);
+}
+
+#[test]
+fn a_binding_is_never_given_a_typed_pool_with_its_chore() {
+    let (builder, census) = builder(2);
+    let pool = builder.pinned().unwrap();
+    let held = pool.acquire().unwrap();
+    drop(pool.acquire());
+    thread::scope(|scope| scope.spawn(|| pool.evict()).join().unwrap());
+    assert!(raw::has_chores(raw::Form::Callbacks));
+    assert!(raw::next_chore(&mut Op::default()).is_none());
+
+    let second = pool.try_acquire().unwrap();
+    assert!(pool.try_acquire().is_err());
+    assert_eq!((held.id, second.id, census.alive()), (1, 3, 2));
 }
 
 #[test]

@@ -31,7 +31,9 @@ fn clients(
         let _ = accept.send(peer);
         Ok::<_, std::io::Error>(Client { stream, conn: counts.make() })
     };
-    let builder = Pool::builder(connect).max_size(max_size).descriptor(|it| it.stream.as_raw_fd());
+    // SAFETY: each resource owns its socket.
+    let builder = unsafe { Pool::builder(connect).descriptor(|it| it.stream.as_raw_fd()) };
+    let builder = builder.max_size(max_size);
     (builder.hang_up(HangUp::new(b"bye", linger).unwrap()), census, accepted)
 }
 
@@ -126,11 +128,11 @@ fn a_second_waiter_gets_a_revocation_of_its_own() {
 #[test]
 fn a_member_whose_resources_keep_failing_gives_way() {
     let member = || clients(1, ms(0)).0.shared("failing", Scope::Process);
-    let (busy, rival) =
+    let (busy, other_member) =
         (member().validate(|_| false).pinned().unwrap(), member().pinned().unwrap());
     drop(busy.acquire());
     thread::scope(|scope| {
-        let waiter = scope.spawn(|| Lease::discard(rival.acquire_timeout(LONG).unwrap()));
+        let waiter = scope.spawn(|| Lease::discard(other_member.acquire_timeout(LONG).unwrap()));
         while !waiter.is_finished() {
             drop(busy.try_acquire());
         }
@@ -190,8 +192,9 @@ fn a_dead_resource_can_write_its_own_goodbye_to_nobody() {
     let ((stream, peer), written) = (UnixStream::pair().unwrap(), Arc::<Mutex<_>>::default());
     let only = Mutex::new(Some(Polite(stream, written.clone())));
     let builder = Pool::builder(move || only.lock().unwrap().take().ok_or("there is only one"));
-    let pool =
-        builder.descriptor(|it| it.0.as_raw_fd()).idle_timeout(Some(ms(5))).pinned().unwrap();
+    // SAFETY: each resource owns its socket.
+    let builder = unsafe { builder.descriptor(|it| it.0.as_raw_fd()) };
+    let pool = builder.idle_timeout(Some(ms(5))).pinned().unwrap();
     drop(pool.acquire());
     assert_eq!(last_words(&peer), "");
     drop(pool);
@@ -204,7 +207,9 @@ fn a_program_that_the_holder_runs_does_not_inherit_the_connection() {
     // SAFETY: the descriptor is open, and the call takes no pointer.
     let control = |descriptor, command| unsafe { libc::fcntl(descriptor, command, 0) };
     control(stream.as_raw_fd(), libc::F_SETFD);
-    let builder = Pool::builder(move || Ok::<_, Error>(stream.as_raw_fd())).descriptor(|&it| it);
+    let builder = Pool::builder(move || Ok::<_, Error>(stream.as_raw_fd()));
+    // SAFETY: the socket is the pool's alone.
+    let builder = unsafe { builder.descriptor(|&it| it) };
     let pool = builder.pinned().unwrap();
     assert_eq!(control(*pool.acquire().unwrap(), libc::F_GETFD), libc::FD_CLOEXEC);
 }
@@ -235,7 +240,9 @@ fn a_destroyed_connection_keeps_its_permit_until_the_peer_has_closed() {
 #[test]
 fn a_destroyed_resources_connection_is_ended_although_it_is_still_open() {
     let (stream, peer) = UnixStream::pair().unwrap();
-    let builder = Pool::builder(move || Ok::<_, Error>(stream.as_raw_fd())).descriptor(|&it| it);
+    let builder = Pool::builder(move || Ok::<_, Error>(stream.as_raw_fd()));
+    // SAFETY: the socket is the pool's alone.
+    let builder = unsafe { builder.descriptor(|&it| it) };
     let pool = builder.hang_up(HangUp::new(b"bye", ms(1)).unwrap()).portable().unwrap();
     Lease::discard(pool.acquire().unwrap());
     assert_eq!(last_words(&peer), "bye");

@@ -87,7 +87,7 @@ in_both_scopes! {
         assert_eq!((stats.acquired, stats.created, stats.evicted.shutdown, stats.idle), (3, 3, 3, 0));
     }
 
-    fn the_limit_is_the_smallest_figure_of_those_that_are_open() {
+    fn the_limit_is_the_smallest_max_size_of_those_that_are_open() {
         let name = Name::new(SCOPE);
         let large = build!(name.builder(6));
         let mut leases = take(&large, 5);
@@ -142,7 +142,7 @@ in_both_scopes! {
                 order.lock().unwrap().push(6);
                 start
             });
-            // One that leaves its permit lying from one patrol to the next is passed over.
+            // One that leaves its permit lying from one recovery poll to the next is passed over.
             let order = order.into_inner().unwrap();
             assert!(order.is_sorted() || start.elapsed() >= ms(50), "{order:?}");
             order.is_sorted()
@@ -261,7 +261,7 @@ fn a_sleeping_portable_member_gives_up_only_what_is_needed() {
     });
     let pool = name.builder(4).portable().unwrap();
     let _lease = pool.acquire_timeout(LONG).unwrap();
-    // A patrol takes the promise back, so a stall of that long may cost one more.
+    // A recovery poll drops the claim, so a stall of that long may cost one more.
     assert!(name.census.alive() >= 3, "only {} are left", name.census.alive());
 }
 
@@ -302,7 +302,7 @@ fn bad_settings_name_their_cause() {
 }
 
 #[test]
-fn a_ledger_has_room_for_4096_permits_and_members() {
+fn a_shared_budget_has_room_for_4096_permits_and_members() {
     let name = Name::new(Scope::Host);
     let mut pools: Vec<_> = (0..4096).map(|_| name.builder(4096).pinned().unwrap()).collect();
     let refusal = name.builder(4096).pinned().unwrap_err().to_string();

@@ -202,7 +202,7 @@ fn with_no_patience_a_try_cannot_take_a_waiters_slot() {
 }
 
 #[test]
-fn a_patient_waiter_gets_a_slot_that_nobody_overtakes() {
+fn a_patient_waiter_gets_a_slot_that_nobody_barges_for() {
     let pool = builder(1).0.patience(Duration::MAX).portable().unwrap();
     let held = pool.acquire().unwrap();
     thread::scope(|scope| {
@@ -230,7 +230,7 @@ fn a_pinned_wait_that_nobody_could_end_is_an_error() {
 }
 
 #[test]
-fn a_waiter_is_overtaken_only_while_its_patience_lasts() {
+fn callers_barge_only_while_the_waiters_patience_lasts() {
     let (builder, _, clock) = timed(1);
     let pool = builder.patience(ms(8)).portable().unwrap();
     let mut held = pool.acquire().unwrap();

@@ -1,5 +1,5 @@
 //! Wake-ups that nothing else makes up for here: no waiter has a timeout, no future is polled
-//! unwoken, and a try has no patrol.
+//! unwoken, and a try has no recovery poll.
 
 mod support;
 
@@ -56,7 +56,7 @@ fn settle() {
     thread::sleep(ms(100));
 }
 
-/// On its own clock, which keeps the maintenance thread away. Releases only nudge.
+/// On its own clock, which keeps the maintenance thread away. Releases only notify.
 fn patient(max_size: u32) -> Pool<Conn> {
     timed(max_size).0.patience(Duration::MAX).portable().unwrap()
 }
@@ -72,7 +72,7 @@ fn elsewhere<R: Send>(body: impl FnOnce() -> R + Send) -> R {
 }
 
 #[test]
-fn a_nudged_task_serves_itself() {
+fn a_notified_task_serves_itself() {
     let pool = patient(1);
     let (held, task) = (pool.acquire(), Task::new(pool.acquire_async()));
     drop(held);
@@ -80,7 +80,7 @@ fn a_nudged_task_serves_itself() {
 }
 
 #[test]
-fn a_nudge_is_passed_on_by_a_task_that_quits_or_gets_a_permit() {
+fn a_notification_is_passed_on_by_a_task_that_quits_or_gets_a_permit() {
     for quits in [true, false] {
         let pool = patient(2);
         let mut held = take(&pool, 2);
@@ -95,7 +95,7 @@ fn a_nudge_is_passed_on_by_a_task_that_quits_or_gets_a_permit() {
 }
 
 #[test]
-fn a_try_gets_what_a_nudged_task_leaves() {
+fn a_try_gets_what_a_notified_task_leaves() {
     let pool = patient(2);
     let (held, _task) = (take(&pool, 2), Task::new(pool.acquire_async()));
     drop(held);
@@ -187,7 +187,7 @@ fn a_refill_follows_its_pause_although_another_visit_came_meanwhile() {
 }
 
 #[test]
-fn a_patrol_turns_to_another_holder_when_the_first_hangs() {
+fn a_recovery_poll_turns_to_another_holder_when_the_first_hangs() {
     struct Slow(Arc<Barrier>);
     impl Drop for Slow {
         fn drop(&mut self) {
@@ -199,13 +199,13 @@ fn a_patrol_turns_to_another_holder_when_the_first_hangs() {
     let inside = gate.clone();
     let slow = Pool::builder(move || Ok::<_, Error>(Slow(inside.clone())));
     let slow = slow.max_size(2).shared("hangs", Scope::Process).portable().unwrap();
-    let [holder, rival] = [(); 2].map(|()| member(&census, "hangs", 2).portable().unwrap());
+    let [holder, other_member] = [(); 2].map(|()| member(&census, "hangs", 2).portable().unwrap());
     let (first, second) = (slow.acquire(), holder.acquire());
-    let task = elsewhere(|| Task::new(rival.acquire_async()));
+    let task = elsewhere(|| Task::new(other_member.acquire_async()));
     thread::scope(|scope| {
         scope.spawn(|| drop(first));
         gate.wait();
-        // The rival has its promise, so this one stays.
+        // The first holder has claimed the waiter's demand, so this slot stays.
         drop(second);
         let served = catch_unwind(AssertUnwindSafe(|| task.finish().is_ok()));
         gate.wait();
@@ -214,12 +214,12 @@ fn a_patrol_turns_to_another_holder_when_the_first_hangs() {
 }
 
 #[test]
-fn a_hit_gives_way_to_a_rival() {
+fn a_fast_release_yields_to_another_member() {
     let census = Arc::default();
-    let [holder, rival] = [(); 2].map(|()| member(&census, "hit", 1).portable().unwrap());
+    let [holder, other_member] = [(); 2].map(|()| member(&census, "hit", 1).portable().unwrap());
     drop(holder.acquire());
     let held = holder.acquire();
-    let task = elsewhere(|| Task::new(rival.acquire_async()));
+    let task = elsewhere(|| Task::new(other_member.acquire_async()));
     drop(held);
     assert_eq!(census.alive(), 0);
     assert!(task.finish().is_ok());
@@ -243,7 +243,7 @@ fn nothing_is_given_up_for_a_wait_that_is_over() {
 }
 
 #[test]
-fn a_try_and_an_order_reach_a_member_that_sleeps() {
+fn a_try_and_a_command_reach_a_member_that_sleeps() {
     let census = Arc::default();
     let [sleeper, pool] = [(); 2].map(|()| member(&census, "asleep", 1).portable().unwrap());
     for action in [|pool: &Pool<Conn>| _ = pool.try_acquire(), Pool::invalidate].repeat(2) {
@@ -296,13 +296,14 @@ fn the_resource_of_a_connection_that_has_left_is_destroyed() {
         let [sender, receiver] = [(); 2].map(|()| {
             let (makes, adopts, socket) =
                 (census.clone(), census.clone(), socket.try_clone().unwrap());
-            Pool::builder(move || socket.try_clone().map(|it| Client(it, makes.make())))
-                .max_size(1)
-                .shared("db", Scope::Host)
-                .folder(folder.path().join("pools"))
-                .moving(|_| Ok(Facts::NONE), move |it, _| Ok(Client(it.into(), adopts.make())))
-                .portable()
-                .unwrap()
+            let builder =
+                Pool::builder(move || socket.try_clone().map(|it| Client(it, makes.make())))
+                    .max_size(1)
+                    .shared("db", Scope::Host)
+                    .folder(folder.path().join("pools"));
+            let adopt = move |it: std::os::fd::OwnedFd, _: &_| Ok(Client(it.into(), adopts.make()));
+            // SAFETY: each client owns its descriptor, and the test does not use the socket.
+            unsafe { builder.moving(|_| Ok(Facts::NONE), adopt) }.portable().unwrap()
         });
         drop(sender.acquire());
         let _lease = promptly(|| receiver.acquire().unwrap());

@@ -76,7 +76,7 @@ fn forwards_nothing_ends_early() {
         let waiter = scope.spawn(|| pool.acquire_timeout(hour).map(drop));
         wait_for_waiters(&pool, 1);
         jump(1);
-        // Its patrols have it look at the time meanwhile.
+        // Its recovery polls have it look at the time meanwhile.
         thread::sleep(ms(120));
         drop(held);
         waiter.join().unwrap().unwrap();

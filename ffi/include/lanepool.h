@@ -326,7 +326,7 @@ lp_status lp_default_folder(char *path, size_t size);
  * Any thread. */
 void lp_close_all(void);
 
-/* Stops and joins the maintenance thread; a later need starts it again. Call it before
+/* Stops and joins the library's threads; a later need starts them again. Call it before
  * unloading the library. Any thread, but not from a callback. */
 void lp_shutdown(void);
 
@@ -351,6 +351,10 @@ lp_status lp_pool_close(lp_pool *pool);
 /* Whether it has been closed; true for NULL. Any thread. */
 bool lp_pool_is_closed(const lp_pool *pool);
 
+/* Whether anybody waits in this pool or in another of its name; false for NULL. It reads one word
+ * for each pool of the name, and makes no system call. Any thread. */
+bool lp_pool_has_waiters(const lp_pool *pool);
+
 /* Retires every idle resource. `count`, if not NULL, gets the number that this thread may
  * destroy; those pinned to other threads, or in other pools of the name, are marked for their
  * owners. In the step form the destroying is left as chores. Any thread. */
@@ -366,6 +370,10 @@ lp_status lp_pool_drain(lp_pool *pool, uint64_t timeout_ms);
 /* Retires every resource that exists now, in every pool of the name: idle ones as lp_pool_evict
  * does, and the others on return. Any thread. */
 lp_status lp_pool_invalidate(lp_pool *pool);
+
+/* Does what lp_pool_invalidate does, unless this function did so less than `interval_ms` ago for
+ * this pool or any other of its name. Says whether it did; false for NULL. Any thread. */
+bool lp_pool_invalidate_throttled(lp_pool *pool, uint64_t interval_ms);
 
 /* Changes `max_size`, to no less than `min_size`. A surplus is retired: idle resources as
  * lp_pool_evict does, and leased ones on return. Any thread. */
@@ -471,6 +479,21 @@ lp_status lp_op_acquire(lp_pool *pool, uint64_t timeout_ms, uint32_t flags, lp_o
 lp_status lp_op_release(lp_pool *pool, const lp_lease *lease, lp_op *op);
 lp_status lp_op_discard(lp_pool *pool, const lp_lease *lease, lp_op *op);
 
+/* Sets a lease aside: the caller stops using the resource, but wants it back. It counts as idle,
+ * but is never lent, packed, reset or checked. Once `grace_ms` (or LP_FOREVER) has passed, it is
+ * retired if a waiter or a refused try needs its permit, even while this thread sleeps if it has a
+ * socket. From then on the idle timeout and the lifetime apply too. Closing, evicting, shrinking
+ * and leaving retire it at any time, and an invalidation takes effect at its release. The only call
+ * that takes a reserved lease is lp_lease_reclaim. LP_BAD_ARGUMENT in a portable pool. The lease's
+ * thread. */
+lp_status lp_lease_reserve(lp_pool *pool, const lp_lease *lease, uint64_t grace_ms);
+
+/* Makes a reserved lease a lease again, in place; earlier copies stay stale. This is not counted as
+ * an acquire. LP_STALE_LEASE if the resource has been retired: its LP_DO_DESTROY chore has come or
+ * will come. LP_BAD_ARGUMENT for a lease that is in use, or in a portable pool. The lease's thread.
+ */
+lp_status lp_lease_reclaim(lp_pool *pool, lp_lease *lease);
+
 /* Starts the calling thread's next chore in `pool`, or with NULL in any step-form pool: op->pool
  * says which. A chore is work that others left for this thread, such as destroying a slot that
  * timed out, checking one, or making one for `min_size`. LP_OK when there is none, and a chore that
@@ -569,12 +592,15 @@ enum {
 enum {
     LP_SQL_SESSION = 1,           /* may leave state in the session beyond its transaction */
     LP_SQL_SETTING = 2,           /* with SESSION: only settings, safe to replay elsewhere */
-    LP_SQL_STICKY = 4,            /* with SESSION: PostgreSQL's DISCARD ALL may not undo it all */
+    LP_SQL_STICKY = 4,            /* with SESSION: the server's reset may not undo it all */
     LP_SQL_INSERT = 8,            /* may advance a sequence or make a row id */
     LP_SQL_READS_LAST_ID = 16,    /* mentions a function that reads the session's last id */
     LP_SQL_ENDS_TRANSACTION = 32, /* is one COMMIT or ROLLBACK, which starts no new transaction */
     LP_SQL_ROLLBACK = 64,         /* with ENDS_TRANSACTION: it is a rollback */
-    LP_SQL_PLACEHOLDERS = 128     /* has a ? or a :name; exact only with SETTING */
+    LP_SQL_PLACEHOLDERS = 128,    /* has a ? or a :name; exact only with SETTING */
+    LP_SQL_READS_ROW_COUNT = 256, /* reads how many rows the last statement changed or found */
+    LP_SQL_READS_WARNINGS = 512,  /* reads the last statement's warnings or errors */
+    LP_SQL_READS_TOTALS = 1024    /* reads what any earlier statement may have changed */
 };
 
 /* The LP_SQL_* bits of `length` bytes of SQL, which may be any bytes and several statements. What

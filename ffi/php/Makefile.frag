@@ -1,6 +1,6 @@
 # The sources are listed so that `sudo make install` after `make` needs no cargo: root has none.
 $(LANEPOOL_ENGINE): $(wildcard $(LANEPOOL_ROOT)/Cargo.*) \
-    $(shell find $(addprefix $(LANEPOOL_ROOT)/,engine sql ffi) -name Cargo.toml -o -name '*.rs')
+    $(shell find $(addprefix $(LANEPOOL_ROOT)/,engine ffi) -name Cargo.toml -o -name '*.rs')
 	cd "$(LANEPOOL_ROOT)" && "$(CARGO)" build --release --locked -p lanepool-ffi --target-dir target
 	@touch $@
 

@@ -5,7 +5,7 @@ use std::ptr::{self, NonNull};
 use std::time::Duration;
 
 use engine::BreakerState;
-use engine::raw::{Core, Wait};
+use engine::raw::{Core, Form, Wait};
 
 use crate::status::{self, lp_status};
 
@@ -17,7 +17,7 @@ pub type Outcome = Result<lp_status, lp_status>;
 
 /// Runs `body`, and turns a panic into a status.
 pub fn guard(body: impl FnOnce() -> Outcome) -> lp_status {
-    crate::here::remember();
+    crate::thread_handle::remember();
     match panic::catch_unwind(AssertUnwindSafe(body)) {
         Ok(Ok(status) | Err(status)) => status,
         Err(_) => status::INTERNAL,
@@ -43,13 +43,10 @@ pub fn output<T>(pointer: *mut T) -> Result<NonNull<T>, lp_status> {
 /// # Safety
 /// As for [`input`].
 #[inline]
-pub unsafe fn pool_in_form<'a>(
-    pool: *const lp_pool,
-    callbacks: bool,
-) -> Result<&'a Core, lp_status> {
+pub unsafe fn pool_in_form<'a>(pool: *const lp_pool, form: Form) -> Result<&'a Core, lp_status> {
     // SAFETY: passed on from the caller.
     let core = unsafe { input(pool) }?;
-    if core.has_hooks() == callbacks { Ok(core) } else { Err(status::WRONG_FORM) }
+    if core.form() == form { Ok(core) } else { Err(status::WRONG_FORM) }
 }
 
 /// The size that a caller's struct states in its first field.

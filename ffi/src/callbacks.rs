@@ -1,10 +1,10 @@
 //! The callback form.
 
 use engine::driver;
-use engine::raw::{Core, Lease, Returned};
+use engine::raw::{Core, FastRelease, Form, Lease};
 
 use crate::boundary::{self, FOREVER, guard, lp_pool, output, pool_in_form};
-use crate::hit;
+use crate::fast_path;
 use crate::lease::lp_lease;
 use crate::status::{self, lp_status};
 
@@ -15,7 +15,7 @@ unsafe fn acquire(pool: *mut lp_pool, timeout_ms: u64, out: *mut lp_lease) -> lp
     // SAFETY: passed on from the caller.
     unsafe {
         if !out.is_null()
-            && let Some(lease) = hit::acquire(pool, true, Core::acquire_hit)
+            && let Some(lease) = fast_path::acquire(pool, Form::Callbacks, Core::acquire_fast)
         {
             out.write(lease);
             return status::OK;
@@ -24,7 +24,8 @@ unsafe fn acquire(pool: *mut lp_pool, timeout_ms: u64, out: *mut lp_lease) -> lp
     }
 }
 
-/// Slow paths are `extern "C"`: they cannot unwind, so the hit jumps to them and needs no frame.
+/// Slow paths are `extern "C"`: they cannot unwind, so the fast path jumps to them and needs no
+/// frame.
 ///
 /// # Safety
 /// As for [`acquire`].
@@ -37,7 +38,7 @@ unsafe extern "C" fn acquire_slow(
 ) -> lp_status {
     // SAFETY: passed on from the caller; the lease is from this pool.
     guard(|| unsafe {
-        let (core, out) = (pool_in_form(pool, true)?, output(out)?);
+        let (core, out) = (pool_in_form(pool, Form::Callbacks)?, output(out)?);
         let lease = driver::acquire(core, boundary::wait(timeout_ms));
         out.write(lp_lease::new(
             core,
@@ -78,7 +79,7 @@ unsafe fn open<'a>(
 ) -> Result<(&'a Core, Lease), lp_status> {
     // SAFETY: passed on from the caller.
     unsafe {
-        let core = pool_in_form(pool, true)?;
+        let core = pool_in_form(pool, Form::Callbacks)?;
         Ok((core, lp_lease::open(lease, core)?))
     }
 }
@@ -87,9 +88,9 @@ unsafe fn open<'a>(
 unsafe extern "C" fn lp_release(pool: *mut lp_pool, lease: *const lp_lease) -> lp_status {
     // SAFETY: the header's contract.
     unsafe {
-        match hit::release(pool, true, lease, Core::release_hit) {
-            Returned::Done => status::OK,
-            hit => release_slow(pool, lease, hit),
+        match fast_path::release(pool, Form::Callbacks, lease, Core::release_fast) {
+            FastRelease::Done => status::OK,
+            fast => release_slow(pool, lease, fast),
         }
     }
 }
@@ -101,12 +102,12 @@ unsafe extern "C" fn lp_release(pool: *mut lp_pool, lease: *const lp_lease) -> l
 unsafe extern "C" fn release_slow(
     pool: *mut lp_pool,
     lease: *const lp_lease,
-    hit: Returned,
+    fast: FastRelease,
 ) -> lp_status {
     // SAFETY: passed on from the caller, and `open` checks that the lease is from this pool.
     guard(|| unsafe {
-        if hit == Returned::Unsettled {
-            driver::settle(pool_in_form(pool, true)?);
+        if fast == FastRelease::Unfinished {
+            driver::finish_release(pool_in_form(pool, Form::Callbacks)?);
         } else {
             let (core, lease) = open(pool, lease)?;
             driver::release(core, lease).map_err(status::of)?;

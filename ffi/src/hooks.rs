@@ -30,7 +30,8 @@ impl std::fmt::Display for CreateFailed {
 
 impl std::error::Error for CreateFailed {}
 
-impl Hooks for Callbacks {
+// SAFETY: the header tells the caller what the library does to a resource's descriptor.
+unsafe impl Hooks for Callbacks {
     fn create(&self) -> Result<Resource, BoxError> {
         let create = self.0.create.ok_or(CreateFailed)?;
         let mut resource = ptr::null_mut();

@@ -1,10 +1,11 @@
 //! `lp_lease`.
 
 use std::ffi::{c_char, c_void};
+use std::time::Duration;
 
-use engine::raw::{Core, Lease, Site};
+use engine::raw::{Core, Form, Lease, Site};
 
-use crate::boundary::{guard, input, lp_pool};
+use crate::boundary::{guard, input, limit, lp_pool, pool_in_form};
 use crate::status::{self, lp_status};
 
 #[repr(C)]
@@ -67,6 +68,51 @@ unsafe extern "C" fn lp_lease_set_site(
         let core = input(pool)?;
         core.set_site(lp_lease::open(lease, core)?, Site { file: file as usize, line })
             .map_err(status::of)?;
+        Ok(status::OK)
+    })
+}
+
+/// A lease of a pool whose leases can be reserved.
+///
+/// # Safety
+/// Each must be null or valid.
+unsafe fn open_reservable<'a>(
+    pool: *const lp_pool,
+    lease: *const lp_lease,
+) -> Result<(&'a Core, Lease), lp_status> {
+    // SAFETY: passed on from the caller.
+    let core = unsafe { pool_in_form(pool, Form::Steps) }?;
+    if core.is_portable() {
+        return Err(status::BAD_ARGUMENT);
+    }
+    // SAFETY: passed on from the caller.
+    Ok((core, unsafe { lp_lease::open(lease, core) }?))
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lp_lease_reserve(
+    pool: *mut lp_pool,
+    lease: *const lp_lease,
+    grace_ms: u64,
+) -> lp_status {
+    // SAFETY: the header's contract, and `open_reservable` checks that the lease is from this pool
+    // and that the pool is pinned.
+    guard(|| unsafe {
+        let (core, lease) = open_reservable(pool, lease)?;
+        core.reserve(lease, limit(grace_ms).unwrap_or(Duration::MAX)).map_err(status::of)?;
+        Ok(status::OK)
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lp_lease_reclaim(pool: *mut lp_pool, lease: *mut lp_lease) -> lp_status {
+    // SAFETY: as in `lp_lease_reserve`, whose check also refuses a null `lease`.
+    guard(|| unsafe {
+        let (core, reserved) = open_reservable(pool, lease)?;
+        if reserved.is_current() {
+            return Err(status::BAD_ARGUMENT);
+        }
+        lease.write(lp_lease::new(core, core.reclaim(reserved).map_err(status::of)?));
         Ok(status::OK)
     })
 }

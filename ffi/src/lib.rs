@@ -6,9 +6,8 @@
 mod boundary;
 mod callbacks;
 mod config;
+mod fast_path;
 mod hang_up;
-mod here;
-mod hit;
 mod hooks;
 #[cfg(test)]
 mod layout;
@@ -24,6 +23,7 @@ mod stats;
 mod status;
 mod steps;
 mod thread;
+mod thread_handle;
 
 const ABI_VERSION: u32 = 1;
 

@@ -4,7 +4,7 @@ use std::ffi::c_char;
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
-use engine::raw::{self, Core, Op, Refusal, Site, Step, Test};
+use engine::raw::{self, AcquireError, Core, Form, Op, Site, Step, Test};
 
 use crate::boundary::{Outcome, lp_pool};
 use crate::hang_up::lp_hang_up;
@@ -78,12 +78,14 @@ pub unsafe fn report(out: NonNull<lp_op>, core: &Core, op: Op, step: Step) -> lp
     let trails = match step {
         Step::Done => !op.is_chore(),
         // A waiter that passed a grant on may have left itself a slot to destroy.
-        Step::Failed(refusal) => matches!(refusal, Refusal::Closed | Refusal::Unavailable),
+        Step::Failed(refusal) => {
+            matches!(refusal, AcquireError::Closed | AcquireError::Unavailable)
+        }
         _ => false,
     };
     let (phase, step) = if op.is_pending() {
         (PENDING, result)
-    } else if trails && (raw::has_chores(false) || raw::has_chores(true)) {
+    } else if trails && (raw::has_chores(Form::Steps) || raw::has_chores(Form::Callbacks)) {
         (TRAILING, status::DO_CHORES)
     } else {
         (ENDED, result)
@@ -119,7 +121,9 @@ pub unsafe fn report_unless_misuse(
     step: Step,
 ) -> Outcome {
     match step {
-        Step::Failed(refusal @ (Refusal::Stale | Refusal::WrongThread)) => Err(status::of(refusal)),
+        Step::Failed(refusal @ (AcquireError::Stale | AcquireError::WrongThread)) => {
+            Err(status::of(refusal))
+        }
         // SAFETY: passed on from the caller.
         _ => Ok(unsafe { report(out, core, op, step) }),
     }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{ptr, thread};
 
-use engine::raw::{Core, Drained};
-use engine::{BuildError, Outcome, StrategyKind, driver};
+use engine::raw::{Core, Drained, Form};
+use engine::{BuildError, Outcome, StrategyKind, driver, runtime};
 
 use crate::boundary::{breaker_state, guard, input, limit, lp_pool, output, pool_in_form};
 use crate::config::{self, lp_config};
@@ -20,15 +20,15 @@ unsafe extern "C" fn lp_pool_new(config: *const lp_config, pool: *mut *mut lp_po
         // SAFETY: the header's contract.
         let (config, settings) =
             unsafe { lp_config::read(config) }.map_err(|_| status::BAD_ARGUMENT)?;
-        let core = Core::new(&settings, config.hooks(), config.user_data as usize);
+        let core = runtime::new_pool(&settings, config.hooks(), config.user_data as usize);
         let core = core.map_err(|cause| match cause {
             BuildError::Sharing(cause) => sharing::failed(&cause),
             _ => status::BAD_ARGUMENT,
         })?;
-        if !core.has_hooks() {
+        if core.form() == Form::Steps {
             core.prefill();
         } else if driver::prefill(&core).is_err() {
-            dismiss(&core);
+            dispose(&core);
             core.drop_here();
             return Err(status::CREATE_FAILED);
         }
@@ -43,17 +43,17 @@ unsafe extern "C" fn lp_pool_free(pool: *mut lp_pool) -> lp_status {
     guard(|| {
         // SAFETY: the header's contract.
         let core = unsafe { input(pool) }?;
-        if core.is_in_use() || !core.has_hooks() && core.has_resources() {
+        if core.is_in_use() || core.form() == Form::Steps && core.has_resources() {
             return Err(status::BUSY);
         }
         // SAFETY: the handle came from `Arc::into_raw`, and the caller gives it up.
-        dismiss(&unsafe { Arc::from_raw(pool) });
+        dispose(&unsafe { Arc::from_raw(pool) });
         Ok(status::OK)
     })
 }
 
-fn dismiss(core: &Arc<Core>) {
-    core.dismiss();
+fn dispose(core: &Arc<Core>) {
+    core.dispose();
     driver::run_chores();
     // The maintenance thread may be inside a callback, whose data the caller frees next.
     while core.is_portable() && core.has_chore_elsewhere() {
@@ -83,7 +83,7 @@ unsafe fn try_to(pool: *const lp_pool, action: impl FnOnce(&Core) -> Option<()>)
         // SAFETY: passed on from the caller.
         let core = unsafe { input(pool) }?;
         action(core).ok_or(status::BAD_ARGUMENT)?;
-        if core.has_hooks() {
+        if core.form() == Form::Callbacks {
             driver::run_chores();
         }
         Ok(status::OK)
@@ -121,14 +121,14 @@ unsafe extern "C" fn lp_pool_drain(pool: *mut lp_pool, timeout_ms: u64) -> lp_st
         // SAFETY: the header's contract.
         let core = unsafe { input(pool) }?;
         let mut timeout = limit(timeout_ms).unwrap_or(Duration::MAX);
-        if core.has_hooks() {
+        if core.form() == Form::Callbacks {
             return Ok(if driver::drain(core, timeout) { status::OK } else { status::TIMEOUT });
         }
         let drain = || {
             core.close();
             core.drain(&mut timeout)
         };
-        Ok(match core.attend(drain) {
+        Ok(match core.keep_alive(drain) {
             Drained::Empty => status::OK,
             Drained::Timeout => status::TIMEOUT,
             Drained::Chores => status::DO_CHORES,
@@ -140,6 +140,20 @@ unsafe extern "C" fn lp_pool_drain(pool: *mut lp_pool, timeout_ms: u64) -> lp_st
 unsafe extern "C" fn lp_pool_invalidate(pool: *mut lp_pool) -> lp_status {
     // SAFETY: the header's contract.
     unsafe { act(pool, Core::invalidate) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lp_pool_invalidate_throttled(pool: *mut lp_pool, interval_ms: u64) -> bool {
+    let (interval, mut did) = (limit(interval_ms).unwrap_or(Duration::MAX), false);
+    // SAFETY: the header's contract.
+    unsafe { act(pool, |core| did = core.invalidate_throttled(interval)) };
+    did
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lp_pool_has_waiters(pool: *const lp_pool) -> bool {
+    // SAFETY: the header's contract.
+    unsafe { input(pool) }.is_ok_and(Core::has_waiters)
 }
 
 #[unsafe(no_mangle)]
@@ -171,7 +185,7 @@ unsafe extern "C" fn lp_pool_use_threshold(
 unsafe extern "C" fn lp_pool_use_own_strategy(pool: *mut lp_pool) -> lp_status {
     guard(|| {
         // SAFETY: the header's contract.
-        let core = unsafe { pool_in_form(pool, false) }?;
+        let core = unsafe { pool_in_form(pool, Form::Steps) }?;
         core.set_strategy(StrategyKind::Own).map_err(|_| status::BAD_ARGUMENT)?;
         Ok(status::OK)
     })

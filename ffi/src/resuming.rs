@@ -1,6 +1,6 @@
 //! The step form: going on with an operation that is pending.
 
-use engine::raw::{Connection, Core, Op, Reply, Step};
+use engine::raw::{Connection, Core, Form, Op, Reply, Step};
 
 use crate::boundary::{self, guard, output, pool_in_form};
 use crate::op::{ENDED, PENDING, TRAILING, lp_op, report_unless_misuse};
@@ -22,7 +22,7 @@ unsafe fn proceed(op: *mut lp_op, next: impl FnOnce(&Core, &mut Op, &lp_op) -> S
             }
             _ => return Err(status::STALE_LEASE),
         }
-        let (core, mut inner) = (pool_in_form((*op).pool, false)?, (*op).op.op.assume_init());
+        let (core, mut inner) = (pool_in_form((*op).pool, Form::Steps)?, (*op).op.op.assume_init());
         let step = next(core, &mut inner, &*op);
         report_unless_misuse(out, core, inner, step)
     })
@@ -99,7 +99,7 @@ pub unsafe fn pending<'a>(op: *const lp_op) -> Result<(&'a Core, &'a Op), lp_sta
     // SAFETY: passed on from the caller. A matching phase shows that `report` wrote all of it.
     unsafe {
         match (*op).phase {
-            PENDING => Ok((pool_in_form((*op).pool, false)?, (*op).op.op.assume_init_ref())),
+            PENDING => Ok((pool_in_form((*op).pool, Form::Steps)?, (*op).op.op.assume_init_ref())),
             _ => Err(status::BAD_ARGUMENT),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, c_char};
 
-use engine::raw::{Core, Refusal};
+use engine::raw::{AcquireError, Core};
 
 pub type lp_status = i32;
 
@@ -63,26 +63,26 @@ statuses! {
 }
 
 /// As [`of`], for an acquire: it also keeps the cause of a [`SHARING_FAILED`].
-pub fn of_acquire(core: &Core, refusal: Refusal) -> lp_status {
+pub fn of_acquire(core: &Core, refusal: AcquireError) -> lp_status {
     match refusal {
-        Refusal::Unshared => crate::sharing::failed(&core.sharing_error()),
+        AcquireError::SharingFailed => crate::sharing::failed(&core.sharing_error()),
         _ => of(refusal),
     }
 }
 
-pub fn of(refusal: Refusal) -> lp_status {
+pub fn of(refusal: AcquireError) -> lp_status {
     match refusal {
-        Refusal::Saturated => SATURATED,
-        Refusal::Timeout => TIMEOUT,
-        Refusal::Closed => CLOSED,
-        Refusal::CreateFailed => CREATE_FAILED,
-        Refusal::Deadlock => DEADLOCK,
-        Refusal::TooManyWaiters => TOO_MANY_WAITERS,
-        Refusal::Unavailable => UNAVAILABLE,
-        Refusal::Unshared => SHARING_FAILED,
-        Refusal::Cancelled => CANCELLED,
-        Refusal::Stale => STALE_LEASE,
-        Refusal::WrongThread => WRONG_THREAD,
+        AcquireError::Saturated => SATURATED,
+        AcquireError::Timeout => TIMEOUT,
+        AcquireError::Closed => CLOSED,
+        AcquireError::CreateFailed => CREATE_FAILED,
+        AcquireError::Deadlock => DEADLOCK,
+        AcquireError::TooManyWaiters => TOO_MANY_WAITERS,
+        AcquireError::Unavailable => UNAVAILABLE,
+        AcquireError::SharingFailed => SHARING_FAILED,
+        AcquireError::Cancelled => CANCELLED,
+        AcquireError::Stale => STALE_LEASE,
+        AcquireError::WrongThread => WRONG_THREAD,
     }
 }
 

@@ -4,10 +4,10 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use engine::driver;
-use engine::raw::{self, Core, Lease, Op, Returned, Step};
+use engine::raw::{self, Core, FastRelease, Form, Lease, Op, Step};
 
 use crate::boundary::{self, Outcome, guard, lp_pool, output, pool_in_form};
-use crate::hit;
+use crate::fast_path;
 use crate::lease::lp_lease;
 use crate::op::{ENDED, lp_op, report, report_unless_misuse};
 use crate::status::{self, lp_status};
@@ -32,7 +32,7 @@ unsafe extern "C" fn lp_op_acquire(
 ) -> lp_status {
     // SAFETY: the header's contract.
     unsafe {
-        match acquire_hit(pool, flags, op, Core::acquire_hit) {
+        match acquire_fast(pool, flags, op, Core::acquire_fast) {
             true => status::OK,
             false => acquire_oldest(pool, timeout_ms, flags, op),
         }
@@ -42,12 +42,18 @@ unsafe extern "C" fn lp_op_acquire(
 /// # Safety
 /// The contract of `lp_op_acquire`.
 #[inline(always)]
-unsafe fn acquire_hit(pool: *mut lp_pool, flags: u32, op: *mut lp_op, how: hit::Acquire) -> bool {
+unsafe fn acquire_fast(
+    pool: *mut lp_pool,
+    flags: u32,
+    op: *mut lp_op,
+    how: fast_path::Acquire,
+) -> bool {
     // SAFETY: passed on from the caller. Nothing reads the other fields of an operation that has
     // ended.
     unsafe {
         let is_valid = !op.is_null() && flags & !ACQUIRE_POLLED == 0;
-        let Some(lease) = is_valid.then(|| hit::acquire(pool, false, how)).flatten() else {
+        let Some(lease) = is_valid.then(|| fast_path::acquire(pool, Form::Steps, how)).flatten()
+        else {
             return false;
         };
         (&raw mut (*op).size).write(size_of::<lp_op>() as u32);
@@ -69,7 +75,7 @@ unsafe extern "C" fn acquire_oldest(
 ) -> lp_status {
     // SAFETY: passed on from the caller.
     unsafe {
-        match acquire_hit(pool, flags, op, Core::acquire_oldest_hit) {
+        match acquire_fast(pool, flags, op, Core::acquire_oldest_fast) {
             true => status::OK,
             false => acquire_slow(pool, timeout_ms, flags, op),
         }
@@ -88,7 +94,7 @@ unsafe extern "C" fn acquire_slow(
 ) -> lp_status {
     // SAFETY: passed on from the caller; the operation is this pool's.
     guard(|| unsafe {
-        let (core, out) = (pool_in_form(pool, false)?, output(op)?);
+        let (core, out) = (pool_in_form(pool, Form::Steps)?, output(op)?);
         let acquire = match flags {
             0 => Core::acquire,
             ACQUIRE_POLLED => Core::acquire_polled,
@@ -108,7 +114,7 @@ unsafe fn open<'a>(
 ) -> Result<(&'a Core, Lease, NonNull<lp_op>), lp_status> {
     // SAFETY: passed on from the caller.
     unsafe {
-        let (core, out) = (pool_in_form(pool, false)?, output(op)?);
+        let (core, out) = (pool_in_form(pool, Form::Steps)?, output(op)?);
         Ok((core, lp_lease::open(lease, core)?, out))
     }
 }
@@ -124,9 +130,9 @@ unsafe extern "C" fn lp_op_release(
         if op.is_null() {
             return status::NULL_ARGUMENT;
         }
-        let hit = hit::release(pool, false, lease, Core::release_hit);
-        if hit != Returned::Done {
-            return release_oldest(pool, lease, op, hit);
+        let fast = fast_path::release(pool, Form::Steps, lease, Core::release_fast);
+        if fast != FastRelease::Done {
+            return release_oldest(pool, lease, op, fast);
         }
         (&raw mut (*op).phase).write(ENDED);
     }
@@ -140,15 +146,15 @@ unsafe extern "C" fn release_oldest(
     pool: *mut lp_pool,
     lease: *const lp_lease,
     op: *mut lp_op,
-    mut hit: Returned,
+    mut fast: FastRelease,
 ) -> lp_status {
     // SAFETY: passed on from the caller.
     unsafe {
-        if hit == Returned::No {
-            hit = hit::release(pool, false, lease, Core::release_oldest_hit);
+        if fast == FastRelease::Declined {
+            fast = fast_path::release(pool, Form::Steps, lease, Core::release_oldest_fast);
         }
-        if hit != Returned::Done {
-            return release_slow(pool, lease, op, hit);
+        if fast != FastRelease::Done {
+            return release_slow(pool, lease, op, fast);
         }
         (&raw mut (*op).phase).write(ENDED);
     }
@@ -163,13 +169,13 @@ unsafe extern "C" fn release_slow(
     pool: *mut lp_pool,
     lease: *const lp_lease,
     op: *mut lp_op,
-    hit: Returned,
+    fast: FastRelease,
 ) -> lp_status {
     // SAFETY: passed on from the caller, and `open` checks that the lease is from this pool.
     guard(|| unsafe {
-        if hit == Returned::Unsettled {
-            let core = pool_in_form(pool, false)?;
-            core.settle();
+        if fast == FastRelease::Unfinished {
+            let core = pool_in_form(pool, Form::Steps)?;
+            core.finish_release();
             return begin(output(op)?, core, |_| Step::Done);
         }
         let (core, lease, out) = open(pool, lease, op)?;
@@ -196,10 +202,10 @@ unsafe extern "C" fn lp_op_chore(pool: *mut lp_pool, op: *mut lp_op) -> lp_statu
         let (out, mut op) = (output(op)?, Op::default());
         let chore: Option<(Arc<Core>, Step)> = if pool.is_null() {
             driver::run_chores();
-            raw::next_chore(&mut op, false)
+            raw::next_chore(&mut op)
         } else {
             // SAFETY: the header's contract.
-            let core = unsafe { pool_in_form(pool, false) }?;
+            let core = unsafe { pool_in_form(pool, Form::Steps) }?;
             core.next_chore(&mut op).map(|step| (core.share(), step))
         };
         // SAFETY: the header's contract. The chore's slot keeps `lp_pool_free` away.

@@ -11,7 +11,11 @@ use crate::status::{self, lp_status};
 unsafe extern "C" fn lp_thread_descriptor(descriptor: *mut c_int) -> lp_status {
     guard(|| {
         let out = output(descriptor)?;
-        let descriptor = raw::thread_descriptor().map_err(|_| status::SYSTEM_ERROR)?;
+        let descriptor = raw::thread_descriptor().map_err(|cause| {
+            // The engine makes its system calls without libc, so they leave `errno` alone.
+            errno::set_errno(errno::Errno(cause.raw_os_error().unwrap_or_default()));
+            status::SYSTEM_ERROR
+        })?;
         // SAFETY: the header's contract.
         unsafe { out.write(descriptor) };
         Ok(status::OK)

@@ -144,7 +144,7 @@ pub fn all() -> Vec<Workload> {
     {
         list.push(make(name, Kind::Foreign(name), 1, 10, ms, &[PooledPdo, PlainPdo]));
     }
-    let sites: &[Peer] = &[Moving, PgBouncer, MovingOverTls, FewWorkers];
+    let sites: &[Peer] = &[Moving, MovingByTransaction, PgBouncer, MovingOverTls, FewWorkers];
     for traffic in Traffic::ALL {
         let ms = if traffic == Traffic::Light { 2000 } else { 1000 };
         for prepares in PREPARES {

@@ -19,6 +19,7 @@ typedef struct subject {
 typedef struct holding {
     subject *from; /* stays once it has ended */
     bool is_live;
+    bool is_reserved;
     lp_lease lease;
 } holding;
 
@@ -67,7 +68,7 @@ static void open_subject(subject *it)
 static void hold(holding *place, subject *from, const lp_lease *lease)
 {
     resource_set_lent(lease->resource, true);
-    *place = (holding){from, true, *lease};
+    *place = (holding){.from = from, .is_live = true, .lease = *lease};
 }
 
 /* Takes what a call on the task's operation gave. */
@@ -180,6 +181,30 @@ static void give_back(subject *to, holding *place, task *runner)
     }
 }
 
+/* Only a pinned pool of the step form agrees. */
+static void reserve(holding *place)
+{
+    const uint64_t grace_ms = choose(2) ? 0 : 1000000;
+
+    place->is_reserved =
+        sound(lp_lease_reserve(place->from->pool, &place->lease, grace_ms)) == LP_OK;
+    if (place->is_reserved) {
+        resource_set_lent(place->lease.resource, false);
+        place->is_live = false;
+    }
+}
+
+static void reclaim(holding *place)
+{
+    const lp_status status = lp_lease_reclaim(place->from->pool, &place->lease);
+
+    REQUIRE(status == LP_OK || status == LP_STALE_LEASE);
+    place->is_reserved = false;
+    if (status == LP_OK) {
+        hold(place, place->from, &place->lease);
+    }
+}
+
 /* None of these may change anything. */
 static void misuse(task *it)
 {
@@ -243,6 +268,10 @@ static void act(void)
         misuse(runner);
     } else if (runner->step) {
         (choice < 10 ? cancel : advance)(runner);
+    } else if (place->is_reserved) {
+        reclaim(place);
+    } else if (place->is_live && choice >= 27) {
+        reserve(place);
     } else if (place->is_live || (place->from && choice < 10)) {
         give_back(choice % 8 ? place->from : it, place, runner);
     } else if (!is_awaited(place)) {
@@ -263,6 +292,9 @@ static void come_to_rest(void)
         finish(&tasks[i]);
     }
     for (holding *place = holdings; place < holdings + COUNT(holdings); place++) {
+        if (place->is_reserved) {
+            reclaim(place);
+        }
         if (place->is_live) {
             give_back(place->from, place, tasks);
             finish(tasks);

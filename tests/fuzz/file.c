@@ -14,7 +14,7 @@
 
 #define LEASES 4
 #define HEAD 512
-#define GATES (HEAD + 83712)
+#define FLAGS (HEAD + 83712)
 
 /* Where the parts of format 1 begin, so that most writes land on words that are read. */
 static const off_t parts[] = {
@@ -27,7 +27,7 @@ static const off_t parts[] = {
     HEAD + 1792,
     HEAD + 34560,
     HEAD + 67328,
-    GATES,
+    FLAGS,
     HEAD + 345856,
     HEAD + 378624,
     HEAD + 640768,

@@ -47,7 +47,7 @@ def has_test(file: Path, name: str) -> bool:
 def check_test(root: Path, kind: str, test: str) -> None:
     first, *_ = parts = test.split("::")
     file = {
-        "model": f"engine/src/raw/models/{first}.rs",
+        "model": f"engine/src/tests/models/{first}.rs",
         "test": f"engine/tests/{first}.rs",
         "c": f"tests/c/contract/{first}.c",
     }[kind]

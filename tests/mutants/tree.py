@@ -88,7 +88,7 @@ class Tree:
         for mutant in mutants:
             file, test = mutant.value.split("::", 1)
             commands[mutant.name] = {
-                "model": [models, "--exact", f"raw::models::{mutant.value}"],
+                "model": [models, "--exact", f"tests::models::{mutant.value}"],
                 "test": [tests.get(file, ""), "--exact", test],
                 "c": [contract, test],
             }[mutant.kind]

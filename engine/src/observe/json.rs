@@ -3,9 +3,10 @@
 use std::fmt::Display;
 use std::time::Duration;
 
+use super::survey::Survey;
 use super::text::Json;
-use super::{Snapshot, Survey};
-use crate::{Histogram, Scope};
+use crate::metrics::{Histogram, Snapshot};
+use crate::types::Scope;
 
 /// The keys need no escapes, and the values are JSON already.
 fn object<K: Display, V: Display>(fields: impl IntoIterator<Item = (K, V)>) -> String {

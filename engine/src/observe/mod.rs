@@ -1,5 +1,5 @@
 //! Seeing inside pools: snapshots, Prometheus metrics and JSON. Reading takes no lock, and
-//! writes to no pool. [`Remote`] is for giving orders.
+//! writes to no pool. [`Remote`] is for sending commands.
 //!
 //! ```
 //! use lanepool::{Pool, observe::Survey};
@@ -16,12 +16,11 @@ mod json;
 mod prometheus;
 mod remote;
 mod routes;
-mod snapshot;
 mod survey;
 mod text;
 
 pub use self::remote::Remote;
 pub use self::routes::{Page, page};
-pub use self::snapshot::{Holder, Holding, Snapshot, Waiters};
 pub use self::survey::{Survey, folder};
 pub use self::text::Printable;
+pub use crate::metrics::{Holder, Holding, Snapshot, Waiters};

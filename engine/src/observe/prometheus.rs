@@ -3,9 +3,9 @@
 use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
+use super::survey::Survey;
 use super::text::{Label, Printable};
-use super::{Snapshot, Survey};
-use crate::Histogram;
+use crate::metrics::{Histogram, Snapshot};
 
 /// In microseconds. Each is the edge of one of the engine's own buckets.
 const LIMITS: [u64; 10] =

@@ -1,10 +1,11 @@
-//! Giving orders to a host pool from outside.
+//! Sending commands to a host pool from outside.
 
 use std::path::Path;
 use std::sync::Arc;
 
 use crate::raw::Core;
-use crate::{BreakerState, BuildError, Config, Scope};
+use crate::types::{BreakerState, BuildError, Config, Scope};
+use crate::{driver, runtime};
 
 /// A member of a host pool that holds nothing, and has no say in its limit.
 #[derive(Debug)]
@@ -16,7 +17,7 @@ impl Remote {
         let (name, folder) = (Some(name.into()), folder.map(Path::to_path_buf));
         let config =
             Config { name, folder, scope: Scope::Host, is_remote: true, ..Config::default() };
-        Core::new(&config, None, 0).map(Self)
+        runtime::new_pool(&config, None, 0).map(Self)
     }
 
     /// As [`Pool::invalidate`](crate::Pool::invalidate).
@@ -32,7 +33,7 @@ impl Remote {
 
 impl Drop for Remote {
     fn drop(&mut self) {
-        self.0.dismiss();
-        crate::driver::run_chores();
+        self.0.dispose();
+        driver::run_chores();
     }
 }

@@ -1,7 +1,8 @@
 //! The three routes, for any HTTP server.
 
-use super::{Survey, json};
-use crate::SharingError;
+use super::json;
+use super::survey::Survey;
+use crate::types::SharingError;
 
 /// An HTTP response.
 #[derive(Clone, Debug, PartialEq, Eq)]

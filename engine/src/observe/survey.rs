@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::Snapshot;
-use crate::sharing::{ledgers, onlooker};
-use crate::{SharingError, registry};
+use crate::budget::shared::{cache, reader};
+use crate::metrics::Snapshot;
+use crate::raw::POOLS;
+use crate::types::SharingError;
 
 /// The folder of host scope, as [`Builder::folder`](crate::Builder::folder) chooses it.
 pub fn folder(configured: Option<&Path>) -> PathBuf {
-    onlooker::folder_path(configured)
+    reader::folder_path(configured)
 }
 
 /// Several pools at about one time.
@@ -23,23 +24,25 @@ pub struct Survey {
 }
 
 impl Survey {
-    /// This process's pools and names, and the host pools in the [`folder`] that any process has open.
+    /// This process's pools and names, and the host pools in the [`folder`] that any process has
+    /// open.
     pub fn of_process(configured: Option<&Path>) -> Self {
-        let mut pools: BTreeMap<_, _> = ledgers::all().map(|it| (it.id, it.snapshot())).collect();
-        for core in registry::pools().filter(|core| !core.is_dismissed()) {
-            if let Some(shared) = core.ledger_id().and_then(|id| pools.get_mut(&id)) {
+        let mut pools: BTreeMap<_, _> =
+            cache::OPEN.iter().map(|it| (it.id, it.snapshot())).collect();
+        for core in POOLS.live.iter().filter(|core| !core.is_disposed()) {
+            if let Some(shared) = core.shared_id().and_then(|id| pools.get_mut(&id)) {
                 shared.stats.bytes += core.bytes();
             } else if core.config.name.is_none() {
                 pools.insert(core.id(), core.snapshot());
             }
         }
-        let files = onlooker::read_folder(&folder(configured), false);
+        let files = reader::read_folder(&folder(configured), false);
         Self::with(pools, files.unwrap_or_else(|cause| vec![Err(cause)]))
     }
 
     /// Every host pool in the [`folder`], in use or not. One that does not exist has none.
     pub fn of_host(configured: Option<&Path>) -> Result<Self, SharingError> {
-        Ok(Self::with(BTreeMap::new(), onlooker::read_folder(&folder(configured), true)?))
+        Ok(Self::with(BTreeMap::new(), reader::read_folder(&folder(configured), true)?))
     }
 
     fn with(
@@ -65,14 +68,15 @@ impl Survey {
 impl Snapshot {
     /// The host pool of a name, if it has a file in the [`folder`].
     pub fn of_host(name: &[u8], configured: Option<&Path>) -> Result<Option<Self>, SharingError> {
-        onlooker::read_named(&folder(configured), name)
+        reader::read_named(&folder(configured), name)
     }
 }
 
 #[cfg(all(test, not(loom)))]
 mod tests {
     use super::*;
-    use crate::{Pool, Scope, maintenance};
+    use crate::runtime::maintenance;
+    use crate::{Pool, Scope};
 
     #[test]
     fn a_scrape_needs_none_of_the_locks() {
@@ -83,7 +87,7 @@ mod tests {
         let pools = [builder(), builder().shared("scraped", Scope::Process), host];
         let pools = pools.map(|it| it.portable().unwrap());
         let (done, survey) = std::sync::mpsc::channel();
-        let locks = (ledgers::lock(), maintenance::lock(), registry::lock());
+        let locks = (cache::lock(), maintenance::lock(), POOLS.lock());
         std::thread::spawn(move || done.send(Survey::of_process(Some(&path))));
         let survey = survey.recv_timeout(std::time::Duration::from_secs(30));
         drop(locks);

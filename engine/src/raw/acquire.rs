@@ -1,252 +1,276 @@
-//! An acquire that missed: finding a slot or a permit, and making the resource.
+//! An acquire off the fast path: finding a slot or a permit, and making or validating the resource.
 
-use super::gate::{BREAKER, CLOSED, WATCHED};
-use super::lane::Lane;
-use super::op::{After, Stage};
-use super::slot::{Held, Kind, PROBE, STALE, Tag};
-use super::tally::Reason;
-use super::{Core, Lease, Op, Refusal, Reply, Step, Test, Wait, worker};
-use crate::Outcome;
+use super::Core;
+use super::op::{AfterDestroy, Lease, Op, STALE, Stage, Step};
+use crate::metrics::EvictReason;
+use crate::policy::Admission;
+use crate::slots::{Kind, Lane, Slot, SlotClaim, SlotFlags};
 use crate::sys::Relaxed;
+use crate::types::{AcquireError, BreakerState, Outcome, PoolFlags, Reply, Test, Wait};
 
 impl Core {
     /// Begins an acquire in `op`, whose caller will [`park`](Self::park) if it has to wait.
     pub fn acquire(&self, op: &mut Op, wait: Wait) -> Step {
         let lane = self.lane();
-        op.begin(lane, wait);
-        self.seek(op, lane)
+        *op = Op::new(lane, wait);
+        self.find_or_queue(op, lane)
     }
 
     /// Begins an acquire in `op`, whose caller will [`poll`](Self::poll) if it has to wait.
     pub fn acquire_polled(&self, op: &mut Op, wait: Wait) -> Step {
         let lane = self.lane();
-        op.begin(lane, wait);
-        op.polled = true;
-        self.seek(op, lane)
+        *op = Op::new(lane, wait);
+        op.is_polled = true;
+        self.find_or_queue(op, lane)
     }
 
-    pub(super) fn seek(&self, op: &mut Op, lane: &Lane) -> Step {
-        if !self.reach_budget() && !self.is_closed() {
-            return self.refuse(Refusal::Unshared);
+    /// The start of an acquire, to which it comes back after a step that left it with nothing.
+    pub(super) fn find_or_queue(&self, op: &mut Op, lane: &Lane) -> Step {
+        if self.join_budget().is_err() && !self.is_closed() {
+            return self.refuse(AcquireError::SharingFailed);
         }
-        self.catch_up();
-        if lane.chores() != 0 && !op.did_chores {
+        self.process_member_events();
+        if lane.must_do_chores() && !op.did_chores {
             return self.do_chores(op, lane);
         }
-        let gate = self.gate.read();
-        if gate.has(CLOSED) {
-            return self.refuse(Refusal::Closed);
-        }
-        if gate.has(BREAKER)
+        let flags = self.flags.read();
+        if flags.contains(PoolFlags::CLOSED) {
+            return self.refuse(AcquireError::Closed);
+        } else if flags.contains(PoolFlags::BREAKER)
             && let Some(step) = self.stop_at_breaker(op, lane)
         {
             return step;
+        } else if let Some(claim) = self.find_capacity(op, lane) {
+            return self.validate_or_create(op, lane, claim);
         }
-        if let Some(held) = self.find(op, lane) {
-            return self.admit(op, lane, held);
-        }
-        // Called from a chore, the worker may be sitting on the very permits that it needs.
-        if !op.did_chores && self.remind(lane) {
+        // An acquire from inside a chore may need a permit that the thread's next chore would free.
+        if !op.did_chores && self.raise_chores_again(lane) {
             return self.do_chores(op, lane);
         }
-        // Its own slot was retired under it. A waiter gets that chore later, but a try has no later.
-        if op.timeout == 0 && !op.swept && self.sweep_own_soon() {
-            op.swept = true;
+        // Evicted slots still hold permits. A try cannot wait for their destruction, and nobody
+        // should wait behind a callback thread that may be stuck. So destroy them now, and look
+        // again.
+        let is_urgent = !op.may_wait() || self.schedule.has_job();
+        if is_urgent && !op.did_clean_up && self.request_own_clean_up() {
+            op.did_clean_up = true;
             return self.do_chores(op, lane);
         }
-        if let Some(member) = self.member() {
-            if !std::mem::replace(&mut op.asked_siblings, true) && self.ask_siblings(op.timeout > 0)
-            {
-                return self.do_chores(op, lane);
-            } else if member.ledger.sweep() {
-                return self.seek(op, lane);
-            } else if op.timeout == 0 {
-                member.call_for_a_try();
-            }
-        }
-        if op.timeout > 0 {
+        if let Some(step) = self.turn_to_members(op, lane) {
+            return step;
+        } else if op.may_wait() {
             return self.enqueue(op, lane);
         }
-        self.ask_to_shed(true);
-        self.refuse(Refusal::Saturated)
+        self.request_shedding(true);
+        self.refuse(AcquireError::Saturated)
     }
 
-    fn do_chores(&self, op: &mut Op, lane: &Lane) -> Step {
+    pub(super) fn do_chores(&self, op: &mut Op, lane: &Lane) -> Step {
         op.did_chores = true;
-        self.pause(op, lane, Stage::Chores);
+        self.pause(op, lane, Stage::DoingChores);
         Step::Chores
     }
 
-    /// Why an acquire that is under way has to stop.
-    pub(super) fn refusal(&self) -> Option<Refusal> {
-        let gate = self.gate.read();
-        if gate.has(CLOSED) {
-            return Some(Refusal::Closed);
+    /// The step of an acquire that the breaker does not admit.
+    fn stop_at_breaker(&self, op: &mut Op, lane: &Lane) -> Option<Step> {
+        let (admission, change) = self.breaker.admit(self.budget.circuit(), op.probe, &self.clock);
+        self.on_breaker_change(change);
+        match admission {
+            Admission::Admit(probe) => op.probe = Some(probe),
+            Admission::Refuse => return Some(self.refuse(AcquireError::Unavailable)),
+            Admission::AskStrategy => self.pause(op, lane, Stage::AskingRecover),
         }
-        (gate.has(BREAKER) && self.breaker().is_open()).then_some(Refusal::Unavailable)
+        op.is_pending().then_some(Step::AskRecover)
     }
 
-    /// Why a permit must not be filled.
-    pub(super) fn refusal_to_create(&self) -> Option<Refusal> {
-        self.refusal().or_else(|| self.member()?.check_file().err().map(|_| Refusal::Unshared))
+    pub(super) fn on_recover_answer(&self, op: &mut Op, lane: &Lane, recovers: bool) -> Step {
+        if recovers {
+            self.on_breaker_change(self.budget.circuit().start_recovery(self.clock.now()));
+        }
+        op.probe = Some(0);
+        self.find_or_queue(op, lane)
     }
 
-    pub(super) fn refuse(&self, refusal: Refusal) -> Step {
-        self.tally().refused(refusal);
-        Step::Failed(refusal)
+    /// Why an acquire that is under way has to stop.
+    pub(super) fn reason_to_stop(&self) -> Option<AcquireError> {
+        let flags = self.flags.read();
+        if flags.contains(PoolFlags::CLOSED) {
+            return Some(AcquireError::Closed);
+        }
+        let breaker_is_open = || self.budget.circuit().state() == BreakerState::Inactive;
+        (flags.contains(PoolFlags::BREAKER) && breaker_is_open())
+            .then_some(AcquireError::Unavailable)
     }
 
-    /// Takes a slot or a permit, unless it belongs to a waiter.
-    fn find(&self, op: &Op, lane: &Lane) -> Option<Held> {
-        if self.gate.read().waiters() > 0 {
+    pub(super) fn reason_not_to_create(&self) -> Option<AcquireError> {
+        let file_error = || self.budget.check_file().err().map(|_| AcquireError::SharingFailed);
+        self.reason_to_stop().or_else(file_error)
+    }
+
+    pub(super) fn refuse(&self, error: AcquireError) -> Step {
+        self.counters().count_error(error);
+        Step::Failed(error)
+    }
+
+    /// Takes an idle slot, as `Leased`, or a permit, as `Creating`, unless a waiter comes first.
+    fn find_capacity(&self, op: &Op, lane: &Lane) -> Option<SlotClaim> {
+        if self.flags.waiters() > 0 {
+            // This is the only place where a caller barges.
             if lane.may_have_idle()
-                && self.queue.head().is_some_and(|(_, waiter)| self.may_overtake(waiter))
-                && let Some(held) = lane.take(&self.slots, lane.leased)
+                && let Some((_, oldest)) = self.queue.head()
+                && self.fairness.may_barge(oldest.since, &self.clock)
+                && let Some(claim) = lane.pop(&self.slots.records, lane.leased)
             {
-                return Some(held);
+                return Some(claim);
             }
-            // Whoever may wait is served in its turn. A try can have what the waiters leave.
-            if op.timeout > 0 {
+            // A caller that may wait queues behind the others. A try can have what they leave.
+            if op.may_wait() {
                 return None;
             }
-            self.serve(lane);
+            self.dispatch(lane);
             if self.queue.head().is_some() {
                 return None;
             }
         }
-        self.take_idle(lane, lane.leased)
-            .or_else(|| self.take_permit(lane.tag(Kind::Creating), None))
+        let idle = self.slots.take_idle(lane, lane.leased);
+        idle.or_else(|| self.take_permit(lane.tag(Kind::Creating), None))
     }
 
-    /// An idle slot of the caller's own or, in a portable pool, anyone's.
-    pub(super) fn take_idle(&self, lane: &Lane, tag: Tag) -> Option<Held> {
-        let own = lane.take(&self.slots, tag);
-        if own.is_some() || !self.portable {
-            return own;
-        }
-        let guard = worker::pin();
-        let mut lanes = self.lanes.iter(&guard);
-        // The spare stack comes last, since that is where a lane that ends moves its slots.
-        lanes
-            .find_map(|victim| victim.steal(&self.slots, tag))
-            .or_else(|| self.slots.take(&self.spare, tag))
-    }
-
-    /// Goes on with a slot that is now leased to the caller, or a permit that is its to fill.
-    pub(super) fn admit(&self, op: &mut Op, lane: &Lane, held: Held) -> Step {
-        let gate = self.gate.read();
-        if held.state.kind() == Kind::Creating {
-            // The pool may have closed, tripped or shrunk since the permit was granted.
-            let refusal = self.refusal_to_create();
-            if refusal.is_some() || self.is_over() {
-                self.refund(held);
-                return refusal.map_or_else(|| self.seek(op, lane), |refusal| self.refuse(refusal));
+    /// Goes on with a slot that is now `Leased` to the caller, or with a permit that is `Creating`.
+    pub(super) fn validate_or_create(&self, op: &mut Op, lane: &Lane, claim: SlotClaim) -> Step {
+        if claim.state.kind() == Kind::Creating {
+            // The pool may have closed or shrunk, or its breaker opened, since the permit was
+            // taken.
+            let error = self.reason_not_to_create();
+            if error.is_some() || self.budget.is_overdrawn(&self.flags) {
+                self.free_slot_and_dispatch(claim);
+                return error.map_or_else(|| self.find_or_queue(op, lane), |it| self.refuse(it));
             }
-            held.slot().meter().set_thread(lane.thread);
-            return self.offer_arrival(op, held).unwrap_or_else(|| self.create(op, held));
+            claim.slot().stats().set_thread(lane.thread);
+            return self.offer_arrival(op, claim).unwrap_or_else(|| self.create(op, claim));
         }
-        if gate.has(WATCHED) || held.state.has(STALE) {
-            if let Some(reason) = self.worn(held.slot()) {
-                return self.destroy(op, lane, held, reason, After::Retry);
-            } else if !self.unpack(held.slot()) {
-                return self.destroy(op, lane, held, Reason::Unhealthy, After::Retry);
+        if self.flags.has(PoolFlags::SLOW_PATH) || claim.state.has(SlotFlags::STALE) {
+            if let Some(reason) = self.stale_reason(claim.slot()) {
+                return self.destroy_then(op, claim, reason, AfterDestroy::Retry);
+            } else if !self.sockets.unpack(claim.index()) {
+                return self.destroy_then(op, claim, EvictReason::Unhealthy, AfterDestroy::Retry);
             } else if self.config.validate {
-                return op.test(lane, held, Test::Validate);
+                return op.test(claim, Test::Validate);
             }
         }
-        self.deliver(op, lane, held)
+        self.finish_acquire(op, lane, claim)
     }
 
-    /// Takes the outcome of [`Test::Validate`].
-    pub(super) fn validated(&self, op: &mut Op, lane: &Lane, held: Held, ok: bool) -> Step {
-        // The test may have taken a while.
-        let reason = if ok { self.worn(held.slot()) } else { Some(Reason::Unhealthy) };
-        if let Some(reason) = reason {
-            return self.destroy(op, lane, held, reason, After::Retry);
+    pub(super) fn on_validated(
+        &self,
+        op: &mut Op,
+        lane: &Lane,
+        claim: SlotClaim,
+        ok: bool,
+    ) -> Step {
+        // The resource may have expired or been invalidated during the test.
+        match if ok { self.stale_reason(claim.slot()) } else { Some(EvictReason::Unhealthy) } {
+            Some(reason) => self.destroy_then(op, claim, reason, AfterDestroy::Retry),
+            None => self.lease_unless_closed(op, lane, claim),
         }
-        self.lend(op, lane, held)
     }
 
-    /// Goes on after destroying a resource that was unfit, with another or with its permit.
-    pub(super) fn retry(&self, op: &mut Op, lane: &Lane, emptied: Held) -> Step {
-        self.untie(emptied.slot());
-        if let Some(refusal) = self.refusal() {
-            self.refund(emptied);
-            return self.refuse(refusal);
+    /// Goes on after an unfit resource has been destroyed: with another idle slot, or with its
+    /// permit.
+    pub(super) fn retry(&self, op: &mut Op, lane: &Lane, emptied: SlotClaim) -> Step {
+        self.release_socket(emptied.slot());
+        if let Some(error) = self.reason_to_stop() {
+            self.free_slot_and_dispatch(emptied);
+            return self.refuse(error);
         }
-        let Some(permit) = emptied.shift(lane.tag(Kind::Creating)) else {
-            return Step::Failed(Refusal::Stale);
-        };
-        // Each new resource would get a new grace, and a rival never its turn.
-        if self.gives_way(permit.slot()) {
-            self.refund(permit);
-            return self.seek(op, lane);
+        let Some(permit) = emptied.transition(lane.tag(Kind::Creating)) else { return STALE };
+        // An older waiter of another member gets the permit. Creating again would start a new grace
+        // period each time, and could starve that waiter.
+        if self.yields_to_member(permit.slot()) {
+            self.free_slot_and_dispatch(permit);
+            return self.find_or_queue(op, lane);
         }
-        let unopposed = self.gate.read().waiters() == 0;
-        let other = unopposed.then(|| self.take_idle(lane, lane.leased)).flatten();
-        if other.is_some() {
-            self.refund(permit);
-        }
-        self.admit(op, lane, other.unwrap_or(permit))
+        let other = (self.flags.waiters() == 0).then(|| self.slots.take_idle(lane, lane.leased));
+        let other = other.flatten().inspect(|_| _ = self.free_slot_and_dispatch(permit));
+        self.validate_or_create(op, lane, other.unwrap_or(permit))
     }
 
-    pub(super) fn create(&self, op: &mut Op, permit: Held) -> Step {
-        self.start_life(permit.slot());
-        self.show_going(permit.slot().permit.load(Relaxed), false);
-        op.since = self.now();
+    /// Clears what the record's last resource left, and sets the new resource's deadline.
+    pub(super) fn prepare_record(&self, slot: &Slot, expires_at: u64) {
+        self.expiry.restart_idle_time(slot.index);
+        self.leaks.stop(slot.index);
+        self.slots.set_due_for_check(slot, false);
+        slot.probe.store(0, Relaxed);
+        slot.expires_at.store(expires_at, Relaxed);
+    }
+
+    pub(super) fn create(&self, op: &mut Op, permit: SlotClaim) -> Step {
+        // The lifetime starts before the factory does, since a server may count from then.
+        op.since = self.clock.now();
+        self.prepare_record(permit.slot(), self.expiry.deadline(permit.index(), op.since));
+        self.budget.set_returning(permit.slot().permit(), false, &self.flags);
         op.stage = Stage::Creating(permit);
         Step::Create
     }
 
-    /// Takes the outcome of a [`Step::Create`].
-    pub(super) fn commit(&self, op: &mut Op, lane: &Lane, held: Held, reply: Reply) -> Step {
-        self.tally().ran_factory(self.now().saturating_sub(op.since));
+    /// # Safety
+    /// `reply` must be as [`Core::resume`] requires.
+    pub(super) unsafe fn on_created(
+        &self,
+        op: &mut Op,
+        lane: &Lane,
+        permit: SlotClaim,
+        reply: Reply,
+    ) -> Step {
+        let now = self.clock.now();
+        self.counters().record_creation(now.saturating_sub(op.since));
         let Reply::Made(resource, connection) = reply else {
-            self.delay_refill();
-            return self.judge(op, lane, held, Outcome::CreateFailed);
+            self.schedule.pause_refills(&self.clock);
+            return self.record_outcome(op, lane, permit, Outcome::CreateFailed);
         };
-        let Some(held) = held.shift(op.tag(lane, Kind::Checking)) else {
-            return Step::Failed(Refusal::Stale);
-        };
-        held.slot().set_resource(resource);
-        self.tie(held.slot(), connection);
-        self.tally().created();
-        self.watch_ages();
+        let Some(claim) = permit.transition(op.tag(Kind::Checking)) else { return STALE };
+        claim.slot().set_resource(resource);
+        if let Some(it) = connection {
+            // SAFETY: passed on from the caller.
+            unsafe { self.sockets.attach(claim.index(), it, now) };
+        }
+        self.counters().created.increment();
+        self.start_timers();
         if !op.is_chore {
-            return self.lend(op, lane, held);
+            return self.lease_unless_closed(op, lane, claim);
         }
-        // It took a lifetime to make, and so would the next.
-        if self.has_expired(held.slot()) {
-            self.delay_refill();
+        // The factory took longer than the lifetime. Pause, or the refill would loop.
+        if self.has_expired(claim.slot()) {
+            self.schedule.pause_refills(&self.clock);
         }
-        self.give_back(op, lane, held)
+        self.return_slot(op, lane, claim)
     }
 
-    /// Lends a slot that the caller has been working on, unless the pool closed meanwhile.
-    pub(super) fn lend(&self, op: &mut Op, lane: &Lane, held: Held) -> Step {
+    /// Leases a slot that the caller has done a step on, unless the pool closed meanwhile.
+    pub(super) fn lease_unless_closed(&self, op: &mut Op, lane: &Lane, claim: SlotClaim) -> Step {
         if self.is_closed() {
-            self.tally().refused(Refusal::Closed);
-            return self.destroy(op, lane, held, Reason::Shutdown, After::Fail(Refusal::Closed));
+            self.counters().count_error(AcquireError::Closed);
+            let after = AfterDestroy::Fail(AcquireError::Closed);
+            return self.destroy_then(op, claim, EvictReason::Shutdown, after);
         }
-        held.shift(lane.leased)
-            .map_or(Step::Failed(Refusal::Stale), |held| self.deliver(op, lane, held))
+        claim.transition(lane.leased).map_or(STALE, |claim| self.finish_acquire(op, lane, claim))
     }
 
-    fn deliver(&self, op: &Op, lane: &Lane, mut held: Held) -> Step {
-        if let Some(round @ 1..) = op.pass {
-            held = held.shift(lane.leased.with(PROBE)).expect("it was only just taken");
-            held.slot().probe.store(round, Relaxed);
+    fn finish_acquire(&self, op: &Op, lane: &Lane, mut claim: SlotClaim) -> Step {
+        if let Some(round @ 1..) = op.probe {
+            let probe = lane.leased.with(SlotFlags::PROBE);
+            claim = claim.transition(probe).expect("the slot was only just taken");
+            claim.slot().probe.store(round, Relaxed);
         }
-        let meter = held.slot().meter();
-        meter.set_thread(lane.thread);
+        let stats = claim.slot().stats();
+        stats.set_thread(lane.thread);
         if op.has_queued() {
-            meter.set_idle(false);
-            self.tally().served();
-            self.restart_idle_time(held.slot());
+            stats.set_idle(false);
+            self.counters().queued_leases.increment();
+            self.expiry.restart_idle_time(claim.index());
         } else {
-            meter.count_lease();
+            stats.count_lease();
         }
-        self.watch_for_leak(held.slot());
-        Step::Leased(Lease(held))
+        self.leaks.start(claim.index(), &self.clock);
+        Step::Leased(Lease(claim))
     }
 }

@@ -1,132 +1,150 @@
-//! Work that one thread leaves for another: destroying marked slots, shedding for a waiter,
-//! checking, refilling and reporting leaks.
+//! *Chores*: work that one thread leaves for another, such as destroying a pinned resource.
 //!
-//! The asker sets a flag on the lane and raises the worker's signal. The worker lowers the signal
-//! while it does a chore, so that a pool call from inside one does not start the next, and raises
-//! it again at the end.
+//! The requester adds the chore to a lane, and raises an event on the parker of that lane's thread.
+//! The thread lowers the event while it does a chore, so that a pool call from inside one chore
+//! does not start the next, and raises it again at the chore's end.
 
-use super::lane::Lane;
-use super::op::After;
-use super::serve::RESERVED;
-use super::signal::{DRIVEN_CHORES, MANUAL_CHORES};
-use super::slot::{Held, NO_LANE, State};
-use super::tally::Reason;
-use super::{Core, Op, Step, Wait, worker};
+use super::Core;
+use super::op::{AfterDestroy, Op, Stage, Step};
+use super::worker::{self, Job};
+use crate::slots::{Kind, Lane, NO_LANE, SlotClaim, SlotTable, State};
+use crate::sync::Events;
+use crate::sync::thread::{self, Role};
 use crate::sys::{Relaxed, SeqCst};
-
-/// Some slots are doomed, or due for a health check.
-pub(super) const SWEEP: u32 = 1;
-/// Another worker may need the permit of one of this lane's idle slots.
-pub(super) const SHED: u32 = 2;
-/// The pool has been dismissed.
-pub(super) const LEAVE: u32 = 4;
-/// The pool is below its minimum.
-pub(super) const REFILL: u32 = 8;
-/// Some leases have been held too long.
-pub(super) const LEAKS: u32 = 16;
-/// As `SHED`, for another member of the pool's ledger.
-pub(super) const GIVE_WAY: u32 = 32;
+use crate::types::{Chores, Form};
 
 impl Core {
-    /// The signal bit that stands for this pool's chores.
-    pub(super) fn chore_bit(&self) -> u32 {
-        if self.has_hooks() { DRIVEN_CHORES } else { MANUAL_CHORES }
-    }
-
-    pub(super) fn ask(&self, lane: &Lane, chore: u32) {
-        let is_new = lane.asked.fetch_or(chore, SeqCst) & chore == 0;
-        // Letting go of a lane needs no callback, so any call may do it.
-        let bit = if chore == LEAVE { DRIVEN_CHORES } else { self.chore_bit() };
-        lane.signal.raise(bit);
-        // A future does not sleep on the signal, and may be waiting for this very chore.
-        if is_new && !self.portable && self.has_hooks() && self.gate.read().waiters() > 0 {
-            let tasks = self.queue.iter().filter(|(_, it)| it.polled && it.lane == lane.index);
-            tasks.for_each(|(place, _)| self.queue.wake(place));
+    /// Asks the thread of `lane` for a chore.
+    pub(crate) fn request(&self, lane: &Lane, chore: Chores) {
+        let is_new = lane.chores.request(chore);
+        // Ending a lane needs no step of the user's, so a call into any pool may do it.
+        let is_leave = chore == Chores::LEAVE;
+        lane.parker.raise(if is_leave { Events::CALLBACK_CHORES } else { self.form().event() });
+        // A future does not sleep on the parker, and may be waiting for this very chore.
+        let is_pinned_driver = !self.is_portable() && self.form() == Form::Callbacks;
+        if is_new && is_pinned_driver && self.flags.waiters() > 0 {
+            let tasks = self.queue.iter().filter(|(_, it)| it.is_polled && it.lane == lane.index);
+            tasks.for_each(|(id, _)| self.queue.wake(id));
         }
     }
 
-    /// Gives a chore on a slot of lane `owner` to a worker that can do it. `NO_LANE` is all.
-    pub(super) fn assign(&self, owner: u32, chore: u32) {
-        if self.portable && self.has_hooks() {
-            return self.ask(self.lane(), chore);
-        }
-        if self.portable && !worker::is_maintenance() {
+    /// Gives a chore on a slot of the lane with index `owner` to a thread that can do it. `NO_LANE`
+    /// stands for every lane.
+    pub(super) fn assign(&self, owner: u32, chore: Chores) {
+        if self.is_portable() && self.form() == Form::Callbacks {
+            return self.request(self.lane(), chore);
+        } else if self.is_portable() && thread::role() == Role::User {
+            // The caller can do the chore too, once it has a lane.
             self.lane();
         }
-        let guard = worker::pin();
-        if self.portable || owner == NO_LANE {
-            self.lanes.iter(&guard).for_each(|lane| self.ask(lane, chore));
-        } else if let Some(lane) = self.lanes.get(owner, &guard) {
-            self.ask(lane, chore);
+        if self.is_portable() || owner == NO_LANE {
+            self.slots.lanes.for_each(|lane| self.request(lane, chore));
+        } else {
+            self.slots.lanes.with(owner, |lane| self.request(lane, chore));
         }
     }
 
-    /// Raises the worker's signal if its lane has chores left, and says so.
-    pub(super) fn remind(&self, lane: &Lane) -> bool {
-        let any = (lane.asked.load(SeqCst) | lane.pending.load(Relaxed)) & !LEAVE != 0;
+    /// Raises the calling thread's event if `lane` has chores left, and says whether it has.
+    pub(super) fn raise_chores_again(&self, lane: &Lane) -> bool {
+        let has_chores = !(lane.chores.all() - Chores::LEAVE).is_empty();
+        if has_chores {
+            lane.parker.raise(self.form().event());
+        }
+        has_chores
+    }
+
+    /// Gives the caller the chore `CLEAN_UP` if there is an evicted slot that it should not leave
+    /// to others, and says whether it did. That is one of its own pinned slots, for which the
+    /// evicting thread may not have asked yet, or a portable slot, whose callback thread may be
+    /// stuck.
+    pub(super) fn request_own_clean_up(&self) -> bool {
+        let lane = match self.is_portable() {
+            true => (self.schedule.has_job() && thread::role() == Role::User).then(|| self.lane()),
+            false => self.own_lane(),
+        };
+        let Some(lane) = lane else { return false };
+        let any = self.slots.states().any(|state| self.may_destroy(lane, state));
         if any {
-            lane.signal.raise(self.chore_bit());
+            self.request(lane, Chores::CLEAN_UP);
         }
         any
     }
 
-    /// Begins the caller's next chore in this pool, in `op`.
+    fn may_destroy(&self, lane: &Lane, state: State) -> bool {
+        state.awaits_destruction() && self.slots.may_use(lane, state.lane())
+    }
+
+    /// Makes the chores that the maintenance thread has delegated the caller's own. False if there
+    /// are none, which ends the pool's job.
+    pub(crate) fn take_over_delegated_chores(&self) -> bool {
+        let chores = self.schedule.take_delegated();
+        if !chores.is_empty() {
+            self.request(self.lane(), chores);
+        }
+        !chores.is_empty()
+    }
+
+    /// Begins the caller's next chore in this pool, in `op`. The maintenance thread does no chore,
+    /// and delegates its own to a callback thread.
     pub fn next_chore(&self, op: &mut Op) -> Option<Step> {
-        let lane = worker::lane_of(self)?;
-        self.catch_up();
-        op.begin(lane, Wait::No);
-        op.is_chore = true;
-        let mut pending = lane.pending.load(Relaxed);
-        if lane.asked.load(SeqCst) != 0 {
-            let asked = lane.asked.swap(0, SeqCst);
-            if asked & SWEEP != 0 {
-                lane.cursor.store(0, Relaxed);
+        let lane = self.own_lane()?;
+        self.process_member_events();
+        let chores = lane.chores.begin() - Chores::LEAVE;
+        if let Some(mask) = self.signal_mask.filter(|_| thread::role() == Role::Maintenance) {
+            lane.chores.finish(chores);
+            if !chores.is_empty() && self.schedule.delegate(chores) {
+                worker::add_job(Job::Chores(self.share(), mask));
             }
-            pending |= asked;
+            return None;
         }
-        let mut step = None;
-        let chores: [(u32, Begin); 5] = [
-            (SWEEP, Self::sweep),
-            (SHED, Self::shed),
-            (GIVE_WAY, Self::shed_for_rival),
-            (LEAKS, Self::report_leak),
-            (REFILL, Self::refill),
-        ];
-        for (chore, begin) in chores {
-            if pending & chore != 0 && step.is_none() {
-                step = begin(self, op, lane);
-                if step.is_none() {
-                    pending &= !chore;
-                }
+        *op = Op::chore(lane);
+        chores.iter().find_map(|chore| {
+            let step = match chore {
+                Chores::CLEAN_UP => self.clean_up(op, lane),
+                Chores::SHED => self.shed(op, lane),
+                Chores::SHED_FOR_MEMBER => self.shed_for_member(op, lane),
+                Chores::REPORT_LEAKS => self.report_leak(op, lane),
+                _ => self.refill(op, lane),
+            };
+            if step.is_none() {
+                lane.chores.finish(chore);
             }
-        }
-        lane.pending.store(pending, Relaxed);
-        step
+            step
+        })
     }
 
-    /// Whether `lane`'s worker may touch the resource of a slot in `state`.
-    pub(super) fn may_handle(&self, lane: &Lane, state: State) -> bool {
-        self.portable || state.lane() == lane.index
+    /// The chore `CLEAN_UP`. Each call gives the step for one slot that is evicted or due for a
+    /// check.
+    fn clean_up(&self, op: &mut Op, lane: &Lane) -> Option<Step> {
+        if let Some(claim) = self.slots.claim_oldest_evicted(lane) {
+            return Some(self.destroy_evicted(op, claim));
+        }
+        let is_evicted = |state| self.may_destroy(lane, state);
+        for index in lane.chores.cursor.load(Relaxed)..self.slots.records.len() {
+            let Some(slot) = self.slots.records.find(index) else { continue };
+            let step = match SlotTable::claim_to_destroy(lane, slot, is_evicted) {
+                Some(claim) => Some(self.destroy_evicted(op, claim)),
+                None if self.config.upkeep_task => None,
+                None => (self.check_if_due(op, lane, slot))
+                    .inspect(|_| lane.chores.is_checking.store(true, SeqCst)),
+            };
+            if step.is_some() {
+                lane.chores.cursor.store(index + 1, Relaxed);
+                return step;
+            }
+        }
+        lane.chores.is_checking.store(false, SeqCst);
+        if self.slots.compact(lane) {
+            self.dispatch(lane);
+        }
+        None
     }
 
-    /// Gives an idle pinned slot to the oldest waiter, or to a try that was refused.
-    fn shed(&self, op: &mut Op, lane: &Lane) -> Option<Step> {
-        let take = || self.take_idle(lane, RESERVED);
-        let held: Held = loop {
-            match self.next_to_serve() {
-                Some((place, waiter)) if self.can_hand_over(lane, waiter) => {
-                    self.grant_or_put_back(lane, place, take()?);
-                    self.queue_moved();
-                }
-                Some(_) => break take()?,
-                None if self.wanted.load(SeqCst) => break take()?,
-                None => return None,
-            }
-        };
-        self.wanted.store(false, SeqCst);
-        self.pause_shared_refill();
-        Some(self.destroy(op, lane, held, Reason::Rebalance, After::Done))
+    fn destroy_evicted(&self, op: &mut Op, claim: SlotClaim) -> Step {
+        if claim.state.kind() == Kind::Revoked {
+            self.sockets.forget_revoked(claim.index());
+        }
+        op.stage = Stage::Destroying(claim, AfterDestroy::Done);
+        Step::Destroy(claim.slot().resource())
     }
 }
-
-type Begin = fn(&Core, &mut Op, &Lane) -> Option<Step>;

@@ -1,212 +1,158 @@
-//! The core: every pooling rule, as a state machine that calls no user code.
+//! The core: a state machine that sequences the pool's parts, and calls no user code.
 //!
 //! A caller starts an [`Op`], does the [`Step`] that it is given, and resumes, until it gets a
-//! result. [`Pool`](crate::Pool), the C ABI and the PHP extension are all drivers of this kind.
-//! Most programs want one of those.
+//! result. [`Pool`](crate::Pool), the C ABI and the PHP extension are all *drivers* of this kind.
+//! This module is for such bindings, and is outside semantic versioning.
 //!
 //! # Why no waiter is forgotten
 //!
-//! While there are waiters and free capacity, somebody is obliged to serve the queue:
+//! To *dispatch* is to grant idle slots and free permits to the waiters, oldest first. While there
+//! are waiters and free capacity, some thread is obliged to dispatch:
 //!
-//! - Whoever frees capacity publishes it and then reads the gate. A waiter counts itself in the
-//!   gate, takes a seat and then looks for capacity. One of the two sees the other.
-//! - A waiter that finds an older one need not look: the oldest did, and serving goes on until
-//!   the queue or the capacity runs out.
-//! - A release that leaves its slot to be overtaken hands its duty to the oldest waiter, as a
-//!   nudge. That waiter serves before it drops the nudge, however its wait ends.
-//! - A pinned slot can only be given up by its own worker, which is asked to in a chore.
+//! - Whoever frees capacity publishes it and then reads the waiter count. A waiter raises that
+//!   count, joins the queue and then dispatches. So one of the two sees the other.
+//! - A waiter that finds an older one need not dispatch. The oldest did, and a dispatch goes on
+//!   until the waiters or the capacity run out.
+//! - A release that leaves its slot idle for bargers passes its duty to the oldest waiter, by
+//!   notifying it. Whenever that waiter drops the notification, even by leaving the queue, it
+//!   dispatches afterwards.
+//! - Only its own thread can give up a pinned slot. A dispatch asks that thread to, with a chore.
+//! - A lease that its holder has [reserved](Core::reserve) may be shed only after a grace period.
+//!   The maintenance thread asks for it then.
 
 mod acquire;
-mod aging;
-mod alarm;
-mod breaker;
-mod budget;
-mod cargo;
 mod chores;
-mod fifo;
-mod fork;
-mod gate;
-mod health;
-mod hit;
-mod lane;
-mod lanes;
-mod leaks;
-mod leaving;
-mod membership;
-mod meter;
-mod minimum;
+mod control;
+mod dispatch;
+mod fast_path;
+mod housekeeping;
+mod inspect;
 mod op;
-mod packing;
-mod permits;
-mod queue;
+mod peers;
 mod release;
-mod resize;
-mod retire;
-mod revoke;
-mod rivals;
-mod segments;
-mod serve;
-mod shipping;
 mod shutdown;
-pub(crate) mod signal;
-mod slot;
-mod slots;
-mod snapshot;
-mod stack;
-mod steps;
-mod sweeping;
-mod tally;
-mod tether;
-mod tournament;
-mod upkeep;
+mod transfer;
 mod wait;
-mod watching;
 pub(crate) mod worker;
 
-#[cfg(all(test, loom))]
-mod models;
-
-use std::fmt;
 use std::sync::{Arc, Weak};
 
 use crossbeam_utils::CachePadded;
 
-pub(crate) use self::breaker::Breaker;
-pub(crate) use self::gate::{ALERTS, NEWS, OVER, RIVALS, waiters_in};
-pub use self::hit::Returned;
-pub use self::leaks::{Leak, Site};
-pub(crate) use self::meter::Meter;
-pub use self::op::Op;
-pub(crate) use self::revoke::Closing;
+pub use self::fast_path::FastRelease;
+pub use self::op::{Lease, Op, Step};
 pub use self::shutdown::Drained;
-pub use self::steps::{Lease, Refusal, Reply, Step, Test, Wait};
-pub(crate) use self::tally::Tally;
-pub use self::tether::{Connection, HangUp};
-pub(crate) use self::tournament::{TICKET_STEP, is_older};
-pub use self::worker::{Here, has_chores, next_chore, rearm, thread_descriptor};
-use crate::driver::Hooks;
-use crate::registry::Entry;
-use crate::sys::{self, AtomicBool, AtomicU32, AtomicU64, NEVER, Nanos};
-use crate::{BuildError, Config, ManualClock};
+pub(crate) use self::transfer::Closing;
+pub use self::worker::{ThreadHandle, has_chores, next_chore, rearm, thread_descriptor};
+use crate::budget::Budget;
+use crate::metrics::Counters;
+use crate::policy::{Breaker, Expiry, Fairness, LeakDetector, Schedule};
+use crate::queue::WaitQueue;
+use crate::slots::{Kind, SlotTable};
+use crate::socket::Sockets;
+use crate::sync::{Registration, Registry, WakerCell};
+use crate::sys::{AtomicBool, AtomicU32, SeqCst, SignalMask};
+pub use crate::types::{AcquireError, Connection, Form, Leak, Reply, Resource, Site, Test, Wait};
+use crate::types::{BuildError, Clock, Config, FlagWord, Hooks, PoolFlags};
 
-/// A pooled resource, as the core sees it. The core never looks behind the pointer.
-pub type Resource = *mut ();
+/// Every pool of the process.
+pub(crate) static POOLS: Registry<Core> = Registry::new();
 
-/// A pool's state. Its owner ends it with [`Core::dismiss`]; the memory goes once every worker
-/// that used it has let go of its lane.
+/// A pool's state. Its owner ends it with [`Core::dispose`], and its memory is freed once every
+/// thread that used it has let go of its lane.
 #[repr(C)]
 pub struct Core {
-    // What a hit reads.
-    gate: gate::Gate,
-    pub(crate) entry: Entry,
+    // The fast path reads only these three.
+    flags: FlagWord,
+    registration: Registration<Core>,
     key: u64,
-    portable: bool,
 
     pub(crate) config: Config,
-    patience: Nanos,
-    user_data: usize,
+    pub(crate) clock: Clock,
     pub(crate) hooks: Option<Box<dyn Hooks>>,
+    /// With hooks: the mask of the thread that made the pool. The engine's threads run the hooks
+    /// with it, as a thread that the maker had started would.
+    signal_mask: Option<SignalMask>,
+    user_data: usize,
     this: Weak<Core>,
-    lanes: lanes::Lanes,
-    slots: slots::Slots,
-    /// Idle slots of a portable pool whose worker has gone.
-    spare: stack::Stack,
-    /// In a named pool: its own `max_size`, and the ledger's permits that it holds.
-    budget: budget::Budget,
-    membership: membership::Membership,
-    /// A resource has had a descriptor.
-    has_wires: AtomicBool,
-    /// When they were last looked at. Relaxed: it is the maintenance thread's.
-    wires_checked: AtomicU64,
-    /// Permits whose revoked connections are [`Closing`].
-    closing: AtomicU32,
-    /// A try was refused while pinned slots were idle, and nothing has been freed since.
-    wanted: AtomicBool,
-    dismissed: AtomicBool,
-    /// Callers that have neither a slot nor a seat to show. Pinned ones are counted in their lanes.
-    paused: AtomicU32,
-    /// When the maintenance thread should next visit.
-    pub(crate) due: AtomicU64,
-    /// A task was nudged, and the maintenance thread will see that it did not stall the queue.
-    pub(crate) nudged_a_task: AtomicBool,
-    own_breaker: Breaker,
-    /// A packed [`StrategyKind`](crate::StrategyKind).
-    strategy: AtomicU64,
-    upkeep: upkeep::Upkeep,
-    queue: CachePadded<queue::Queue>,
-    own_tally: Tally,
+
+    fairness: Fairness,
+    breaker: Breaker,
+    expiry: Expiry,
+    leaks: LeakDetector,
+    sockets: Sockets,
+    pub(crate) slots: SlotTable,
+    pub(crate) schedule: Schedule,
+    queue: CachePadded<WaitQueue>,
+    budget: Budget,
+
+    /// The task that does the health checks and the refills, in a pool that has one.
+    upkeep_task: WakerCell,
+    /// A try was refused while pinned slots were idle, and no permit has been freed since.
+    try_refused: AtomicBool,
+    /// The operations that hold neither a slot nor a place in the queue. Lanes count the pinned
+    /// ones.
+    paused_ops: AtomicU32,
+    is_disposed: AtomicBool,
 }
 
 impl Core {
-    /// Makes a pool. With `hooks`, any call on a worker can do this pool's chores; without, the
-    /// caller fetches them with [`next_chore`]. `user_data` is only kept for the caller.
-    pub fn new(
+    /// See `runtime::new_pool`, which alone may call this.
+    pub(crate) fn new(
         config: &Config,
         hooks: Option<Box<dyn Hooks>>,
         user_data: usize,
     ) -> Result<Arc<Self>, BuildError> {
         config.check().map_err(BuildError::Config)?;
-        let entry = Entry::reserve();
+        let registration = POOLS.reserve();
         let core = Arc::new_cyclic(|this| Self {
-            gate: Default::default(),
-            key: entry.serial.wrapping_mul(0x9e37_79b9_7f4a_7c15),
-            entry,
-            portable: config.portable,
-            patience: sys::nanos(config.patience),
+            flags: FlagWord::default(),
+            key: registration.serial.wrapping_mul(0x9e37_79b9_7f4a_7c15),
+            registration,
             config: config.clone(),
-            user_data,
+            clock: Clock(config.clock.clone()),
+            signal_mask: hooks.as_ref().map(|_| SignalMask::current()),
             hooks,
+            user_data,
             this: this.clone(),
-            lanes: Default::default(),
-            slots: Default::default(),
-            spare: Default::default(),
-            budget: budget::Budget::new(config.max_size),
-            membership: Default::default(),
-            has_wires: Default::default(),
-            wires_checked: Default::default(),
-            closing: Default::default(),
-            wanted: Default::default(),
-            dismissed: Default::default(),
-            paused: Default::default(),
-            due: AtomicU64::new(NEVER),
-            nudged_a_task: Default::default(),
-            own_breaker: Default::default(),
-            strategy: AtomicU64::new(config.strategy.pack()),
-            upkeep: Default::default(),
-            queue: Default::default(),
-            own_tally: Default::default(),
+            fairness: Fairness::new(config),
+            breaker: Breaker::new(config.strategy),
+            expiry: Expiry::new(config),
+            leaks: LeakDetector::new(config),
+            sockets: Sockets::new(config.moving),
+            slots: SlotTable::new(config),
+            schedule: Schedule::new(config),
+            budget: Budget::new(config),
+            queue: CachePadded::default(),
+            upkeep_task: WakerCell::default(),
+            try_refused: AtomicBool::default(),
+            paused_ops: AtomicU32::default(),
+            is_disposed: AtomicBool::default(),
         });
-        // SAFETY: it is the gate's own word, and an `Arc` does not move what it holds.
-        unsafe { core.gate.move_to(None) };
-        if config.watches_each_call() {
-            core.gate.set_for_good(gate::WATCHED);
+        // SAFETY: an `Arc` does not move what it holds.
+        unsafe { core.flags.move_to(None) };
+        if config.needs_slow_path() {
+            core.flags.set_permanently(PoolFlags::SLOW_PATH);
         }
         if config.oldest_first {
-            core.gate.set_for_good(gate::OLDEST_FIRST);
+            core.flags.set_permanently(PoolFlags::OLDEST_FIRST);
         }
         core.mirror_breaker();
-        core.entry.publish(&core);
-        if let Some(Err(cause)) = config.name.as_ref().map(|_| core.join_ledger()) {
+        core.registration.publish(&core);
+        if let Err(cause) = core.join_budget() {
             core.drop_here();
             return Err(BuildError::Sharing(cause));
         }
         Ok(core)
     }
 
-    /// Drops a pool that no worker has a lane in, with its hooks, on this thread. The maintenance
-    /// thread may be holding it for a moment.
+    /// Drops a pool in which no thread has a lane, and its hooks, on the calling thread. It waits
+    /// if the maintenance thread is holding the pool for a moment.
     pub fn drop_here(mut self: Arc<Self>) {
         while let Err(shared) = Arc::try_unwrap(self) {
             self = shared;
             std::thread::sleep(std::time::Duration::from_micros(200));
         }
-    }
-
-    /// A number from 1 that no other pool of this process has now. Pools that share a budget have
-    /// the same one, which follows from their name and scope.
-    pub fn id(&self) -> u64 {
-        self.reach_budget();
-        self.member().map_or(self.entry.id, |member| member.ledger.id)
     }
 
     /// A number of this pool's alone, which stray memory is unlikely to match.
@@ -215,20 +161,20 @@ impl Core {
         self.key
     }
 
-    /// What was given to [`Core::new`].
+    /// The number that the pool was made with.
     pub fn user_data(&self) -> usize {
         self.user_data
     }
 
-    /// Whether the pool was given [`Hooks`].
+    /// Who does the pool's steps.
     #[inline]
-    pub fn has_hooks(&self) -> bool {
-        self.hooks.is_some()
+    pub fn form(&self) -> Form {
+        if self.hooks.is_some() { Form::Callbacks } else { Form::Steps }
     }
 
-    /// Whether any worker may take any idle slot.
+    /// Whether any thread may take any idle slot.
     pub fn is_portable(&self) -> bool {
-        self.portable
+        self.config.portable
     }
 
     /// Another reference to the pool.
@@ -236,25 +182,23 @@ impl Core {
         self.this.upgrade().expect("borrowed, so alive")
     }
 
-    fn now(&self) -> Nanos {
-        self.config.clock.as_ref().map_or_else(sys::now, ManualClock::nanos)
+    fn counters(&self) -> &Counters {
+        self.budget.counters()
     }
 
-    /// A few milliseconds ahead of [`now`](Self::now), unless the kernel's tick is late.
-    fn about_now(&self) -> Nanos {
-        self.config.clock.as_ref().map_or_else(sys::about_now, ManualClock::nanos)
-    }
-
-    /// A time on the pool's clock, as one to sleep until. A manual clock wakes sleepers itself.
-    fn real_time(&self, time: Nanos) -> Nanos {
-        if self.config.clock.is_some() { NEVER } else { time }
-    }
-}
-
-impl fmt::Debug for Core {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut pool = f.debug_struct("Pool");
-        pool.field("id", &self.id());
-        pool.field("stats", &self.stats()).finish_non_exhaustive()
+    /// Empties the pool in a fork child. The parent's other threads may have stopped anywhere, so
+    /// this repairs nothing: each part leaks its structures and starts anew.
+    pub(crate) fn reset_after_fork(&self) {
+        let kinds = self.slots.iter().map(|slot| (slot.index, slot.state().kind()));
+        let occupied = kinds.filter(|&(_, kind)| kind != Kind::Vacant);
+        self.sockets.reset_after_fork(occupied.map(|(slot, kind)| (slot, kind == Kind::Revoked)));
+        self.slots.reset_after_fork();
+        self.queue.reset_after_fork();
+        self.budget.reset_after_fork();
+        self.flags.reset_after_fork();
+        self.schedule.reset_after_fork();
+        self.paused_ops.store(0, SeqCst);
+        self.try_refused.store(false, SeqCst);
+        self.mirror_breaker();
     }
 }

@@ -1,185 +1,270 @@
 //! An operation in progress, and how it moves from step to step.
 
-use super::lane::Lane;
-use super::packing::Packing;
-use super::queue::Place;
-use super::release::Ending;
-use super::slot::{CHORE, Held, Kind, Tag};
-use super::tally::Reason;
-use super::{Core, Refusal, Reply, Step, Test, Wait, worker};
-use crate::Outcome;
-use crate::sys::{self, AtomicU32, NEVER, Nanos, SeqCst};
+use std::ptr::NonNull;
 
-/// The step that the caller is doing.
+use super::Core;
+use crate::metrics::EvictReason;
+use crate::queue::WaitId;
+use crate::slots::{Kind, Lane, SlotClaim, SlotFlags, State, Tag};
+use crate::sys::{self, AtomicU32, NEVER, Nanos, SeqCst};
+use crate::types::{AcquireError, Form, Leak, Outcome, Reply, Resource, Test, Wait};
+
+/// A slot that is checked out. It may be copied, and the first copy to be returned ends it.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Stage {
-    Ended,
+pub struct Lease(pub(super) SlotClaim);
+
+impl Lease {
+    /// The leased resource.
+    ///
+    /// # Safety
+    /// The lease's pool must be alive.
+    #[inline]
+    pub unsafe fn resource(self) -> Resource {
+        self.0.slot().resource()
+    }
+
+    /// Whether the lease has neither ended nor been reserved.
+    ///
+    /// # Safety
+    /// The lease's pool must be alive.
+    pub unsafe fn is_current(self) -> bool {
+        self.0.is_current()
+    }
+
+    /// The lease as plain numbers, for a foreign struct.
+    #[inline]
+    pub fn to_words(self) -> [u64; 2] {
+        [self.0.slot.as_ptr() as u64, self.0.state.0]
+    }
+
+    /// The inverse of [`to_words`](Self::to_words). Every use of the result is unsafe.
+    #[inline]
+    pub fn from_words([slot, state]: [u64; 2]) -> Option<Self> {
+        Some(Self(SlotClaim { slot: NonNull::new(slot as *mut _)?, state: State(state) }))
+    }
+}
+
+/// An operation's result, or what its caller must do next.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub enum Step {
+    /// Result: the acquire succeeded.
+    Leased(Lease),
+    /// Result: the release or chore is complete.
+    Done,
+    /// Result: the operation failed.
+    Failed(AcquireError),
+    /// Make a resource, and resume with [`Reply::Made`] or [`Reply::Failed`].
+    Create,
+    /// Destroy this resource, and resume.
+    Destroy(Resource),
+    /// Call [`Core::park`] or [`Core::poll`].
+    Wait,
+    /// Do this thread's chores, and resume.
     Chores,
+    /// Test this resource, and resume with [`Reply::Failed`] to have it destroyed.
+    Test(Test, Resource),
+    /// Tell the user's own strategy, and resume.
+    Report(Outcome),
+    /// Resume with [`Reply::Done`] if the user's own strategy would try again now.
+    AskRecover,
+    /// Report a lease that is held too long, and resume.
+    Leak(Leak),
+    /// This resource is about to go idle. Call [`Core::pack`] if its connection may move to another
+    /// member, or resume with [`Reply::Declined`].
+    Pack(Resource),
+    /// A connection has [arrived](Core::arrival). Resume with [`Reply::Made`] and a descriptor of
+    /// the resource's own, under which the pool then puts the socket, or with [`Reply::Declined`].
+    Adopt,
+}
+
+/// The result of an operation whose slot or wait a copy of it has ended already.
+pub(super) const STALE: Step = Step::Failed(AcquireError::Stale);
+
+/// The step that an operation's caller is doing, and what the operation holds meanwhile.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) enum Stage {
+    #[default]
+    Ended,
+    DoingChores,
     AskingRecover,
-    Waiting(Place),
-    Creating(Held),
-    Adopting(Held),
-    Testing(Held, Test),
-    Packing(Held, Packing),
-    /// Of somebody's lease, as a chore.
+    Waiting(WaitId),
+    Creating(SlotClaim),
+    Adopting(SlotClaim),
+    Testing(SlotClaim, Test),
+    Packing(SlotClaim, AfterPack),
+    /// A chore reports somebody's lease.
     ReportingLeak,
-    /// Of the lease that is ending.
-    ReportingOwnLeak(Held, Ending),
-    Reporting(Held, Outcome),
-    Destroying(Held, After),
+    /// The lease that is ending is reported.
+    ReportingOwnLeak(SlotClaim, Ending),
+    Reporting(SlotClaim, Outcome),
+    Destroying(SlotClaim, AfterDestroy),
 }
 
 impl Stage {
-    fn held(self) -> Option<Held> {
+    fn claim(self) -> Option<SlotClaim> {
         match self {
-            Self::Creating(held)
-            | Self::Adopting(held)
-            | Self::Packing(held, _)
-            | Self::Testing(held, _)
-            | Self::ReportingOwnLeak(held, _)
-            | Self::Reporting(held, _)
-            | Self::Destroying(held, _) => Some(held),
+            Self::Creating(claim)
+            | Self::Adopting(claim)
+            | Self::Packing(claim, _)
+            | Self::Testing(claim, _)
+            | Self::ReportingOwnLeak(claim, _)
+            | Self::Reporting(claim, _)
+            | Self::Destroying(claim, _) => Some(claim),
             _ => None,
         }
     }
 }
 
-/// What follows a destruction.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum After {
+pub(super) enum Ending {
+    Release,
+    Discard,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum AfterPack {
+    ReturnSlot,
+    FinishCheck,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum AfterDestroy {
     Done,
-    Fail(Refusal),
-    /// The acquire goes on, and keeps the permit so as not to queue again.
+    Fail(AcquireError),
+    /// The acquire goes on. It keeps the permit, so that it need not queue again.
     Retry,
 }
 
 /// An operation in progress. It is plain data that the pool never points to, so it may live on a
 /// fiber's stack. Every operation that gave a step must be run to its result, or aborted.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Op {
     pub(super) stage: Stage,
     pub(super) is_chore: bool,
+    /// Whether the caller will poll a wait, and not park.
+    pub(super) is_polled: bool,
+    // An acquire tries each of these three remedies once.
     pub(super) did_chores: bool,
-    pub(super) asked_siblings: bool,
-    pub(super) swept: bool,
-    /// The lane that it began on.
-    pub(super) lane: u32,
+    pub(super) did_clean_up: bool,
+    pub(super) asked_local_members: bool,
+    /// The index of the lane that the operation began on, and of the one that it runs on now.
+    first_lane: u32,
+    lane: u32,
     /// How long it may wait: 0 for a try.
     pub(super) timeout: Nanos,
     /// When it last queued, or began to make a resource.
     pub(super) since: Nanos,
-    /// Set when it first queues.
+    /// 0 until it first queues.
     pub(super) deadline: Nanos,
-    pub(super) polled: bool,
-    /// Set once the breaker has let it through: the round that it is a probe of, or 0.
-    pub(super) pass: Option<u32>,
+    /// Set once the breaker has admitted it: the round that it is a probe of, or 0.
+    pub(super) probe: Option<u32>,
 }
 
-impl Default for Op {
-    #[inline]
-    fn default() -> Self {
-        Self {
-            stage: Stage::Ended,
-            is_chore: false,
-            did_chores: false,
-            asked_siblings: false,
-            swept: false,
-            lane: 0,
-            timeout: 0,
-            since: 0,
-            deadline: 0,
-            polled: false,
-            pass: None,
-        }
-    }
-}
+// SAFETY: these only point to records, which are all atomics, and to resources, whose use is
+// unsafe. The core refuses a pinned lease or operation on another thread.
+unsafe impl Send for Op {}
+// SAFETY: as for `Op`.
+unsafe impl Send for Step {}
+// SAFETY: as for `Op`.
+unsafe impl Send for Lease {}
+// SAFETY: a shared lease can only be copied.
+unsafe impl Sync for Lease {}
 
 impl Op {
-    pub(super) fn begin(&mut self, lane: &Lane, wait: Wait) {
-        *self = Self {
-            lane: lane.index,
-            timeout: match wait {
-                Wait::No => 0,
-                Wait::For(limit) => sys::nanos(limit).max(1),
-                Wait::Forever => NEVER,
-            },
-            ..Self::default()
+    pub(super) fn new(lane: &Lane, wait: Wait) -> Self {
+        let timeout = match wait {
+            Wait::No => 0,
+            Wait::For(limit) => sys::nanos(limit).max(1),
+            Wait::Forever => NEVER,
         };
+        Self { first_lane: lane.index, lane: lane.index, timeout, ..Self::default() }
+    }
+
+    pub(super) fn chore(lane: &Lane) -> Self {
+        Self { is_chore: true, ..Self::new(lane, Wait::No) }
+    }
+
+    pub(super) fn may_wait(&self) -> bool {
+        self.timeout > 0
     }
 
     pub(super) fn has_queued(&self) -> bool {
         self.deadline != 0
     }
 
-    /// How a slot is marked while this operation holds it.
-    pub(super) fn tag(&self, lane: &Lane, kind: Kind) -> Tag {
-        lane.tag(kind).with(if self.is_chore { CHORE } else { 0 })
+    /// The tag of a slot of `kind` that this operation holds.
+    pub(super) fn tag(&self, kind: Kind) -> Tag {
+        let flags = if self.is_chore { SlotFlags::CHORE } else { SlotFlags::empty() };
+        Tag::new(kind, self.lane).with(flags)
     }
 
-    /// Holds a slot at `stage`, while the caller does `step` to it.
+    /// Holds a slot as `Checking`, at the stage that `stage` gives, while the caller does `step`.
     pub(super) fn hold(
         &mut self,
-        lane: &Lane,
-        held: Held,
-        next: impl FnOnce(Held) -> (Stage, Step),
+        claim: SlotClaim,
+        step: Step,
+        stage: impl FnOnce(SlotClaim) -> Stage,
     ) -> Step {
-        let Some(held) = held.shift(self.tag(lane, Kind::Checking)) else {
-            return Step::Failed(Refusal::Stale);
-        };
-        let step;
-        (self.stage, step) = next(held);
+        let Some(claim) = claim.transition(self.tag(Kind::Checking)) else { return STALE };
+        self.stage = stage(claim);
         step
     }
 
-    pub(super) fn test(&mut self, lane: &Lane, held: Held, test: Test) -> Step {
-        self.hold(lane, held, |held| {
-            (Stage::Testing(held, test), Step::Test(test, held.slot().resource()))
-        })
+    pub(super) fn test(&mut self, claim: SlotClaim, test: Test) -> Step {
+        let step = Step::Test(test, claim.slot().resource());
+        self.hold(claim, step, |claim| Stage::Testing(claim, test))
     }
 
-    /// Whether it is a chore.
+    /// Whether the operation is a chore.
     pub fn is_chore(&self) -> bool {
         self.is_chore
     }
 
-    /// Whether it has given a step and no result yet.
+    /// Whether the operation has given a step and no result yet.
     pub fn is_pending(&self) -> bool {
         !matches!(self.stage, Stage::Ended)
     }
-}
 
-// SAFETY: an operation only names records, which are all atomics. A pinned one is refused on
-// another worker.
-unsafe impl Send for Op {}
+    /// Names the operation's wait, if it is waiting. Of two such numbers from one pool, the
+    /// wrapping difference says which wait began first.
+    pub fn wait_id(&self) -> Option<u64> {
+        let Stage::Waiting(id) = self.stage else { return None };
+        Some(id.to_word())
+    }
+}
 
 impl Core {
     /// Reports the last step as done, and gives the next.
     ///
     /// # Safety
-    /// `op` must have been begun on this pool.
+    /// `op` must have been begun on this pool. A resource in `reply` must be of the kind that the
+    /// pool's hooks and other users expect. Its descriptor must be one that the pool may shut down
+    /// and put another file under.
     pub unsafe fn resume(&self, op: &mut Op, reply: Reply) -> Step {
         let ok = !matches!(reply, Reply::Failed | Reply::Declined(_));
-        self.catch_up();
+        self.process_member_events();
         self.advance(op, |op, lane, stage| match stage {
-            _ if stage.held().is_some_and(|held| !held.is_current()) => {
-                Step::Failed(Refusal::Stale)
-            }
-            Stage::Ended => Step::Failed(Refusal::Stale),
-            Stage::Chores => self.seek(op, lane),
-            Stage::AskingRecover => self.try_to_recover(op, lane, ok),
-            Stage::Waiting(place) => self.review(op, lane, place),
-            Stage::Creating(held) => self.commit(op, lane, held, reply),
-            Stage::Adopting(held) => self.adopted(op, lane, held, reply),
-            Stage::Packing(held, packing) => self.packed(op, lane, held, packing, reply),
-            Stage::Testing(held, Test::Validate) => self.validated(op, lane, held, ok),
-            Stage::Testing(held, Test::Health) => self.checked(op, lane, held, ok),
-            Stage::Testing(held, Test::Reset) => {
-                self.judge(op, lane, held, if ok { Outcome::Success } else { Outcome::Rejected })
+            _ if stage.claim().is_some_and(|claim| !claim.is_current()) => STALE,
+            Stage::Ended => STALE,
+            Stage::DoingChores => self.find_or_queue(op, lane),
+            Stage::AskingRecover => self.on_recover_answer(op, lane, ok),
+            Stage::Waiting(id) => self.finish_wait_if_over(op, lane, id),
+            // SAFETY: passed on from the caller.
+            Stage::Creating(claim) => unsafe { self.on_created(op, lane, claim, reply) },
+            // SAFETY: passed on from the caller.
+            Stage::Adopting(claim) => unsafe { self.on_adopted(op, lane, claim, reply) },
+            Stage::Packing(claim, after) => self.on_packed(op, lane, claim, after, reply),
+            Stage::Testing(claim, Test::Validate) => self.on_validated(op, lane, claim, ok),
+            Stage::Testing(claim, Test::Health) => self.on_checked(op, lane, claim, ok),
+            Stage::Testing(claim, Test::Reset) => {
+                let outcome = if ok { Outcome::Success } else { Outcome::Rejected };
+                self.record_outcome(op, lane, claim, outcome)
             }
             Stage::ReportingLeak => Step::Done,
-            Stage::ReportingOwnLeak(held, ending) => self.take_back(op, lane, held, ending),
-            Stage::Reporting(held, outcome) => self.follow(op, lane, held, outcome),
-            Stage::Destroying(held, after) => self.destroyed(op, lane, held, after),
+            Stage::ReportingOwnLeak(claim, ending) => self.take_back(op, lane, claim, ending),
+            Stage::Reporting(claim, outcome) => self.act_on_outcome(op, lane, claim, outcome),
+            Stage::Destroying(claim, after) => self.on_destroyed(op, lane, claim, after),
         })
     }
 
@@ -192,47 +277,25 @@ impl Core {
         self.advance(op, |op, lane, stage| {
             let was_current = match stage {
                 Stage::Ended => false,
-                Stage::Chores | Stage::AskingRecover | Stage::ReportingLeak => true,
-                Stage::Waiting(place) => self.give_up(lane, place, op.since),
-                Stage::Creating(held)
-                | Stage::Adopting(held)
-                | Stage::Reporting(held, Outcome::CreateFailed)
-                | Stage::Destroying(held, _) => self.refund(held),
-                Stage::Testing(held, _)
-                | Stage::Packing(held, _)
-                | Stage::ReportingOwnLeak(held, _)
-                | Stage::Reporting(held, _) => {
-                    return self.destroy(
-                        op,
-                        lane,
-                        held,
-                        Reason::Discard,
-                        After::Fail(Refusal::Cancelled),
-                    );
+                Stage::DoingChores | Stage::AskingRecover | Stage::ReportingLeak => true,
+                Stage::Waiting(id) => self.cancel_wait(lane, id, op.since),
+                Stage::Creating(claim)
+                | Stage::Adopting(claim)
+                | Stage::Reporting(claim, Outcome::CreateFailed)
+                | Stage::Destroying(claim, _) => self.free_slot_and_dispatch(claim),
+                Stage::Testing(claim, _)
+                | Stage::Packing(claim, _)
+                | Stage::ReportingOwnLeak(claim, _)
+                | Stage::Reporting(claim, _) => {
+                    let after = AfterDestroy::Fail(AcquireError::Cancelled);
+                    return self.destroy_then(op, claim, EvictReason::Discard, after);
                 }
             };
-            Step::Failed(if was_current { Refusal::Cancelled } else { Refusal::Stale })
+            if was_current { Step::Failed(AcquireError::Cancelled) } else { STALE }
         })
     }
 
-    /// Where an operation at `stage` is counted, if nothing else shows it. A driver with hooks
-    /// keeps the pool alive through a chore by itself.
-    fn pause_count<'a>(&'a self, lane: &'a Lane, stage: Stage) -> Option<&'a AtomicU32> {
-        let counted = match stage {
-            Stage::Chores | Stage::AskingRecover => true,
-            Stage::ReportingLeak => !self.has_hooks(),
-            _ => false,
-        };
-        counted.then_some(if self.portable { &self.paused } else { &lane.paused })
-    }
-
-    /// Sets a stage that holds no slot and no seat.
-    pub(super) fn pause(&self, op: &mut Op, lane: &Lane, stage: Stage) {
-        self.pause_count(lane, stage).map(|count| count.fetch_add(1, SeqCst));
-        op.stage = stage;
-    }
-
-    /// Runs `next` on the pending stage. The operation has ended unless that sets another.
+    /// Runs `next` on the pending stage. The operation has ended unless `next` sets another stage.
     #[inline]
     pub(super) fn advance(
         &self,
@@ -240,32 +303,57 @@ impl Core {
         next: impl FnOnce(&mut Op, &Lane, Stage) -> Step,
     ) -> Step {
         let lane = self.lane();
-        if op.lane != lane.index && op.is_pending() && !self.portable {
-            return Step::Failed(self.refuse_stranger(op.stage));
+        if op.lane != lane.index && op.is_pending() && !self.is_portable() {
+            return self.refuse_other_thread(op.stage);
         }
-        let (began_on, stage) = (op.lane, std::mem::replace(&mut op.stage, Stage::Ended));
+        op.lane = lane.index;
+        let (first_lane, stage) = (op.first_lane, std::mem::take(&mut op.stage));
         let step = next(op, lane, stage);
-        self.pause_count(lane, stage).map(count_down);
+        self.paused_count(lane, stage).map(decrement);
         if op.is_chore && !op.is_pending() {
-            // The worker that began it lowered its signal for the chore's length.
-            if let Some(first) = self.lanes.get(began_on, &worker::pin()) {
-                first.signal.raise(self.chore_bit());
-            }
+            // The thread that began the chore lowered its event for the chore's duration.
+            self.slots.lanes.with(first_lane, |lane| lane.parker.raise(self.form().event()));
         }
         step
     }
 
     #[cold]
-    fn refuse_stranger(&self, stage: Stage) -> Refusal {
+    fn refuse_other_thread(&self, stage: Stage) -> Step {
         let is_current = match stage {
-            Stage::Waiting(place) => self.queue.standing(place).is_some(),
-            _ => stage.held().is_none_or(Held::is_current),
+            Stage::Waiting(id) => self.queue.status(id).is_some(),
+            _ => stage.claim().is_none_or(SlotClaim::is_current),
         };
-        if is_current { Refusal::WrongThread } else { Refusal::Stale }
+        if is_current { Step::Failed(AcquireError::WrongThread) } else { STALE }
+    }
+
+    /// Sets a stage that may hold neither a slot nor a place in the queue.
+    pub(super) fn pause(&self, op: &mut Op, lane: &Lane, stage: Stage) {
+        self.paused_count(lane, stage).map(|count| count.fetch_add(1, SeqCst));
+        op.stage = stage;
+    }
+
+    /// Where an operation at `stage` is counted, if nothing else shows that the pool is in use. The
+    /// callback driver itself keeps the pool alive during a chore.
+    fn paused_count<'a>(&'a self, lane: &'a Lane, stage: Stage) -> Option<&'a AtomicU32> {
+        let is_counted = match stage {
+            Stage::DoingChores | Stage::AskingRecover => true,
+            Stage::ReportingLeak => self.form() == Form::Steps,
+            _ => false,
+        };
+        is_counted.then(|| if self.is_portable() { &self.paused_ops } else { &lane.paused_ops })
+    }
+
+    /// Runs `body`, during which the pool stays alive and [in use](Self::is_in_use).
+    pub fn keep_alive<R>(&self, body: impl FnOnce() -> R) -> R {
+        let this = self.share();
+        this.paused_ops.fetch_add(1, SeqCst);
+        let result = body();
+        decrement(&this.paused_ops);
+        result
     }
 }
 
-/// Stops at zero, since a copy of an operation, or one from before a fork, counts down too.
-pub(super) fn count_down(count: &AtomicU32) {
+/// Stops at zero, since a copy of an operation, or an operation from before a fork, decrements too.
+fn decrement(count: &AtomicU32) {
     let _ = count.fetch_update(SeqCst, SeqCst, |count| count.checked_sub(1));
 }

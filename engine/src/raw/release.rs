@@ -1,41 +1,23 @@
-//! The end of a lease: handing the slot over, shelving it, or destroying it.
+//! The end of a lease: handing its slot over, making it idle, reserving it, or destroying it.
 
-use super::gate::{BREAKER, CLOSED, OVER, WATCHED};
-use super::lane::Lane;
-use super::op::{After, Stage};
-use super::packing::Packing;
-use super::serve::RESERVED;
-use super::slot::{Held, Kind, STALE, Slot};
-use super::tally::Reason;
-use super::{Core, Lease, Op, Refusal, Step, Test, Wait};
-use crate::sys::Relaxed;
-use crate::{Outcome, StrategyKind};
+use std::time::Duration;
 
-/// How a lease is ending.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Ending {
-    Release,
-    Discard,
-}
+use super::Core;
+use super::op::{AfterDestroy, AfterPack, Ending, Lease, Op, STALE, Stage, Step};
+use crate::metrics::EvictReason;
+use crate::policy::Expiry;
+use crate::queue::Waiter;
+use crate::slots::{Kind, Lane, Slot, SlotClaim, SlotFlags, SlotTable, Tag};
+use crate::sys::{self, Relaxed};
+use crate::types::{AcquireError, Outcome, PoolFlags, Site, StrategyKind, Test, Wait};
 
 impl Core {
-    /// Begins the release of a lease in `op`. Afterwards the worker may have chores.
+    /// Begins the release of a lease in `op`. Afterwards the thread may have chores.
     ///
     /// # Safety
     /// `lease` must be from this pool.
     pub unsafe fn release(&self, op: &mut Op, lease: Lease) -> Step {
         self.end_lease(op, lease.0, Ending::Release)
-    }
-
-    /// Completes a release that was [`Unsettled`](super::Returned::Unsettled). It takes no lease,
-    /// whose memory may be the next holder's by now. Afterwards the worker may have chores.
-    pub fn settle(&self) {
-        let lane = self.lane();
-        self.catch_up();
-        if let Some(slot) = lane.newest().or_else(|| lane.fifo.newest(&self.slots)) {
-            self.vet_shelved(slot);
-        }
-        self.serve(lane);
     }
 
     /// Begins the destruction of a leased resource in `op`.
@@ -46,180 +28,268 @@ impl Core {
         self.end_lease(op, lease.0, Ending::Discard)
     }
 
-    fn end_lease(&self, op: &mut Op, held: Held, ending: Ending) -> Step {
+    /// Completes a fast release that was [`Unfinished`](super::FastRelease::Unfinished). It takes
+    /// no lease, whose memory may be the next holder's by now. Afterwards the thread may have
+    /// chores.
+    pub fn finish_release(&self) {
         let lane = self.lane();
-        op.begin(lane, Wait::No);
-        if let Err(refusal) = self.check_lease(lane, held) {
-            return Step::Failed(refusal);
+        self.process_member_events();
+        if let Some(slot) = self.slots.newest(lane) {
+            self.evict_if_unwanted(slot);
         }
-        self.catch_up();
-        match self.end_leak_watch(held.slot()) {
-            Some(leak) => op
-                .hold(lane, held, |held| (Stage::ReportingOwnLeak(held, ending), Step::Leak(leak))),
-            None => self.take_back(op, lane, held, ending),
-        }
+        self.dispatch(lane);
     }
 
-    pub(super) fn check_lease(&self, lane: &Lane, held: Held) -> Result<(), Refusal> {
-        if !held.is_current() || held.state.kind() != Kind::Leased {
-            // The hit may have marked the meter. A revoked slot's is no longer its own.
-            let kind = held.slot().state().kind();
+    /// Notes where a lease was taken. This does nothing without a leak threshold.
+    ///
+    /// # Safety
+    /// `lease` must be from this pool, and `site` must be what the pool's leak reports expect.
+    pub unsafe fn set_site(&self, Lease(claim): Lease, site: Site) -> Result<(), AcquireError> {
+        self.check_lease(self.lane(), claim).map(|()| self.leaks.set_site(claim.index(), site))
+    }
+
+    /// Sets a lease aside until it is [reclaimed](Self::reclaim). Its resource is lent to nobody
+    /// else, but once `grace` has passed it is destroyed if a waiter needs the permit.
+    ///
+    /// # Safety
+    /// `lease` must be from this pool, which must be pinned.
+    pub unsafe fn reserve(&self, Lease(claim): Lease, grace: Duration) -> Result<(), AcquireError> {
+        self.check_lease(self.lane(), claim)?;
+        if !self.slots.reserve(claim, self.clock.now().saturating_add(sys::nanos(grace))) {
+            return Err(AcquireError::Stale);
+        }
+        // A resource that is only stale stays, since the release after its reclaim destroys it.
+        if self.flags.has(PoolFlags::CLOSED | PoolFlags::OVER_LIMIT) {
+            self.evict_if_unwanted(claim.slot());
+        }
+        // Like a release, this has published the slot and now looks for waiters.
+        self.process_member_events();
+        self.recheck_reserved_leases();
+        Ok(())
+    }
+
+    /// Turns a lease that was [reserved](Self::reserve) into a new one on the same resource.
+    /// [`AcquireError::Stale`] means that the resource was evicted, and is destroyed in a chore.
+    ///
+    /// # Safety
+    /// `lease` must be from this pool.
+    pub unsafe fn reclaim(&self, Lease(old): Lease) -> Result<Lease, AcquireError> {
+        let (lane, reserved) = (self.lane(), SlotTable::reservation_of(old));
+        if reserved.is_current() && old.state.lane() != lane.index {
+            return Err(AcquireError::WrongThread);
+        }
+        let leased = lane.leased.with(old.state.flags() & SlotFlags::PROBE);
+        let claim = reserved.transition(leased).ok_or(AcquireError::Stale)?;
+        self.expiry.restart_idle_time(claim.index());
+        self.leaks.restart(claim.index(), &self.clock);
+        Ok(Lease(claim))
+    }
+
+    fn check_lease(&self, lane: &Lane, claim: SlotClaim) -> Result<(), AcquireError> {
+        if !claim.is_current() || claim.state.kind() != Kind::Leased {
+            // The fast path may have set the idle flag. A revoked slot's flag is no longer its own.
+            let kind = claim.slot().state().kind();
             if kind != Kind::Revoked {
-                held.slot().meter().set_idle(kind.looks_idle());
+                claim.slot().stats().set_idle(kind.counts_as_idle());
             }
-            Err(Refusal::Stale)
-        } else if !self.portable && held.state.lane() != lane.index {
-            Err(Refusal::WrongThread)
-        } else {
-            Ok(())
+            return Err(AcquireError::Stale);
+        }
+        self.slots.may_use(lane, claim.state.lane()).then_some(()).ok_or(AcquireError::WrongThread)
+    }
+
+    fn end_lease(&self, op: &mut Op, claim: SlotClaim, ending: Ending) -> Step {
+        let lane = self.lane();
+        *op = Op::new(lane, Wait::No);
+        if let Err(error) = self.check_lease(lane, claim) {
+            return Step::Failed(error);
+        }
+        self.process_member_events();
+        let leak = self.claim_leak(claim.slot());
+        self.leaks.stop(claim.index());
+        match leak {
+            Some(it) => op.hold(claim, Step::Leak(it), |it| Stage::ReportingOwnLeak(it, ending)),
+            None => self.take_back(op, lane, claim, ending),
         }
     }
 
-    pub(super) fn take_back(&self, op: &mut Op, lane: &Lane, held: Held, ending: Ending) -> Step {
+    pub(super) fn take_back(
+        &self,
+        op: &mut Op,
+        lane: &Lane,
+        claim: SlotClaim,
+        ending: Ending,
+    ) -> Step {
         if let Ending::Discard = ending {
-            self.destroy(op, lane, held, Reason::Discard, After::Done)
-        } else if !self.gate.read().has(WATCHED | BREAKER) {
-            self.give_back(op, lane, held)
-        } else if self.config.reset && self.unwanted(held.slot()).is_none() {
-            op.test(lane, held, Test::Reset)
+            self.destroy(op, claim, EvictReason::Discard)
+        } else if !self.flags.has(PoolFlags::SLOW_PATH | PoolFlags::BREAKER) {
+            self.return_slot(op, lane, claim)
+        } else if self.config.reset && self.evict_reason(claim.slot()).is_none() {
+            op.test(claim, Test::Reset)
         } else {
-            self.judge(op, lane, held, Outcome::Success)
+            self.record_outcome(op, lane, claim, Outcome::Success)
         }
     }
 
-    /// Tells the breaker's strategy, while the slot is still held: no waiter gets it first.
-    pub(super) fn judge(&self, op: &mut Op, lane: &Lane, held: Held, outcome: Outcome) -> Step {
-        if let StrategyKind::Own = self.strategy() {
-            return op
-                .hold(lane, held, |held| (Stage::Reporting(held, outcome), Step::Report(outcome)));
+    /// Tells the breaker's strategy of an outcome. The slot is still held meanwhile, so that no
+    /// waiter gets it before the breaker has had the chance to open.
+    pub(super) fn record_outcome(
+        &self,
+        op: &mut Op,
+        lane: &Lane,
+        claim: SlotClaim,
+        outcome: Outcome,
+    ) -> Step {
+        if let StrategyKind::Own = self.breaker.strategy() {
+            return op.hold(claim, Step::Report(outcome), |it| Stage::Reporting(it, outcome));
         }
         let probe = match outcome {
-            Outcome::CreateFailed => op.pass.unwrap_or(0),
-            _ => held.slot().probe.load(Relaxed),
+            Outcome::CreateFailed => op.probe.unwrap_or(0),
+            _ => claim.slot().probe.load(Relaxed),
         };
-        self.count_outcome(outcome, probe);
-        self.follow(op, lane, held, outcome)
+        self.tell_breaker(outcome, probe);
+        self.act_on_outcome(op, lane, claim, outcome)
     }
 
-    /// Does with a slot what its outcome calls for.
-    pub(super) fn follow(&self, op: &mut Op, lane: &Lane, held: Held, outcome: Outcome) -> Step {
+    pub(super) fn act_on_outcome(
+        &self,
+        op: &mut Op,
+        lane: &Lane,
+        claim: SlotClaim,
+        outcome: Outcome,
+    ) -> Step {
         match outcome {
-            Outcome::Success => self.give_back(op, lane, held),
-            Outcome::Rejected => self.destroy(op, lane, held, Reason::Unhealthy, After::Done),
-            Outcome::CreateFailed if !self.refund(held) => Step::Failed(Refusal::Stale),
-            Outcome::CreateFailed if op.is_chore => Step::Failed(Refusal::CreateFailed),
-            Outcome::CreateFailed => self.refuse(Refusal::CreateFailed),
+            Outcome::Success => self.return_slot(op, lane, claim),
+            Outcome::Rejected => self.destroy(op, claim, EvictReason::Unhealthy),
+            Outcome::CreateFailed if !self.free_slot_and_dispatch(claim) => STALE,
+            Outcome::CreateFailed if op.is_chore => Step::Failed(AcquireError::CreateFailed),
+            Outcome::CreateFailed => self.refuse(AcquireError::CreateFailed),
         }
     }
 
-    /// Why a resource must not be lent again.
-    pub(super) fn worn(&self, slot: &Slot) -> Option<Reason> {
-        if slot.state().has(STALE) {
-            return Some(Reason::Evict);
-        }
-        self.has_expired(slot).then_some(Reason::Lifetime)
-    }
-
-    /// Why a resource must not be kept.
-    pub(super) fn unwanted(&self, slot: &Slot) -> Option<Reason> {
-        let gate = self.gate.read();
-        if gate.has(CLOSED) {
-            Some(Reason::Shutdown)
-        } else if gate.has(OVER) && self.surplus() > 0 {
-            Some(Reason::Evict)
-        } else {
-            self.worn(slot)
-        }
-    }
-
-    pub(super) fn give_back(&self, op: &mut Op, lane: &Lane, mut held: Held) -> Step {
-        held.slot().probe.store(0, Relaxed);
-        if let Some(reason) = self.unwanted(held.slot()) {
-            return self.destroy(op, lane, held, reason, After::Done);
-        }
-        if let Some(step) = self.ask_to_pack(op, lane, held, Packing::ToGiveBack) {
+    /// Passes on a slot whose resource is fit: to another member, to the oldest waiter, or to
+    /// `lane`.
+    pub(super) fn return_slot(&self, op: &mut Op, lane: &Lane, mut claim: SlotClaim) -> Step {
+        claim.slot().probe.store(0, Relaxed);
+        if let Some(reason) = self.evict_reason(claim.slot()) {
+            return self.destroy(op, claim, reason);
+        } else if let Some(step) = self.ask_to_pack(op, claim, AfterPack::ReturnSlot) {
             return step;
-        } else if self.ship(held.slot(), |state| state.same_tenure(held.state)) {
+        } else if self.send_to_member(claim.slot(), |state| state.same_generation(claim.state)) {
             return Step::Done;
-        } else if self.gives_way(held.slot()) {
-            return self.destroy(op, lane, held, Reason::Rebalance, After::Done);
+        } else if self.yields_to_member(claim.slot()) {
+            return self.destroy(op, claim, EvictReason::Rebalance);
         }
-        let mut overtaken = None;
-        while let Some((place, waiter)) = self.next_to_serve() {
-            if !self.can_hand_over(lane, waiter) {
-                return self.destroy(op, lane, held, Reason::Rebalance, After::Done);
-            } else if self.keeps_from(waiter) {
-                overtaken = Some((place, waiter));
+        let mut passed_over = None;
+        while let Some((id, waiter)) = self.next_to_serve() {
+            if !self.slots.may_use(lane, waiter.lane) {
+                // The slot is pinned and the waiter is another thread, so it can only have the
+                // permit.
+                return self.destroy(op, claim, EvictReason::Rebalance);
+            } else if self.leaves_idle_despite(waiter) {
+                passed_over = Some((id, waiter));
                 break;
             }
-            let Some(reserved) = held.shift(RESERVED) else {
-                return Step::Failed(Refusal::Stale);
-            };
-            if self.grant(place, reserved) {
-                self.queue_moved();
+            let Some(granted) = claim.transition(Tag::GRANTED_SLOT) else { return STALE };
+            if self.grant(id, granted) {
+                self.publish_head_to_members();
                 return Step::Done;
             }
-            held = reserved;
+            // That waiter has just left, so try the next.
+            claim = granted;
         }
-        if !self.shelve(lane, held) {
-            return Step::Failed(Refusal::Stale);
+        if !self.put_idle(lane, claim) {
+            return STALE;
         }
-        if !overtaken.is_some_and(|(place, waiter)| self.nudge(place, waiter)) {
-            self.serve(lane);
+        // A waiter that is notified dispatches in this thread's place. Otherwise a waiter may have
+        // come since the loop above, and may have missed the slot.
+        let is_notified = passed_over.is_some_and(|(id, waiter)| self.notify(id, waiter));
+        if !is_notified {
+            self.dispatch(lane);
         }
         Step::Done
     }
 
-    /// Makes a slot idle in `lane`. The caller then serves the queue. False if the claim is
-    /// outdated.
-    pub(super) fn shelve(&self, lane: &Lane, held: Held) -> bool {
-        held.slot().meter().set_thread(lane.thread);
-        let shelved = match self.config.oldest_first {
-            true => lane.fifo.shelve(&self.slots, held, lane.idle).is_some(),
-            false => lane.shelve(held).is_some(),
-        };
-        if shelved {
-            self.vet_shelved(held.slot());
-        }
-        shelved
+    /// Whether a release leaves its slot idle for bargers, and does not hand it to `waiter`. A
+    /// waiter that is spinning always gets the slot, since that takes no system call.
+    fn leaves_idle_despite(&self, waiter: Waiter) -> bool {
+        let sleeps_on_this_cpu = || !waiter.is_polled && waiter.cpu == sys::cpu();
+        waiter.cpu != Waiter::SPINNING
+            && self.fairness.leaves_idle(waiter.since, sleeps_on_this_cpu, &self.clock)
     }
 
-    /// Retires a slot that became idle behind the back of `close`, `resize` or `invalidate`.
-    pub(super) fn vet_shelved(&self, slot: &Slot) {
-        // A thief may have it by now, so judge only the state that is then marked.
+    /// Makes a slot idle in `lane`. The caller then dispatches. False if the claim is outdated.
+    pub(super) fn put_idle(&self, lane: &Lane, claim: SlotClaim) -> bool {
+        let is_idle = self.slots.put_idle(lane, claim);
+        if is_idle {
+            self.evict_if_unwanted(claim.slot());
+        }
+        is_idle
+    }
+
+    /// Evicts a slot that has just become idle, if a `close`, a `resize` or an `invalidate` missed
+    /// it.
+    pub(super) fn evict_if_unwanted(&self, slot: &Slot) {
+        // A thief may have the slot by now, so only the state that is judged here may be evicted.
         let state = slot.state();
-        if state.kind() == Kind::Idle
-            && let Some(reason) = self.unwanted(slot)
-        {
-            self.doom_if(slot, reason, |is| is.same_tenure(state));
+        if let Some(reason) = state.is_idle().then(|| self.evict_reason(slot)).flatten() {
+            self.evict_if(slot, reason, |now| now.same_generation(state));
         }
     }
 
-    /// Tells the caller to destroy a slot that it holds.
-    pub(super) fn destroy(
+    pub(super) fn has_expired(&self, slot: &Slot) -> bool {
+        Expiry::has_passed(slot.expires_at.load(Relaxed), &self.clock)
+    }
+
+    /// Why a resource must not be lent again.
+    pub(super) fn stale_reason(&self, slot: &Slot) -> Option<EvictReason> {
+        if slot.state().has(SlotFlags::STALE) {
+            return Some(EvictReason::Evict);
+        }
+        self.has_expired(slot).then_some(EvictReason::Lifetime)
+    }
+
+    /// Why a resource must not be kept.
+    pub(super) fn evict_reason(&self, slot: &Slot) -> Option<EvictReason> {
+        let flags = self.flags.read();
+        if flags.contains(PoolFlags::CLOSED) {
+            Some(EvictReason::Shutdown)
+        } else if flags.contains(PoolFlags::OVER_LIMIT) && self.surplus() > 0 {
+            Some(EvictReason::Evict)
+        } else {
+            self.stale_reason(slot)
+        }
+    }
+
+    /// Tells the caller to destroy the resource of a slot that it holds, which ends the operation.
+    pub(super) fn destroy(&self, op: &mut Op, claim: SlotClaim, reason: EvictReason) -> Step {
+        self.destroy_then(op, claim, reason, AfterDestroy::Done)
+    }
+
+    pub(super) fn destroy_then(
+        &self,
+        op: &mut Op,
+        claim: SlotClaim,
+        reason: EvictReason,
+        after: AfterDestroy,
+    ) -> Step {
+        let Some(claim) = claim.transition(op.tag(Kind::Destroying)) else { return STALE };
+        self.count_eviction(claim.slot().permit(), self.sockets.location(claim.index()), reason);
+        op.stage = Stage::Destroying(claim, after);
+        Step::Destroy(claim.slot().resource())
+    }
+
+    pub(super) fn on_destroyed(
         &self,
         op: &mut Op,
         lane: &Lane,
-        held: Held,
-        reason: Reason,
-        after: After,
+        claim: SlotClaim,
+        after: AfterDestroy,
     ) -> Step {
-        let Some(held) = held.shift(op.tag(lane, Kind::Destroying)) else {
-            return Step::Failed(Refusal::Stale);
-        };
-        self.count_retired(self.stowage(held.slot()), reason);
-        self.show_going(held.slot().permit.load(Relaxed), true);
-        op.stage = Stage::Destroying(held, after);
-        Step::Destroy(held.slot().resource())
-    }
-
-    /// Takes the end of a [`Step::Destroy`].
-    pub(super) fn destroyed(&self, op: &mut Op, lane: &Lane, held: Held, after: After) -> Step {
         match after {
-            After::Retry => self.retry(op, lane, held),
-            _ if !self.refund(held) => Step::Failed(Refusal::Stale),
-            After::Done => Step::Done,
-            After::Fail(refusal) => Step::Failed(refusal),
+            AfterDestroy::Retry => self.retry(op, lane, claim),
+            _ if !self.free_slot_and_dispatch(claim) => STALE,
+            AfterDestroy::Done => Step::Done,
+            AfterDestroy::Fail(error) => Step::Failed(error),
         }
     }
 }

@@ -1,112 +1,114 @@
-//! The end of a pool: closing, draining and dismissing it, and whether it is still in use.
+//! The end of a pool, and of one thread's lane in it.
 
 use std::time::Duration;
 
-use super::chores::LEAVE;
-use super::gate::CLOSED;
-use super::op::count_down;
-use super::signal::WOKEN;
-use super::slot::{CHORE, Kind, Slot};
-use super::{Core, worker};
-use crate::sys::{self, SeqCst};
+use super::Core;
+use crate::metrics::EvictReason;
+use crate::slots::{Kind, Lane, SlotTable, State};
+use crate::sync::Events;
+use crate::sys::{self, Relaxed, SeqCst};
+use crate::types::{Chores, PoolFlags};
 
 /// How [`Core::drain`] ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Drained {
     /// No resource is left.
     Empty,
-    /// Some are.
+    /// Some resources are left.
     Timeout,
-    /// Do this worker's chores, and call it again.
+    /// Do this thread's chores, and call it again.
     Chores,
 }
 
 impl Core {
-    /// Fails the waiters and later acquires. Retires idle slots now, and leased ones on return.
+    /// Fails the waiters and later acquires. Evicts idle slots now, and leased ones on return.
     pub fn close(&self) {
-        self.gate.set_for_good(CLOSED);
-        self.wake_upkeep_task();
+        self.flags.set_permanently(PoolFlags::CLOSED);
+        self.upkeep_task.wake();
         self.queue.wake_all();
         self.empty();
-        self.show_figure();
-        self.queue_moved();
+        self.publish_max_size();
+        self.publish_head_to_members();
     }
 
     /// Whether [`close`](Self::close) has been called.
     pub fn is_closed(&self) -> bool {
-        self.gate.read().has(CLOSED)
+        self.flags.has(PoolFlags::CLOSED)
     }
 
-    /// Blocks until a closed pool has no resource left, or the worker has chores, or `timeout`
-    /// runs out. What remains of that is written back.
+    /// Blocks until a closed pool has no resource left, the thread has chores, or `timeout` runs
+    /// out. What remains of the timeout is written back.
     pub fn drain(&self, timeout: &mut Duration) -> Drained {
-        let lane = self.lane();
-        let deadline = self.now().saturating_add(sys::nanos(*timeout));
+        let (lane, deadline) = (self.lane(), self.clock.now().saturating_add(sys::nanos(*timeout)));
         loop {
-            lane.signal.lower(WOKEN);
-            *timeout = Duration::from_nanos(deadline.saturating_sub(self.now()));
-            if self.is_empty() {
+            lane.parker.lower(Events::WOKEN);
+            *timeout = Duration::from_nanos(deadline.saturating_sub(self.clock.now()));
+            // A slot loses its permit as it is revoked, so the permits are read first.
+            if self.permits() == 0 && self.slots.states().all(|it| it.kind() != Kind::Revoked) {
                 return Drained::Empty;
-            } else if lane.chores() != 0 {
+            } else if lane.must_do_chores() {
                 return Drained::Chores;
             } else if timeout.is_zero() {
                 return Drained::Timeout;
             }
-            lane.signal.park(WOKEN | lane.heeds, self.real_time(deadline));
+            lane.parker.park(Events::WOKEN | lane.chore_events, self.clock.real_time(deadline));
         }
     }
 
-    /// Has every worker that is asleep in this pool look again.
-    pub(crate) fn wake_workers(&self) {
+    pub(super) fn wake_drainers(&self) {
+        if self.is_closed() && self.permits() == 0 {
+            self.wake_all();
+        }
+    }
+
+    /// Has every thread and task that is asleep in this pool look again.
+    pub(crate) fn wake_all(&self) {
         self.queue.wake_all();
-        let guard = worker::pin();
-        self.lanes.iter(&guard).for_each(|lane| lane.signal.raise(WOKEN));
+        self.slots.lanes.for_each(|lane| lane.parker.raise(Events::WOKEN));
     }
 
-    /// Closes the pool for good: each worker lets go of it with its next chores.
-    pub fn dismiss(&self) {
+    /// Closes the pool for good. Each thread lets go of it with its next chores.
+    pub fn dispose(&self) {
         self.close();
-        self.dismissed.store(true, SeqCst);
-        let guard = worker::pin();
-        for lane in self.lanes.iter(&guard) {
-            self.ask(lane, LEAVE);
+        self.is_disposed.store(true, SeqCst);
+        self.slots.lanes.for_each(|lane| self.request(lane, Chores::LEAVE));
+    }
+
+    pub(crate) fn is_disposed(&self) -> bool {
+        self.is_disposed.load(SeqCst)
+    }
+
+    /// Cancels the calling thread's waits and evicts its idle slots, if the pool is pinned. With
+    /// `and_leases` it evicts the thread's leased slots too.
+    pub(crate) fn evict_own(&self, and_leases: bool) {
+        let Some(lane) = self.own_lane().filter(|_| !self.is_portable()) else { return };
+        lane.is_ending.store(true, Relaxed);
+        for (id, waiter) in self.queue.iter().filter(|(_, waiter)| waiter.lane == lane.index) {
+            self.cancel_wait(lane, id, waiter.since);
+        }
+        let goes = |state: State| state.is_idle() || and_leases && state.kind() == Kind::Leased;
+        for slot in self.slots.iter() {
+            self.evict_if(slot, EvictReason::Shutdown, |it| it.lane() == lane.index && goes(it));
         }
     }
 
-    /// Whether a caller has a lease, a wait or a pending step. It outwaits a grant that is under
-    /// way, perhaps on the maintenance thread, to a waiter that has gone.
-    pub fn is_in_use(&self) -> bool {
-        // Not by the gate's count, which a granter may lower after the waiter has come and gone.
-        let has_waits = || self.queue.iter().next().is_some();
-        let is_a_callers = |slot: &Slot| loop {
-            let state = slot.state();
-            match state.kind() {
-                _ if state.has(CHORE) => return false,
-                Kind::Vacant | Kind::Idle | Kind::Doomed | Kind::Revoked => return false,
-                Kind::Promised | Kind::Reserved if !has_waits() => sys::yield_now(),
-                _ => return true,
+    /// Empties a lane that is ending. Portable slots move to the spare stack. The permits of pinned
+    /// slots are freed, and their resources are not destroyed.
+    pub(super) fn empty_lane(&self, lane: &Lane) {
+        if self.is_portable() {
+            let moved = std::iter::from_fn(|| self.slots.move_to_spare(lane));
+            return moved.for_each(|slot| self.evict_if_unwanted(slot));
+        }
+        let is_own = |state: State| state.lane() == lane.index && state.kind() != Kind::Vacant;
+        for claim in
+            self.slots.iter().filter_map(|it| SlotTable::claim_to_destroy(lane, it, is_own))
+        {
+            if claim.state.kind() == Kind::Revoked {
+                self.sockets.forget_revoked(claim.index());
             }
-        };
-        // The queue first: a grant is on its slot before its waiter leaves the queue.
-        has_waits()
-            || self.slots.iter().any(is_a_callers)
-            || self.paused.load(SeqCst) > 0
-            || self.lanes.iter(&worker::pin()).any(|lane| lane.paused.load(SeqCst) > 0)
-    }
-
-    /// Runs `body`, during which the pool stays alive and [in use](Self::is_in_use).
-    pub fn attend<R>(&self, body: impl FnOnce() -> R) -> R {
-        let this = self.share();
-        this.paused.fetch_add(1, SeqCst);
-        let result = body();
-        count_down(&this.paused);
-        result
-    }
-
-    /// Whether another worker is in the middle of a chore.
-    pub fn has_chore_elsewhere(&self) -> bool {
-        let mine = worker::lane_of(self).map(|lane| lane.index);
-        let mut states = self.slots.iter().map(Slot::state);
-        states.any(|state| state.has(CHORE) && Some(state.lane()) != mine)
+            self.free_slot_and_dispatch(claim);
+        }
+        let idle = lane.pop(&self.slots.records, lane.leased);
+        debug_assert!(idle.is_none(), "only vacant records were left to unlink");
     }
 }

@@ -1,50 +1,46 @@
-//! A waiter's own side: joining the queue, sleeping, and leaving with or without a grant.
+//! A waiter's own side of the queue: joining, sleeping, and leaving with or without a grant.
 
 use std::task::Waker;
 use std::time::Duration;
 
-use super::lane::Lane;
-use super::op::Stage;
-use super::queue::{Place, SPINNING, Standing, Waiter};
-use super::signal::WOKEN;
-use super::slot::{Held, Kind};
-use super::{Core, Op, Refusal, Step};
-use crate::config::MAX_WAITERS;
-use crate::sharing::Member;
-use crate::sys::{self, NEVER, Nanos, SeqCst};
+use super::Core;
+use super::op::{Op, STALE, Stage, Step};
+use crate::queue::{WaitId, WaitStatus, Waiter};
+use crate::slots::{Kind, Lane, SlotClaim};
+use crate::sync::Events;
+use crate::sys::{self, NEVER, Nanos};
+use crate::types::{AcquireError, MAX_WAITERS, PoolFlags};
 
-/// How long a waiter that was overtaken sleeps before it looks again. Waking it for every release
-/// would cost each one a system call; this is also the longest a slot can lie idle beside it.
-const NAP: Nanos = 200_000;
+/// How long a waiter spins before it sleeps: about what one wake-up costs the waker.
+const SPIN: Nanos = if cfg!(loom) { 0 } else { 3_000 };
 
 impl Core {
     pub(super) fn enqueue(&self, op: &mut Op, lane: &Lane) -> Step {
-        if op.timeout == NEVER && !op.polled && self.would_deadlock(None) {
-            return self.refuse(Refusal::Deadlock);
+        if op.timeout == NEVER && !op.is_polled && self.would_deadlock(None) {
+            return self.refuse(AcquireError::Deadlock);
         }
-        // First, so that whoever sees it waiting and moves a manual clock moves it for this wait.
-        op.since = self.now();
-        if !self.gate.add_waiter(self.config.max_waiters.unwrap_or(MAX_WAITERS)) {
-            return self.refuse(Refusal::TooManyWaiters);
-        }
+        // The clock is read first, so that a test which sees the waiter and then advances a manual
+        // clock advances it for this wait.
+        op.since = self.clock.now();
         if !op.has_queued() {
             op.deadline = op.since.saturating_add(op.timeout);
         }
         let waiter =
-            Waiter { lane: lane.index, since: op.since, polled: op.polled, cpu: sys::cpu() };
-        self.member().map(Member::renew_welcome);
-        let place = self.queue.join(waiter, self.member().map(Member::draw_ticket));
-        let is_oldest = !self.queue.has_older(place);
-        if let Some(member) = self.member() {
-            self.begin_patrols(member, is_oldest, op.polled);
-        }
+            Waiter { lane: lane.index, since: op.since, is_polled: op.is_polled, cpu: sys::cpu() };
+        let limit = self.config.max_waiters.unwrap_or(MAX_WAITERS);
+        let Some(id) = self.queue.join(&self.flags, limit, waiter, || self.budget.draw_ticket())
+        else {
+            return self.refuse(AcquireError::TooManyWaiters);
+        };
+        let is_oldest = !self.queue.has_older_than(id);
+        self.start_recovery_polls(is_oldest, op.is_polled);
         if is_oldest {
-            self.serve(lane);
-        } else if self.has_wires.load(SeqCst) {
-            // Only as many are revoked as there were waiters.
-            self.ask_to_shed(false);
+            self.dispatch(lane);
+        } else if self.sockets.has_any() {
+            // One connection is revoked for each waiter, so each waiter has to ask.
+            self.request_shedding(false);
         }
-        op.stage = Stage::Waiting(place);
+        op.stage = Stage::Waiting(id);
         Step::Wait
     }
 
@@ -54,167 +50,187 @@ impl Core {
     /// # Safety
     /// `op` must have been begun on this pool.
     pub unsafe fn park(&self, op: &mut Op, slice: Option<Duration>) -> Step {
-        self.while_waiting(op, |op, lane, place| {
-            // It was not asked when it queued, as the thread's other tasks might have ended it.
-            if std::mem::take(&mut op.polled)
+        self.continue_wait(op, |op, lane, id| {
+            // A polled wait skipped the deadlock check as it queued, since its thread's other tasks
+            // could run.
+            if std::mem::take(&mut op.is_polled)
                 && op.timeout == NEVER
-                && self.queue.standing(place).is_some_and(|is| is.grant.is_none())
-                && self.refusal().is_none()
-                && self.would_deadlock(Some(place))
+                && self.queue.is_waiting(id)
+                && self.reason_to_stop().is_none()
+                && self.would_deadlock(Some(id))
             {
-                self.give_up(lane, place, op.since);
-                return self.refuse(Refusal::Deadlock);
+                self.cancel_wait(lane, id, op.since);
+                return self.refuse(AcquireError::Deadlock);
             }
-            let end = slice.map_or(NEVER, |slice| self.now().saturating_add(sys::nanos(slice)));
-            self.sleep(op, lane, place, end)
+            let end = slice.map_or(NEVER, |it| self.clock.now().saturating_add(sys::nanos(it)));
+            self.sleep(op, lane, id, end)
         })
     }
 
     /// Looks at a [`Step::Wait`] without blocking. If that is the next step again, `waker` is woken
-    /// when there is reason to poll, though not at the deadline. Without one, the calling
+    /// when there is reason to poll, though not at the deadline. With no waker, the calling
     /// thread's [descriptor](super::thread_descriptor) becomes readable.
     ///
     /// # Safety
     /// `op` must have been begun on this pool.
     pub unsafe fn poll(&self, op: &mut Op, waker: Option<&Waker>) -> Step {
-        self.while_waiting(op, |op, lane, mut place| {
+        self.continue_wait(op, |op, lane, mut id| {
             loop {
-                let step = self.watch(op, lane, &mut place, waker.unwrap_or(&lane.waker));
-                if !matches!(step, Step::Wait) || !self.is_nudged(place) {
+                let step = self.register_and_look(op, lane, &mut id, waker.unwrap_or(&lane.waker));
+                if !matches!(step, Step::Wait) || !self.is_notified(id) {
                     return step;
                 }
-                // Waking a task is cheap, so it takes no naps.
-                self.queue.clear_nudge(place);
-                self.serve(lane);
-                if self.queue.standing(place).is_some_and(|is| is.grant.is_none()) {
+                // Waking a task is cheap, so it asks for the next release's wake-up at once.
+                self.queue.clear_notification(id);
+                self.dispatch(lane);
+                if self.queue.is_waiting(id) {
                     return step;
                 }
             }
         })
     }
 
-    fn while_waiting(&self, op: &mut Op, next: impl FnOnce(&mut Op, &Lane, Place) -> Step) -> Step {
+    /// Whether a wait should be polled now, apart from its deadline. This changes nothing, so a
+    /// grant stays the waiter's. If not, the calling thread's descriptor becomes readable when it
+    /// should.
+    pub fn is_due(&self, wait_id: u64) -> bool {
+        let Some(id) = self.queue.id_of(wait_id) else { return true };
+        let is_due = || {
+            let flags = self.flags.read();
+            self.queue.status(id).is_none_or(|it| it.grant.is_some() || it.is_notified)
+                || flags.contains(PoolFlags::CLOSED)
+                || flags.contains(PoolFlags::BREAKER) && self.budget.circuit().has_tripped()
+        };
+        is_due() || {
+            self.queue.set_waker(id, &self.lane().waker);
+            is_due()
+        }
+    }
+
+    fn continue_wait(
+        &self,
+        op: &mut Op,
+        next: impl FnOnce(&mut Op, &Lane, WaitId) -> Step,
+    ) -> Step {
         self.advance(op, |op, lane, stage| {
-            let Stage::Waiting(place) = stage else {
+            let Stage::Waiting(id) = stage else {
                 self.pause(op, lane, stage);
-                return Step::Failed(Refusal::Stale);
+                return STALE;
             };
-            match next(op, lane, place) {
-                Step::Wait if lane.chores() != 0 => Step::Chores,
+            match next(op, lane, id) {
+                Step::Wait if lane.must_do_chores() => Step::Chores,
                 step => step,
             }
         })
     }
 
-    /// Registers, and then looks: a wake-up after the look finds the waker. A permit that a shrink
-    /// took back sends the acquire to a new `place`.
-    fn watch(&self, op: &mut Op, lane: &Lane, place: &mut Place, waker: &Waker) -> Step {
+    /// Registers `waker` and then looks at the wait, so that any later grant finds the waker. If a
+    /// shrink took a granted permit back, the acquire has queued again, and `id` is updated.
+    fn register_and_look(&self, op: &mut Op, lane: &Lane, id: &mut WaitId, waker: &Waker) -> Step {
         loop {
-            if self.queue.standing(*place).is_some_and(|is| is.grant.is_none()) {
-                self.queue.watch(*place, waker);
+            if self.queue.is_waiting(*id) {
+                self.queue.set_waker(*id, waker);
             }
+            // As in `advance`, the operation has ended unless the next call sets a stage again.
             op.stage = Stage::Ended;
-            let step = self.review(op, lane, *place);
+            let step = self.finish_wait_if_over(op, lane, *id);
             match op.stage {
-                Stage::Waiting(next) if next != *place => *place = next,
+                Stage::Waiting(next) if next != *id => *id = next,
                 _ => return step,
             }
         }
     }
 
-    fn is_nudged(&self, place: Place) -> bool {
-        self.queue.standing(place).is_some_and(|is| is.nudged)
+    fn is_notified(&self, id: WaitId) -> bool {
+        self.queue.status(id).is_some_and(|status| status.is_notified)
     }
 
-    fn sleep(&self, op: &mut Op, lane: &Lane, mut place: Place, end: Nanos) -> Step {
+    /// Sleeps until the wait is over, the thread has chores, or `end` has come.
+    fn sleep(&self, op: &mut Op, lane: &Lane, mut id: WaitId, end: Nanos) -> Step {
         loop {
-            lane.signal.lower(WOKEN);
-            let step = self.watch(op, lane, &mut place, &lane.waker);
+            lane.parker.lower(Events::WOKEN);
+            let step = self.register_and_look(op, lane, &mut id, &lane.waker);
             if !matches!(step, Step::Wait) {
                 return step;
             }
-            let now = self.now();
-            let leaving = now >= end || lane.chores() != 0;
-            let mut until = op.deadline.min(end).min(self.patrol_while_parked(op.since));
-            if self.is_nudged(place) {
-                let impatient_at = op.since.saturating_add(self.patience);
-                if leaving || now >= impatient_at || self.config.clock.is_some() {
-                    self.queue.clear_nudge(place);
-                } else {
-                    until = until.min(impatient_at).min(now + NAP);
+            let now = self.clock.now();
+            let must_return = now >= end || lane.must_do_chores();
+            let mut until = op.deadline.min(end).min(self.member_recovery_while_parked(op.since));
+            if self.is_notified(id) {
+                // No release wakes a waiter that stays notified. So it stays notified only while it
+                // has patience left and can wake by itself, which takes a real clock.
+                let can_back_off = !must_return && !self.clock.is_manual();
+                match self.fairness.back_off_until(op.since, now).filter(|_| can_back_off) {
+                    Some(time) => until = until.min(time),
+                    None => self.queue.clear_notification(id),
                 }
-                self.serve(lane);
+                // A grant to this very waiter raises `WOKEN`, so the spin and the park below end at
+                // once.
+                self.dispatch(lane);
             }
-            if leaving {
+            if must_return {
                 return Step::Wait;
             }
-            let until = self.real_time(until);
-            self.spin(lane, place, until);
-            lane.signal.park(WOKEN | lane.heeds, until);
+            let until = self.clock.real_time(until);
+            self.spin(lane, id, until);
+            lane.parker.park(Events::WOKEN | lane.chore_events, until);
         }
     }
 
-    /// Stays awake a moment, in which a hand-over needs no system call.
-    fn spin(&self, lane: &Lane, place: Place, until: Nanos) {
-        let until = until.min(sys::now() + sys::SPIN);
-        self.queue.set_cpu(place, SPINNING);
-        while sys::now() < until && lane.signal.read() & WOKEN == 0 {
+    /// Stays awake for a moment, during which a hand-over needs no system call.
+    fn spin(&self, lane: &Lane, id: WaitId, until: Nanos) {
+        let until = until.min(sys::now() + SPIN);
+        self.queue.set_cpu(id, Waiter::SPINNING);
+        while sys::now() < until && !lane.parker.events().contains(Events::WOKEN) {
             std::hint::spin_loop();
         }
-        self.queue.set_cpu(place, sys::cpu());
+        self.queue.set_cpu(id, sys::cpu());
     }
 
-    /// Ends the wait if it is over.
-    pub(super) fn review(&self, op: &mut Op, lane: &Lane, place: Place) -> Step {
-        self.catch_up();
-        let Some(standing) = self.queue.standing(place) else {
-            return Step::Failed(Refusal::Stale);
-        };
-        if let Some(refusal) = self.refusal() {
-            self.give_up(lane, place, op.since);
-            return self.refuse(refusal);
-        }
-        if standing.grant.is_none() && (op.timeout == NEVER || self.now() < op.deadline) {
-            op.stage = Stage::Waiting(place);
+    /// Ends the wait if it has a grant, has timed out or has to stop. Otherwise gives
+    /// [`Step::Wait`].
+    pub(super) fn finish_wait_if_over(&self, op: &mut Op, lane: &Lane, id: WaitId) -> Step {
+        self.process_member_events();
+        let Some(status) = self.queue.status(id) else { return STALE };
+        if let Some(error) = self.reason_to_stop() {
+            self.cancel_wait(lane, id, op.since);
+            return self.refuse(error);
+        } else if status.grant.is_none() && (op.timeout == NEVER || self.clock.now() < op.deadline)
+        {
+            op.stage = Stage::Waiting(id);
             return Step::Wait;
         }
         // A grant that lands between the look at the clock and here still counts.
-        let Some((standing, grant)) = self.leave_queue(place, op.since) else {
-            return Step::Failed(Refusal::Stale);
-        };
-        if standing.nudged {
-            self.serve(lane);
+        let Some((status, grant)) = self.leave_queue(id, op.since) else { return STALE };
+        if status.is_notified {
+            self.dispatch(lane);
         }
-        let Some(held) = grant else {
-            return self.refuse(Refusal::Timeout);
-        };
-        let is_permit = held.state.kind() == Kind::Promised;
-        let kind = if is_permit { Kind::Creating } else { Kind::Leased };
-        self.admit(op, lane, held.shift(lane.tag(kind)).expect("a grant is its waiter's alone"))
+        let Some(grant) = grant else { return self.refuse(AcquireError::Timeout) };
+        let is_permit = grant.state.kind() == Kind::GrantedPermit;
+        let claim =
+            grant.transition(lane.tag(if is_permit { Kind::Creating } else { Kind::Leased }));
+        self.validate_or_create(op, lane, claim.expect("only its waiter takes a grant"))
     }
 
     /// Leaves the queue, and passes a grant on. False if the wait had ended already.
-    pub(super) fn give_up(&self, lane: &Lane, place: Place, since: Nanos) -> bool {
-        let Some((standing, grant)) = self.leave_queue(place, since) else {
-            return false;
-        };
-        if let Some(held) = grant {
-            self.put_back(lane, held);
+    pub(super) fn cancel_wait(&self, lane: &Lane, id: WaitId, since: Nanos) -> bool {
+        let Some((status, grant)) = self.leave_queue(id, since) else { return false };
+        if let Some(grant) = grant {
+            self.undo_grant(lane, grant);
         }
-        if grant.is_some() || standing.nudged {
-            self.serve(lane);
+        if grant.is_some() || status.is_notified {
+            self.dispatch(lane);
         }
         true
     }
 
-    fn leave_queue(&self, place: Place, since: Nanos) -> Option<(Standing, Option<Held>)> {
-        let standing = self.queue.leave(place)?;
-        if standing.grant.is_none() {
-            self.gate.remove_waiter();
-            self.queue_moved();
+    fn leave_queue(&self, id: WaitId, since: Nanos) -> Option<(WaitStatus, Option<SlotClaim>)> {
+        let status = self.queue.leave(&self.flags, id)?;
+        if status.grant.is_none() {
+            self.publish_head_to_members();
         }
-        self.tally().waited(self.now().saturating_sub(since));
-        let slot = standing.grant.map(|index| self.slots.get(index));
-        Some((standing, slot.map(|slot| Held::new(slot, slot.state()))))
+        self.counters().record_wait(self.clock.now().saturating_sub(since));
+        let slot = status.grant.map(|index| self.slots.records.get(index));
+        Some((status, slot.map(|slot| SlotClaim::new(slot, slot.state()))))
     }
 }

@@ -1,38 +1,48 @@
-//! What the engine takes from its platform: Linux, or loom's model of one.
+//! What the engine takes from its platform: Linux, or loom's model of it.
 //!
 //! # Memory ordering
 //!
-//! Every race in the engine has one shape: each side writes its own word and then reads the
-//! other's (a release shelves a slot and reads the gate; a waiter counts itself in the gate and
-//! looks for a slot). Only `SeqCst` forbids both reads from missing, so that is the ordering of
-//! every protocol word. On x86-64 it costs loads and exchanges nothing extra. Each `Relaxed` access
-//! names the `SeqCst` one that publishes it, or is a statistic that orders nothing.
+//! Most races in the engine have one shape: each side writes its own word and then reads the other
+//! side's. For example, a release makes a slot idle and then reads the waiter count, while a waiter
+//! raises that count and then looks for an idle slot. Only `SeqCst` forbids both reads from
+//! missing, so every protocol word uses it. On x86-64 that adds nothing to a load or a
+//! compare-and-swap. The comment on each weaker access names what publishes it, or says that it
+//! orders nothing.
+//!
+//! One write in such a race is weaker: a lane's cells and a slot's idle flag are not stored with
+//! `SeqCst`, which would double the cost of the fast path. [`fence_after_cas`] orders those.
 
-mod descriptors;
-mod doorbell;
-mod files;
-mod post;
-mod wire;
-pub(crate) use descriptors::{Bell, Descriptor, at_fork, close_on_exec, mute, put_over};
-pub(crate) use doorbell::{Doorbell, is_deserted};
-pub(crate) use files::{
-    Lock, Mapping, PLAIN_FILE, close, is_locked, is_mount_root, lock, thread, user,
-};
-pub(crate) use wire::{Watch, Wire, await_input, input, is_quiet};
+mod eventfd;
+mod fd;
+mod file;
+mod mmap;
+mod signal_mask;
+mod stream;
+mod unix_socket;
+pub(crate) use self::eventfd::EventFd;
+pub(crate) use self::fd::ResourceFd;
+pub(crate) use self::file::{Lock, is_locked, is_mount_root, lock};
+pub(crate) use self::mmap::Mapping;
+pub(crate) use self::signal_mask::SignalMask;
+pub(crate) use self::stream::{DupSocket, Poller, is_quiet};
+pub(crate) use self::unix_socket::{NotifySocket, has_no_listener};
 
 #[cfg(not(loom))]
-mod linux;
+mod atomic;
 #[cfg(not(loom))]
-mod threads;
+mod clock;
 #[cfg(not(loom))]
-pub(crate) use {linux::*, threads::*};
+mod thread;
+#[cfg(not(loom))]
+pub(crate) use self::{atomic::*, clock::*, thread::*};
 
 #[cfg(loom)]
 mod model;
 #[cfg(loom)]
-pub(crate) use model::*;
+pub(crate) use self::model::*;
 
 pub(crate) use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::time::Duration;
 
 /// Nanoseconds on the monotonic clock.
 pub(crate) type Nanos = u64;
@@ -40,7 +50,11 @@ pub(crate) type Nanos = u64;
 /// A time that never comes.
 pub(crate) const NEVER: Nanos = Nanos::MAX;
 
-/// A duration in nanoseconds; anything above 584 years is [`NEVER`].
-pub(crate) fn nanos(duration: std::time::Duration) -> Nanos {
+/// A duration in nanoseconds. Anything above 584 years is [`NEVER`].
+pub(crate) fn nanos(duration: Duration) -> Nanos {
     duration.as_nanos().try_into().unwrap_or(NEVER)
+}
+
+fn timespec(time: Nanos) -> rustix::fs::Timespec {
+    Duration::from_nanos(time).try_into().expect("584 years of seconds fit")
 }

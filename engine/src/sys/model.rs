@@ -1,57 +1,48 @@
-//! The platform under loom, with constants shrunk so that small models reach every path.
+//! The platform under loom.
+//!
+//! loom has no single order of `SeqCst` accesses. But a `SeqCst` load there never reads a `SeqCst`
+//! store that a later one has replaced, which gives the same once the first value is stored that
+//! way too. A writer gets no fence that it does not make, so a model fails if the engine relies on
+//! one. Only a reader of another thread's weaker store gets one; see `load`.
 
-use std::cell::Cell;
 use std::sync::atomic::Ordering::{self, SeqCst};
 use std::task::Waker;
 
 use loom::sync::{Condvar, Mutex, atomic};
 
+pub(crate) use loom::sync::atomic::fence;
 pub(crate) use loom::thread::yield_now;
 
 use super::{NEVER, Nanos};
 
-pub(crate) const FAN_OUT: usize = 2;
-pub(crate) const CELLS: usize = 1;
-pub(crate) const SPIN: Nanos = 0;
-/// A model must not depend on patrols.
-pub(crate) const PATROL: Nanos = NEVER;
-pub(crate) const ROOM: usize = 3;
-pub(crate) const UNUSED_LEDGERS: [usize; 2] = [0, 0];
+pub(crate) fn fence_after_cas() {
+    fence(SeqCst);
+}
 
 pub(crate) fn cpu() -> u32 {
     0
 }
 
-loom::thread_local! {
-    /// Whether this thread has made a `SeqCst` write since its last fence.
-    static OWES_A_FENCE: Cell<bool> = Cell::new(false);
-}
+/// The thread that wrote an atomic last, if that write was weaker than `SeqCst`.
+#[derive(Default)]
+struct WeakWriter(std::sync::Mutex<Option<loom::thread::ThreadId>>);
 
-/// loom treats a `SeqCst` access as acquire-release, but does model `SeqCst` fences. A fence between
-/// such a write and the next such read restores their order; weakening either loses it, as it should.
-fn before_read(order: Ordering) {
-    if order == SeqCst && OWES_A_FENCE.try_with(Cell::take).unwrap_or(true) {
-        atomic::fence(SeqCst);
+impl WeakWriter {
+    fn note(&self, order: Ordering) {
+        *self.0.lock().unwrap() = (order != SeqCst).then(|| loom::thread::current().id());
     }
-}
 
-/// So that a weakened write gets no help from the fence of an earlier one.
-fn before_write(order: Ordering) {
-    if order != SeqCst && order != Ordering::Relaxed {
-        before_read(SeqCst);
+    fn is_another_thread(&self) -> bool {
+        self.0.lock().unwrap().is_some_and(|writer| writer != loom::thread::current().id())
     }
-}
-
-fn written<R>(order: Ordering, result: R) -> R {
-    if order == SeqCst {
-        let _ = OWES_A_FENCE.try_with(|owes| owes.set(true));
-    }
-    result
 }
 
 macro_rules! wrap {
-    ($name:ident $(<$generic:ident>)?, $value:ty, $zero:expr, [$($exchange:ident),*]) => {
-        pub(crate) struct $name$(<$generic>)?(atomic::$name$(<$generic>)?);
+    ($name:ident $(<$generic:ident>)?, $value:ty, $zero:expr, [$($method:ident),*]) => {
+        pub(crate) struct $name$(<$generic>)? {
+            inner: atomic::$name$(<$generic>)?,
+            weak_writer: WeakWriter,
+        }
 
         impl$(<$generic>)? Default for $name$(<$generic>)? {
             fn default() -> Self {
@@ -62,16 +53,22 @@ macro_rules! wrap {
         #[allow(dead_code, reason = "not every width uses every operation")]
         impl$(<$generic>)? $name$(<$generic>)? {
             pub fn new(value: $value) -> Self {
-                Self(atomic::$name::new(value))
+                let inner = atomic::$name::new(value);
+                inner.store(value, SeqCst);
+                Self { inner, weak_writer: WeakWriter::default() }
             }
 
+            /// A `SeqCst` load must see a weaker store that its writer followed with a fence. loom
+            /// honours a fence only for a reader that makes one too.
             pub fn load(&self, order: Ordering) -> $value {
-                before_read(order);
-                self.0.load(order)
+                if order == SeqCst && self.weak_writer.is_another_thread() {
+                    fence(SeqCst);
+                }
+                self.inner.load(order)
             }
 
-            // loom orders a plain store against other threads' exchanges more loosely than
-            // the memory model does, so a store is modelled as a swap.
+            /// loom orders a plain store against other threads' swaps more loosely than the memory
+            /// model does, so a store is modelled as a swap.
             pub fn store(&self, value: $value, order: Ordering) {
                 self.swap(value, order);
             }
@@ -83,10 +80,8 @@ macro_rules! wrap {
                 success: Ordering,
                 failure: Ordering,
             ) -> Result<$value, $value> {
-                before_write(success);
-                before_read(failure);
-                let result = self.0.compare_exchange(old, new, success, failure);
-                if result.is_ok() { written(success, result) } else { result }
+                let result = self.inner.compare_exchange(old, new, success, failure);
+                result.inspect(|_| self.weak_writer.note(success))
             }
 
             pub fn fetch_update(
@@ -95,15 +90,14 @@ macro_rules! wrap {
                 fetch: Ordering,
                 update: impl FnMut($value) -> Option<$value>,
             ) -> Result<$value, $value> {
-                before_write(set);
-                before_read(fetch);
-                let result = self.0.fetch_update(set, fetch, update);
-                if result.is_ok() { written(set, result) } else { result }
+                let result = self.inner.fetch_update(set, fetch, update);
+                result.inspect(|_| self.weak_writer.note(set))
             }
 
-            $(pub fn $exchange(&self, value: $value, order: Ordering) -> $value {
-                before_write(order);
-                written(order, self.0.$exchange(value, order))
+            $(pub fn $method(&self, value: $value, order: Ordering) -> $value {
+                let before = self.inner.$method(value, order);
+                self.weak_writer.note(order);
+                before
             })*
         }
     };
@@ -159,7 +153,7 @@ pub(crate) fn now() -> Nanos {
     TIME.get()
 }
 
-pub(crate) fn about_now() -> Nanos {
+pub(crate) fn coarse_now() -> Nanos {
     now()
 }
 
@@ -190,11 +184,14 @@ impl Futex {
 /// Models end their workers themselves.
 pub(crate) fn at_thread_exit(_hook: fn()) {}
 
+pub(crate) fn at_fork(_before: extern "C" fn(), _parent: extern "C" fn(), _child: extern "C" fn()) {
+}
+
 /// Models start no maintenance thread.
 pub(crate) enum Thread {}
 
 impl Thread {
-    pub fn start(_body: fn()) -> Option<Self> {
+    pub fn start(_name: &std::ffi::CStr, _body: impl FnOnce()) -> Option<Self> {
         None
     }
 

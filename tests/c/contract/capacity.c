@@ -56,7 +56,7 @@ TEST(nothing_is_made_over_the_limit_and_the_last_size_holds, ANY)
 TEST(a_size_out_of_range_is_refused, ANY)
 {
     struct fixture no_minimum;
-    open_sibling(&no_minimum, f, 1);
+    open_alike(&no_minimum, f, 1);
     CHECK_EQ(lp_pool_resize(no_minimum.pool, 0), LP_BAD_ARGUMENT);
     fixture_finish(&no_minimum);
 

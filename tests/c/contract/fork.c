@@ -65,6 +65,19 @@ TEST(the_child_has_an_empty_pool_and_stale_leases, ANY)
     CHECK_EQ(f->destroyed, 0);
 }
 
+TEST(only_the_parent_can_reclaim_a_reserved_lease, (STEPS & PINNED))
+{
+    open_pool(f, 1);
+    lp_lease lease = take(f);
+    CHECK_OK(lp_lease_reserve(f->pool, &lease, LP_FOREVER));
+    if (in_child(f)) {
+        CHECK_EQ(lp_lease_reclaim(f->pool, &lease), LP_STALE_LEASE);
+        end_child(f);
+    }
+    CHECK_OK(lp_lease_reclaim(f->pool, &lease));
+    CHECK_OK(release(f, &lease));
+}
+
 TEST(a_childs_first_call_may_be_a_release_an_acquire_or_a_free, ANY)
 {
     open_pool(f, 2);

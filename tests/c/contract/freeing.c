@@ -1,6 +1,9 @@
 /* lp_pool_free against callers that hold neither a lease nor a place in the queue. */
 #include "../support/harness.h"
 
+#include <string.h>
+#include <sys/prctl.h>
+
 static lp_status job_drain(struct worker *worker)
 {
     return drain(worker->fixture, LONG_MS);
@@ -68,4 +71,41 @@ TEST(a_chore_that_ends_on_another_thread_leaves_the_first_its_next, STEPS &PORTA
     worker_exit(&helper);
     run_chores(NULL);
     CHECK_EQ(f->destroyed, 2);
+}
+
+static int make_nothing(void *unused, void **resource)
+{
+    *resource = unused;
+    return 0;
+}
+
+static void check_finalizing_thread(void *count)
+{
+    char name[16] = "";
+    prctl(PR_GET_NAME, name);
+    CHECK(strcmp(name, "lanepool") != 0);
+    ++*(atomic_int *)count;
+}
+
+TEST(the_maintenance_thread_leaves_finalize_to_another, ONCE)
+{
+    static atomic_int finalized;
+    lp_config config = LP_CONFIG_INIT;
+    config.portable = true;
+    config.idle_timeout_ms = 1;
+    config.create = make_nothing;
+    config.finalize = check_finalizing_thread;
+    config.user_data = &finalized;
+    for (int round = 1; round <= 50; round++) {
+        lp_pool *pool = NULL;
+        lp_lease lease;
+        lp_stats now = LP_STATS_INIT;
+        CHECK_OK(lp_pool_new(&config, &pool));
+        CHECK_OK(lp_acquire(pool, &lease));
+        CHECK_OK(lp_release(pool, &lease));
+        /* The eviction gives the maintenance thread a hold on the pool, which it drops last. */
+        EVENTUALLY(lp_pool_stats(pool, &now) == LP_OK && now.idle + now.in_use == 0);
+        CHECK_OK(lp_pool_free(pool));
+        EVENTUALLY(finalized == round);
+    }
 }

@@ -83,7 +83,7 @@ TEST(the_pools_memory_grows_with_its_slots_and_not_with_its_budget, ANY)
 TEST(an_id_is_never_reused, ANY)
 {
     struct fixture earlier;
-    open_sibling(&earlier, f, 1);
+    open_alike(&earlier, f, 1);
     uint64_t id = lp_pool_id(earlier.pool);
     CHECK(id >= 1);
     fixture_finish(&earlier);

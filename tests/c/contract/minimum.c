@@ -73,3 +73,31 @@ TEST(a_minimum_that_cannot_be_made_leaves_no_pool_and_no_resource, CALLBACKS)
     CHECK_EQ(f->destroyed, 2);
     CHECK_EQ(f->finalized, 1);
 }
+
+static struct worker closer;
+
+static lp_status job_close_all(struct worker *worker)
+{
+    (void)worker;
+    lp_close_all();
+    return LP_OK;
+}
+
+static int make_one_and_then_fail(void *fixture, void **resource)
+{
+    if (((struct fixture *)fixture)->created == 0) {
+        return make_resource(fixture, resource);
+    }
+    CHECK_OK(worker_run(&closer, job_close_all));
+    return -1;
+}
+
+TEST(a_minimum_that_fails_does_not_wait_for_a_thread_that_closed_all, (CALLBACKS & PORTABLE))
+{
+    worker_start(&closer, f);
+    f->config.min_size = 2;
+    f->config.create = make_one_and_then_fail;
+    CHECK_EQ(lp_pool_new(&f->config, &f->pool), LP_CREATE_FAILED);
+    CHECK_EQ(f->finalized, 1);
+    worker_exit(&closer);
+}

@@ -186,7 +186,7 @@ TEST(a_lease_of_another_pool_is_refused_even_after_that_pool_is_gone, ANY)
 {
     struct fixture other;
     open_pool(f, 1);
-    open_sibling(&other, f, 1);
+    open_alike(&other, f, 1);
     lp_lease own = take(f);
     lp_lease foreign = take(&other);
     check_cannot_end(f, &foreign, LP_FOREIGN_LEASE);

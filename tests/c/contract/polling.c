@@ -152,7 +152,7 @@ TEST(growth_and_close_wake_a_polled_waiter, STEPS)
     CHECK_OK(release(f, &held));
 }
 
-TEST(an_overtaken_polled_waiter_is_woken_by_a_later_release, (STEPS & PORTABLE))
+TEST(a_polled_waiter_that_lost_to_a_barger_is_woken_by_a_later_release, (STEPS & PORTABLE))
 {
     f->config.patience_us = UINT64_C(3600000000);
     quiet_descriptor();

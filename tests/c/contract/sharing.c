@@ -43,6 +43,60 @@ TEST(pools_of_one_name_share_a_budget_and_never_a_resource, ANY)
     fixture_finish(&other);
 }
 
+TEST(a_waiter_shows_in_every_pool_of_the_name, ANY)
+{
+    struct fixture twin;
+    struct fixture other;
+    struct worker waiter;
+    f->config.name = "db";
+    open_pool(f, 1);
+    open_member(&twin, f, "db", 2);
+    open_alike(&other, f, 1);
+    lp_lease held = take(f);
+    CHECK(!lp_pool_has_waiters(f->pool));
+    CHECK(!lp_pool_has_waiters(NULL));
+
+    worker_start(&waiter, &twin);
+    worker_queue(&waiter);
+    CHECK(lp_pool_has_waiters(twin.pool));
+    EVENTUALLY(lp_pool_has_waiters(f->pool));
+    CHECK(!lp_pool_has_waiters(other.pool));
+    CHECK_OK(discard(f, &held));
+    CHECK_OK(worker_result(&waiter));
+    EVENTUALLY(!lp_pool_has_waiters(f->pool) && !lp_pool_has_waiters(twin.pool));
+    CHECK_OK(worker_run(&waiter, job_discard));
+    worker_exit(&waiter);
+    fixture_finish(&twin);
+    fixture_finish(&other);
+}
+
+TEST(a_throttled_invalidate_counts_for_the_name_or_else_the_pool, ANY)
+{
+    struct fixture twin;
+    struct fixture other;
+    f->config.name = "db";
+    open_pool(f, 1);
+    open_member(&twin, f, "db", 2);
+    open_alike(&other, f, 1);
+    invalidate(f);
+    warm(f, 1);
+    CHECK(lp_pool_invalidate_throttled(twin.pool, LP_FOREVER));
+    EVENTUALLY(tend(f) && f->destroyed == 1);
+
+    warm(f, 1);
+    CHECK(!lp_pool_invalidate_throttled(f->pool, LP_FOREVER));
+    CHECK_EQ(stats(f).idle, 1);
+    EVENTUALLY(lp_pool_invalidate_throttled(f->pool, 5));
+    EVENTUALLY(tend(f) && f->destroyed == 2);
+
+    CHECK(lp_pool_invalidate_throttled(other.pool, LP_FOREVER));
+    CHECK(!lp_pool_invalidate_throttled(other.pool, LP_FOREVER));
+    CHECK(lp_pool_invalidate_throttled(other.pool, 0));
+    CHECK(!lp_pool_invalidate_throttled(NULL, 0));
+    fixture_finish(&twin);
+    fixture_finish(&other);
+}
+
 TEST(a_bad_name_scope_or_hang_up_is_named, ONCE)
 {
     lp_config config = f->config;

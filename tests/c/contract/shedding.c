@@ -36,7 +36,7 @@ TEST(a_refused_try_makes_the_owner_shed_one_slot_at_its_next_call_into_any_pool,
     struct fixture unrelated;
     struct worker needy;
     open_pool(f, 3);
-    open_sibling(&unrelated, f, 1);
+    open_alike(&unrelated, f, 1);
     warm(&unrelated, 1);
     warm(f, 3);
     worker_start(&needy, f);
@@ -56,7 +56,7 @@ TEST(an_owner_that_is_parked_in_another_pool_sheds_at_once, PINNED)
     struct fixture unrelated;
     struct worker owner;
     open_pool(f, 1);
-    open_sibling(&unrelated, f, 1);
+    open_alike(&unrelated, f, 1);
     lp_lease blocker = take(&unrelated);
     worker_start(&owner, f);
     CHECK_OK(worker_run(&owner, job_warm));

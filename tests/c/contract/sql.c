@@ -1,4 +1,4 @@
-/* The SQL scanner: the header's numbers, and the arguments. sql/tests covers the SQL. */
+/* The SQL scanner: the header's numbers, and the arguments. ffi/sql/tests covers the SQL. */
 #include "../support/harness.h"
 
 #include <string.h>
@@ -15,6 +15,9 @@ TEST(each_sql_bit_has_the_headers_number, ONCE)
     CHECK_EQ(scan(LP_DIALECT_POSTGRES, "LISTEN a"), LP_SQL_SESSION | LP_SQL_STICKY);
     CHECK_EQ(scan(LP_DIALECT_MYSQL, "USE a"), LP_SQL_SESSION | LP_SQL_SETTING);
     CHECK_EQ(scan(LP_DIALECT_MYSQL, "INSERT t VALUES (1)"), LP_SQL_INSERT);
+    CHECK_EQ(scan(LP_DIALECT_MYSQL, "SHOW WARNINGS"), LP_SQL_READS_WARNINGS);
+    CHECK_EQ(scan(LP_DIALECT_SQLITE, "SELECT changes()"), LP_SQL_READS_ROW_COUNT);
+    CHECK_EQ(scan(LP_DIALECT_SQLITE, "SELECT total_changes()"), LP_SQL_READS_TOTALS);
     CHECK_EQ(scan(LP_DIALECT_SQLITE, "PRAGMA foreign_keys"), 0);
     CHECK_EQ(scan(LP_DIALECT_SQLITE, "COMMIT"), LP_SQL_ENDS_TRANSACTION);
     CHECK_EQ(scan(LP_DIALECT_SQLITE, "ROLLBACK"), LP_SQL_ENDS_TRANSACTION | LP_SQL_ROLLBACK);

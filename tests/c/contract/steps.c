@@ -44,7 +44,7 @@ static void check_served(struct fixture *f, lp_op *op)
     CHECK_OK(release(f, &op->lease));
 }
 
-TEST(a_hit_takes_no_step_and_may_reuse_its_operation, STEPS)
+TEST(the_fast_path_takes_no_step_and_may_reuse_its_operation, STEPS)
 {
     lp_op op;
     open_pool(f, 1);
@@ -156,7 +156,7 @@ TEST(an_operation_aborted_at_its_chores_leaves_them_to_do, (STEPS & PINNED))
     struct worker needy;
     lp_op op;
     open_pool(f, 1);
-    open_sibling(&other, f, 1);
+    open_alike(&other, f, 1);
     warm(f, 1);
     worker_start(&needy, f);
     CHECK_EQ(worker_run(&needy, job_try), LP_SATURATED);

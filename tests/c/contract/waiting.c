@@ -138,7 +138,7 @@ TEST(waiters_are_served_in_arrival_order, ANY)
     CHECK_EQ(f->created, 5);
 }
 
-TEST(nobody_overtakes_a_waiter_without_patience, ANY)
+TEST(nobody_barges_past_a_waiter_without_patience, ANY)
 {
     struct worker waiter;
     f->config.patience_us = 0;

@@ -33,7 +33,7 @@ TEST(a_look_at_a_wait_leaves_its_grant_reserved, STEPS)
     CHECK_OK(release(f, &first.lease));
 }
 
-TEST(a_wait_that_was_only_looked_at_rings_the_descriptor, STEPS)
+TEST(a_wait_that_was_only_looked_at_makes_the_descriptor_readable, STEPS)
 {
     struct worker holder;
     lp_op op;

@@ -95,10 +95,10 @@ void open_pool(struct fixture *f, uint32_t max_size)
     CHECK_OK(lp_pool_new(&f->config, &f->pool));
 }
 
-void open_sibling(struct fixture *sibling, const struct fixture *f, uint32_t max_size)
+void open_alike(struct fixture *other, const struct fixture *f, uint32_t max_size)
 {
-    fixture_init(sibling, f->steps, f->config.portable);
-    open_pool(sibling, max_size);
+    fixture_init(other, f->steps, f->config.portable);
+    open_pool(other, max_size);
 }
 
 void fixture_finish(struct fixture *f)

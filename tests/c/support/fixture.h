@@ -51,7 +51,7 @@ struct fixture {
 void fixture_init(struct fixture *f, bool steps, bool portable);
 void open_pool(struct fixture *f, uint32_t max_size);
 /* Opens a second pool of the same kind. */
-void open_sibling(struct fixture *sibling, const struct fixture *f, uint32_t max_size);
+void open_alike(struct fixture *other, const struct fixture *f, uint32_t max_size);
 /* Checks that the pool is at rest and that no permit is lost, frees it, and checks that each
  * resource was destroyed. The harness calls it for the test's own fixture. */
 void fixture_finish(struct fixture *f);

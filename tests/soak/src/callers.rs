@@ -69,7 +69,7 @@ pub fn call<M: Mode>(pool: &Pool<Resource, M>, witness: &Witness, seed: u64) {
             960..970 => _ = pool.evict(),
             970..985 if plan.resizes => pool.resize(fastrand::u32(1..=plan.cap)).unwrap(),
             985..987 if plan.closes => pool.close(),
-            // A dying child could keep a socket open for a moment after its permit was swept.
+            // A dying child could keep a socket open for a moment after its permit was reaped.
             987 if !plan.moves => forking::fork(pool, witness),
             988..993 => assert!(pool.snapshot().stats.max_size <= plan.cap),
             _ => dawdle(),

@@ -64,7 +64,7 @@ fn configure<F>(
     let plan = witness.plan;
     let patience = Duration::from_micros([0, 50, 1000, 20_000][rng.usize(..4)]);
     builder = builder.max_size(plan.cap).patience(patience).folder(folder);
-    // Few at a time: most of them take a pool off the hit path.
+    // Few at a time: most of them take a pool off the fast path.
     for _ in 0..rng.u8(..4) {
         builder = match rng.u8(..9) {
             0 => builder.validate(Resource::test),
@@ -81,12 +81,16 @@ fn configure<F>(
         };
     }
     if plan.sockets {
-        builder = builder.descriptor(Resource::as_raw_fd);
+        // SAFETY: each resource owns its socket.
+        builder = unsafe { builder.descriptor(Resource::as_raw_fd) };
     }
     // Now and then a member takes no connections.
     if plan.moves && rng.u8(..8) > 0 {
         let adopter = witness.clone();
-        builder = builder.moving(Resource::pack, move |socket, facts| adopter.adopt(socket, facts));
+        // SAFETY: each resource owns its socket.
+        builder = unsafe {
+            builder.moving(Resource::pack, move |socket, facts| adopter.adopt(socket, facts))
+        };
     }
     match () {
         () if plan.on_host => builder.shared(HOST_NAME, Scope::Host),

@@ -45,7 +45,7 @@ fn answer(request: &Request<Incoming>, folder: &Path) -> Response<String> {
         .expect("the status and the headers are our own")
 }
 
-async fn attend(stream: TcpStream, folder: &Path) {
+async fn respond(stream: TcpStream, folder: &Path) {
     let service =
         service_fn(|request| std::future::ready(Ok::<_, Infallible>(answer(&request, folder))));
     let mut http = http1::Builder::new();
@@ -67,7 +67,7 @@ async fn listen(folder: Arc<Path>, address: SocketAddr) -> Result<(), Failure> {
         };
         let folder = folder.clone();
         tokio::spawn(async move {
-            attend(stream, &folder).await;
+            respond(stream, &folder).await;
             drop(turn);
         });
     }

@@ -1,0 +1,127 @@
+//! The bytes of a budget's file: writing them, and checking them.
+//!
+//! | Bytes    | Hold                                                              |
+//! |----------|-------------------------------------------------------------------|
+//! | 0..8     | [`MAGIC`]                                                         |
+//! | 8..12    | [`VERSION`]. Numbers are in the host's byte order                 |
+//! | 12..16   | the name's length                                                 |
+//! | 16..24   | a random nonce                                                    |
+//! | 24..56   | the name's SHA-256, whose first half is the file's name           |
+//! | 56..312  | the start of the name                                             |
+//! | 512..    | the [`SharedLayout`]                                              |
+
+use std::fs::{self, File, Metadata, Permissions};
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, ErrorKind};
+use std::mem::offset_of;
+use std::os::unix::fs::{FileExt, OpenOptionsExt, PermissionsExt};
+use std::path::Path;
+
+use super::folder::DRAFT;
+use crate::budget::shared::layout::SharedLayout;
+use crate::sys::{self, Mapping};
+use crate::types::SharingError;
+
+const MAGIC: &[u8; 8] = b"LANEPOOL";
+pub(super) const VERSION: u32 = 1;
+const HEADER: usize = 512;
+const STORED_NAME: usize = 256;
+const SIZE: usize = HEADER + size_of::<SharedLayout>();
+
+pub(crate) struct Header {
+    pub version: u32,
+    pub nonce: u64,
+    pub digest: [u8; 32],
+    pub name: Box<[u8]>,
+}
+
+/// As much of a name as the file keeps.
+pub(crate) fn stored_name(name: &[u8]) -> &[u8] {
+    &name[..name.len().min(STORED_NAME)]
+}
+
+/// Writes a draft and links it into place, so that nobody ever opens half a file.
+pub(super) fn create(path: &Path, name: &[u8], digest: [u8; 32]) -> io::Result<()> {
+    // The hasher's keys are random, but a fork child has the same keys as its parent.
+    let nonce = RandomState::new().hash_one((std::process::id(), sys::now()));
+    let draft = path.with_file_name(format!("{nonce:016x}{DRAFT}"));
+    let file = File::options().write(true).create_new(true).mode(0o600).open(&draft)?;
+    let numbers = [VERSION, u32::try_from(name.len()).unwrap_or(u32::MAX)].map(u32::to_ne_bytes);
+    let header = [MAGIC, numbers.as_flattened(), &nonce.to_ne_bytes(), &digest, stored_name(name)];
+    // Every page is written, since a hole would give SIGBUS later if the file system were full.
+    let mut contents = header.concat();
+    contents.resize(SIZE, 0);
+    let first_serial = HEADER + offset_of!(SharedLayout, next_serial);
+    contents[first_serial..][..8].copy_from_slice(&1u64.to_ne_bytes());
+    let result = (file.write_all_at(&contents, 0))
+        .and_then(|()| file.set_permissions(Permissions::from_mode(0o600)))
+        .and_then(|()| fs::hard_link(&draft, path));
+    let _ = fs::remove_file(&draft);
+    result.or_else(|it| if it.kind() == ErrorKind::AlreadyExists { Ok(()) } else { Err(it) })
+}
+
+pub(super) fn read(file: &File) -> Option<Header> {
+    let mut bytes = [0; 56 + STORED_NAME];
+    let read = file.read_at(&mut bytes, 0).ok()?;
+    let length = u32::from_ne_bytes(std::array::from_fn(|at| bytes[12 + at])) as usize;
+    (read >= 56 && bytes.starts_with(MAGIC)).then(|| Header {
+        name: bytes[56..][..length.min(STORED_NAME)].into(),
+        version: u32::from_ne_bytes(std::array::from_fn(|at| bytes[8 + at])),
+        nonce: u64::from_ne_bytes(std::array::from_fn(|at| bytes[16 + at])),
+        digest: std::array::from_fn(|at| bytes[24 + at]),
+    })
+}
+
+/// Maps a file, after checking its header and its contents.
+pub(super) fn map(
+    path: &Path,
+    file: &File,
+    status: &Metadata,
+    is_its_digest: impl Fn([u8; 32]) -> bool,
+) -> Result<(Mapping, Header), SharingError> {
+    let cause = match read(file) {
+        None => "is not a Lanepool file, or its start is damaged".into(),
+        Some(Header { version, .. }) if version != VERSION => {
+            format!("has layout version {version}, and this library has version {VERSION}")
+        }
+        Some(_) if status.len() != SIZE as u64 => {
+            format!("is damaged: it has {} bytes, and should have {SIZE}", status.len())
+        }
+        Some(it) if !is_its_digest(it.digest) => "is the file of a pool with another name".into(),
+        Some(header) => {
+            let mapping = Mapping::new(Some(file), SIZE);
+            let mapping = mapping.map_err(SharingError::cannot_be(path, "mapped"))?;
+            // SAFETY: as in `SharedBudget::layout`.
+            match unsafe { &*mapping.tail::<SharedLayout>() }.damage() {
+                Some(part) => format!("is damaged, in its {part}"),
+                None => return Ok((mapping, header)),
+            }
+        }
+    };
+    Err(SharingError::at(path, cause + "; delete it once no process uses it"))
+}
+
+#[cfg(all(test, not(loom)))]
+mod tests {
+    use super::*;
+    use crate::budget::shared::layout::MemberId;
+
+    /// Old and new processes meet in one file during a deploy.
+    #[test]
+    fn the_format_is_that_of_its_version() {
+        macro_rules! assert_offsets {
+            ($($field:ident $offset:literal)*) => {
+                $(assert_eq!(offset_of!(SharedLayout, $field), $offset, stringify!($field));)*
+            };
+        }
+        assert_eq!((VERSION, size_of::<SharedLayout>()), (1, 755_456));
+        assert_offsets! {
+            members_used 0 permits_used 4 commands 8 circuit 16 try_refused 24 last_limit 28
+            invalidated_at 32 next_serial 64 next_ticket 128 next_reaping 192 counters 256
+            ids 1_792 demands 34_560 max_sizes 67_328 flags 83_712 permits 345_856
+            slot_stats 378_624 notifications 640_768 accepts_until 673_536 waiting_since 706_304
+            pids 739_072
+        }
+        assert_eq!(MemberId::new(5, 4095, 2).0, 0x8000_0000_17ff_c008);
+    }
+}

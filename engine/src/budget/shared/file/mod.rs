@@ -1,0 +1,17 @@
+//! The file of a host-scope budget.
+//!
+//! Each process that has it open holds two open-file-description locks: an exclusive one on one of
+//! the first `ROOM` bytes, whose offset is its *process index*, and a shared one on the byte after
+//! those.
+
+mod cleanup;
+mod folder;
+mod header;
+mod locks;
+mod pool_file;
+mod unlink_guard;
+
+pub(super) use self::folder::{FolderChoice, POOL, find_folder, list, path_of};
+pub(super) use self::header::stored_name;
+pub(super) use self::locks::is_locked_by;
+pub(super) use self::pool_file::{OpenError, PoolFile, peek};

@@ -1,0 +1,155 @@
+//! One pool's place in a shared budget.
+
+use std::sync::Arc;
+
+use super::cache;
+use super::commands::Commands;
+use super::layout::{MemberId, PORTABLE, PermitFlags, ROOM, SharedLayout};
+use super::message::InFlight;
+use super::segment::SharedBudget;
+use crate::metrics::Stats;
+use crate::sync::wakeup;
+use crate::sys::{AtomicBool, AtomicU32, AtomicU64, NEVER, Nanos, Relaxed, SeqCst};
+use crate::types::{Config, MAX_SHARED, PoolFlags, SharingError};
+
+pub(crate) struct Member {
+    pub budget: Arc<SharedBudget>,
+    pub(super) id: MemberId,
+    /// `None` unless the member's connections move.
+    pub(super) in_flight: Option<Box<InFlight>>,
+    /// How often the member has applied each `Command`.
+    applied: [AtomicU32; 2],
+    next_recovery_poll: AtomicU64,
+    /// The word of another member's reserved permit that the last recovery poll saw. Relaxed: it is
+    /// only a hint.
+    pub(super) seen_reserved: AtomicU64,
+    /// Whether the member's last permit came with a connection. Relaxed: it is only a hint.
+    pub(super) got_connection: AtomicBool,
+}
+
+impl Member {
+    /// How often a member that waits makes a recovery poll. A loom model must not depend on them.
+    pub const RECOVERY_INTERVAL: Nanos = if cfg!(loom) { NEVER } else { 50_000_000 };
+
+    /// Joins the shared budget that `config` names. The member has no `max_size` yet.
+    pub fn join(config: &Config) -> Result<Self, SharingError> {
+        let budget = cache::open(config)?;
+        let after_reaping = || {
+            budget.reap_now();
+            take_index(&budget)
+        };
+        let Some(id) = take_index(&budget).or_else(after_reaping) else {
+            cache::release(&budget);
+            return Err(SharingError(format!("{MAX_SHARED} pools share this name already")));
+        };
+        let layout = budget.layout();
+        // The flags are cleared before anything else is read, so that no later broadcast is lost.
+        layout.flags[id.index()].store(0, SeqCst);
+        layout.accepts_until[id.index()].store(0, SeqCst);
+        layout.pids[id.index()].store(budget.pid, Relaxed);
+        Ok(Self {
+            applied: layout.commands.each_ref().map(|sent| AtomicU32::new(sent.load(SeqCst))),
+            budget,
+            id,
+            in_flight: config.moving.then(InFlight::new),
+            next_recovery_poll: AtomicU64::default(),
+            seen_reserved: AtomicU64::default(),
+            got_connection: AtomicBool::default(),
+        })
+    }
+
+    pub fn layout(&self) -> &SharedLayout {
+        self.budget.layout()
+    }
+
+    pub fn flag_word(&self) -> &AtomicU32 {
+        &self.layout().flags[self.id.index()]
+    }
+
+    pub fn commands(&self) -> Commands<'_> {
+        Commands { sent: &self.layout().commands, applied: &self.applied }
+    }
+
+    /// Sets flags of every member, and notifies the other members.
+    pub fn broadcast(&self, flags: PoolFlags) {
+        self.budget.broadcast(flags, Some(self.id));
+    }
+
+    /// Fails if another file has taken the place of this budget's.
+    pub fn check_file(&self) -> Result<(), SharingError> {
+        let is_overwritten = !self.layout().is_member(self.id);
+        self.budget.file.as_ref().map_or(Ok(()), |file| file.check_not_replaced(is_overwritten))
+    }
+
+    /// Makes sure that other processes can reach this member, which they do through the maintenance
+    /// thread.
+    pub fn listen(&self) {
+        if self.budget.file.is_some() {
+            wakeup::ensure_running();
+        }
+    }
+
+    /// Publishes the member's `max_size`, or 0 once it has closed. Of several threads that call
+    /// this, the last to write reads `max_size` again afterwards.
+    pub fn publish_max_size(&self, is_portable: bool, max_size: impl Fn() -> u32) {
+        let layout = self.layout();
+        while let size = max_size()
+            && layout.max_sizes[self.id.index()].swap(size, SeqCst) != size
+        {}
+        if let Some(limit) = layout.limit().filter(|_| max_size() != 0) {
+            layout.last_limit.store(limit | if is_portable { PORTABLE } else { 0 }, Relaxed);
+        }
+        self.budget.limit_changed(self.id);
+    }
+
+    pub fn excess(&self) -> u32 {
+        self.layout().excess()
+    }
+
+    pub fn next_recovery_poll(&self) -> Nanos {
+        self.next_recovery_poll.load(SeqCst)
+    }
+
+    pub fn postpone_recovery_poll(&self, now: Nanos) {
+        self.next_recovery_poll.store(now.saturating_add(Self::RECOVERY_INTERVAL), SeqCst);
+    }
+
+    /// Says whether a recovery poll is due, to the one caller that is to make it.
+    pub fn claim_recovery_poll(&self, now: Nanos) -> bool {
+        let next = |at| (now >= at).then(|| now.saturating_add(Self::RECOVERY_INTERVAL));
+        self.next_recovery_poll.fetch_update(SeqCst, SeqCst, next).is_ok()
+    }
+
+    /// Turns the gauges of this member into those of all members.
+    pub fn add_other_members(&self, stats: &mut Stats) {
+        let (layout, idle_here) = (self.layout(), stats.idle - stats.idle_elsewhere);
+        (stats.idle, stats.in_use) = (0, 0);
+        for permit in layout.held_permits().filter(|permit| !permit.has(PermitFlags::RESERVED)) {
+            let is_idle = layout.slot_stats[permit.index].is_idle();
+            *if is_idle { &mut stats.idle } else { &mut stats.in_use } += 1;
+        }
+        stats.idle_elsewhere = stats.idle.saturating_sub(idle_here);
+        stats.max_size = layout.limit().unwrap_or(stats.max_size);
+        let others = layout.member_indices().filter(|&index| index != self.id.index());
+        stats.waiting =
+            others.map(|it| layout.waiters(it)).fold(stats.waiting, u32::saturating_add);
+    }
+}
+
+fn take_index(budget: &SharedBudget) -> Option<MemberId> {
+    let layout = budget.layout();
+    (0..ROOM).filter(|&index| layout.member_at(index).is_none()).find_map(|index| {
+        let id = budget.new_id(index);
+        layout.members_used.fetch_max(index as u32 + 1, SeqCst);
+        layout.ids[index].compare_exchange(0, id.0, SeqCst, SeqCst).is_ok().then_some(id)
+    })
+}
+
+impl Drop for Member {
+    fn drop(&mut self) {
+        self.budget.clear_member(self.id.index());
+        self.budget.free_orphaned_permits();
+        self.budget.limit_changed(self.id);
+        cache::release(&self.budget);
+    }
+}

@@ -1,0 +1,32 @@
+//! One budget for several pools: those of one name, in a process or on a host.
+//!
+//! Each pool keeps its own slots, lanes and waiters, and is a [`Member`] of a [`SharedBudget`].
+//! That holds the permits, each member's oldest waiter, the breaker's state and the counters. In
+//! host scope it is a file. It holds no pointer and no lock, and every number in it is checked
+//! before it is used as an index.
+//!
+//! # Why a process can die at any point
+//!
+//! Whatever a member has is one word that names the member, so no count can fall out of step. The
+//! kernel holds a lock for each process, and whoever finds a lock gone frees that process's words.
+//! A process that dies or stops half-way through passing a permit on only causes a delay: each
+//! member that waits makes a *recovery poll* now and then, which redoes whatever another could have
+//! owed it.
+
+pub(crate) mod cache;
+mod commands;
+mod demand;
+mod file;
+mod layout;
+mod member;
+mod message;
+mod permits;
+pub(crate) mod reader;
+mod reaper;
+mod segment;
+mod transfer;
+
+pub(crate) use self::commands::Command;
+pub(crate) use self::member::Member;
+pub(crate) use self::message::Received;
+pub(crate) use self::segment::{RemoteWaiter, SharedBudget};

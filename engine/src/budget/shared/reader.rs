@@ -1,0 +1,112 @@
+//! Reading a shared budget without being a member. A reader writes nothing, so it does not reap
+//! dead members, and only leaves them out of its counts.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use sha2::{Digest, Sha256};
+
+use super::file::{self, FolderChoice};
+use super::layout::{HeldPermit, MemberId, PORTABLE, PermitFlags, ROOM, SharedLayout};
+use super::segment::{SharedBudget, id_of};
+use crate::metrics::{Holder, Holding, Snapshot, Stats, Waiters};
+use crate::sys::{self, Relaxed, SeqCst};
+use crate::types::{Scope, SharingError};
+
+fn read(
+    layout: &SharedLayout,
+    (id, name, scope): (u64, &[u8], Scope),
+    is_alive: impl Fn(u32) -> bool,
+) -> Snapshot {
+    let alive = layout.members().filter(|member| is_alive(member.process_index()));
+    let pids: BTreeMap<_, _> =
+        alive.map(|it| (it.0, layout.pids[it.index()].load(Relaxed))).collect();
+    let members = || pids.iter().map(|(&id, &pid)| (MemberId(id).index(), pid));
+
+    let holder = |permit: HeldPermit| {
+        let stats = &layout.slot_stats[permit.index];
+        let (holding, thread) = match () {
+            () if permit.has(PermitFlags::RESERVED) => (Holding::Reserved, 0),
+            () if permit.has(PermitFlags::LEAVING | PermitFlags::ARRIVING) => (Holding::Moving, 0),
+            () if stats.is_idle() => (Holding::Idle, stats.thread()),
+            () => (Holding::InUse, stats.thread()),
+        };
+        Some(Holder { process: *pids.get(&permit.holder.0)?, thread, holding })
+    };
+    let holders: Vec<_> = layout.held_permits().filter_map(holder).collect();
+    let count = |holding| holders.iter().filter(|it| it.holding == holding).count() as u32;
+
+    let waiters = |(index, process): (usize, u32)| {
+        let (count, since) = (layout.waiters(index), layout.waiting_since[index].load(Relaxed));
+        let longest = Duration::from_nanos(sys::now().saturating_sub(since));
+        (count > 0).then_some(Waiters { process, count, longest })
+    };
+    let mut waiters: Vec<_> = members().filter_map(waiters).collect();
+    waiters.sort_by_key(|it| std::cmp::Reverse(it.longest));
+
+    let sizes = members().map(|(index, _)| layout.max_sizes[index].load(SeqCst));
+    let (last_limit, unqueued) = (layout.last_limit.load(Relaxed), layout.unqueued_leases());
+    let limit = sizes.filter(|&size| size != 0).min().unwrap_or(last_limit & !PORTABLE);
+    let stats = Stats {
+        max_size: limit.min(ROOM as u32),
+        in_use: count(Holding::InUse) + count(Holding::Moving),
+        idle: count(Holding::Idle),
+        waiting: waiters.iter().map(|it| it.count).fold(0, u32::saturating_add),
+        breaker: layout.circuit.state(),
+        bytes: size_of::<SharedLayout>(),
+        ..layout.counters.read(unqueued)
+    };
+    let (wait_times, create_times) = layout.counters.times(unqueued);
+    let (name, portable, members) =
+        (Some(name.into()), last_limit & PORTABLE != 0, pids.len() as u32);
+    Snapshot {
+        id,
+        name,
+        scope,
+        portable,
+        members,
+        stats,
+        wait_times,
+        create_times,
+        holders,
+        waiters,
+    }
+}
+
+impl SharedBudget {
+    pub fn snapshot(&self) -> Snapshot {
+        let scope = if self.file.is_some() { Scope::Host } else { Scope::Process };
+        let is_alive = |process| self.file.as_ref().is_none_or(|file| file.is_alive(process));
+        read(self.layout(), (self.id, &self.name, scope), is_alive)
+    }
+}
+
+/// The folder that a pool uses if its setting is `configured`.
+pub(crate) fn folder_path(configured: Option<&Path>) -> PathBuf {
+    FolderChoice::new(configured).path()
+}
+
+fn read_file(path: &Path, unused_too: bool) -> Result<Option<Snapshot>, SharingError> {
+    Ok(file::peek(path, unused_too)?.map(|(file, mapping, header)| {
+        let identity = (id_of(header.digest, Scope::Host), &*header.name, Scope::Host);
+        // SAFETY: as in `SharedBudget::layout`.
+        read(unsafe { &*mapping.tail() }, identity, |process| file::is_locked_by(&file, process))
+    }))
+}
+
+/// The host pool of one name, if it has a file.
+pub(crate) fn read_named(folder: &Path, name: &[u8]) -> Result<Option<Snapshot>, SharingError> {
+    let Some(folder) = file::find_folder(folder)? else { return Ok(None) };
+    read_file(&file::path_of(&folder, Sha256::digest(name).into()), true)
+}
+
+/// Each host pool of a folder, or why it cannot be read.
+pub(crate) fn read_folder(
+    folder: &Path,
+    unused_too: bool,
+) -> Result<Vec<Result<Snapshot, SharingError>>, SharingError> {
+    let Some(folder) = file::find_folder(folder)? else { return Ok(Vec::new()) };
+    let files = file::list(&folder, file::POOL)?.into_iter();
+    Ok(files.filter_map(|(path, _)| read_file(&path, unused_too).transpose()).collect())
+}

@@ -1,0 +1,107 @@
+//! One pool at one time.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::histogram::Histogram;
+use super::stats::Stats;
+use crate::types::Scope;
+
+/// A pool, or all the pools of one name. Like its [`Stats`], it is exact at rest.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Snapshot {
+    /// What `Pool::id` gives.
+    pub id: u64,
+    /// The first 256 bytes of its name.
+    pub name: Option<Box<[u8]>>,
+    /// Who shares it.
+    pub scope: Scope,
+    /// Whether it is portable. For a name, whether the member that joined last is.
+    pub portable: bool,
+    /// The pools that share it now.
+    pub members: u32,
+    /// For a name, `idle_elsewhere` is 0, and with no member `max_size` is the last one's.
+    pub stats: Stats,
+    /// Each time in the queue, however it ended, and a 0 for each lease that needed none.
+    pub wait_times: Histogram,
+    /// Each call of the factory, failed ones too.
+    pub create_times: Histogram,
+    /// One for each permit that is out.
+    pub holders: Vec<Holder>,
+    /// One for each member that waits, longest first.
+    pub waiters: Vec<Waiters>,
+}
+
+/// Who has a permit. The ids are those of the holder's own pid namespace.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Holder {
+    /// The process.
+    pub process: u32,
+    /// The kernel's id of the thread that had it last, or 0.
+    pub thread: u32,
+    /// What the permit is held for.
+    pub holding: Holding,
+}
+
+/// What a permit is held for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Holding {
+    /// A resource that is leased, or being made, tested or destroyed.
+    InUse,
+    /// An idle resource.
+    Idle,
+    /// A waiter, which has yet to take it.
+    Reserved,
+    /// A connection on its way between two members.
+    Moving,
+}
+
+impl Holding {
+    /// Its name in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::InUse => "in_use",
+            Self::Idle => "idle",
+            Self::Reserved => "reserved",
+            Self::Moving => "moving",
+        }
+    }
+}
+
+/// One member's waiters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Waiters {
+    /// Its process.
+    pub process: u32,
+    /// How many there are.
+    pub count: u32,
+    /// How long the oldest has waited.
+    pub longest: Duration,
+}
+
+impl Snapshot {
+    /// The resources, in use or idle.
+    pub fn size(&self) -> u32 {
+        self.stats.in_use + self.stats.idle
+    }
+
+    /// The number of idle resources that each thread released last.
+    pub fn idle_by_thread(&self) -> BTreeMap<u32, u32> {
+        let mut counts = BTreeMap::new();
+        for holder in self.holders.iter().filter(|holder| holder.holding == Holding::Idle) {
+            *counts.entry(holder.thread).or_default() += 1;
+        }
+        counts
+    }
+
+    /// Acquires and releases. Releases are not counted, but taken as the acquires less the slots in
+    /// use, so this is exact only at rest.
+    pub fn operations(&self) -> u64 {
+        let Stats { acquired, in_use, .. } = self.stats;
+        acquired.saturating_add(acquired.saturating_sub(in_use.into()))
+    }
+}

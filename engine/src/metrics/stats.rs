@@ -1,0 +1,136 @@
+//! A pool's gauges and counters, as users read them.
+
+use std::time::Duration;
+
+use crate::types::BreakerState;
+
+/// Every field of a struct, with its name.
+macro_rules! named {
+    ($counts:ident: $($field:ident),*) => {{
+        let Self { $($field),* } = *$counts;
+        [$((stringify!($field), $field)),*]
+    }};
+}
+
+/// A pool's gauges and counters. It is read without stopping the pool, so it is exact only at
+/// rest, when these hold:
+///
+/// ```text
+/// in_use + idle == permits out <= max_size
+/// created == in_use + idle + evicted.total()    (once marked slots have been destroyed)
+/// ```
+///
+/// A named pool counts all its members. The second equation leaves out what died with a process.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// The budget.
+    pub max_size: u32,
+    /// Slots that are leased, or being made, tested or destroyed.
+    pub in_use: u32,
+    /// Slots that nobody is using, those reserved for a waiter included.
+    pub idle: u32,
+    /// Idle slots that are out of the caller's reach: pinned to another thread, or another
+    /// member's.
+    pub idle_elsewhere: u32,
+    /// Callers in the queue.
+    pub waiting: u32,
+    /// Acquires that gave a lease.
+    pub acquired: u64,
+    /// Acquires whose wait ran out.
+    pub timed_out: u64,
+    /// Acquires that found the pool closed.
+    pub closed: u64,
+    /// Tries that found no capacity.
+    pub saturated: u64,
+    /// Acquires that the breaker stopped, or that were not allowed to wait.
+    pub rejected: u64,
+    /// Acquires whose factory failed.
+    pub failed: u64,
+    /// Resources made.
+    pub created: u64,
+    /// Acquires that queued.
+    pub waits: u64,
+    /// Their time in the queue.
+    pub wait_time: Duration,
+    /// Resources retired.
+    pub evicted: Evictions,
+    /// Leases reported as held too long.
+    pub leaks: u64,
+    /// Retired resources whose connections were hung up for their sleeping threads.
+    pub revoked: u64,
+    /// Connections that moved to another member, and were used there.
+    pub moved: u64,
+    /// Connections that were closed for another member, in a pool that moves them if it can.
+    pub unmoved: Fallbacks,
+    /// The circuit breaker's state.
+    pub breaker: BreakerState,
+    /// The engine's own memory for this pool, without the resources.
+    pub bytes: usize,
+}
+
+impl Stats {
+    /// How many acquires ended in each way, with its name in the metrics.
+    pub fn by_result(&self) -> [(&'static str, u64); 6] {
+        [
+            ("ok", self.acquired),
+            ("timeout", self.timed_out),
+            ("closed", self.closed),
+            ("saturated", self.saturated),
+            ("rejected", self.rejected),
+            ("failed", self.failed),
+        ]
+    }
+}
+
+/// Resources retired, by reason.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Evictions {
+    /// Idle for too long.
+    pub idle_timeout: u64,
+    /// By `evict`, `invalidate` or a shrinking `resize`.
+    pub evict: u64,
+    /// The pool closed, or their thread ended.
+    pub shutdown: u64,
+    /// By `discard`.
+    pub discard: u64,
+    /// Pinned, and another thread needed the permit.
+    pub rebalance: u64,
+    /// Too old.
+    pub lifetime: u64,
+    /// They failed a test.
+    pub unhealthy: u64,
+}
+
+impl Evictions {
+    /// Each count, with its name in the metrics.
+    pub fn by_reason(&self) -> [(&'static str, u64); 7] {
+        named!(self: idle_timeout, evict, shutdown, discard, rebalance, lifetime, unhealthy)
+    }
+
+    /// All reasons together.
+    pub fn total(&self) -> u64 {
+        self.by_reason().iter().fold(0, |total, (_, count)| total.saturating_add(*count))
+    }
+}
+
+/// Connections that did not move, by their `Unmoved` reason.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each is documented once, on `Unmoved`")]
+pub struct Fallbacks {
+    pub encrypted: u64,
+    pub unsupported: u64,
+    pub session: u64,
+    pub no_handle: u64,
+    pub mismatch: u64,
+    pub undelivered: u64,
+}
+
+impl Fallbacks {
+    /// Each count, with its name in the metrics.
+    pub fn by_reason(&self) -> [(&'static str, u64); 6] {
+        named!(self: encrypted, unsupported, session, no_handle, mismatch, undelivered)
+    }
+}

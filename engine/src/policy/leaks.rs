@@ -1,0 +1,84 @@
+//! Finding leases that are held too long. A report takes nothing away from the holder.
+
+use std::time::Duration;
+
+use crate::sync::SegmentedVec;
+use crate::sys::{self, AtomicU32, AtomicU64, Nanos, Relaxed, SeqCst};
+use crate::types::{Clock, Config, Leak, Resource, Site};
+
+/// The site is Relaxed: it is only ever shown, and either half of it is valid alone.
+#[derive(Default)]
+#[repr(align(64))]
+struct Record {
+    /// When the lease began, or 0 if there is none that may still be reported.
+    since: AtomicU64,
+    file: AtomicU64,
+    line: AtomicU32,
+}
+
+/// A `slot` argument is a slot's index. Without a threshold every method does nothing.
+pub(crate) struct LeakDetector {
+    threshold: Option<Nanos>,
+    records: SegmentedVec<Record>,
+}
+
+impl LeakDetector {
+    pub fn new(config: &Config) -> Self {
+        Self { threshold: config.leak_threshold.map(sys::nanos), records: SegmentedVec::default() }
+    }
+
+    #[inline]
+    fn record(&self, slot: u32) -> Option<&Record> {
+        self.threshold.map(|_| self.records.get(slot))
+    }
+
+    #[inline]
+    pub fn start(&self, slot: u32, clock: &Clock) {
+        if let Some(record) = self.record(slot) {
+            self.set_site(slot, Site::default());
+            record.since.store(clock.coarse_now(), SeqCst);
+        }
+    }
+
+    /// Starts the time again, unless the lease has been reported already.
+    pub fn restart(&self, slot: u32, clock: &Clock) {
+        let restart = |since| (since != 0).then(|| clock.coarse_now());
+        self.record(slot).map(|record| record.since.fetch_update(SeqCst, SeqCst, restart));
+    }
+
+    pub fn stop(&self, slot: u32) {
+        if let Some(record) = self.record(slot) {
+            record.since.store(0, SeqCst);
+        }
+    }
+
+    pub fn set_site(&self, slot: u32, site: Site) {
+        if let Some(record) = self.record(slot) {
+            record.file.store(site.file as u64, Relaxed);
+            record.line.store(site.line, Relaxed);
+        }
+    }
+
+    /// When the slot's lease began and for how long it has been held, if that is too long.
+    #[inline]
+    pub fn overdue(&self, slot: u32, clock: &Clock) -> Option<(Nanos, Nanos)> {
+        let (threshold, since) = (self.threshold?, self.records.get(slot).since.load(SeqCst));
+        let held = |now: Nanos| Some(now.saturating_sub(since)).filter(|&held| held >= threshold);
+        (since != 0).then(|| held(clock.coarse_now()))??;
+        Some((since, held(clock.now())?))
+    }
+
+    /// The report of an overdue lease, for the one caller that gets to make it.
+    #[inline]
+    pub fn claim(&self, slot: u32, resource: impl Fn() -> Resource, clock: &Clock) -> Option<Leak> {
+        let ((since, held), record) = (self.overdue(slot, clock)?, self.records.get(slot));
+        let site =
+            Site { file: record.file.load(Relaxed) as usize, line: record.line.load(Relaxed) };
+        let leak = Leak { site, held: Duration::from_nanos(held), resource: resource() };
+        record.since.compare_exchange(since, 0, SeqCst, SeqCst).ok().and(Some(leak))
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.records.bytes()
+    }
+}

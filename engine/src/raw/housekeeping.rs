@@ -1,0 +1,248 @@
+//! What time does to a pool: the maintenance thread's visits, health checks, refills and leak
+//! reports. A visit only marks slots and revokes connections. Whatever needs user code becomes a
+//! chore.
+
+use std::task::Waker;
+
+use super::Core;
+use super::op::{AfterPack, Op, Stage, Step};
+use super::transfer::Closing;
+use crate::metrics::EvictReason;
+use crate::slots::{Kind, Lane, NO_LANE, Slot, SlotClaim, State};
+use crate::sync::thread::{self, Role};
+use crate::sync::wakeup;
+use crate::sys::{Nanos, Relaxed, SeqCst};
+use crate::types::{BreakerState, Chores, Form, Leak, PoolFlags, Test};
+
+impl Core {
+    /// Makes sure that the maintenance thread visits the pool no later than `time`.
+    pub(super) fn visit_by(&self, time: Nanos) {
+        if self.schedule.request_by(time) {
+            wakeup::wake_by(self.clock.real_time(time));
+        }
+    }
+
+    /// Must follow the making of a resource.
+    pub(super) fn start_timers(&self) {
+        if self.budget.held() == 1 {
+            self.schedule.restart_checks(&self.clock);
+        }
+        self.visit_by(self.schedule.next_tick(&self.clock).min(self.schedule.next_check()));
+    }
+
+    /// One visit of the maintenance thread, if the pool is due or another member has news for it.
+    pub(crate) fn visit(&self, closings: &mut Vec<Closing>) {
+        let now = self.clock.now();
+        if self.schedule.next_visit() > now && !self.flags.has(PoolFlags::EVENTS) {
+            return;
+        }
+        let must_dispatch = self.schedule.take_requests();
+        self.process_member_events();
+        self.schedule.request_by(self.member_recovery_if_due());
+        if must_dispatch {
+            self.dispatch(self.lane());
+        }
+        let live = self.slots.states().filter(|state| state.has_live_resource()).count() as u32;
+        let mut above_minimum = live.saturating_sub(self.config.min_size);
+        let has_slots = self.slots.iter().filter(|it| self.age(it, &mut above_minimum)).count() > 0;
+        // This comes before the revoking, so that a grace which ends between the two gets a visit.
+        if self.flags.waiters() > 0 {
+            self.request_reserved_leases(false);
+        }
+        self.revoke_all_due(closings);
+        self.schedule_checks(now, has_slots);
+        if now < self.schedule.refill_after() {
+            self.request_refill();
+        } else if self.needs_refill() {
+            self.assign_upkeep(NO_LANE, Chores::REFILL);
+        }
+        if has_slots {
+            self.schedule.request_by(self.schedule.next_tick(&self.clock));
+        }
+    }
+
+    /// Evicts a slot that is too old or has been idle too long. Says whether it needs another
+    /// visit.
+    fn age(&self, slot: &Slot, above_minimum: &mut u32) -> bool {
+        let (state, clock) = (slot.state(), &self.clock);
+        let has_timed_out = || self.expiry.has_timed_out(slot.index, slot.stats().uses(), clock);
+        let reason = match state.kind() {
+            Kind::Idle if self.slots.reserved_until(slot, state, clock).is_some() => return true,
+            Kind::Idle if self.has_expired(slot) => EvictReason::Lifetime,
+            Kind::Idle if has_timed_out() && *above_minimum > 0 => EvictReason::IdleTimeout,
+            Kind::Leased => {
+                // An earlier visit may have seen the slot as idle just as this lease began.
+                self.expiry.restart_idle_time(slot.index);
+                self.request_leak_report(slot, state.lane());
+                return true;
+            }
+            _ => return state.has_live_resource(),
+        };
+        let is_evicted = self.evict_if(slot, reason, |now| now == state).is_some();
+        *above_minimum = above_minimum.saturating_sub(is_evicted.into());
+        !is_evicted
+    }
+
+    /// Gives a health check or a refill to the upkeep task if there is one, and otherwise to a
+    /// thread.
+    fn assign_upkeep(&self, owner: u32, chore: Chores) {
+        if self.config.upkeep_task { self.upkeep_task.wake() } else { self.assign(owner, chore) }
+    }
+
+    /// Begins a health check or a refill in `op`, in a pool with an upkeep task. If there is none
+    /// to do, `waker` is woken when there may be, or when the pool closes.
+    pub fn next_upkeep(&self, op: &mut Op, waker: &Waker) -> Option<Step> {
+        self.upkeep_task.set(waker);
+        let lane = self.lane();
+        *op = Op::chore(lane);
+        self.refill(op, lane)
+            .or_else(|| self.slots.iter().find_map(|slot| self.check_if_due(op, lane, slot)))
+    }
+
+    /// Starts a round of health checks if one is due, and asks for a visit at the next.
+    fn schedule_checks(&self, now: Nanos, has_slots: bool) {
+        let refills = self.config.refill_with_checks && self.config.min_size > 0;
+        if self.is_closed() || !has_slots && !refills {
+            return;
+        } else if now >= self.schedule.next_check() {
+            self.schedule.restart_checks(&self.clock);
+            for (slot, state) in self.slots.iter().map(|slot| (slot, slot.state())) {
+                if state.is_available() && !self.is_in_last_round(state) {
+                    self.slots.set_due_for_check(slot, true);
+                    self.assign_upkeep(state.lane(), Chores::CLEAN_UP);
+                }
+            }
+            if refills {
+                self.schedule.resume_refills();
+                self.assign_upkeep(NO_LANE, Chores::REFILL);
+            }
+        }
+        self.schedule.request_by(self.schedule.next_check());
+    }
+
+    /// Whether a thread that could check a slot in `state` is still busy with the last round.
+    /// Checks that take longer than their interval would otherwise never let that thread go.
+    fn is_in_last_round(&self, state: State) -> bool {
+        let may_check = |lane: &Lane| self.slots.may_use(lane, state.lane());
+        self.slots.lanes.any(|lane| may_check(lane) && lane.chores.is_checking.load(SeqCst))
+    }
+
+    /// Begins a slot's health check, which changes neither the slot's turn nor its idle time.
+    pub(super) fn check_if_due(&self, op: &mut Op, lane: &Lane, slot: &Slot) -> Option<Step> {
+        let claim = self.slots.claim_for_check(lane, slot, op.tag(Kind::Checking))?;
+        if !self.sockets.unpack(slot.index) {
+            return Some(self.destroy(op, claim, EvictReason::Unhealthy));
+        }
+        op.stage = Stage::Testing(claim, Test::Health);
+        Some(Step::Test(Test::Health, slot.resource()))
+    }
+
+    pub(super) fn on_checked(&self, op: &mut Op, lane: &Lane, claim: SlotClaim, ok: bool) -> Step {
+        let reason =
+            if ok { self.evict_reason(claim.slot()) } else { Some(EvictReason::Unhealthy) };
+        if let Some(reason) = reason {
+            return self.destroy(op, claim, reason);
+        } else if let Some(step) = self.ask_to_pack(op, claim, AfterPack::FinishCheck) {
+            return step;
+        } else if self.slots.put_back_in_place(lane, claim) {
+            self.evict_if_unwanted(claim.slot());
+        } else {
+            self.put_idle(lane, claim);
+        }
+        self.dispatch(lane);
+        Step::Done
+    }
+
+    /// Gives the caller the chore of making the minimum, unless the upkeep task does that.
+    pub fn prefill(&self) {
+        if self.lacks_minimum() && !self.config.upkeep_task {
+            if self.config.refill_with_checks {
+                self.schedule.restart_checks(&self.clock);
+                self.visit_by(self.schedule.next_check());
+            }
+            self.request(self.lane(), Chores::REFILL);
+        }
+    }
+
+    fn lacks_minimum(&self) -> bool {
+        self.config.min_size > 0 && self.budget.held() < self.config.min_size && !self.is_closed()
+    }
+
+    fn needs_refill(&self) -> bool {
+        self.lacks_minimum() && !self.config.refill_with_checks
+    }
+
+    /// Has the maintenance thread see to the minimum, so that no release waits for a connect.
+    pub(super) fn request_refill(&self) {
+        if self.needs_refill() {
+            self.visit_by(self.schedule.refill_after());
+        }
+    }
+
+    /// Keeps a permit that was given up for another member from going straight back into the
+    /// minimum.
+    pub(super) fn pause_shared_refills(&self) {
+        if self.budget.is_shared() {
+            self.schedule.pause_refills(&self.clock);
+        }
+    }
+
+    /// The chore `REFILL`: starts one creation towards `min_size`. Returning `None` loses no
+    /// refill. Each condition that blocks it asks for a refill when it clears, and a waiter creates
+    /// its own resource. But other members tell nobody, so a shared pool tries again after a pause.
+    pub(super) fn refill(&self, op: &mut Op, lane: &Lane) -> Option<Step> {
+        let is_barred =
+            self.flags.has(PoolFlags::BREAKER) && self.breaker_state() != BreakerState::Active;
+        if !is_barred {
+            let is_wanted = self.lacks_minimum()
+                && (self.is_portable() || thread::role() == Role::User)
+                && !lane.is_ending.load(Relaxed)
+                && self.flags.waiters() == 0
+                && self.clock.now() >= self.schedule.refill_after();
+            if !is_wanted {
+                return None;
+            } else if let Some(permit) = self.take_permit(op.tag(Kind::Creating), None) {
+                if !self.budget.is_overdrawn(&self.flags) && self.reason_not_to_create().is_none() {
+                    return Some(self.create(op, permit));
+                }
+                self.pause_shared_refills();
+                self.free_slot_and_dispatch(permit);
+            }
+        }
+        if self.budget.is_shared() {
+            self.schedule.pause_refills(&self.clock);
+            self.request_refill();
+        }
+        None
+    }
+
+    /// A pool with callbacks reports on a callback thread, since the holder's may be stuck.
+    fn request_leak_report(&self, slot: &Slot, owner: u32) {
+        match (self.leaks.overdue(slot.index, &self.clock), self.form()) {
+            (None, _) => {}
+            (_, Form::Callbacks) => self.request(self.lane(), Chores::REPORT_LEAKS),
+            (_, Form::Steps) => self.assign(owner, Chores::REPORT_LEAKS),
+        }
+    }
+
+    /// The chore `REPORT_LEAKS`.
+    pub(super) fn report_leak(&self, op: &mut Op, lane: &Lane) -> Option<Step> {
+        let may_report = |state: State| {
+            state.kind() == Kind::Leased
+                && (self.form() == Form::Callbacks || self.slots.may_use(lane, state.lane()))
+        };
+        let mut leases = self.slots.iter().filter(|slot| may_report(slot.state()));
+        let leak = leases.find_map(|slot| self.claim_leak(slot))?;
+        self.pause(op, lane, Stage::ReportingLeak);
+        Some(Step::Leak(leak))
+    }
+
+    /// The report of an overdue lease, for the one caller that gets to make it.
+    #[inline]
+    pub(super) fn claim_leak(&self, slot: &Slot) -> Option<Leak> {
+        let resource = || slot.resource();
+        self.leaks
+            .claim(slot.index, resource, &self.clock)
+            .inspect(|_| self.counters().leaks.increment())
+    }
+}

@@ -1,0 +1,219 @@
+//! Questions about a pool that goes on working: its statistics, whether it is in use, and
+//! deadlocks.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Core;
+use crate::budget::shared::Member;
+use crate::metrics::{Holder, Holding, Snapshot, Stats, Waiters};
+use crate::queue::WaitId;
+use crate::slots::{Kind, Slot, SlotFlags, State};
+use crate::sys::{self, SeqCst};
+use crate::types::Scope;
+
+impl Core {
+    /// A number from 1 that no other pool of this process has now. Pools that share a budget have
+    /// the same id, which follows from their name and scope.
+    pub fn id(&self) -> u64 {
+        let _ = self.join_budget();
+        self.shared_id().unwrap_or(self.registration.id)
+    }
+
+    /// The id of the pool's shared budget, without joining one.
+    pub(crate) fn shared_id(&self) -> Option<u64> {
+        self.budget.member().map(|member| member.budget.id)
+    }
+
+    /// The permits that this pool holds.
+    pub fn permits(&self) -> u32 {
+        self.budget.held()
+    }
+
+    /// Whether any resource is left. A connection that is closing is not one.
+    pub fn has_resources(&self) -> bool {
+        self.slots.states().any(|it| !matches!(it.kind(), Kind::Vacant | Kind::GrantedPermit))
+    }
+
+    /// Whether anybody waits in this pool, or in another member of its name.
+    pub fn has_waiters(&self) -> bool {
+        // `REMOTE_WAITERS` will not do: it outlasts the waiter, and only holders of permits get it.
+        self.flags.waiters() > 0 || self.budget.member().is_some_and(Member::others_wait)
+    }
+
+    /// The engine's memory for this pool, without a shared budget.
+    pub(crate) fn bytes(&self) -> usize {
+        let by_slot = self.expiry.bytes() + self.leaks.bytes() + self.sockets.bytes();
+        size_of::<Self>() + self.slots.bytes() + by_slot + self.queue.bytes()
+    }
+
+    fn unqueued_leases(&self) -> u64 {
+        let own = || self.slots.iter().map(|slot| slot.own_stats.uses()).sum();
+        self.budget.member().map_or_else(own, |member| member.layout().unqueued_leases())
+    }
+
+    /// The gauges and counters, which are exact at rest. A named pool counts all its members.
+    pub fn stats(&self) -> Stats {
+        let breaker = self.breaker_state();
+        let member = self.budget.member().inspect(|member| _ = member.budget.reap());
+        let mut stats = Stats {
+            max_size: self.budget.max_size(),
+            waiting: self.queue.waiting(),
+            in_use: self.budget.closing(),
+            breaker,
+            bytes: self.bytes(),
+            ..self.counters().read(self.unqueued_leases())
+        };
+        let own = self.own_lane_index();
+        for state in self.slots.states() {
+            match holding(state) {
+                Some(Holding::Idle) => {
+                    let is_pinned = !self.is_portable() && state.kind() != Kind::GrantedSlot;
+                    stats.idle += 1;
+                    stats.idle_elsewhere += u32::from(is_pinned && Some(state.lane()) != own);
+                }
+                Some(_) => stats.in_use += 1,
+                None => {}
+            }
+        }
+        if let Some(member) = member {
+            member.add_other_members(&mut stats);
+        }
+        stats
+    }
+
+    /// The statistics, with the times and who holds what.
+    pub fn snapshot(&self) -> Snapshot {
+        let _ = self.join_budget();
+        if let Some(mut snapshot) = self.budget.member().map(|member| member.budget.snapshot()) {
+            snapshot.stats.bytes += self.bytes();
+            return snapshot;
+        }
+        let (stats, process) = (self.stats(), std::process::id());
+        let holders = self.slots.iter().filter_map(|slot| {
+            Some(Holder {
+                process,
+                thread: slot.own_stats.thread(),
+                holding: holding(slot.state())?,
+            })
+        });
+        let waiters = self.queue.head().map(|(_, oldest)| {
+            let longest = Duration::from_nanos(self.clock.now().saturating_sub(oldest.since));
+            Waiters { process, count: stats.waiting, longest }
+        });
+        let (wait_times, create_times) = self.counters().times(self.unqueued_leases());
+        Snapshot {
+            id: self.registration.id,
+            name: None,
+            scope: Scope::Process,
+            portable: self.is_portable(),
+            members: 1,
+            holders: holders.collect(),
+            waiters: waiters.into_iter().collect(),
+            stats,
+            wait_times,
+            create_times,
+        }
+    }
+
+    /// Whether a caller has a lease, a wait or a pending step. This waits for a grant to be undone
+    /// that another thread, perhaps the maintenance thread, is making to a waiter that has gone.
+    pub fn is_in_use(&self) -> bool {
+        // The waiter count will not do, since a granter may lower it after the waiter has gone.
+        let has_waits = || self.queue.iter().next().is_some();
+        let is_a_callers = |slot: &Slot| loop {
+            let state = slot.state();
+            match state.kind() {
+                _ if state.has(SlotFlags::CHORE) => return false,
+                Kind::Vacant | Kind::Idle | Kind::Evicted | Kind::Revoked => return false,
+                Kind::GrantedPermit | Kind::GrantedSlot if !has_waits() => sys::yield_now(),
+                _ => return true,
+            }
+        };
+        // A grant is on its slot before its waiter leaves the queue, so the queue is read first.
+        has_waits()
+            || self.slots.iter().any(is_a_callers)
+            || self.paused_ops.load(SeqCst) > 0
+            || self.slots.lanes.any(|lane| lane.paused_ops.load(SeqCst) > 0)
+    }
+
+    /// Whether another thread is in the middle of a chore on one of the pool's slots.
+    pub fn has_chore_elsewhere(&self) -> bool {
+        let own = self.own_lane_index();
+        self.slots.states().any(|it| it.has(SlotFlags::CHORE) && Some(it.lane()) != own)
+    }
+
+    /// Whether the calling thread is in the middle of such a chore, further up its stack.
+    pub(super) fn has_chore_here(&self) -> bool {
+        let own = self.own_lane_index();
+        self.slots.states().any(|it| it.has(SlotFlags::CHORE) && Some(it.lane()) == own)
+    }
+
+    /// Whether the pool is pinned, and the calling thread has one of its leases, reserved or not.
+    pub(crate) fn has_pinned_lease_here(&self) -> bool {
+        let own = self.own_lane_index().filter(|_| !self.is_portable());
+        let is_lease = |state: State| state.kind() == Kind::Leased || state.is_reserved_lease();
+        own.is_some() && self.slots.states().any(|it| is_lease(it) && Some(it.lane()) == own)
+    }
+
+    /// Whether any thread but the caller could free a permit of this pool, or ask for a chore that
+    /// does.
+    pub fn depends_on_others(&self) -> bool {
+        let own = self.lane().index;
+        let is_callers = |state: &State| match state.kind() {
+            // Another thread may be half-way through granting a permit.
+            Kind::Vacant | Kind::Revoked | Kind::GrantedPermit => false,
+            // A waiter misses such a slot only if another thread evicts it, and a chore follows
+            // that.
+            Kind::Idle | Kind::Evicted => false,
+            // A grant names no lane, so it is the caller's only if no other thread uses the pool.
+            Kind::GrantedSlot => !self.slots.lanes.any(|lane| lane.index != own),
+            _ => state.lane() == own,
+        };
+        self.is_portable()
+            || (self.slots.states().filter(is_callers).count() as u32) < self.budget.max_size()
+    }
+
+    /// Whether a wait that blocks this thread could never end, because the thread holds every
+    /// permit or owes it to its other waits, which cannot run meanwhile. `own` is the wait, if it
+    /// has queued.
+    pub(super) fn would_deadlock(&self, own: Option<WaitId>) -> bool {
+        let add = |(held, limit): (u32, u32), other: Arc<Self>| {
+            let max_size = if other.is_closed() { limit } else { other.budget.max_size() };
+            Some((held + other.held_by_caller(None)?, limit.min(max_size)))
+        };
+        let own = self.held_by_caller(own).map(|held| (held, self.budget.max_size()));
+        let all = own.and_then(|own| self.local_members().try_fold(own, add));
+        all.is_some_and(|(held, limit)| held >= limit)
+    }
+
+    /// How many permits the caller holds or has queued for. `None` if a blocked caller could still
+    /// give one up.
+    fn held_by_caller(&self, except: Option<WaitId>) -> Option<u32> {
+        let own = (!self.is_portable()).then(|| self.lane().index)?;
+        let waits = self.queue.iter().filter(|&(id, it)| it.lane == own && Some(id) != except);
+        let mut states = self.slots.states().filter(|state| state.lane() == own);
+        states.try_fold(waits.count() as u32, |held, state| match state.kind() {
+            Kind::Idle | Kind::Evicted => None,
+            // A record that was never used names lane 0.
+            Kind::Vacant | Kind::Revoked => Some(held),
+            _ => Some(held + 1),
+        })
+    }
+}
+
+fn holding(state: State) -> Option<Holding> {
+    match state.kind() {
+        Kind::Vacant | Kind::GrantedPermit | Kind::Revoked => None,
+        kind if kind.counts_as_idle() => Some(Holding::Idle),
+        _ => Some(Holding::InUse),
+    }
+}
+
+impl fmt::Debug for Core {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut pool = f.debug_struct("Pool");
+        pool.field("id", &self.id()).field("stats", &self.stats()).finish_non_exhaustive()
+    }
+}

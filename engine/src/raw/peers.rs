@@ -1,0 +1,293 @@
+//! A named pool's dealings with the other members of its shared budget. In an unnamed pool every
+//! method here does nothing.
+//!
+//! The rule against lost wake-ups is the same as within a pool. A member publishes its oldest
+//! waiter and then looks for a permit, while whoever frees a permit then looks for published
+//! waiters.
+
+use std::sync::Arc;
+
+use super::op::{Op, Step};
+use super::{Core, worker};
+use crate::budget::shared::{Command, Member};
+use crate::metrics::EvictReason;
+use crate::queue::{Ticket, WaitId};
+use crate::slots::{Kind, Lane, Slot, State};
+use crate::socket::SocketLocation;
+use crate::sync::thread::{self, Role};
+use crate::sync::wakeup;
+use crate::sys::{NEVER, Nanos, SeqCst};
+use crate::types::{Chores, PoolFlags, SharingError};
+
+impl Core {
+    /// Joins the shared budget, if that is still to do. After the pool is made, it is so only in a
+    /// fork child, whose pools join anew at their first use.
+    #[inline]
+    pub(super) fn join_budget(&self) -> Result<(), SharingError> {
+        if self.budget.must_join() {
+            // SAFETY: the flags and the budget are parts of one pool, which never moves.
+            unsafe { self.budget.join(&self.config, &self.flags) }?;
+            self.publish_max_size();
+            self.mirror_breaker();
+        }
+        Ok(())
+    }
+
+    /// Why an acquire failed with [`SharingFailed`](super::AcquireError::SharingFailed).
+    pub fn sharing_error(&self) -> SharingError {
+        let error = self.join_budget().and_then(|()| self.budget.check_file()).err();
+        error.unwrap_or_else(|| SharingError("the pool's file was out of reach".into()))
+    }
+
+    /// Tells the other members this pool's `max_size`, or that it has closed.
+    pub(super) fn publish_max_size(&self) {
+        let counts = || !self.is_closed() && !self.config.is_remote;
+        let max_size = || if counts() { self.budget.max_size() } else { 0 };
+        if let Some(it) = self.budget.member() {
+            it.publish_max_size(self.is_portable(), max_size);
+        }
+    }
+
+    /// Acts on whatever other members have told this one. Every slow path begins with this.
+    #[inline]
+    pub(crate) fn process_member_events(&self) {
+        if let Some(member) = self.budget.member()
+            && self.flags.has(PoolFlags::FROM_MEMBERS)
+        {
+            self.process_flagged_events(member);
+        }
+    }
+
+    #[cold]
+    fn process_flagged_events(&self, member: &Member) {
+        let commands = member.commands();
+        // The flag stays set until the commands are applied, so that the fast path lends nothing
+        // meanwhile.
+        while self.flags.has(PoolFlags::COMMANDS) || commands.are_pending() {
+            commands.apply(Command::Invalidate, |applies| self.invalidate_own(applies));
+            commands
+                .apply(Command::Evict, |applies| _ = self.evict_idle(EvictReason::Evict, applies));
+            self.flags.mirror(PoolFlags::COMMANDS, || commands.are_pending());
+        }
+        if self.flags.clear(PoolFlags::EVENTS) {
+            self.mirror_breaker();
+            if self.flags.has(PoolFlags::BREAKER) && self.budget.circuit().has_tripped() {
+                self.queue.wake_all();
+            }
+            self.request_refill();
+        }
+        if self.flags.has(PoolFlags::OVER_LIMIT) {
+            self.evict_surplus();
+        }
+        self.dispatch_shared(member, false);
+    }
+
+    /// The *local members*: the other members in which the calling thread has a lane.
+    pub(super) fn local_members(&self) -> impl Iterator<Item = Arc<Self>> {
+        let budget = |core: &Self| core.budget.member().map(|member| Arc::as_ptr(&member.budget));
+        let own = budget(self);
+        let is_other_member = move |core: &Self| !std::ptr::eq(core, self) && budget(core) == own;
+        own.into_iter().flat_map(move |_| worker::pools(is_other_member))
+    }
+
+    pub(super) fn process_events_in_local_members(&self) {
+        self.process_member_events();
+        self.local_members().for_each(|other| other.process_member_events());
+    }
+
+    /// Sends a command to every member, this one too, and says whether the pool is a member. This
+    /// pool and its local members have applied the command on return.
+    pub(super) fn send_command(&self, command: Command) -> bool {
+        let Some(member) = self.budget.member() else { return false };
+        member.commands().send(command);
+        self.budget.broadcast(PoolFlags::COMMANDS);
+        self.process_events_in_local_members();
+        true
+    }
+
+    /// What an acquire that found no capacity tries before it queues or fails.
+    #[inline]
+    pub(super) fn turn_to_members(&self, op: &mut Op, lane: &Lane) -> Option<Step> {
+        let member = self.budget.member()?;
+        if !std::mem::replace(&mut op.asked_local_members, true) && self.ask_local_members(op) {
+            return Some(self.do_chores(op, lane));
+        } else if member.budget.reap() {
+            return Some(self.find_or_queue(op, lane));
+        } else if !op.may_wait() {
+            member.ask_for_try();
+        }
+        None
+    }
+
+    /// Asks a local member to shed an idle slot, and says whether one has any. An acquire that may
+    /// wait leaves alone the connections that can be sent to it.
+    fn ask_local_members(&self, op: &Op) -> bool {
+        let takes_connections = op.may_wait() && self.config.moving;
+        self.local_members().any(|other| {
+            let lane = other.lane();
+            let has_idle = other.slots.iter().any(|slot| {
+                other.may_shed(lane, slot, slot.state())
+                    && !(takes_connections && other.can_move(slot))
+            });
+            if has_idle {
+                other.try_refused.store(true, SeqCst);
+                other.request(lane, Chores::SHED);
+            }
+            has_idle
+        })
+    }
+
+    /// Must follow each change of the oldest waiter. It also grants any shared permits that are
+    /// free.
+    #[inline]
+    pub(super) fn publish_head_to_members(&self) {
+        if let Some(member) = self.budget.member() {
+            self.dispatch_shared(member, false);
+        }
+    }
+
+    /// Grants shared permits to this pool's waiters, and asks the holders for more if those run
+    /// out. A recovery poll also drops another member's claim on the oldest waiter, and asks all
+    /// holders.
+    fn dispatch_shared(&self, member: &Member, is_recovery: bool) {
+        let mut is_new_demand = false;
+        loop {
+            let oldest = self.publish_oldest(member, !is_recovery, &mut is_new_demand);
+            let Some(id) = oldest else { break member.pass_permits_on() };
+            if !self.grant_permit(id) {
+                if is_recovery {
+                    member.ask_all_holders();
+                } else if is_new_demand {
+                    member.ask_for_waiter();
+                }
+                break;
+            }
+        }
+        self.serve_remote_waiters(member);
+    }
+
+    /// Several threads may publish at once, so the last to write reads the queue again afterwards.
+    fn publish_oldest(
+        &self,
+        member: &Member,
+        keeps_claim: bool,
+        is_new: &mut bool,
+    ) -> Option<WaitId> {
+        loop {
+            let head =
+                self.next_to_serve().inspect(|(_, it)| member.publish_waiting_since(it.since));
+            let ticket = head.map(|(id, _)| id.ticket);
+            if member.publish_demand(ticket, keeps_claim) {
+                *is_new = true;
+            } else if self.oldest_ticket() == ticket {
+                return head.map(|(id, _)| id);
+            }
+        }
+    }
+
+    pub(super) fn oldest_ticket(&self) -> Option<Ticket> {
+        self.next_to_serve().map(|(id, _)| id.ticket)
+    }
+
+    /// While other members wait: sends them idle connections, or has each idle slot shed or revoked
+    /// once its grace is over.
+    fn serve_remote_waiters(&self, member: &Member) {
+        let is_wanted = || self.budget.held() > 0 && member.has_unmet_demand();
+        self.flags.mirror(PoolFlags::REMOTE_WAITERS, is_wanted);
+        for slot in self.slots.iter().take_while(|_| self.flags.has(PoolFlags::REMOTE_WAITERS)) {
+            let state = slot.state();
+            match (state.kind(), self.grace_until(slot)) {
+                (Kind::Idle, _) if self.send_to_member(slot, State::is_idle) => {
+                    self.flags.mirror(PoolFlags::REMOTE_WAITERS, is_wanted);
+                }
+                (Kind::Idle, Some(until)) => self.visit_by(until),
+                (Kind::Idle, None) => {
+                    self.assign(state.lane(), Chores::SHED_FOR_MEMBER);
+                    self.consider_revoking();
+                }
+                (Kind::Evicted, _) => self.consider_revoking(),
+                _ => {}
+            }
+        }
+    }
+
+    /// Until when a slot may stay here although other members wait, if that is still to come.
+    pub(super) fn grace_until(&self, slot: &Slot) -> Option<Nanos> {
+        let young = self.sockets.grace_until(slot.index).filter(|&until| self.clock.now() < until);
+        young.max(self.slots.reserved_until(slot, slot.state(), &self.clock))
+    }
+
+    pub(super) fn can_move(&self, slot: &Slot) -> bool {
+        self.sockets.location(slot.index) == SocketLocation::Packed
+    }
+
+    /// Whether a slot is to be destroyed for another member's waiter that is older than every
+    /// waiter here. If so, this has claimed that waiter's demand.
+    #[inline]
+    pub(super) fn yields_to_member(&self, slot: &Slot) -> bool {
+        let claim = |it: &Member| it.claim_demand(self.oldest_ticket(), self.can_move(slot));
+        let yields = self.flags.has(PoolFlags::REMOTE_WAITERS)
+            && self.grace_until(slot).is_none()
+            && self.budget.member().is_some_and(claim);
+        if yields {
+            self.pause_shared_refills();
+        }
+        yields
+    }
+
+    /// The chore `SHED_FOR_MEMBER`.
+    pub(super) fn shed_for_member(&self, op: &mut Op, lane: &Lane) -> Option<Step> {
+        let may_shed = |slot, state| self.may_shed(lane, slot, state);
+        let slot =
+            self.slots.idle().find(|it| may_shed(it, it.state()) && self.yields_to_member(it))?;
+        // If the slot has just gone, the waiter's next recovery poll drops the claim on its demand.
+        let claim = slot.claim(op.tag(Kind::Checking), |state| may_shed(slot, state))?;
+        Some(self.destroy(op, claim, EvictReason::Rebalance))
+    }
+
+    /// Must follow a waiter's joining the queue.
+    #[inline]
+    pub(super) fn start_recovery_polls(&self, is_oldest: bool, is_polled: bool) {
+        let Some(member) = self.budget.member() else { return };
+        member.listen();
+        if is_oldest {
+            member.postpone_recovery_poll(self.clock.now());
+        }
+        if is_polled {
+            self.visit_by(member.next_recovery_poll());
+        }
+    }
+
+    /// When a thread that has waited from `since` must wake for a recovery poll. Most waits end
+    /// before the first poll, and so cost the maintenance thread nothing. That thread takes over
+    /// the later polls.
+    #[inline]
+    pub(super) fn member_recovery_while_parked(&self, since: Nanos) -> Nanos {
+        let next = self.member_recovery_if_due();
+        let is_long = || self.clock.now() >= since.saturating_add(Member::RECOVERY_INTERVAL);
+        // A callback thread polls for itself, since at a shutdown the maintenance thread waits for
+        // it.
+        if next == NEVER || !is_long() || thread::role() != Role::User || !wakeup::ensure_running()
+        {
+            return next;
+        }
+        self.visit_by(next);
+        NEVER
+    }
+
+    /// The recovery poll, if one is due: does whatever a process that died or stopped may have left
+    /// undone. Gives the time of the next poll.
+    #[inline]
+    pub(super) fn member_recovery_if_due(&self) -> Nanos {
+        let Some(member) = self.budget.member().filter(|_| self.flags.waiters() > 0) else {
+            return NEVER;
+        };
+        if member.claim_recovery_poll(self.clock.now()) {
+            member.budget.reap();
+            member.free_stalled_permit();
+            member.accept_connections();
+            self.dispatch_shared(member, true);
+        }
+        member.next_recovery_poll()
+    }
+}

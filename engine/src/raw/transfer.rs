@@ -1,0 +1,354 @@
+//! Taking a connection from its resource: to move it to another member, or to *revoke* it, which is
+//! to hang it up so that its permit need not wait for a sleeping thread.
+//!
+//! Whoever changes a slot's state to `Revoked` owns its socket and its permit from then on. The
+//! resource, which has neither, is left for its own thread to destroy.
+
+use std::os::fd::{AsRawFd, BorrowedFd};
+use std::sync::Arc;
+
+use super::op::{AfterDestroy, AfterPack, Op, STALE, Stage, Step};
+use super::{Core, POOLS};
+use crate::budget::shared::{Command, Member, Received, RemoteWaiter, SharedBudget};
+use crate::metrics::EvictReason;
+use crate::slots::{Kind, Lane, Slot, SlotClaim, SlotFlags, State, Tag};
+use crate::socket::{DetachedSocket, History, SocketLocation};
+use crate::sync::thread::{self, Role};
+use crate::sys::{self, DupSocket, Nanos, Relaxed};
+use crate::types::{Chores, Facts, HangUp, PoolFlags, Reply, Unmoved};
+
+/// A connection that has been hung up, and whose peer has yet to close. It keeps its permit until
+/// then.
+pub(crate) struct Closing {
+    core: Arc<Core>,
+    permit: u32,
+    pub socket: DupSocket,
+    pub deadline: Nanos,
+}
+
+impl Closing {
+    fn begin(core: &Core, permit: u32, socket: DupSocket, hang_up: HangUp) -> Self {
+        core.budget.begin_closing();
+        socket.hang_up(hang_up.goodbye());
+        Self { core: core.share(), permit, socket, deadline: hang_up.deadline() }
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.socket.has_ended() || sys::now() >= self.deadline
+    }
+
+    /// Blocks until the closing is over, and frees the permit.
+    pub fn finish(self) {
+        self.socket.linger(self.deadline);
+        drop(self.socket);
+        self.core.budget.end_closing();
+        self.core.free_permit(self.permit);
+        self.core.dispatch_permits();
+        self.core.recheck_reserved_leases();
+    }
+}
+
+impl Core {
+    /// Lets go of the connection of a slot whose resource was destroyed, or never made.
+    #[inline]
+    pub(super) fn release_socket(&self, slot: &Slot) {
+        if self.sockets.location(slot.index) == SocketLocation::Arrived {
+            self.counters().count_unmoved(Unmoved::Undelivered);
+        }
+        self.sockets.release(slot.index);
+    }
+
+    /// The step that a moving pool's resource needs before it goes idle, unless that has been done.
+    #[inline]
+    pub(super) fn ask_to_pack(
+        &self,
+        op: &mut Op,
+        claim: SlotClaim,
+        after: AfterPack,
+    ) -> Option<Step> {
+        self.sockets.needs_packing(claim.index()).then(|| {
+            self.sockets.set_facts(claim.index(), &Facts::NONE);
+            op.hold(claim, Step::Pack(claim.slot().resource()), |it| Stage::Packing(it, after))
+        })
+    }
+
+    /// Answers a [`Step::Pack`] with the facts of a connection that may move, and gives the next
+    /// step. At any other step this is a [`Reply::Done`].
+    ///
+    /// # Safety
+    /// `op` must have been begun on this pool.
+    pub unsafe fn pack(&self, op: &mut Op, facts: &Facts) -> Step {
+        if let Stage::Packing(claim, _) = op.stage
+            && claim.is_current()
+        {
+            self.sockets.set_facts(claim.index(), facts);
+        }
+        // SAFETY: passed on from the caller, and the reply has no resource.
+        unsafe { self.resume(op, Reply::Done) }
+    }
+
+    pub(super) fn on_packed(
+        &self,
+        op: &mut Op,
+        lane: &Lane,
+        claim: SlotClaim,
+        after: AfterPack,
+        reply: Reply,
+    ) -> Step {
+        let verdict = match reply {
+            Reply::Declined(reason) => Err(reason),
+            Reply::Failed => Err(Unmoved::Session),
+            _ => Ok(()),
+        };
+        match (self.sockets.pack(claim.index(), verdict), after) {
+            (false, _) => self.destroy(op, claim, EvictReason::Unhealthy),
+            (true, AfterPack::ReturnSlot) => self.return_slot(op, lane, claim),
+            (true, AfterPack::FinishCheck) => self.on_checked(op, lane, claim, true),
+        }
+    }
+
+    /// Sends the connection of a packed slot whose state passes `test` to another member's waiter
+    /// that is older than every waiter here. Says whether the connection has gone.
+    #[inline]
+    pub(super) fn send_to_member(&self, slot: &Slot, test: impl Fn(State) -> bool) -> bool {
+        self.config.moving
+            && self.flags.has(PoolFlags::REMOTE_WAITERS)
+            && self.budget.member().is_some_and(|it| self.try_to_send(it, slot, &test).is_some())
+    }
+
+    fn try_to_send(
+        &self,
+        member: &Member,
+        slot: &Slot,
+        test: &dyn Fn(State) -> bool,
+    ) -> Option<()> {
+        // This is read before the state, so that the state is `STALE` if any of these concerned it.
+        let invalidations = member.commands().applied(Command::Invalidate);
+        let is_fit = |state: State| !state.has(SlotFlags::STALE);
+        let state =
+            Some(slot.state()).filter(|&it| test(it) && is_fit(it) && self.can_move(slot))?;
+        let recipient = member.claim_recipient(self.oldest_ticket())?;
+        // These are read before the revoking, after which the slot's thread may reuse the record.
+        let (facts, expires_at) = (self.sockets.facts(slot.index), slot.expires_at.load(Relaxed));
+        let Some((permit, socket, hang_up, made_at)) = self.revoke(slot, state, is_fit) else {
+            member.withdraw_claim(recipient);
+            return None;
+        };
+        let history = History { made_at, expires_at, invalidations };
+        let connection = DetachedSocket { socket, hang_up, history, facts };
+        // If no member takes it, it goes to the maintenance thread, which can close it without
+        // blocking.
+        let left = self.forward(member, permit, connection, Some(recipient));
+        match left.and_then(|connection| member.send(permit, connection, None)) {
+            Some(connection) => self.abandon(permit, connection).finish(),
+            None => self.on_permit_sent(),
+        }
+        self.assign(state.lane(), Chores::CLEAN_UP);
+        Some(())
+    }
+
+    /// Tries one recipient after another, and gives the connection back if none could be reached.
+    fn forward(
+        &self,
+        member: &Member,
+        permit: u32,
+        connection: DetachedSocket,
+        first: Option<RemoteWaiter>,
+    ) -> Option<DetachedSocket> {
+        let mut all = first.into_iter().chain(std::iter::from_fn(|| member.claim_recipient(None)));
+        all.try_fold(connection, |connection, to| member.send(permit, connection, Some(to)))
+    }
+
+    fn on_permit_sent(&self) {
+        self.budget.note_sent();
+        self.on_permit_gone();
+    }
+
+    fn abandon(&self, permit: u32, connection: DetachedSocket) -> Closing {
+        self.counters().count_unmoved(Unmoved::Undelivered);
+        Closing::begin(self, permit, connection.socket, connection.hang_up)
+    }
+
+    /// Gives a message to its recipient, on the maintenance thread. If no member can take the
+    /// permit, the connection is hung up.
+    pub(crate) fn deliver(budget: &Arc<SharedBudget>, it: Received, closings: &mut Vec<Closing>) {
+        let accepts = |member: &Member| Arc::ptr_eq(&member.budget, budget) && member.accept(&it);
+        match POOLS.live.iter().find(|core| core.budget.member().is_some_and(accepts)) {
+            Some(core) => closings.extend(core.take_in(it)),
+            None => {
+                it.connection.into_iter().for_each(|it| it.socket.hang_up(it.hang_up.goodbye()))
+            }
+        }
+    }
+
+    fn take_in(&self, Received { permit, connection, .. }: Received) -> Option<Closing> {
+        let (member, mut closing) = (self.budget.member().expect("it accepted"), None);
+        self.budget.note_received();
+        match connection.filter(|_| self.config.moving).map(|it| self.grant_connection(permit, it))
+        {
+            None => self.free_permit(permit),
+            Some(None) => {}
+            Some(Some(unwanted)) => match self.forward(member, permit, unwanted, None) {
+                Some(connection) => closing = Some(self.abandon(permit, connection)),
+                None => self.on_permit_sent(),
+            },
+        }
+        self.dispatch_permits();
+        closing
+    }
+
+    /// Grants a permit with its connection, or gives the connection back if nobody waits here.
+    fn grant_connection(&self, permit: u32, connection: DetachedSocket) -> Option<DetachedSocket> {
+        let claim = self.occupy(permit, Tag::GRANTED_PERMIT);
+        self.sockets.receive(claim.index(), connection);
+        while let Some((id, _)) = self.next_to_serve() {
+            if self.grant(id, claim) {
+                return None;
+            }
+        }
+        let connection = self.sockets.take_arrival(claim.index()).expect("it was just put there");
+        self.slots.records.vacate(claim);
+        Some(connection)
+    }
+
+    /// Offers the caller the connection that came with its permit, if there is one and it is still
+    /// fit.
+    pub(super) fn offer_arrival(&self, op: &mut Op, permit: SlotClaim) -> Option<Step> {
+        let (slot, member) = (permit.slot(), self.budget.member()?);
+        let (socket, History { made_at, expires_at, invalidations }) =
+            self.sockets.arrival(slot.index)?;
+        self.prepare_record(slot, self.expiry.deadline_on_arrival(slot.index, made_at, expires_at));
+        // The slot is `Creating` already, so an `invalidate` after this test marks it.
+        let reason = if invalidations != member.commands().sent(Command::Invalidate) {
+            EvictReason::Evict
+        } else if !sys::is_quiet(socket) {
+            EvictReason::Unhealthy
+        } else if self.has_expired(slot) {
+            EvictReason::Lifetime
+        } else {
+            op.stage = Stage::Adopting(permit);
+            return Some(Step::Adopt);
+        };
+        self.counters().count_eviction(reason);
+        self.sockets.release(slot.index);
+        None
+    }
+
+    /// The socket and the facts of a [`Step::Adopt`]. The socket stays the pool's.
+    ///
+    /// # Safety
+    /// `op` must have been begun on this pool, and the socket must not be used once it is resumed.
+    pub unsafe fn arrival<'a>(&self, op: &Op) -> Option<(BorrowedFd<'a>, Facts)> {
+        let Stage::Adopting(claim) = op.stage else { return None };
+        let (socket, _) = self.sockets.arrival(claim.is_current().then(|| claim.index())?)?;
+        // SAFETY: the operation holds the slot, and so its socket, until it is resumed.
+        Some((
+            unsafe { BorrowedFd::borrow_raw(socket.as_raw_fd()) },
+            self.sockets.facts(claim.index()),
+        ))
+    }
+
+    /// # Safety
+    /// `reply` must be as [`Core::resume`] requires.
+    pub(super) unsafe fn on_adopted(
+        &self,
+        op: &mut Op,
+        lane: &Lane,
+        permit: SlotClaim,
+        reply: Reply,
+    ) -> Step {
+        let Reply::Made(resource, connection) = reply else {
+            let reason = if let Reply::Declined(it) = reply { it } else { Unmoved::Mismatch };
+            self.counters().count_unmoved(reason);
+            self.sockets.release(permit.index());
+            return self.create(op, permit);
+        };
+        let Some(claim) = permit.transition(lane.leased) else { return STALE };
+        claim.slot().set_resource(resource);
+        // SAFETY: passed on from the caller.
+        if !unsafe { self.sockets.adopt(claim.index(), connection.map(|it| it.descriptor)) } {
+            return self.destroy_then(op, claim, EvictReason::Rebalance, AfterDestroy::Retry);
+        }
+        self.counters().moved.increment();
+        self.start_timers();
+        match self.is_closed() {
+            true => self.lease_unless_closed(op, lane, claim),
+            false => self.validate_or_create(op, lane, claim),
+        }
+    }
+
+    /// Has the maintenance thread see whether it should revoke something. Only that thread revokes
+    /// for a waiter, and only in a pinned pool.
+    pub(super) fn consider_revoking(&self) {
+        if !self.is_portable() && self.sockets.has_any() && thread::role() != Role::Maintenance {
+            self.visit_by(0);
+        }
+    }
+
+    /// Revokes the evicted slots, and then as many idle ones as there are waiters for.
+    pub(super) fn revoke_all_due(&self, closings: &mut Vec<Closing>) {
+        let live = self.slots.iter().filter(|slot| slot.state().has_live_resource());
+        self.sockets.close_abandoned(live.map(|slot| slot.index), self.clock.now());
+        if self.is_portable() || !self.sockets.has_any() {
+            return;
+        }
+        let claim =
+            |can_move| self.budget.member().is_some_and(|it| it.claim_demand(None, can_move));
+        for slot in self.slots.iter().filter(|slot| !self.is_being_cleaned_up(slot.state())) {
+            if let Some(closing) = self.hang_up_if_evicted(slot) {
+                // Its permit will serve a remote waiter, so no other member need give one up.
+                claim(false);
+                closings.push(closing);
+            }
+        }
+        for slot in self.slots.idle() {
+            let is_needed_here = self.has_unmet_demand();
+            let is_sheddable = |state| self.slots.is_sheddable(slot, state, &self.clock);
+            if (is_needed_here || self.flags.has(PoolFlags::REMOTE_WAITERS))
+                && self.sockets.revocable(slot.index).is_some()
+                && (is_needed_here
+                    || self.grace_until(slot).is_none() && claim(self.can_move(slot)))
+                && self.evict_if(slot, EvictReason::Rebalance, is_sheddable).is_some()
+            {
+                self.pause_shared_refills();
+                closings.extend(self.hang_up_if_evicted(slot));
+            }
+        }
+    }
+
+    /// Whether the thread of an evicted slot is awake, and about to destroy it. This is only a
+    /// hint.
+    fn is_being_cleaned_up(&self, state: State) -> bool {
+        let is_busy = |lane: &Lane| {
+            lane.chores.begun().contains(Chores::CLEAN_UP) || lane.is_ending.load(Relaxed)
+        };
+        state.kind() == Kind::Evicted
+            && self.slots.lanes.with(state.lane(), is_busy).unwrap_or(true)
+    }
+
+    fn hang_up_if_evicted(&self, slot: &Slot) -> Option<Closing> {
+        let state = Some(slot.state()).filter(|state| state.kind() == Kind::Evicted)?;
+        let (permit, socket, hang_up, _) = self.revoke(slot, state, |_| true)?;
+        self.counters().revoked.increment();
+        Some(Closing::begin(self, permit, socket, hang_up))
+    }
+
+    /// Revokes a slot that is still in the generation of `state`, and passes `test`. Gives its
+    /// permit, its socket, how to hang that up, and when it was made.
+    fn revoke(
+        &self,
+        slot: &Slot,
+        state: State,
+        test: impl Fn(State) -> bool,
+    ) -> Option<(u32, DupSocket, HangUp, Nanos)> {
+        let (guard, permit) = (self.sockets.revocable(slot.index)?, slot.permit());
+        slot.update(|it| {
+            (it.same_generation(state) && test(it)).then(|| it.next_as(Kind::Revoked))
+        })?;
+        if let Some(stats) = self.budget.slot_stats(permit) {
+            stats.set_idle(false);
+        }
+        // SAFETY: the snapshot is from the generation that has just been revoked.
+        Some((permit, unsafe { guard.into_socket() }, guard.hang_up, guard.made_at))
+    }
+}

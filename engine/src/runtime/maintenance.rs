@@ -1,0 +1,141 @@
+//! The process's one maintenance thread. It starts on first need, and sleeps until a pool is due or
+//! another process sends a datagram. It runs no callback, so no user code can hold up its timers.
+
+use std::os::fd::AsFd;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::callback_threads::CallbackThreads;
+use crate::budget::shared::{Member, SharedBudget, cache};
+use crate::driver;
+use crate::raw::{Closing, Core, POOLS};
+use crate::sync::thread::{self, Role};
+use crate::sync::{Events, Parker, wakeup};
+use crate::sys::{self, NEVER, Nanos, Poller, SeqCst, Thread};
+
+/// Locked only to start and to stop the thread.
+static HANDLE: Mutex<Option<Thread>> = Mutex::new(None);
+static MUST_STOP: AtomicBool = AtomicBool::new(false);
+
+pub(crate) fn lock() -> MutexGuard<'static, Option<Thread>> {
+    HANDLE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The pools that the thread looks after. A manual clock does that for its own.
+fn pools() -> impl Iterator<Item = Arc<Core>> {
+    POOLS.live.iter().filter(|core| !core.clock.is_manual())
+}
+
+pub(super) fn start() {
+    let mut handle = lock();
+    if wakeup::mark_started() {
+        *handle = Thread::start(c"lanepool", run);
+        // Without a thread the pools still work. Only their timers stand still until the next need.
+        if handle.is_none() {
+            drop(handle);
+            note_stopped();
+        }
+    }
+}
+
+/// Notes that there is no thread, so that each pool's next need tries to start one.
+fn note_stopped() {
+    MUST_STOP.store(false, SeqCst);
+    wakeup::mark_stopped();
+    pools().for_each(|core| _ = core.schedule.take_requests());
+}
+
+pub(super) fn reset_after_fork(handle: &mut Option<Thread>) {
+    *handle = None;
+    wakeup::reset_after_fork();
+    note_stopped();
+}
+
+/// Stops the engine's threads, and waits for them and for the callbacks that they are running. Call
+/// this before unloading the library. The next pool to make a resource starts them again. From a
+/// callback on one of those threads it does nothing.
+pub fn shutdown() {
+    let handle = lock().take_if(|_| thread::role() == Role::User);
+    if let Some(handle) = handle {
+        MUST_STOP.store(true, SeqCst);
+        wakeup::wake_if_running();
+        handle.join();
+        note_stopped();
+    }
+}
+
+fn run() {
+    let parker = wakeup::parker().expect("set before the thread starts");
+    thread::set_role(Role::Maintenance);
+    thread::set_parker(parker.clone());
+    let (mut state, mut callbacks) = (Maintenance::default(), CallbackThreads::default());
+    loop {
+        parker.lower(Events::WOKEN);
+        wakeup::set_next_round(NEVER);
+        if MUST_STOP.load(SeqCst) {
+            break;
+        }
+        let next = state.visit_pools();
+        // On this thread that only turns chores into jobs, and ends lanes.
+        driver::run_chores();
+        let next = next.min(callbacks.submit_jobs());
+        wakeup::set_next_round(next);
+        state.sleep(parker, next);
+    }
+    cache::lock().drop_expired_guards(NEVER);
+    state.closings.into_iter().for_each(Closing::finish);
+    // This makes the thread a callback thread, so it does the chores that its exit leaves.
+    callbacks.stop();
+}
+
+/// What the thread keeps between rounds.
+#[derive(Default)]
+struct Maintenance {
+    closings: Vec<Closing>,
+    /// The budgets whose sockets the thread watches.
+    budgets: Vec<Arc<SharedBudget>>,
+    poller: Poller,
+}
+
+impl Maintenance {
+    /// One round. Gives the time of the next.
+    fn visit_pools(&mut self) -> Nanos {
+        self.closings.extract_if(.., |closing| closing.is_over()).for_each(Closing::finish);
+        let next = cache::lock().drop_expired_guards(sys::now());
+        pools().fold(next, |next, core| {
+            core.visit(&mut self.closings);
+            next.min(core.schedule.next_visit())
+        })
+    }
+
+    /// Sleeps until `until`, an event, a datagram, or the end of a connection that is closing.
+    fn sleep(&mut self, parker: &Parker, until: Nanos) {
+        let Self { closings, budgets, poller } = self;
+        let events = Events::WOKEN | Events::CALLBACK_CHORES;
+        budgets.clear();
+        budgets.extend(cache::lock().on_host());
+        if budgets.is_empty() && closings.is_empty() {
+            return parker.park(events, until);
+        }
+        let mut until = closings.iter().map(|closing| closing.deadline).fold(until, Nanos::min);
+        let eventfd = parker.eventfd.open().ok();
+        // An event is raised before the eventfd is written, and one that is raised already writes
+        // nothing.
+        if parker.events().intersects(events) {
+            return;
+        } else if eventfd.is_none() {
+            until = until.min(sys::now() + Member::RECOVERY_INTERVAL);
+        }
+        let sockets = budgets.iter().filter_map(|budget| budget.socket());
+        poller.wait(
+            sockets.chain(closings.iter().map(|it| it.socket.0.as_fd())).chain(eventfd),
+            until,
+        );
+        if poller.is_ready(budgets.len() + closings.len()) {
+            parker.eventfd.clear();
+        }
+        for (_, budget) in budgets.iter().enumerate().filter(|&(at, _)| poller.is_ready(at)) {
+            budget.receive_all(|message| Core::deliver(budget, message, closings));
+        }
+    }
+}

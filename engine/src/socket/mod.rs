@@ -1,0 +1,11 @@
+//! The connections of a pool's resources: hanging one up from another thread, and taking one from
+//! under its resource so that it can move to another process.
+
+mod guard;
+mod sockets;
+mod transfer_state;
+
+#[cfg(all(test, loom))]
+pub(crate) use self::guard::SocketGuard;
+pub(crate) use self::sockets::Sockets;
+pub(crate) use self::transfer_state::{DetachedSocket, History, SocketLocation};

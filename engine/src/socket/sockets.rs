@@ -1,0 +1,211 @@
+//! The connections of all of a pool's slots.
+//!
+//! In a moving pool an idle resource is *packed*: its own thread has put `/dev/null` in its
+//! socket's place. So whoever sends the connection away touches no resource, and no resource can
+//! write to the connection afterwards.
+
+use std::os::fd::{BorrowedFd, RawFd};
+
+use super::guard::{GuardSnapshot, SocketGuard};
+use super::transfer_state::SocketLocation::{self, Arrived, Attached, Kept, Packed};
+use super::transfer_state::{DetachedSocket, History, TransferState};
+use crate::sync::SegmentedVec;
+use crate::sys::{self, AtomicBool, AtomicU64, Nanos, Relaxed, ResourceFd, SeqCst};
+use crate::types::{Connection, Facts, Unmoved};
+
+/// Passing a permit to another member costs a reconnect. So a connection stays with its member
+/// until it is this old, or members that outnumber the permits would do little but connect.
+const GRACE: Nanos = 50_000_000;
+
+/// Checking a descriptor is a system call, so a pool's are checked no more often than this.
+const CHECK_INTERVAL: Nanos = 1_000_000_000;
+
+/// A `slot` argument is a slot's index. Only a slot's holder may call a method that changes it.
+#[derive(Default)]
+pub(crate) struct Sockets {
+    is_moving: bool,
+    /// Some resource has had a descriptor.
+    has_any: AtomicBool,
+    /// When the descriptors were last checked. Relaxed: only the maintenance thread uses it.
+    checked_at: AtomicU64,
+    guards: SegmentedVec<SocketGuard>,
+    transfers: SegmentedVec<TransferState>,
+}
+
+impl Sockets {
+    pub fn new(is_moving: bool) -> Self {
+        Self { is_moving, ..Self::default() }
+    }
+
+    pub fn has_any(&self) -> bool {
+        self.has_any.load(SeqCst)
+    }
+
+    /// Takes note of a new resource's connection.
+    ///
+    /// # Safety
+    /// As for [`ResourceFd::new`], with the connection's descriptor.
+    pub unsafe fn attach(&self, slot: u32, connection: Connection, now: Nanos) {
+        // SAFETY: passed on from the caller.
+        unsafe { self.guards.get(slot).attach(connection, now) };
+        self.has_any.store(true, SeqCst);
+    }
+
+    /// Lets go of the connection of a slot whose resource was destroyed, or never made. This blocks
+    /// for the connection's linger time.
+    #[inline]
+    pub fn release(&self, slot: u32) {
+        let location = self.reattach(slot);
+        if let Some(guard) = self.guards.find(slot) {
+            guard.release(matches!(location, Packed | Arrived));
+        }
+    }
+
+    #[inline]
+    pub fn location(&self, slot: u32) -> SocketLocation {
+        let transfer = self.is_moving.then(|| self.transfers.find(slot)).flatten();
+        transfer.map_or(Attached, TransferState::location)
+    }
+
+    /// Sets the location to `Attached`, and gives what it was.
+    #[inline]
+    fn reattach(&self, slot: u32) -> SocketLocation {
+        let location = self.location(slot);
+        if location != Attached {
+            self.transfers.get(slot).set_location(Attached);
+        }
+        location
+    }
+
+    /// Whether the resource has to be packed before it goes idle.
+    #[inline]
+    pub fn needs_packing(&self, slot: u32) -> bool {
+        self.is_moving && self.location(slot) == Attached
+    }
+
+    pub fn facts(&self, slot: u32) -> Facts {
+        self.transfers.get(slot).facts()
+    }
+
+    pub fn set_facts(&self, slot: u32, facts: &Facts) {
+        self.transfers.get(slot).set_facts(facts);
+    }
+
+    /// Takes the connection from under its resource, if `verdict` allows it and no input is unread.
+    /// False if the resource has closed or replaced its descriptor. Such a resource must not go
+    /// idle, since nobody could then take its permit.
+    pub fn pack(&self, slot: u32, verdict: Result<(), Unmoved>) -> bool {
+        let guard = self.guards.get(slot);
+        let fd = guard.resource_fd();
+        if fd != ResourceFd::default() && !fd.is_current() {
+            return false;
+        }
+        let location = match (verdict, guard.borrow()) {
+            (Err(reason), _) => Kept(reason),
+            (_, Some(socket)) if !sys::is_quiet(socket) => Kept(Unmoved::Session),
+            (_, Some(_)) if fd.redirect_to_null() => Packed,
+            _ => Kept(Unmoved::Unsupported),
+        };
+        self.transfers.get(slot).set_location(location);
+        true
+    }
+
+    /// Undoes [`pack`](Self::pack) before the resource is used. False if that failed.
+    #[inline]
+    pub fn unpack(&self, slot: u32) -> bool {
+        self.reattach(slot) != Packed || {
+            let guard = self.guards.get(slot);
+            guard.borrow().is_some_and(|socket| guard.resource_fd().replace_with(socket))
+        }
+    }
+
+    /// Keeps a connection from another member in a slot that has no resource yet.
+    pub fn receive(&self, slot: u32, connection: DetachedSocket) {
+        let DetachedSocket { socket, hang_up, history, facts } = connection;
+        let transfer = self.transfers.get(slot);
+        transfer.set_facts(&facts);
+        transfer.invalidations.store(history.invalidations, Relaxed);
+        transfer.expires_at.store(history.expires_at, Relaxed);
+        transfer.set_location(Arrived);
+        self.guards.get(slot).hold(Some(socket), hang_up, history.made_at);
+        self.has_any.store(true, SeqCst);
+    }
+
+    /// The connection that [`receive`](Self::receive) put in a slot, if there is one.
+    pub fn arrival(&self, slot: u32) -> Option<(BorrowedFd<'_>, History)> {
+        let guard = (self.location(slot) == Arrived).then(|| self.guards.get(slot))?;
+        let transfer = self.transfers.get(slot);
+        let history = History {
+            made_at: guard.snapshot()?.made_at,
+            expires_at: transfer.expires_at.load(Relaxed),
+            invalidations: transfer.invalidations.load(Relaxed),
+        };
+        Some((guard.borrow()?, history))
+    }
+
+    /// Undoes [`receive`](Self::receive).
+    pub fn take_arrival(&self, slot: u32) -> Option<DetachedSocket> {
+        let (guard, (_, history)) = (self.guards.get(slot), self.arrival(slot)?);
+        let (hang_up, facts) = (guard.snapshot()?.hang_up, self.facts(slot));
+        self.reattach(slot);
+        Some(DetachedSocket { socket: guard.take()?, hang_up, history, facts })
+    }
+
+    /// Puts a connection that has arrived under a new resource's descriptor. False if that failed.
+    ///
+    /// # Safety
+    /// As for [`ResourceFd::new`].
+    pub unsafe fn adopt(&self, slot: u32, descriptor: Option<RawFd>) -> bool {
+        // SAFETY: passed on from the caller.
+        let identify = || descriptor.map(|it| unsafe { ResourceFd::new(it) }).unwrap_or_default();
+        let guard = self.guards.get(slot);
+        let is_adopted = guard.borrow().is_some_and(|socket| identify().replace_with(socket));
+        if is_adopted {
+            guard.set_resource_fd(identify());
+        }
+        let location = if is_adopted { Attached } else { Kept(Unmoved::Unsupported) };
+        self.transfers.get(slot).set_location(location);
+        is_adopted
+    }
+
+    /// The slot's guard, if hanging up its duplicate would end the resource's connection. That is
+    /// not so for a resource that has reconnected by itself.
+    pub fn revocable(&self, slot: u32) -> Option<GuardSnapshot> {
+        let snapshot = self.guards.find(slot)?.snapshot()?;
+        (self.location(slot) == Packed || snapshot.resource_fd.is_current()).then_some(snapshot)
+    }
+
+    /// Cuts off the dead resource of a revoked slot, before it is destroyed.
+    pub fn forget_revoked(&self, slot: u32) {
+        self.guards.get(slot).forget_revoked();
+    }
+
+    /// Until when the slot's connection stays with its member, whoever waits.
+    pub fn grace_until(&self, slot: u32) -> Option<Nanos> {
+        Some(self.guards.find(slot)?.snapshot()?.made_at.saturating_add(GRACE))
+    }
+
+    /// Closes the duplicates that the resources of `slots` have abandoned, if it is time to check.
+    /// A moving pool checks each as it packs. Maintenance thread only.
+    pub fn close_abandoned(&self, slots: impl Iterator<Item = u32>, now: Nanos) {
+        if !self.is_moving && self.checked_at.load(Relaxed) + CHECK_INTERVAL <= now {
+            self.checked_at.store(now, Relaxed);
+            slots.filter_map(|it| self.guards.find(it)).for_each(SocketGuard::close_if_abandoned);
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.guards.bytes() + self.transfers.bytes()
+    }
+
+    /// Cuts the child off from the connections of `slots`, each given with whether it is revoked.
+    pub fn reset_after_fork(&self, slots: impl Iterator<Item = (u32, bool)>) {
+        for (slot, is_revoked) in slots {
+            if let Some(guard) = self.guards.find(slot) {
+                guard.disconnect(is_revoked);
+            }
+        }
+        self.guards.reset_after_fork();
+        self.transfers.reset_after_fork();
+    }
+}

@@ -1,0 +1,19 @@
+//! Concurrent building blocks that know nothing of pools.
+
+mod index_stack;
+mod parker;
+mod registry;
+pub(crate) mod segmented_vec;
+pub(crate) mod thread;
+mod unwind;
+mod waker_cell;
+pub(crate) mod wakeup;
+mod weak_table;
+
+pub(crate) use self::index_stack::{IndexStack, Link};
+pub(crate) use self::parker::{Events, Parker};
+pub(crate) use self::registry::{Ids, Registration, Registry};
+pub(crate) use self::segmented_vec::SegmentedVec;
+pub(crate) use self::unwind::contain;
+pub(crate) use self::waker_cell::WakerCell;
+pub(crate) use self::weak_table::WeakTable;

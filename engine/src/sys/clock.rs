@@ -1,0 +1,33 @@
+//! The monotonic clock. It is read through libc, as `std::time::Instant` is, so that the two agree
+//! in a program that replaces `clock_gettime`.
+
+use std::mem::MaybeUninit;
+use std::sync::atomic::AtomicU64;
+
+use rustix::time::{ClockId, clock_getres};
+
+use super::{Nanos, Relaxed};
+
+fn read(clock: libc::clockid_t) -> Nanos {
+    let mut time = MaybeUninit::uninit();
+    // SAFETY: the pointer is writable, and with a valid clock the call cannot fail.
+    let time = unsafe {
+        libc::clock_gettime(clock, time.as_mut_ptr());
+        time.assume_init()
+    };
+    time.tv_sec as Nanos * 1_000_000_000 + time.tv_nsec as Nanos
+}
+
+pub(crate) fn now() -> Nanos {
+    read(libc::CLOCK_MONOTONIC)
+}
+
+/// [`now`] for a quarter of the cost. It is ahead by up to two of the kernel's ticks.
+pub(crate) fn coarse_now() -> Nanos {
+    // Relaxed: every thread that fills it in finds the same value.
+    static TICK: AtomicU64 = AtomicU64::new(0);
+    if TICK.load(Relaxed) == 0 {
+        TICK.store(clock_getres(ClockId::MonotonicCoarse).tv_nsec as Nanos, Relaxed);
+    }
+    read(libc::CLOCK_MONOTONIC_COARSE) + 2 * TICK.load(Relaxed)
+}

@@ -1,0 +1,80 @@
+//! Stream sockets: the engine's duplicates of them, and waiting for input.
+
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::Errno;
+use rustix::net::{self, RecvFlags, SendFlags, Shutdown, SocketType, sockopt};
+
+use super::{NEVER, Nanos, now, timespec};
+
+/// The engine's own descriptor for a connection, through which any thread can hang up. Its number
+/// is never that of a standard stream.
+pub(crate) struct DupSocket(pub OwnedFd);
+
+impl DupSocket {
+    /// `None` for anything but a stream socket that is not listening, and when the process is out
+    /// of descriptors.
+    pub fn of(socket: BorrowedFd) -> Option<Self> {
+        let is_connection = sockopt::socket_type(socket) == Ok(SocketType::STREAM)
+            && sockopt::socket_acceptconn(socket) == Ok(false);
+        is_connection.then(|| socket.try_clone_to_owned().ok().map(Self))?
+    }
+
+    /// Takes a descriptor that another process sent.
+    pub fn received(socket: OwnedFd) -> Option<Self> {
+        if socket.as_raw_fd() >= 3 { Some(Self(socket)) } else { Self::of(socket.as_fd()) }
+    }
+
+    /// Sends `goodbye` and shuts the socket down for writing, without blocking. Either fails only
+    /// if the connection has ended already.
+    pub fn hang_up(&self, goodbye: &[u8]) {
+        if !goodbye.is_empty() {
+            let _ = net::send(&self.0, goodbye, SendFlags::DONTWAIT | SendFlags::NOSIGNAL);
+        }
+        let _ = net::shutdown(&self.0, Shutdown::Write);
+    }
+
+    /// Discards some of what the peer has sent, and says whether the peer has closed.
+    pub fn has_ended(&self) -> bool {
+        let received = net::recv(&self.0, &mut [0; 4096], RecvFlags::DONTWAIT);
+        !matches!(received, Ok((1.., _)) | Err(Errno::AGAIN))
+    }
+
+    /// Blocks until the peer has closed, or until `deadline`.
+    pub fn linger(&self, deadline: Nanos) {
+        while !self.has_ended() && now() < deadline {
+            await_input(&mut [PollFd::new(&self.0, PollFlags::IN)], deadline);
+        }
+    }
+}
+
+/// Whether a socket has nothing to read, and has not been closed by its peer.
+pub(crate) fn is_quiet(socket: BorrowedFd) -> bool {
+    poll(&mut [PollFd::new(&socket, PollFlags::IN)], Some(&timespec(0))) == Ok(0)
+}
+
+fn await_input(fds: &mut [PollFd], deadline: Nanos) {
+    let timeout = (deadline != NEVER).then(|| timespec(deadline.saturating_sub(now())));
+    let _ = poll(fds, timeout.as_ref());
+}
+
+/// Waits for input on several descriptors. It keeps its buffer between waits.
+#[derive(Default)]
+pub(crate) struct Poller(Vec<PollFd<'static>>);
+
+impl Poller {
+    /// Sleeps until one of `fds` is readable, or until `deadline`. May return early.
+    pub fn wait<'a>(&mut self, fds: impl Iterator<Item = BorrowedFd<'a>>, deadline: Nanos) {
+        // SAFETY: the descriptors are used only during this call, for which they are borrowed.
+        let fds = fds.map(|fd| unsafe { BorrowedFd::borrow_raw(fd.as_raw_fd()) });
+        self.0.clear();
+        self.0.extend(fds.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)));
+        await_input(&mut self.0, deadline);
+    }
+
+    /// Whether the last wait found the descriptor at this position readable.
+    pub fn is_ready(&self, position: usize) -> bool {
+        self.0.get(position).is_some_and(|fd| !fd.revents().is_empty())
+    }
+}

@@ -1,0 +1,141 @@
+//! A pool's settings, and their limits.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::clock::ManualClock;
+use super::error::ConfigError;
+use super::hang_up::HangUp;
+use super::strategy::StrategyKind;
+
+/// The largest budget.
+pub const MAX_SIZE: u32 = 1 << 20;
+
+/// The most callers that can wait in one pool.
+pub const MAX_WAITERS: u32 = 1 << 22;
+
+/// The largest budget of a named pool, and the most pools that can share it at once.
+pub const MAX_SHARED: u32 = 4096;
+
+/// Who shares a named pool's budget.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Scope {
+    /// The pools of that name in this process.
+    #[default]
+    Process = 0,
+    /// The pools of that name in every process of this user that has the same folder.
+    Host = 1,
+}
+
+/// The settings of a `Core`. The methods of `Builder` explain most of them.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "most fields are documented once, on the builder")]
+pub struct Config {
+    pub max_size: u32,
+    pub min_size: u32,
+    pub max_waiters: Option<u32>,
+    pub idle_timeout: Option<Duration>,
+    pub max_lifetime: Option<Duration>,
+    pub health_interval: Option<Duration>,
+    pub leak_threshold: Option<Duration>,
+    pub patience: Duration,
+    pub portable: bool,
+    pub oldest_first: bool,
+    /// Whether the driver wants the step `Test::Validate`.
+    pub validate: bool,
+    /// Whether the driver wants the step `Test::Reset`.
+    pub reset: bool,
+    /// Whether one task fetches the health checks and refills with `Core::next_upkeep`, in place of
+    /// their being chores. For portable pools.
+    pub upkeep_task: bool,
+    /// Whether refills, after the first, come only with each round of health checks.
+    pub refill_with_checks: bool,
+    pub strategy: StrategyKind,
+    pub clock: Option<ManualClock>,
+    pub name: Option<Box<[u8]>>,
+    pub scope: Scope,
+    pub folder: Option<PathBuf>,
+    /// How to end the connections whose descriptors the hooks give.
+    pub hang_up: HangUp,
+    /// Whether the driver wants the steps `Step::Pack` and `Step::Adopt`.
+    pub moving: bool,
+    /// Whether the pool only sends commands to the other members. Its `max_size` then does not
+    /// count.
+    pub(crate) is_remote: bool,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            max_size: 32,
+            min_size: 0,
+            max_waiters: None,
+            idle_timeout: Some(Duration::from_secs(300)),
+            max_lifetime: None,
+            health_interval: None,
+            leak_threshold: None,
+            patience: Duration::from_millis(1),
+            portable: false,
+            oldest_first: false,
+            validate: false,
+            reset: false,
+            upkeep_task: false,
+            refill_with_checks: false,
+            strategy: StrategyKind::Manual,
+            clock: None,
+            name: None,
+            scope: Scope::Process,
+            folder: None,
+            hang_up: HangUp::default(),
+            moving: false,
+            is_remote: false,
+        }
+    }
+}
+
+impl Config {
+    /// Names the first setting that is out of range.
+    pub fn check(&self) -> Result<(), ConfigError> {
+        self.check_max_size(self.max_size)?;
+        let positive = |period| period != Some(Duration::ZERO);
+        ConfigError::unless([
+            (self.max_waiters <= Some(MAX_WAITERS), c"max_waiters must be at most 4194304"),
+            (positive(self.idle_timeout), c"idle_timeout must be above zero, or None for never"),
+            (positive(self.max_lifetime), c"max_lifetime must be above zero"),
+            (positive(self.health_interval), c"health_interval must be above zero"),
+            (positive(self.leak_threshold), c"leak_threshold must be above zero"),
+            (
+                !self.oldest_first || !self.portable,
+                c"oldest-first order needs a pinned pool, not a portable one",
+            ),
+            (!self.upkeep_task || self.portable, c"upkeep_task needs a portable pool"),
+            (self.name.as_ref().is_none_or(|name| !name.is_empty()), c"name must not be empty"),
+            (self.name.is_some() || self.scope == Scope::Process, c"host scope needs a name"),
+            (!self.moving || self.scope == Scope::Host, c"moving connections needs host scope"),
+            (self.name.is_none() || self.clock.is_none(), c"a named pool needs the real clock"),
+        ])?;
+        self.strategy.check()
+    }
+
+    pub(crate) fn check_max_size(&self, max_size: u32) -> Result<(), ConfigError> {
+        ConfigError::unless([
+            (max_size >= 1, c"max_size must be at least 1"),
+            (max_size <= MAX_SIZE, c"max_size must be at most 1048576"),
+            (
+                max_size <= MAX_SHARED || self.name.is_none(),
+                c"max_size must be at most 4096 in a named pool",
+            ),
+            (self.min_size <= max_size, c"min_size must be at most max_size"),
+        ])
+    }
+
+    /// Whether a setting keeps every call off the fast path.
+    pub(crate) fn needs_slow_path(&self) -> bool {
+        self.validate
+            || self.reset
+            || self.max_lifetime.is_some()
+            || self.leak_threshold.is_some()
+            || self.moving
+    }
+}

@@ -1,0 +1,116 @@
+//! The errors of the layers beneath the typed API.
+
+use std::ffi::CStr;
+use std::fmt;
+use std::path::Path;
+
+/// A factory's error, of any type.
+pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
+
+/// Why an operation of the core failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AcquireError {
+    /// There was no capacity, and the acquire may not wait.
+    Saturated,
+    /// The wait ran out.
+    Timeout,
+    /// The pool is closed.
+    Closed,
+    /// The caller could not make the resource.
+    CreateFailed,
+    /// The wait has no limit, and this thread holds every pinned slot.
+    Deadlock,
+    /// The queue is full.
+    TooManyWaiters,
+    /// The circuit breaker is open.
+    Unavailable,
+    /// A named pool cannot reach its budget. `Core::sharing_error` says why.
+    SharingFailed,
+    /// The caller aborted.
+    Cancelled,
+    /// The lease or operation had already ended. Nothing changed.
+    Stale,
+    /// The lease or operation is pinned to another thread. Nothing changed.
+    WrongThread,
+}
+
+/// A setting that is out of range.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ConfigError(&'static CStr);
+
+impl ConfigError {
+    /// Fails with the message of the first rule that does not hold.
+    pub(crate) fn unless<const N: usize>(rules: [(bool, &'static CStr); N]) -> Result<(), Self> {
+        rules.iter().find(|rule| !rule.0).map_or(Ok(()), |rule| Err(Self(rule.1)))
+    }
+
+    /// The message, for C.
+    #[cfg(feature = "raw")]
+    pub fn as_c_str(self) -> &'static CStr {
+        self.0
+    }
+}
+
+impl fmt::Display for ConfigError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.to_string_lossy())
+    }
+}
+
+impl std::error::Error for ConfigError {}
+
+/// Why a named pool cannot reach its budget. The message names the cause.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SharingError(pub(crate) String);
+
+impl SharingError {
+    /// The path is quoted and escaped, so that the message is one line of plain text.
+    pub(crate) fn at(path: &Path, cause: impl fmt::Display) -> Self {
+        Self(format!("{path:?} {cause}"))
+    }
+
+    /// Turns an I/O error into "`path` cannot be `what`: the error".
+    pub(crate) fn cannot_be(path: &Path, what: &str) -> impl Fn(std::io::Error) -> Self {
+        move |cause| Self::at(path, format_args!("cannot be {what}: {cause}"))
+    }
+}
+
+impl fmt::Display for SharingError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for SharingError {}
+
+/// Why a pool could not be made.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum BuildError {
+    /// A setting is out of range.
+    Config(ConfigError),
+    /// The factory failed while the minimum was being made.
+    Create(BoxError),
+    /// A named pool could not join its budget.
+    Sharing(SharingError),
+}
+
+impl fmt::Display for BuildError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Config(cause) => cause.fmt(f),
+            Self::Create(cause) => write!(f, "the pool could not make its minimum: {cause}"),
+            Self::Sharing(cause) => write!(f, "the pool cannot reach its budget: {cause}"),
+        }
+    }
+}
+
+impl std::error::Error for BuildError {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        match self {
+            Self::Config(_) => None,
+            Self::Create(cause) => Some(&**cause),
+            Self::Sharing(cause) => Some(cause),
+        }
+    }
+}

@@ -1,0 +1,22 @@
+//! Plain types that the other layers have in common: settings, errors, flags and messages.
+
+mod clock;
+mod config;
+mod error;
+mod flags;
+mod hang_up;
+mod hooks;
+mod moving;
+mod step;
+mod strategy;
+
+pub(crate) use self::clock::Clock;
+pub use self::clock::ManualClock;
+pub use self::config::{Config, MAX_SHARED, MAX_SIZE, MAX_WAITERS, Scope};
+pub use self::error::{AcquireError, BoxError, BuildError, ConfigError, SharingError};
+pub(crate) use self::flags::{Chores, FlagWord, PoolFlags};
+pub use self::hang_up::HangUp;
+pub use self::hooks::Hooks;
+pub use self::moving::{Facts, MAX_FACTS, Unmoved};
+pub use self::step::{Connection, Form, Leak, Reply, Resource, Site, Test, Wait};
+pub use self::strategy::{BreakerState, Outcome, Strategy, StrategyKind, Threshold};

@@ -1,0 +1,57 @@
+# The products, and the way in to the other rules. The root Makefile runs this file.
+
+PHP_CONFIG ?= php-config
+PHP_OUT ?= target/php
+CFLAGS ?= -O2 -g
+export CARGO_TARGET_DIR := $(CURDIR)/target
+
+SELF := --no-print-directory -f tools/mk/build.mk
+STATIC_LIB := target/release/liblanepool.a
+SHARED_LIB := target/release/liblanepool.so
+COMMAND := target/release/lanepool
+SONAME := liblanepool.so.1
+HEADER := ffi/include/lanepool.h
+# What Rust's standard library needs in a static link, beyond what the C compiler adds.
+RUST_SYSTEM_LIBS := -lutil -lrt -lpthread -lm -ldl
+
+.PHONY: all lib cli ext demo
+.DELETE_ON_ERROR:
+
+all: lib cli ext
+
+cli: $(COMMAND)
+
+lib: $(STATIC_LIB) target/release/$(SONAME)
+
+ext: $(PHP_OUT)/lanepool.so
+
+demo: ext
+	"$$($(PHP_CONFIG) --php-binary)" -d extension=$(abspath $(PHP_OUT))/lanepool.so \
+	    ffi/php/examples/sqlite.php
+
+# The sources are listed so that `sudo make install` after `make` needs no cargo.
+ENGINE_SOURCES := $(wildcard Cargo.* engine/Cargo.toml) $(shell find engine/src -name '*.rs')
+
+$(COMMAND): $(ENGINE_SOURCES)
+	cargo build --release -p lanepool --features cli --bin lanepool
+	@touch $@
+
+$(STATIC_LIB): $(ENGINE_SOURCES) $(wildcard ffi/sql/Cargo.toml ffi/Cargo.toml ffi/build.rs) \
+    $(shell find ffi/sql/src ffi/src -name '*.rs')
+	cargo build --release -p lanepool-ffi
+	@touch $(STATIC_LIB) $(SHARED_LIB)
+
+target/release/$(SONAME): $(STATIC_LIB)
+	ln -sf $(notdir $(SHARED_LIB)) $@
+
+include ffi/php/build.mk
+include tools/mk/install.mk
+include tools/mk/test.mk
+include tools/mk/threads.mk
+include tools/mk/bench.mk
+include tools/mk/lint.mk
+include tools/mk/soak.mk
+include tools/mk/fuzz.mk
+include tools/mk/mutants.mk
+include tools/mk/docs.mk
+include tools/mk/packaging.mk

@@ -1,0 +1,141 @@
+# The test suites.
+
+C_WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror
+C_TEST_FLAGS := -std=c11 -D_POSIX_C_SOURCE=200809L -pthread -Iffi/include $(C_WARNINGS)
+C_TEST_SOURCES := $(wildcard tests/c/support/*.c tests/c/contract/*.c)
+# Only definite leaks: Rust's hash tables and tagged pointers look "possibly lost".
+VALGRIND := valgrind -q --error-exitcode=1 --fair-sched=yes --leak-check=full \
+    --show-leak-kinds=definite --errors-for-leak-kinds=definite
+LOOM := RUSTFLAGS="--cfg loom" CARGO_TARGET_DIR=$(CURDIR)/target/loom
+STAGE := $(CURDIR)/target/c/stage
+TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lanepool
+PHP85 := $(TOOLS)/php85
+RUST_VERSION := $(shell sed -n 's/^rust-version = "\(.*\)"$$/\1/p' Cargo.toml)
+OLDEST_RUST := $(TOOLS)/rust-$(RUST_VERSION)
+# A second extension, which uses ours through its function table.
+CLIENT_SOURCE := tests/php/api/client.c
+CLIENT := $(PHP_OUT)/lanepool_client.so
+CLIENT_CFLAGS = -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror -Wno-unused-parameter -fPIC \
+    $(patsubst -I%,-isystem %,$(shell $(PHP_CONFIG) --includes))
+
+# Longest first. Those that are joined by + build the same files, and so take turns.
+JOBS_OF_TEST := lint test-rust+test-soak test-php-valgrind test-c test-loom test-processes \
+    test-php-zts+test-threads test-instructions test-docs+test-packaging test-php85 \
+    test-differential test-php+test-php-jit test-fuzz test-oldest-rust test-frameworks \
+    test-monitoring test-mutants+test-scripts
+
+.PHONY: test test-tools test-installed record-abi $(subst +, ,$(JOBS_OF_TEST))
+
+# What several suites use is built first.
+test:
+	MAKE="$(MAKE)" tools/suites test-tools $(if $(shell command -v apt-get),php-zts)
+	MAKE="$(MAKE)" tools/suites $(JOBS_OF_TEST)
+
+test-tools: all $(CLIENT)
+
+test-scripts:
+	tools/test-deps
+	tools/test-suites
+	tools/test-layers
+	PHP_CONFIG="$(PHP_CONFIG)" tests/php/test-servers
+	PHP_CONFIG="$(PHP_CONFIG)" tests/php/test-settings
+
+test-rust:
+	cargo test -p lanepool -p lanepool-sql -p lanepool-ffi --features lanepool/cli
+	cargo test -p lanepool-perf
+
+test-loom:
+	$(LOOM) cargo test --release -p lanepool --lib
+
+test-c: target/c/contract test-installed
+	CC="$(CC)" tests/c/abi
+	target/c/contract
+	$(VALGRIND) target/c/contract
+
+record-abi: lib
+	CC="$(CC)" ffi/abi/check --record $(HEADER) $(SHARED_LIB)
+
+test-installed: lib
+	rm -rf "$(STAGE)"
+	$(MAKE) -s $(SELF) install-lib DESTDIR="$(STAGE)" PREFIX=/opt/lanepool \
+	    LIBDIR=/opt/lanepool/lib INCLUDEDIR=/opt/lanepool/include
+	CC="$(CC)" CXX="$(CXX)" WARNINGS="$(C_WARNINGS)" VALGRIND="$(VALGRIND)" \
+	    tests/c/installed "$(STAGE)" /opt/lanepool
+
+target/c/contract: $(C_TEST_SOURCES) $(wildcard tests/c/support/*.h) $(HEADER) \
+    target/release/$(SONAME)
+	@mkdir -p $(@D)
+	$(CC) $(C_TEST_FLAGS) $(CFLAGS) -o $@ $(C_TEST_SOURCES) \
+	    -Ltarget/release -llanepool -Wl,-rpath,'$$ORIGIN/../release'
+
+test-php: ext $(CLIENT)
+	PHP_CONFIG="$(PHP_CONFIG)" PHP_OUT="$(PHP_OUT)" tests/php/run
+
+test-php-valgrind: ext $(CLIENT)
+	PHP_CONFIG="$(PHP_CONFIG)" PHP_OUT="$(PHP_OUT)" tests/php/run --valgrind
+
+test-php-jit: ext $(CLIENT)
+	PHP_CONFIG="$(PHP_CONFIG)" PHP_OUT="$(PHP_OUT)" tests/php/run --jit
+
+$(CLIENT): $(CLIENT_SOURCE) ffi/php/php_lanepool.h $(PHP_OUT)/lanepool.so
+	rm -rf "$(PHP_OUT)/stage"
+	$(MAKE) -s $(SELF) install-ext DESTDIR="$(abspath $(PHP_OUT))/stage" >/dev/null
+	$(CC) -I"$(PHP_OUT)/stage$$($(PHP_CONFIG) --include-dir)" $(CLIENT_CFLAGS) $(CFLAGS) \
+	    -shared -o $@ $<
+
+test-processes: ext target/processes/member
+	PHP_CONFIG="$(PHP_CONFIG)" PHP_OUT="$(PHP_OUT)" tests/processes/run
+
+test-differential: ext
+	PHP_CONFIG="$(PHP_CONFIG)" PHP_OUT="$(PHP_OUT)" tests/differential/run
+
+test-frameworks: ext
+	PHP_CONFIG="$(PHP_CONFIG)" PHP_OUT="$(PHP_OUT)" tests/frameworks/run
+
+test-monitoring: ext cli
+	PHP_CONFIG="$(PHP_CONFIG)" PHP_OUT="$(PHP_OUT)" tests/monitoring/run
+
+target/processes/member: tests/processes/member.c $(HEADER) $(STATIC_LIB)
+	@mkdir -p $(@D)
+	$(CC) $(C_TEST_FLAGS) $(CFLAGS) -o $@ $< $(STATIC_LIB) $(RUST_SYSTEM_LIBS)
+
+ifneq ($(wildcard $(PHP85)/bin/php-config)$(shell command -v micromamba),)
+test-php85: $(PHP85)/bin/php-config $(STATIC_LIB)
+	$(MAKE) $(SELF) test-php PHP_CONFIG="$<" PHP_OUT=target/php85
+else
+test-php85:
+	@echo "SKIPPED: the tests on PHP 8.5 need micromamba, to install it from conda-forge."
+endif
+
+$(PHP85)/bin/php-config:
+	@echo "Installing PHP 8.5 from conda-forge into $(PHP85)"
+	rm -rf "$(PHP85)"
+	micromamba create -y -q -p "$(PHP85)" --override-channels -c conda-forge php=8.5
+
+ifneq ($(wildcard $(OLDEST_RUST)/bin/cargo)$(shell command -v micromamba),)
+test-oldest-rust: $(OLDEST_RUST)/bin/cargo
+	RUSTC="$(<D)/rustc" CARGO_TARGET_DIR=$(CURDIR)/target/oldest-rust \
+	    "$<" check --locked -p lanepool -p lanepool-ffi --features lanepool/cli
+else
+test-oldest-rust:
+	@echo "SKIPPED: the build with Rust $(RUST_VERSION) needs micromamba, to install it from conda-forge."
+endif
+
+$(OLDEST_RUST)/bin/cargo:
+	@echo "Installing Rust $(RUST_VERSION) from conda-forge into $(OLDEST_RUST)"
+	rm -rf "$(OLDEST_RUST)"
+	micromamba create -y -q -p "$(OLDEST_RUST)" --override-channels -c conda-forge rust=$(RUST_VERSION)
+
+# The standard library has to be instrumented too, and so is built from its source.
+SANITIZED_RUST := $(TOOLS)/rust-$(RUST_VERSION)-src
+.PHONY: tsan
+tsan: $(SANITIZED_RUST)/bin/cargo
+	PATH="$(<D):$$PATH" RUSTC_BOOTSTRAP=1 RUSTFLAGS=-Zsanitizer=thread \
+	    CARGO_TARGET_DIR=$(CURDIR)/target/tsan cargo test -Zbuild-std -p lanepool \
+	    --target "$$("$(<D)/rustc" --print host-tuple)" \
+	    $(addprefix --test=,leasing waiting futures lifecycle breaker stress callback_threads)
+
+$(SANITIZED_RUST)/bin/cargo:
+	rm -rf "$(SANITIZED_RUST)"
+	micromamba create -y -q -p "$(SANITIZED_RUST)" --override-channels -c conda-forge \
+	    rust=$(RUST_VERSION) rust-src=$(RUST_VERSION)
