@@ -21,7 +21,7 @@ final class Site
     private readonly Fpm $fpm;
 
     /**
-     * @param 'moving'|'tls'|'pgbouncer'|'persistent' $setup
+     * @param 'moving'|'transaction'|'tls'|'pgbouncer'|'persistent' $setup
      * @param 'emulated'|'native' $prepares
      */
     public function __construct(string $setup, string $prepares, int $workers, int $budget)
@@ -53,7 +53,8 @@ final class Site
             'env[ROLE]' => $role,
             'env[PASSWORD]' => "'$password'",
             'env[PREPARES]' => $prepares,
-            'env[POOL_MAX]' => in_array($setup, ['moving', 'tls'], true) ? $budget : 0,
+            'env[POOL_MAX]' => in_array($setup, ['moving', 'transaction', 'tls'], true) ? $budget : 0,
+            'env[POOL_MODE]' => $setup === 'transaction' ? 'Transaction' : 'Session',
         ]);
     }
 

@@ -13,6 +13,7 @@ $db = $_SERVER['POOL_MAX']
         Lanepool\PDO::ATTR_POOL_NAME => 'site',
         Lanepool\PDO::ATTR_POOL_SCOPE => Lanepool\Scope::Host,
         Lanepool\PDO::ATTR_POOL_SHARE => true,
+        Lanepool\PDO::ATTR_POOL_MODE => constant(Lanepool\Mode::class . "::{$_SERVER['POOL_MODE']}"),
     ])
     : new PDO(...$login, options: $options + [PDO::ATTR_PERSISTENT => true]);
 

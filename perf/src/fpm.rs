@@ -104,6 +104,7 @@ impl Sites {
 fn start(keeper: &mut Process, peer: Peer, prepares: &str, work: &Workload) -> Result<Site> {
     let (setup, workers) = match peer {
         Peer::Moving => ("moving", work.threads),
+        Peer::MovingByTransaction => ("transaction", work.threads),
         Peer::MovingOverTls => ("tls", work.threads),
         Peer::PgBouncer => ("pgbouncer", work.threads),
         Peer::FewWorkers => ("persistent", work.slots as usize),

@@ -26,7 +26,7 @@ static void destruct(zend_object *object)
     lanepool_driver *driver = lanepool_owner_from(object)->driver;
 
     if (driver) {
-        driver->retired = true;
+        driver->retired = driver->is_wary = true;
         zend_fiber_switch_block();
         lanepool_driver_close(driver);
         zend_fiber_switch_unblock();

@@ -3,6 +3,8 @@
 
 #include "fork.h"
 #include "lookup.h"
+#include "pdo.h"
+#include "pdo/class.h"
 #include "waiting.h"
 
 const char *lanepool_explain(lp_status status)
@@ -89,7 +91,7 @@ void lanepool_driver_close(lanepool_driver *driver)
 void lanepool_driver_retire(lanepool_driver *driver)
 {
     /* Not a close: at shutdown, later destructors may still use the pool. */
-    driver->retired = true;
+    driver->retired = driver->is_wary = true;
     lp_pool_empty(driver->engine);
 
     zend_fiber_switch_block();
@@ -235,6 +237,24 @@ lanepool_slot *lanepool_slot_new(lanepool_driver *driver, const zval *value)
         driver->manners->attach(driver, slot);
     }
     return slot;
+}
+
+bool lanepool_slot_end_transaction(lanepool_slot *slot)
+{
+    lanepool_pooled_end_transaction(&slot->value);
+    lanepool_pooled_end_transaction(&slot->pdo);
+    return lanepool_pdo_end_transaction(&slot->value) && lanepool_pdo_end_transaction(&slot->pdo);
+}
+
+bool lanepool_may_keep(const lanepool_driver *driver, lanepool_slot *slot)
+{
+    /* A bailout during the lease may have left the resource in any state. */
+    if (driver->retired || slot->leased_after_bailout != CG(unclean_shutdown)) {
+        return false;
+    }
+    /* A reset callback sees the transaction first, and may commit it. */
+    return lanepool_callback_is_set(&driver->hooks[LANEPOOL_RESET]) ||
+           lanepool_slot_end_transaction(slot);
 }
 
 void lanepool_slot_free(lanepool_driver *driver, lanepool_slot *slot)

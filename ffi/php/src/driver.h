@@ -76,6 +76,7 @@ typedef struct lanepool_driver {
     lp_pool *engine;
     zend_object *owner; /* NULL once freed */
     bool retired;       /* the owner's destructor has run, and no later one would empty the pool */
+    bool is_wary;       /* it is retired or has held a PDO, so each release needs a closer look */
     bool is_kept;       /* its slots outlive their values, and its owner */
     bool missed_check;  /* a health check fell due while it had no owner */
     bool has_sockets;
@@ -201,11 +202,17 @@ static zend_always_inline lp_status lanepool_acquire(lanepool_driver *driver, ui
     return LP_OK;
 }
 
+/* Rolls back a PDO that the script has left inside a transaction. False if that fails. */
+bool lanepool_slot_end_transaction(lanepool_slot *slot);
+
+/* Whether a resource that is being released may be lent again. */
+bool lanepool_may_keep(const lanepool_driver *driver, lanepool_slot *slot);
+
 /* Ends a lease. An exception in flight is left as it is. */
 static zend_always_inline void lanepool_release(lanepool_driver *driver, lanepool_slot *slot)
 {
-    /* A bailout during the lease may have left the resource in any state. */
-    if (UNEXPECTED(driver->retired || slot->leased_after_bailout != CG(unclean_shutdown))) {
+    if (UNEXPECTED(driver->is_wary || slot->leased_after_bailout != CG(unclean_shutdown)) &&
+        !lanepool_may_keep(driver, slot)) {
         lanepool_discard(driver, slot);
         return;
     }

@@ -35,6 +35,7 @@ typedef struct lanepool_loop {
     lanepool_link abandoned;
 
     lanepool_link deferred;
+    void (*at_next_turn)(void); /* or NULL */
 
     struct lanepool_revolt *revolt;
 } lanepool_loop;
@@ -46,13 +47,22 @@ typedef struct lanepool_tasks {
     zval fiber_local;
 } lanepool_tasks;
 
+/* The objects that have task-local properties. */
+typedef struct lanepool_locals {
+    lanepool_link list;
+    HashTable *by_object; /* weak, or NULL */
+    bool has_dropped;     /* a value may be waiting to be freed */
+} lanepool_locals;
+
 ZEND_BEGIN_MODULE_GLOBALS(lanepool)
     struct lanepool_driver *drivers; /* every driver that still has an engine pool */
     HashTable *registry;             /* pools by key, or NULL */
     char *folder;                    /* lanepool.dir */
     lanepool_loop loop;
     lanepool_tasks tasks;
-    uint64_t last_serial; /* for whatever needs a number that is never used again */
+    lanepool_locals locals;
+    lanepool_link reservations; /* of Lanepool\PDO's connections, oldest first */
+    uint64_t last_serial;       /* for whatever needs a number that is never used again */
 ZEND_END_MODULE_GLOBALS(lanepool)
 
 ZEND_EXTERN_MODULE_GLOBALS(lanepool)

@@ -8,8 +8,8 @@
 typedef struct handle_object {
     lanepool_slot *slot; /* NULL once the lease has ended */
     lanepool_driver *driver;
-    zend_object *pool;
-    bool spared; /* see handle_destruct */
+    zend_object *pool; /* a reference, for as long as the lease */
+    bool spared;       /* see handle_destruct */
     zend_object std;
 } handle_object;
 
@@ -49,21 +49,28 @@ zend_object *lanepool_handle_new(lanepool_driver *driver, lanepool_slot *slot)
     return &handle->std;
 }
 
-/* Makes the handle stale before any callback can see it, and returns what it held. */
-static zend_always_inline lanepool_slot *take_slot(handle_object *handle)
+/* The handle is stale before any callback can see it. */
+static zend_always_inline void end_lease(handle_object *handle, bool discards)
 {
     lanepool_slot *slot = handle->slot;
+    zend_object *pool = handle->pool;
 
     handle->slot = NULL;
+    handle->pool = NULL;
     GC_ADD_FLAGS(&handle->std, IS_OBJ_DESTRUCTOR_CALLED);
-    return slot;
+    if (discards) {
+        lanepool_discard(handle->driver, slot);
+    } else {
+        lanepool_release(handle->driver, slot);
+    }
+    OBJ_RELEASE(pool);
 }
 
 /* A release that the script did not call for: its callbacks may not suspend. */
 static void release_implicitly(handle_object *handle)
 {
     zend_fiber_switch_block();
-    lanepool_release(handle->driver, take_slot(handle));
+    end_lease(handle, false);
     zend_fiber_switch_unblock();
 }
 
@@ -131,8 +138,8 @@ ZEND_METHOD(OxPHP_Shared_Pool_Handle, get)
     ZEND_PARSE_PARAMETERS_NONE();
     if (UNEXPECTED(!handle->slot)) {
         zend_throw_exception(lanepool_stale_handle_exception_ce,
-                             handle->pool ? "The handle has been released"
-                                          : "The handle did not come from a pool",
+                             handle->driver ? "The handle has been released"
+                                            : "The handle did not come from a pool",
                              0);
         RETURN_THROWS();
     }
@@ -150,7 +157,7 @@ ZEND_METHOD(OxPHP_Shared_Pool_Handle, release)
 
     ZEND_PARSE_PARAMETERS_NONE();
     if (EXPECTED(handle->slot)) {
-        lanepool_release(handle->driver, take_slot(handle));
+        end_lease(handle, false);
     }
 }
 
@@ -160,7 +167,7 @@ ZEND_METHOD(OxPHP_Shared_Pool_Handle, discard)
 
     ZEND_PARSE_PARAMETERS_NONE();
     if (handle->slot) {
-        lanepool_discard(handle->driver, take_slot(handle));
+        end_lease(handle, true);
     }
 }
 

@@ -74,6 +74,8 @@ bool lanepool_hook_create(lanepool_driver *driver, lp_op *op)
     if (driver->forks == forks) {
         op->descriptor = find_descriptor(driver, slot, &op->hang_up);
         driver->has_sockets |= op->descriptor >= 0;
+        /* Lanepool\PDO sees to its own connections, which have `extra`. */
+        driver->is_wary |= !slot->extra && (lanepool_is_pdo(&value) || !Z_ISUNDEF(slot->pdo));
     }
     /* What was being made during a fork may be the parent's too. */
     if (driver->forks != forks) {
@@ -153,7 +155,8 @@ bool lanepool_hook_validate(lanepool_driver *driver, lanepool_slot *slot)
 bool lanepool_hook_reset(lanepool_driver *driver, lanepool_slot *slot)
 {
     /* The pool may be retired while the callback runs, and nothing would empty it again. */
-    return passes(driver, LANEPOOL_RESET, slot, "the reset callback") && !driver->retired;
+    return passes(driver, LANEPOOL_RESET, slot, "the reset callback") && !driver->retired &&
+           (!driver->is_wary || lanepool_slot_end_transaction(slot));
 }
 
 bool lanepool_hook_check(lanepool_driver *driver, lanepool_slot *slot)

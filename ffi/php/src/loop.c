@@ -61,7 +61,9 @@ static void quietly(void (*calls)(lanepool_loop *))
 
 static uint64_t next_alarm(const lanepool_loop *loop)
 {
-    return lanepool_list_is_empty(&loop->deferred) ? lanepool_first_deadline() : 1;
+    bool is_due = !lanepool_list_is_empty(&loop->deferred) || loop->at_next_turn;
+
+    return is_due ? 1 : lanepool_first_deadline();
 }
 
 static bool timer_is_late(const lanepool_loop *loop)
@@ -118,6 +120,17 @@ void lanepool_loop_update(void)
         if (loop->scheduler != &lanepool_user_scheduler) {
             break;
         }
+    }
+}
+
+void lanepool_loop_call_at_next_turn(void (*function)(void))
+{
+    lanepool_loop *loop = &LANEPOOL_G(loop);
+
+    if (loop->scheduler && !loop->at_next_turn) {
+        loop->at_next_turn = function;
+        loop->reasons_to_live++;
+        lanepool_loop_update();
     }
 }
 
@@ -283,9 +296,17 @@ static void on_interrupt(zend_execute_data *execute_data)
 
 ZEND_METHOD(Lanepool_LoopCallbacks, onTimer)
 {
-    LANEPOOL_G(loop).timer_at = 0;
+    lanepool_loop *loop = &LANEPOOL_G(loop);
+    void (*function)(void) = loop->at_next_turn;
+
+    loop->timer_at = 0;
+    loop->at_next_turn = NULL;
+    loop->reasons_to_live -= function != NULL;
     lanepool_wake_overdue();
     lanepool_loop_update();
+    if (function) {
+        function();
+    }
     lanepool_run_deferred(NULL);
 }
 

@@ -35,6 +35,10 @@ void lanepool_loop_attach_for_pools(void);
  * it throws is logged. */
 void lanepool_loop_update(void);
 
+/* Has the loop, if there is one, call `function` once the running task has been suspended. It
+ * remembers one function. */
+void lanepool_loop_call_at_next_turn(void (*function)(void));
+
 /* Nanoseconds on the engine's clock. */
 uint64_t lanepool_now(void);
 

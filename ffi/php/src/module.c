@@ -12,6 +12,7 @@
 #include "registry.h"
 #include "scope.h"
 #include "stats.h"
+#include "task_local.h"
 #include "tasks.h"
 #include "threshold.h"
 #include "waiting.h"
@@ -86,6 +87,7 @@ static PHP_GINIT_FUNCTION(lanepool)
 #endif
     *lanepool_globals = (zend_lanepool_globals){0};
     lanepool_list_init(&lanepool_globals->tasks.ended);
+    lanepool_list_init(&lanepool_globals->locals.list);
 }
 
 static PHP_GSHUTDOWN_FUNCTION(lanepool)
@@ -117,6 +119,7 @@ static PHP_MINIT_FUNCTION(lanepool)
         lanepool_async_pool_register();
         lanepool_threshold_register();
         lanepool_tasks_register();
+        lanepool_task_locals_register();
         has_pdo = lanepool_pdo_register();
     }
     return SUCCESS;
@@ -138,6 +141,8 @@ static PHP_RINIT_FUNCTION(lanepool)
 #endif
     lanepool_loop_begin_request();
     lanepool_tasks_begin_request();
+    lanepool_task_locals_begin_request();
+    lanepool_list_init(&LANEPOOL_G(reservations));
     return SUCCESS;
 }
 
@@ -159,10 +164,15 @@ static void destruct_remaining_objects(void)
 
 static PHP_RSHUTDOWN_FUNCTION(lanepool)
 {
-    if (LANEPOOL_G(drivers) || LANEPOOL_G(registry) || LANEPOOL_G(loop).may_exist) {
+    if (LANEPOOL_G(drivers) || LANEPOOL_G(registry) || LANEPOOL_G(loop).may_exist ||
+        LANEPOOL_G(locals).has_dropped) {
         /* A bailout from here would skip the other extensions' RSHUTDOWN. */
         zend_try
         {
+            /* No interrupt follows the fibers that PHP destroys at shutdown. */
+            if (LANEPOOL_G(locals).has_dropped) {
+                lanepool_tasks_finish();
+            }
             lanepool_run_deferred(NULL);
             lanepool_loop_end_request();
             destruct_remaining_objects();
@@ -182,6 +192,7 @@ static ZEND_MODULE_POST_ZEND_DEACTIVATE_D(lanepool)
     /* If it was filled too late to be dropped, it went with the heap. */
     LANEPOOL_G(registry) = NULL;
     lanepool_waiters_end_request();
+    lanepool_task_locals_end_request();
     lanepool_tasks_end_request();
     lanepool_drivers_end_request();
     return SUCCESS;

@@ -21,17 +21,22 @@ typedef enum lanepool_pdo_state {
 
 struct _pdo_dbh_t;
 
-/* The client library's connection, for the next three, or NULL. */
+/* The client library's connection, for the next two, or NULL. */
 void *lanepool_pdo_native(zval *value);
 
 /* What the client knows, without asking the server. */
 lanepool_pdo_state lanepool_pdo_state_of(struct _pdo_dbh_t *handle, void *native);
 
-/* Whether it is in a failed transaction on PostgreSQL, which refuses every other statement. */
-bool lanepool_pdo_is_aborted(const struct _pdo_dbh_t *handle, void *native);
+/* Rolls back the transaction of a PDO of any driver, if it has one. False if it still may. True for
+ * any other value. */
+bool lanepool_pdo_end_transaction(zval *value);
 
-/* Sets what the client reports as the last insert's id, on MySQL and SQLite. */
-void lanepool_pdo_set_last_id(const struct _pdo_dbh_t *handle, void *native, zend_ulong id);
+/* Wipes the text of the driver's last error, which PDO shows again beside errors of its own. False
+ * if there is one that cannot be wiped. */
+bool lanepool_pdo_forget_error(struct _pdo_dbh_t *handle);
+
+/* Comes before a statement's driver data is freed. */
+void lanepool_pdo_forget_statement(const struct _pdo_dbh_t *handle, const void *statement_data);
 
 /* Cuts a PDO off from its connection, without a word to the database. Its methods throw from then
  * on. False for any other value. */

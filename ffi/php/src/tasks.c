@@ -2,6 +2,7 @@
 
 #include "scheduler.h"
 #include "shield.h"
+#include "task_local.h"
 
 #include "../stubs/task_arginfo.h"
 
@@ -26,38 +27,38 @@ static task_end *task_end_from(zend_object *object)
     return (task_end *)((char *)object - offsetof(task_end, std));
 }
 
-static zend_ulong key_of(const zend_fiber_context *fiber)
-{
-    return (zend_ulong)fiber >> 4;
-}
-
-static lanepool_task *find(const zend_fiber_context *fiber)
+lanepool_task *lanepool_task_of(const zend_fiber_context *fiber)
 {
     const HashTable *running = LANEPOOL_G(tasks).running;
 
-    return running ? zend_hash_index_find_ptr(running, key_of(fiber)) : NULL;
+    return running ? zend_hash_index_find_ptr(running, lanepool_fiber_key(fiber)) : NULL;
 }
 
 /* This may be in the middle of a fiber switch, where no PHP code can run. */
 static void mark_ended(const zend_fiber_context *fiber, lanepool_task *task)
 {
-    zend_hash_index_del(LANEPOOL_G(tasks).running, key_of(fiber));
+    zend_hash_index_del(LANEPOOL_G(tasks).running, lanepool_fiber_key(fiber));
+    /* The fiber's next task must not see these values, even before the interrupt. */
+    lanepool_unlink(&task->locals.link);
+    lanepool_task_locals_drop(fiber);
     lanepool_link_before(&LANEPOOL_G(tasks).ended, &task->link);
     zend_atomic_bool_store(&EG(vm_interrupt), true);
 }
 
 static void on_fiber_end(zend_fiber_context *fiber)
 {
-    lanepool_task *task = find(fiber);
+    lanepool_task *task = lanepool_task_of(fiber);
 
     if (task) {
         mark_ended(fiber, task);
+    } else {
+        lanepool_task_locals_drop(fiber);
     }
 }
 
 static void tell(const task_end *end)
 {
-    lanepool_task *task = find(end->fiber);
+    lanepool_task *task = lanepool_task_of(end->fiber);
 
     if (task && task->serial == end->serial) {
         mark_ended(end->fiber, task);
@@ -155,6 +156,13 @@ static void watch_fiber_object(void)
     zend_weakrefs_hash_add(*fibers, &EG(active_fiber)->std, &nothing);
 }
 
+/* Only releaseAll() gets here, since a task that ends has unlinked this member. */
+static void end_locals(lanepool_task_member *member)
+{
+    lanepool_unlink(&member->link);
+    lanepool_task_locals_drop(EG(current_fiber_context));
+}
+
 static lanepool_task *begin(void)
 {
     lanepool_tasks *tasks = &LANEPOOL_G(tasks);
@@ -163,11 +171,14 @@ static lanepool_task *begin(void)
 
     task->serial = ++LANEPOOL_G(last_serial);
     lanepool_list_init(&task->members);
+    lanepool_list_init(&task->locals.link);
+    task->locals.end = end_locals;
     if (!tasks->running) {
         tasks->running = emalloc(sizeof *tasks->running);
         zend_hash_init(tasks->running, 8, NULL, NULL, false);
     }
-    zend_hash_index_add_new_ptr(tasks->running, key_of(EG(current_fiber_context)), task);
+    zend_hash_index_add_new_ptr(tasks->running, lanepool_fiber_key(EG(current_fiber_context)),
+                                task);
 
     /* A fiber that is being unwound is about to end anyway. */
     if (EG(active_fiber) && !EG(exception)) {
@@ -188,16 +199,15 @@ static lanepool_task *begin(void)
     return task;
 }
 
-lanepool_task *lanepool_task_if_begun(void)
-{
-    return find(EG(current_fiber_context));
-}
-
 lanepool_task *lanepool_task_current(void)
 {
-    lanepool_task *task = find(EG(current_fiber_context));
+    lanepool_task *task = lanepool_task_of(EG(current_fiber_context));
 
-    return task ? task : begin();
+    task = task ? task : begin();
+    if (task && lanepool_list_is_empty(&task->locals.link)) {
+        lanepool_link_before(&task->members, &task->locals.link);
+    }
+    return task;
 }
 
 void lanepool_tasks_finish_slow(void)
@@ -221,6 +231,10 @@ void lanepool_tasks_finish_slow(void)
             member->end(member);
             lanepool_shield_catch(&shield, NULL, "the end of a task");
         }
+    }
+    while (LANEPOOL_G(locals).has_dropped) {
+        lanepool_task_locals_free_next();
+        lanepool_shield_catch(&shield, NULL, "the end of a task");
     }
     zend_fiber_switch_unblock();
     lanepool_shield_leave(&shield);

@@ -37,7 +37,7 @@ static void reconsider_keeping_alive(lanepool_driver *driver)
     driver->keeps_loop_alive = keeps;
 }
 
-/* Runs no PHP code. The first that is not due is left to ring the descriptor. */
+/* Runs no PHP code. The first that is not due is left to make the descriptor readable. */
 static void make_ready(lanepool_driver *driver)
 {
     lanepool_waiter *waiter;

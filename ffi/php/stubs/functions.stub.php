@@ -12,6 +12,11 @@ function closeAll(): void
 {
 }
 
+/** Does what `PDO::release()` does, for every `Lanepool\PDO` that the calling task has used. */
+function releaseAll(): void
+{
+}
+
 function setScheduler(?Scheduler $scheduler): void
 {
 }

@@ -4,6 +4,15 @@
 
 namespace Lanepool;
 
+enum Mode
+{
+    /** A task has its connection from its first statement until it ends or calls `release()`. */
+    case Session;
+
+    /** A task has a connection during a call, a transaction or a live statement. */
+    case Transaction;
+}
+
 /** @not-serializable */
 final class PDO extends \PDO
 {
@@ -73,6 +82,12 @@ final class PDO extends \PDO
      */
     public const ATTR_POOL_SHARE = UNKNOWN;
 
+    /**
+     * @var int
+     * @cvalue LANEPOOL_ATTR_MODE
+     */
+    public const ATTR_POOL_MODE = UNKNOWN;
+
     public function __construct(
         #[\SensitiveParameter] string $dsn,
         ?string $username = null,
@@ -95,6 +110,11 @@ final class PDO extends \PDO
 
     /** @return array<string, int|array<string, int>> */
     public function getPoolStats(): array
+    {
+    }
+
+    /** Ends the calling task's session: rolls back, resets the connection and gives it back. */
+    public function release(): void
     {
     }
 

@@ -1,5 +1,5 @@
 /* This is a generated file, edit the .stub.php file instead.
- * Stub hash: 7df8ed6c8a53913b9dd59a630bb12a4ff6e5860b */
+ * Stub hash: a59599b8c171e9ae3e4f7c26e891a398a2e7fb90 */
 
 ZEND_BEGIN_ARG_INFO_EX(arginfo_class_Lanepool_PDO___construct, 0, 0, 1)
 	ZEND_ARG_TYPE_INFO(0, dsn, IS_STRING, 0)
@@ -19,6 +19,9 @@ ZEND_BEGIN_ARG_WITH_RETURN_OBJ_INFO_EX(arginfo_class_Lanepool_PDO_getPool, 0, 0,
 ZEND_END_ARG_INFO()
 
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Lanepool_PDO_getPoolStats, 0, 0, IS_ARRAY, 0)
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Lanepool_PDO_release, 0, 0, IS_VOID, 0)
 ZEND_END_ARG_INFO()
 
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(arginfo_class_Lanepool_PDO_beginTransaction, 0, 0, _IS_BOOL, 0)
@@ -78,6 +81,7 @@ ZEND_METHOD(Lanepool_PDO, __construct);
 ZEND_METHOD(Lanepool_PDO, connect);
 ZEND_METHOD(Lanepool_PDO, getPool);
 ZEND_METHOD(Lanepool_PDO, getPoolStats);
+ZEND_METHOD(Lanepool_PDO, release);
 ZEND_METHOD(Lanepool_PDO, beginTransaction);
 ZEND_METHOD(Lanepool_PDO, commit);
 ZEND_METHOD(Lanepool_PDO, rollBack);
@@ -94,11 +98,17 @@ ZEND_METHOD(Lanepool_PDO, setAttribute);
 ZEND_METHOD(Lanepool_PDO, __call);
 
 
+static const zend_function_entry class_Lanepool_Mode_methods[] = {
+	ZEND_FE_END
+};
+
+
 static const zend_function_entry class_Lanepool_PDO_methods[] = {
 	ZEND_ME(Lanepool_PDO, __construct, arginfo_class_Lanepool_PDO___construct, ZEND_ACC_PUBLIC)
 	ZEND_ME(Lanepool_PDO, connect, arginfo_class_Lanepool_PDO_connect, ZEND_ACC_PUBLIC|ZEND_ACC_STATIC)
 	ZEND_ME(Lanepool_PDO, getPool, arginfo_class_Lanepool_PDO_getPool, ZEND_ACC_PUBLIC)
 	ZEND_ME(Lanepool_PDO, getPoolStats, arginfo_class_Lanepool_PDO_getPoolStats, ZEND_ACC_PUBLIC)
+	ZEND_ME(Lanepool_PDO, release, arginfo_class_Lanepool_PDO_release, ZEND_ACC_PUBLIC)
 	ZEND_ME(Lanepool_PDO, beginTransaction, arginfo_class_Lanepool_PDO_beginTransaction, ZEND_ACC_PUBLIC)
 	ZEND_ME(Lanepool_PDO, commit, arginfo_class_Lanepool_PDO_commit, ZEND_ACC_PUBLIC)
 	ZEND_ME(Lanepool_PDO, rollBack, arginfo_class_Lanepool_PDO_rollBack, ZEND_ACC_PUBLIC)
@@ -115,6 +125,17 @@ static const zend_function_entry class_Lanepool_PDO_methods[] = {
 	ZEND_ME(Lanepool_PDO, __call, arginfo_class_Lanepool_PDO___call, ZEND_ACC_PUBLIC)
 	ZEND_FE_END
 };
+
+static zend_class_entry *register_class_Lanepool_Mode(void)
+{
+	zend_class_entry *class_entry = zend_register_internal_enum("Lanepool\\Mode", IS_UNDEF, class_Lanepool_Mode_methods);
+
+	zend_enum_add_case_cstr(class_entry, "Session", NULL);
+
+	zend_enum_add_case_cstr(class_entry, "Transaction", NULL);
+
+	return class_entry;
+}
 
 static zend_class_entry *register_class_Lanepool_PDO(zend_class_entry *class_entry_PDO)
 {
@@ -189,6 +210,12 @@ static zend_class_entry *register_class_Lanepool_PDO(zend_class_entry *class_ent
 	zend_string *const_ATTR_POOL_SHARE_name = zend_string_init_interned("ATTR_POOL_SHARE", sizeof("ATTR_POOL_SHARE") - 1, 1);
 	zend_declare_class_constant_ex(class_entry, const_ATTR_POOL_SHARE_name, &const_ATTR_POOL_SHARE_value, ZEND_ACC_PUBLIC, NULL);
 	zend_string_release(const_ATTR_POOL_SHARE_name);
+
+	zval const_ATTR_POOL_MODE_value;
+	ZVAL_LONG(&const_ATTR_POOL_MODE_value, LANEPOOL_ATTR_MODE);
+	zend_string *const_ATTR_POOL_MODE_name = zend_string_init_interned("ATTR_POOL_MODE", sizeof("ATTR_POOL_MODE") - 1, 1);
+	zend_declare_class_constant_ex(class_entry, const_ATTR_POOL_MODE_name, &const_ATTR_POOL_MODE_value, ZEND_ACC_PUBLIC, NULL);
+	zend_string_release(const_ATTR_POOL_MODE_name);
 
 
 	zend_add_parameter_attribute(zend_hash_str_find_ptr(&class_entry->function_table, "__construct", sizeof("__construct") - 1), 0, ZSTR_KNOWN(ZEND_STR_SENSITIVEPARAMETER), 0);

@@ -1,5 +1,5 @@
 --TEST--
-A web server keeps a named Lanepool\PDO's connection to MariaDB between requests, if it is clean
+A web server keeps a named Lanepool\PDO's connection to MariaDB between requests, unless one crashes
 --EXTENSIONS--
 pdo_mysql
 --SKIPIF--
@@ -16,7 +16,7 @@ showKeptConnections('LANEPOOL_MYSQL_DSN');
 return: kept
 unset: kept
 exit: kept
-state: replaced
+state: kept
 crash: replaced
 crash in a call: replaced
 status 0

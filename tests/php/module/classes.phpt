@@ -36,4 +36,5 @@ final Async\Pool
 final Lanepool\ThresholdStrategy
 final Lanepool\TaskEnd
 final Lanepool\PDO < PDO
+final Lanepool\Mode
 Countable, Async\CircuitBreaker

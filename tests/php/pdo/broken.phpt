@@ -1,24 +1,48 @@
 --TEST--
-A broken connection is replaced, and nothing of its transaction is committed
+After a break a task fails as on plain PDO, unless in transaction mode it had no state
 --SKIPIF--
 <?php require __DIR__ . '/skipif.inc'; ?>
 --FILE--
 <?php
 require __DIR__ . '/databases.inc';
 
+/** What each call gives after the server has ended the session. */
+function afterBreak(PDO $db, PDO $plain, bool $inTransaction): array
+{
+    $inTransaction && $db->beginTransaction();
+    $statement = $db->prepare('SELECT 1');
+    kill($plain, backend($db));
+    $calls = [fn () => insert($db, 'lost'), $statement->execute(...), fn () => $db->query('SELECT 1')];
+    $calls = [...$calls, $db->inTransaction(...), $db->commit(...), $db->rollBack(...), $db->beginTransaction(...)];
+    return array_map(function ($call) use ($db) {
+        $error = thrown(function () use ($call, &$result) {
+            $result = @$call();
+        });
+        return [$result, $error?->getCode(), $db->errorCode()];
+    }, [...$calls, $db->lastInsertId(...), $calls[0]]);
+}
+
 onEach(function (PDO $plain, string $t): void {
     foreach ([PDO::ERRMODE_SILENT, PDO::ERRMODE_WARNING, PDO::ERRMODE_EXCEPTION] as $mode) {
         $plain->exec("DELETE FROM $t");
-        $db = pooled([PDO::ATTR_ERRMODE => $mode], max: 1);
-        $db->exec(set(60));
+        $options = [PDO::ATTR_ERRMODE => $mode];
         $fails = fn (Closure $call) => $mode === PDO::ERRMODE_EXCEPTION
             ? thrown($call) instanceof PDOException
             : @$call() === false;
 
+        $db = pooled($options, max: 1, init_sql: set(60));
+        foreach ([false, true] as $inTransaction) {
+            $expected = afterBreak(new PDO(dsn(), options: $options), $plain, $inTransaction);
+            same(afterBreak($db, $plain, $inTransaction), $expected);
+            same([count($db->getPool()), $db->release(), setting($db), $db->release()], [0, null, 60, null]);
+        }
+
+        $db = inTransactionMode($options, max: 1, init_sql: set(60));
+        $statement = $db->prepare('SELECT 1');
         kill($plain, backend($db));
         same($fails(fn () => insert($db, 'not retried')), true);
         same(preg_match('/gone away|killed|terminating|server closed|no connection/', $db->errorInfo()[2]), 1);
-        same([count($db->getPool()), setting($db)], [0, 60]);
+        same([count($db->getPool()), setting($db), $fails($statement->execute(...))], [0, 60, true]);
 
         $ends = [
             fn () => same($db->rollBack(), true),
@@ -47,10 +71,25 @@ onEach(function (PDO $plain, string $t): void {
         same([insert($db, 'kept'), values($plain)], [1, ['kept']]);
     }
 
-    // The task's end is the first to notice.
-    $db = pooled(max: 1);
-    task(fn () => [$db->beginTransaction(), kill($plain, backend($db))]);
-    same([count($db->getPool()), values($db)], [0, ['kept']]);
+    foreach (Lanepool\Mode::cases() as $mode) {
+        // A statement's destructor is the first to notice, and the task has a setting to lose.
+        $db = pooled([PDO::ATTR_EMULATE_PREPARES => false], mode: $mode, max: 1);
+        [values($db), $db->exec(set(61)), $statement = $db->query('SELECT 1'), kill($plain, backend($db))];
+        @$statement = null;
+        foreach ([fn () => setting($db), $db->rollBack(...), fn () => setting($db)] as $call) {
+            same(thrown(fn () => @$call()) instanceof PDOException, true);
+        }
+        $db->release();
+
+        // The task's end is the first to notice, or the next loan. Neither raises a warning.
+        error_clear_last();
+        set_error_handler(fn ($level, $message) => print("$message\n"));
+        task(fn () => [$db->beginTransaction(), kill($plain, backend($db))]);
+        same(count($db->getPool()), 0);
+        kill($plain, inTask(fn () => backend($db)));
+        same([values($db), error_get_last()], [['kept'], null]);
+        set_error_handler(null);
+    }
 }, ['pgsql', 'mysql']);
 ?>
 --EXPECT--

@@ -60,6 +60,11 @@ function pooled(array $options = [], mixed ...$pool): Lanepool\PDO
     return new Lanepool\PDO(dsn(), null, null, $options);
 }
 
+function inTransactionMode(array $options = [], mixed ...$pool): Lanepool\PDO
+{
+    return pooled($options, ...$pool, mode: Lanepool\Mode::Transaction);
+}
+
 function one(PDO $db, string $sql): mixed
 {
     return $db->query($sql)->fetchColumn();
@@ -122,6 +127,12 @@ function thrown(Closure $action): ?Throwable
         return $error;
     }
     return null;
+}
+
+/** Runs `$body` in a task of its own to its end, and gives what it returns. */
+function inTask(Closure $body): mixed
+{
+    return task($body)->getReturn();
 }
 
 /** Prints a mismatch, and nothing otherwise. */

@@ -164,6 +164,12 @@ onEach(function (PDO $plain, string $t): void {
     $actual = transcript(pooled(), $t);
     same(count($expected) > 130, true);
     array_map(fn ($ours, $theirs) => same($ours, $theirs), $actual, $expected);
+
+    // The same on a connection that another task has had.
+    freshTable($plain);
+    $db = pooled(max: 1);
+    task(fn () => [$db->exec(set(9)), thrown(fn () => $db->exec('SELEC 2'))]);
+    array_map(fn ($ours, $theirs) => same($ours, $theirs), transcript($db, $t), $expected);
 });
 ?>
 --EXPECT--

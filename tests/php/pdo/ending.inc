@@ -11,11 +11,11 @@ function endWithOpenTransactions(string $table, string $how): void
             $db->beginTransaction();
             $GLOBALS['held'][] = $db->query("SELECT * FROM $table");
         };
-        $GLOBALS['held'][] = task(fn () => [$open(), Fiber::suspend()]);
+        $GLOBALS['held'][] = $last = task(fn () => [$open(), Fiber::suspend()()]);
         $GLOBALS['held'][] = $db->getPool();
         $open();
         $db->exec("INSERT INTO $table (v) VALUES ('abandoned')");
     }
     $end = fn () => str_starts_with($how, 'exit') ? exit(3) : fatal();
-    str_ends_with($how, 'fiber') ? task(fn () => [$open(), $end()]) : $end();
+    str_ends_with($how, 'fiber') ? $last->resume($end) : $end();
 }

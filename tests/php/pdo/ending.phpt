@@ -28,7 +28,7 @@ if (in_array($driver = 'mysql', drivers())) {
     $rollbacks = $plain->query("SELECT SUM(argument LIKE 'ROLLBACK%') FROM mysql.general_log GROUP BY thread_id
         HAVING SUM(argument = 'SELECT * FROM " . table() . "')")->fetchAll(PDO::FETCH_COLUMN);
     $plain->exec('TRUNCATE mysql.general_log');
-    same(array_map(intval(...), $rollbacks), array_fill(0, 10, 1));
+    same(array_map(intval(...), $rollbacks), array_fill(0, 8, 1));
 }
 ?>
 --EXPECT--

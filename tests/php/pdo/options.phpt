@@ -13,6 +13,7 @@ onEach(function (PDO $plain): void {
     same(count($db->getPool()), 0);
     $options = range($db::ATTR_POOL_MIN, $db::ATTR_POOL_MAX_LIFETIME);
     same(array_map($db->getAttribute(...), $options), [0, 10, 0, null, 30_000, 300_000, 1_800_000]);
+    same($db->getAttribute($db::ATTR_POOL_MODE), Lanepool\Mode::Session);
     same(thrown(fn () => $db->setAttribute($db::ATTR_POOL_MAX, 1)) instanceof ValueError, true);
     $db = pooled(min: '2');
     same($db->getPool()->idleCount(), 2);
@@ -20,7 +21,7 @@ onEach(function (PDO $plain): void {
     $bad = [
         ['max' => 0], ['max' => 'x'], ['min' => 11], ['min' => -1], ['timeout' => 1.5], ['idle_timeout' => -1],
         ['max_lifetime' => []], ['healthcheck_interval' => -1], ['init_sql' => [1]], ['init_sql' => ''],
-        ['name' => ''], ['scope' => 'host'], ['credentials' => 'no such function'],
+        ['name' => ''], ['scope' => 'host'], ['credentials' => 'no such function'], ['mode' => 'session'],
     ];
     foreach ($bad as $option) {
         $error = thrown(fn () => pooled(...$option));
@@ -48,6 +49,7 @@ onEach(function (PDO $plain): void {
     same(thrown(fn () => values($db))?->getCode(), '08004');
     $db->getPool()->activate();
     same(values($db), []);
+    $db->release();
     same(thrown(fn () => $db->getPool()->acquire()) !== null, true);
     same(thrown(fn () => $db->getPool()->release($plain)) !== null, true);
     $db->getPool()->close();
@@ -68,13 +70,15 @@ onEach(function (PDO $plain): void {
     $holder->resume();
     task($look);
 
-    if (driver() === 'mysql') {
-        $db = pooled([PDO::ATTR_AUTOCOMMIT => false]);
+    // ATTR_AUTOCOMMIT is the constructor's for every task, and after that each task's own.
+    foreach (driver() === 'mysql' ? Lanepool\Mode::cases() : [] as $mode) {
+        $plain->exec('DELETE FROM ' . table());
+        $db = pooled([PDO::ATTR_AUTOCOMMIT => false], mode: $mode, max: 2);
         $holder = task(fn () => [insert($db, 'a'), Fiber::suspend(), insert($db, 'b')]);
-        $db->setAttribute(PDO::ATTR_AUTOCOMMIT, true);
+        task(fn () => [$db->setAttribute(PDO::ATTR_AUTOCOMMIT, true), insert($db, 'c'), insert($db, 'd')]);
+        task(fn () => [insert($db, 'e'), same((bool) $db->getAttribute(PDO::ATTR_AUTOCOMMIT), false)]);
         $holder->resume();
-        same(values($plain), []);
-        same([insert($db, 'c'), values($plain)], [1, ['c']]);
+        same([values($plain), $db->getPoolStats()['created']], [['c', 'd'], 2]);
     }
 });
 ?>

@@ -1,5 +1,5 @@
 --TEST--
-Transactions, statements and session state pin, and a typo does not
+In transaction mode a transaction, a statement or session state keeps the connection
 --SKIPIF--
 <?php require __DIR__ . '/skipif.inc'; ?>
 --FILE--
@@ -7,12 +7,13 @@ Transactions, statements and session state pin, and a typo does not
 require __DIR__ . '/databases.inc';
 
 onEach(function (PDO $plain, string $t): void {
-    $db = pooled();
+    $db = inTransactionMode();
     same([values($db), busy($db)], [[], 0]);
-    same([$db->beginTransaction(), insert($db, 'a'), busy($db)], [true, 1, 1]);
-    task(fn () => same([$db->inTransaction(), values($db)], [false, []]));
-    task(fn () => same(thrown($db->commit(...))?->getMessage(), 'There is no active transaction'));
-    same([$db->rollBack(), busy($db)], [true, 0]);
+    $holder = task(fn () => [$db->beginTransaction(), insert($db, 'a'), Fiber::suspend(), $db->rollBack(), busy($db)]);
+    same([busy($db), $db->inTransaction(), values($db)], [1, false, []]);
+    same(thrown($db->commit(...))?->getMessage(), 'There is no active transaction');
+    $holder->resume();
+    same($holder->getReturn(), [true, 1, null, true, 0]);
     $db->exec('/* raw */ begin');
     same([insert($db, 'a'), values($db), values($plain), busy($db)], [1, ['a'], [], 1]);
     $db->exec('ROLLBACK');
@@ -20,36 +21,26 @@ onEach(function (PDO $plain, string $t): void {
 
     $statement = $db->prepare("SELECT COUNT(*) FROM $t");
     same(busy($db), 1);
-    $run = fn () => thrown(fn () => [$statement->execute(), $statement->fetchAll()])?->getCode();
-    task(fn () => same($run(), null));
-    task(fn () => [$db->beginTransaction(), same($run(), '25000')]);
-    task(fn () => [$db->exec(set(40)), same($run(), '25000')]);
-    $db->beginTransaction();
-    task(fn () => same($run(), '25000'));
-    $db->rollBack();
-    // Nor may another task leave a transaction or a setting on this one's connection.
-    foreach (['BEGIN', pick('CREATE TEMP TABLE mine (a)', set(41), set(41))] as $sql) {
-        $statement = $db->prepare($sql);
-        task(fn () => same(thrown($statement->execute(...))?->getCode(), '25000'));
-    }
-    unset($statement, $run);
+    unset($statement);
     same(busy($db), 0);
 
-    $pins = fn (Closure $action) => task(fn () => [thrown($action), busy($db)])->getReturn()[1] === 1;
-    foreach (['SELEC 1', "SELEC * FROM calls;\n", "SELECT 'open", 'CREATE TEMPORARY TABLE ('] as $typo) {
-        same([$typo, $pins(fn () => $db->exec($typo))], [$typo, false]);
-        same([$typo, $pins(fn () => $db->query($typo))], [$typo, false]);
-        same([$typo, $pins(fn () => [thrown(fn () => $db->prepare($typo)->execute())])], [$typo, false]);
-    }
-    same($pins(fn () => [$db->exec(set(42)), $db->exec('SELEC 1')]), true);
+    $pins = fn (Closure $action) => inTask(fn () => [thrown($action), busy($db)])[1] === 1;
+    same($pins(fn () => $db->exec('SELECT * FROM missing')), false);
+    same($pins(fn () => $db->exec('CREATE TEMPORARY TABLE mine (a INT)')), true);
     same($pins(fn () => $db->exec(set(42) . '; SELEC 1')), true);
-    same($pins(fn () => $db->exec('CALL p(')), true);
     if (driver() === 'pgsql') {
         same($pins(fn () => $db->exec("SELECT pg_advisory_lock(1), to_tsquery(random() || ' b c')")), true);
         same($pins(fn () => $db->exec('LISTEN a')), true);
         same($pins(fn () => @$db->pgsqlGetPid()), true);
     }
     same(busy($db), 0);
+
+    // MySQL's error does not say that the statement has opened a transaction.
+    if (driver() === 'mysql') {
+        $plain->exec("INSERT INTO $t (id) VALUES (100)");
+        $db = inTransactionMode([PDO::ATTR_AUTOCOMMIT => false]);
+        same([thrown(fn () => $db->exec("INSERT INTO $t (id) VALUES (100)")) !== null, busy($db)], [true, 1]);
+    }
 });
 ?>
 --EXPECT--

@@ -15,13 +15,13 @@ class Eager extends PDOStatement
 }
 
 onEach(function (PDO $plain, string $t): void {
-    $db = pooled([PDO::ATTR_ERRMODE => PDO::ERRMODE_WARNING], max: 1, init_sql: set(80));
+    $db = inTransactionMode([PDO::ATTR_ERRMODE => PDO::ERRMODE_WARNING], max: 1, init_sql: set(80));
     values($db);
 
     set_error_handler(fn () => same(values($db), []));
     same([$db->query('SELECT * FROM missing'), busy($db)], [false, 0]);
     if (driver() !== 'sqlite') {
-        kill($plain, backend($db));
+        [$pin = $db->prepare('SELECT 1'), kill($plain, backend($db))];
         set_error_handler(fn () => [@$db->exec('SELECT 1')]);
         same([$db->query('SELECT 1'), busy($db), values($db)], [false, 0, []]);
     }
@@ -40,7 +40,7 @@ onEach(function (PDO $plain, string $t): void {
     same($db->lastInsertId(), (string) one($plain, "SELECT id FROM $t"));
 
     if (driver() === 'sqlite') {
-        $db = pooled(max: 1);
+        $db = inTransactionMode(max: 1);
         // The collector does not look inside the PDO, so a strong reference would last the request.
         $weak = WeakReference::create($db);
         @$db->sqliteCreateFunction('nested', fn () => count(values($weak->get())));
@@ -48,6 +48,20 @@ onEach(function (PDO $plain, string $t): void {
         same(one($db, 'SELECT nested()'), 1);
         task(fn () => [$db->beginTransaction(), insert($db, 'abandoned'), one($db, 'SELECT pause()')]);
         same([busy($db), values($db)], [0, ['a']]);
+    }
+
+    // A release in the middle of a call takes effect as the call ends.
+    $db = pooled([PDO::ATTR_ERRMODE => PDO::ERRMODE_WARNING], max: 2);
+    set_error_handler(fn () => [$db->release(), same(busy($db), 1)]);
+    same([$db->beginTransaction(), insert($db, 'abandoned'), $db->query('SELECT * FROM missing')], [true, 1, false]);
+    set_error_handler(null);
+    same([busy($db), values($db)], [0, ['a']]);
+    if (driver() === 'sqlite') {
+        $weak = WeakReference::create($db);
+        @$db->sqliteCreateFunction('leave', fn ($n) => $n === 2 ? $weak->get()->release() ?? $n : $n);
+        $rows = $db->query('SELECT leave(column1) FROM (VALUES (1), (2), (3))');
+        same([$rows->fetchColumn(), $rows->fetchColumn(), busy($db)], [1, 2, 0]);
+        same(thrown($rows->fetch(...))?->getCode(), '24000');
     }
 
     // The credentials suspend, and one fiber never comes back.

@@ -15,6 +15,8 @@ onEach(function (PDO $plain, string $t): void {
             fn () => task($open),
             fn () => thrown(fn () => task(fn () => [$open(), throw new Exception()])),
             fn () => task(fn () => [$open(), Fiber::suspend()]),
+            fn () => [$open(), $db->release()],
+            fn () => [$open(), Lanepool\releaseAll()],
             function () use ($open): void {
                 task(fn () => [$open(), $self = Fiber::getCurrent(), Fiber::suspend()]);
                 gc_collect_cycles();
@@ -24,13 +26,11 @@ onEach(function (PDO $plain, string $t): void {
             $end();
             // This would block if the rollback waited for the pool's next use.
             $plain->exec("DELETE FROM $t WHERE v = 'other'");
-            same([busy($db), values($db), $db->getPool()->idleCount()], [0, [], 1]);
+            same([busy($db), inTask(fn () => values($db)), $db->getPool()->idleCount()], [0, [], 1]);
         }
-        // A statement that outlives the task keeps the connection, but not the transaction.
-        $statement = task(fn () => [$open(), $db->prepare("SELECT v FROM $t")])->getReturn()[1];
-        same([$statement->execute(), $statement->fetchAll(), busy($db)], [true, [], 1]);
-        unset($statement);
-        same(busy($db), 0);
+        // A statement that outlives the task keeps neither the connection nor the transaction.
+        $statement = inTask(fn () => [$open(), $db->prepare("SELECT v FROM $t")])[1];
+        same([busy($db), inTask(fn () => values($db))], [0, []]);
     }
 });
 

@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Lanepool\Tests;
 
+use Lanepool\Mode;
 use OxPHP\Shared\Pool\Handle;
 use PDOException;
 
@@ -136,7 +137,7 @@ final class Agent
         return (new Site(...$site))->run($steps);
     }
 
-    /** @param array<string, mixed> $site It stays for the next two commands. */
+    /** @param array<string, mixed> $site It stays for the next three commands. */
     public function openSite(array $site): void
     {
         unset($this->site);
@@ -144,10 +145,27 @@ final class Agent
     }
 
     /**
+     * Takes the steps, and ends the session.
+     *
      * @param string|list<mixed> ...$steps
      * @return list<mixed>
      */
     public function run(string|array ...$steps): array
+    {
+        try {
+            return $this->site->run($steps);
+        } finally {
+            \Lanepool\releaseAll();
+        }
+    }
+
+    /**
+     * Takes the steps, and keeps the session.
+     *
+     * @param string|list<mixed> ...$steps
+     * @return list<mixed>
+     */
+    public function hold(string|array ...$steps): array
     {
         return $this->site->run($steps);
     }
@@ -157,7 +175,7 @@ final class Agent
     {
         for ($count = 0; !self::hasCommand(); $count++) {
             try {
-                $this->site->run([['nonce']]);
+                $this->run(['nonce']);
             } catch (PDOException $error) {
                 error_log($error->getMessage());
             }
@@ -170,10 +188,10 @@ final class Agent
      * @param array<string, mixed> $account
      * @return array<string, int>
      */
-    public function bank(array $account, int $seed, ?string $sessionId): array
+    public function bank(array $account, int $seed, ?string $sessionId, string $mode): array
     {
         require_once __DIR__ . '/../FiberLoop.php';
-        return (new Bank($account, $seed, $sessionId))->run();
+        return (new Bank($account, $seed, $sessionId, constant(Mode::class . "::$mode")))->run();
     }
 
     private static function hasCommand(): bool

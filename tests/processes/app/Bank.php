@@ -8,6 +8,7 @@ use Closure;
 use DomainException;
 use Fiber;
 use Lanepool\Examples\FiberLoop;
+use Lanepool\Mode;
 use Lanepool\PDO as PooledPDO;
 use PDO;
 use PDOException;
@@ -38,14 +39,19 @@ final class Bank
      * @param array<string, mixed> $account PDO's arguments, and `table`.
      * @param string|null $sessionId The query for a session's number. SQLite has none.
      */
-    public function __construct(array $account, int $seed, private readonly ?string $sessionId)
-    {
+    public function __construct(
+        array $account,
+        int $seed,
+        private readonly ?string $sessionId,
+        private readonly Mode $mode,
+    ) {
         mt_srand($seed);
         setScheduler($this->loop = new FiberLoop());
         $this->table = $account['table'];
         unset($account['table']);
         $account['options'][PooledPDO::ATTR_POOL_MAX] = self::CONNECTIONS;
         $account['options'][PooledPDO::ATTR_POOL_TIMEOUT] = 0;
+        $account['options'][PooledPDO::ATTR_POOL_MODE] = $mode;
         $this->pdo = new PooledPDO(...$account);
         $this->balances = array_fill(0, 2 * self::FIBERS, 1000);
     }
@@ -55,14 +61,12 @@ final class Bank
     {
         $rows = implode(', ', array_map(fn (int $id): string => "($id, 1000)", array_keys($this->balances)));
         $this->pdo->exec("INSERT INTO $this->table VALUES $rows");
-        $this->audit();
+        $this->job($this->audit(...));
         foreach (range(0, self::FIBERS - 1) as $number) {
             $this->loop->spawn(fn () => $this->live($number));
         }
         $this->loop->run();
-        // The first connection may have been killed since its last use.
-        $this->attempt($this->audit(...));
-        $this->audit();
+        $this->job($this->audit(...));
         Check::same(0, $this->pdo->getPool()->activeCount(), 'connections in use at the end');
         return $this->counts;
     }
@@ -71,8 +75,8 @@ final class Bank
     {
         try {
             for ($round = 0; $round < self::ROUNDS; $round++) {
-                $this->attempt($this->audit(...));
-                $this->exclusively(fn () => $this->transfer(2 * $number, 2 * $number + 1));
+                $this->job(fn () => $this->attempt($this->audit(...)));
+                $this->job(fn () => $this->exclusively(fn () => $this->transfer(2 * $number, 2 * $number + 1)));
                 $this->pause();
             }
         } catch (DomainException) {
@@ -129,6 +133,15 @@ final class Bank
         }
         if ($this->pdo->inTransaction()) {
             $this->attempt($this->pdo->rollBack(...));
+        }
+    }
+
+    /** Runs one job of a task. Transaction mode needs no release() after it, even after a break. */
+    private function job(Closure $work): void
+    {
+        $work();
+        if ($this->mode === Mode::Session) {
+            $this->pdo->release();
         }
     }
 

@@ -6,6 +6,7 @@ namespace Lanepool\Tests;
 
 use Closure;
 use Fiber;
+use Lanepool\Mode;
 use Lanepool\PDO as PooledPDO;
 use Lanepool\Scope;
 use PDO;
@@ -22,11 +23,12 @@ final class Site
 
     /**
      * @param array<string, mixed> $account
-     * @param array<string, mixed> $pool The ATTR_POOL_ options, by the rest of their names.
+     * @param array<string, mixed> $pool The ATTR_POOL_ options, by the rest of their names. MODE is a case's name.
      */
     public function __construct(array $account, array $pool = [], bool $host = false, bool $callback = false)
     {
         $pool += ['NAME' => Tenant::NAME, 'SCOPE' => $host ? Scope::Host : Scope::Process];
+        $pool['MODE'] = constant(Mode::class . '::' . ($pool['MODE'] ?? 'Session'));
         if ($callback) {
             $pool['CREDENTIALS'] = static fn (): array => [$account['username'], $account['password']];
             $account['username'] = $account['password'] = null;
@@ -149,6 +151,22 @@ final class Site
     private function cancel(): bool
     {
         return proc_nice(0);
+    }
+
+    /** @return array<int, mixed> The error of a query that a child process keeps cancelling. */
+    private function cancelSoon(string $query): array
+    {
+        $child = pcntl_fork();
+        while ($child === 0) {
+            usleep(20_000);
+            $this->cancel();
+        }
+        try {
+            return $this->errorOf($query);
+        } finally {
+            posix_kill($child, SIGKILL);
+            pcntl_waitpid($child, $status);
+        }
     }
 
     private function useStatementClass(): void
@@ -278,6 +296,20 @@ final class Site
         fclose($child);
         pcntl_waitpid($pid, $status);
         return [$status, ...json_decode(fgets($parent) ?: '[]')];
+    }
+
+    /**
+     * @param string|list<mixed> $step
+     * @return array<int, mixed> The errorInfo of the exception that it must throw.
+     */
+    private function errorOf(string|array $step): array
+    {
+        try {
+            $this->run([$step]);
+        } catch (PDOException $error) {
+            return $error->errorInfo;
+        }
+        throw new PDOException('the step succeeded');
     }
 
     /** @param string|list<mixed> $step */

@@ -9,23 +9,22 @@ use PDO;
 // What libpq and mysqlnd keep about a session must stay true when another is put under them.
 
 $neverMoves = function (Sandbox $box, Database $db, array $site, string $reason, array $launcher = []): void {
-    $pair = [new Sharer($box, $db, $site, [], $launcher), new Sharer($box, $db, $site, [], $launcher)];
+    $pair = [new Sharer($box, $db, $site, $launcher), new Sharer($box, $db, $site, $launcher)];
     $sessions = array_map(fn (int $at): int => $pair[$at]->run(['nonce'], $db->sessionId())[0], [0, 1, 0, 1]);
     Check::same(4, count(array_unique($sessions)), 'different sessions');
     $pair[0]->await('unmoved', [$reason => 3]);
     Check::same([0, 3], [$pair[0]->stats()['moved'], $pair[0]->stats()['revoked']], 'moved and revoked');
 };
 
-/** Each in turn gets a session that has had the other's set-up, or its own from the other, and quotes at once. */
+/** Each in turn gets the session, with or without a setting before and after the move, and quotes at once. */
 $quotes = function (Sandbox $box, Database $db, array $account, string $setting, string $special, string $plain): void {
-    [$a, $b] = Sharer::pair($box, $db, $site = Sharer::site($account));
+    [$a, $b, $session] = Sharer::pair($box, $db, Sharer::site($account));
     $kinds = [[[], $plain], [[['exec', $setting]], $special]];
     foreach ([1, 1, 1, 0, 0, 0, 1, 0, 1, 1, 0, 0, 1, 1, 1] as $turn => $kind) {
-        [$setUp, $text] = [$kinds[$kind][0], bin2hex($kinds[$kind][1])];
-        [$seen, $sessions[]] = [$a, $b][$turn % 2]->open($site, $setUp)->run(['quoted', $text], $db->sessionId());
-        Check::same($text, $seen, "what the server read in turn $turn");
+        $text = bin2hex($kinds[$kind][1]);
+        $answers = [$a, $b][$turn % 2]->run(...[...$kinds[$kind][0], ['quoted', $text], $db->sessionId()]);
+        Check::same([$text, $session], $answers, "what the server read in turn $turn");
     }
-    Check::same($sessions[13], $sessions[14], 'the session, between equal set-ups');
 };
 $injection = "\\' OR 1 = 1 -- \\";
 
@@ -58,9 +57,10 @@ return [
 
     'one that the pool had no descriptor for is closed' => function (Sandbox $box): void {
         $account = ($db = new MariaDb())->account(2);
-        $holder = new Sharer($box, $db, Sharer::site($account), ['SELECT 1', ['inTask', [['exec', 'SET @a = 1']]]]);
+        $holder = new Sharer($box, $db, Sharer::site($account));
+        $holder->run(['attempt', ['exec', 'KILL CONNECTION_ID()']]);
         Check::eventually(0, fn (): int => $db->sessions($account), 'sessions at first');
-        $holder->run(['withOneDescriptor', 'SELECT 1'], ['closePool']);
+        $holder->run(['withOneDescriptor', 'SELECT 1', ['call', 'release']], ['closePool']);
         Check::eventually(0, fn (): int => $db->sessions($account), 'sessions');
     },
 
@@ -94,7 +94,7 @@ return [
     'a handle without a session cannot cancel its last' => function (Sandbox $box) use ($survivesCancel): void {
         $site = Sharer::site($account = ($db = new Postgres())->account(2));
         ($holder = new Sharer($box, $db, $site))->session();
-        $session = ($opener = new Sharer($box, $db, $site, [], Sharer::withShim()))->session();
+        $session = ($opener = new Sharer($box, $db, $site, Sharer::withShim()))->session();
         Check::same($session, $holder->session(), 'the session');
         $survivesCancel($db, $account, $holder, $opener);
     },
@@ -104,11 +104,21 @@ return [
         $begin = ['call', 'beginTransaction'];
         $holder = new Sharer($box, $db, $site);
         $holder->run(['inSuspendedFiber', [$begin]], 'SELECT 1');
-        $session = ($opener = new Sharer($box, $db, $site, [], Sharer::withShim()))->session();
-        Check::same([$session], $holder->run($begin, $db->sessionId(), ['letGo']), 'the session');
-        Check::that($opener->run($begin, $db->sessionId()) !== [$session], 'both have one session');
+        $session = ($opener = new Sharer($box, $db, $site, Sharer::withShim()))->session();
+        Check::same([$session], $holder->hold($begin, $db->sessionId(), ['letGo']), 'the session');
+        Check::that($opener->hold($begin, $db->sessionId()) !== [$session], 'both have one session');
         Check::same(2, $opener->stats()['moved'], 'moves');
         $survivesCancel($db, $account, $holder, $opener);
+    },
+
+    'a handle can cancel a session that has moved to it' => function (Sandbox $box): void {
+        $site = Sharer::site(($db = new Postgres())->account(2));
+        ($holder = new Sharer($box, $db, $site, Sharer::withShim()))->session();
+        $session = (new Sharer($box, $db, $site))->session();
+        Check::same([$session], $holder->hold($db->sessionId()), 'the session');
+        // The child has the holder's key, while the holder is in its query.
+        $answers = $holder->run(['cancelSoon', $db->sleep(20)]);
+        Check::same('57014', $answers[0][0], 'the SQLSTATE');
     },
 
     'quote() follows standard_conforming_strings' => function (Sandbox $box) use ($quotes, $injection): void {

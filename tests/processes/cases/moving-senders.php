@@ -20,7 +20,7 @@ $endings = [
 ];
 $undisturbed = function (Database $db, Sharer $holder, int $session, callable $event): void {
     $table = $db->table('n INT');
-    $holder->run(['call', 'beginTransaction'], ['exec', "INSERT INTO $table VALUES (1)"]);
+    $holder->hold(['call', 'beginTransaction'], ['exec', "INSERT INTO $table VALUES (1)"]);
     $last = $db->lastStatement($session);
     $event();
     Check::same($last, $db->lastStatement($session), "the session's last statement");

@@ -37,24 +37,33 @@ $leave = function (Sandbox $box, Database $db, array $leftovers, array $probe, a
 };
 
 return [
-    ...Database::each('a live statement keeps its session', function (Sandbox $box, Database $db) use ($native): void {
+    ...Database::each('a task keeps its session until it releases', function (Sandbox $box, Database $db): void {
         [$a, $b, $session] = Sharer::pair($box, $db, Sharer::site($db->account(2)));
-        $a->run($native, ['keepStatement', "SELECT 'of a'", true]);
-        $b->worker->send('run', $native, ['keepStatement', "SELECT 'of b'", true], ['again'], $db->sessionId());
+        $a->hold('SELECT 1');
+        $b->worker->send('run', $db->sessionId());
         $a->await('waiting', 1);
-        Check::same(['of a'], $a->run(['again'], ['letGo']), 'the first statement');
+        Check::same([$session], $a->run($db->sessionId()), "the first task's session");
+        Check::same([$session], $b->worker->receive(), "the second task's");
+    }),
+
+    ...Database::each('a live statement keeps its session', function (Sandbox $box, Database $db) use ($native): void {
+        [$a, $b, $session] = Sharer::pair($box, $db, Sharer::site($db->account(2), ['MODE' => 'Transaction']));
+        $a->hold($native, ['keepStatement', "SELECT 'of a'", true]);
+        $b->worker->send('hold', $native, ['keepStatement', "SELECT 'of b'", true], ['again'], $db->sessionId());
+        $a->await('waiting', 1);
+        Check::same(['of a'], $a->hold(['again'], ['letGo']), 'the first statement');
         Check::same(['of b', $session], $b->worker->receive(), 'the second');
     }),
 
     ...Database::each('a transaction keeps its session', function (Sandbox $box, Database $db) use ($begin): void {
-        [$a, $b, $session] = Sharer::pair($box, $db, Sharer::site($db->account(2)));
+        [$a, $b, $session] = Sharer::pair($box, $db, Sharer::site($db->account(2), ['MODE' => 'Transaction']));
         $table = $db->table('n INT');
         foreach ([$begin, ['exec', 'BEGIN']] as $start) {
-            $a->run($start, ['exec', "INSERT INTO $table VALUES (1)"], 'SELECT 1');
-            $b->worker->send('run', "SELECT COUNT(*) FROM $table", $db->sessionId());
+            $a->hold($start, "SELECT COUNT(*) FROM $table", ['exec', "UPDATE $table SET n = 1"]);
+            $b->worker->send('hold', $db->sessionId());
             $a->await('waiting', 1);
-            $a->run($start === $begin ? ['call', 'rollBack'] : ['exec', 'ROLLBACK']);
-            Check::same([0, $session], $b->worker->receive(), 'rows and the session');
+            $a->hold($start === $begin ? ['call', 'rollBack'] : ['exec', 'ROLLBACK']);
+            Check::same([$session], $b->worker->receive(), 'the session');
         }
     }),
 
@@ -69,10 +78,10 @@ return [
             'a cursor freed there' => [[['keepCursor', 'SELECT 1'], ...$abort, ['letGo'], ['call', 'rollBack']], true],
             'one that aborted it' => [[$begin, ['attempt', 'SELECT 1 / (random() * 0)'], ['call', 'rollBack']], true],
             'one that is live there' => [[$keep, ...$abort], true],
-            "SQL's PREPARE" => [[['inTask', [['exec', 'PREPARE mine AS SELECT 1']]]], true],
+            "SQL's PREPARE" => [[['exec', 'PREPARE mine AS SELECT 1']], true],
         ] : [
             'one freed amid unread rows' => [[$native, ['unbuffer'], $unused, $keep], false],
-            "SQL's PREPARE" => [[['inTask', [['exec', "PREPARE mine FROM 'SELECT 1'"]]]], false],
+            "SQL's PREPARE" => [[['exec', "PREPARE mine FROM 'SELECT 1'"]], true],
         ];
         // MariaDB counts the whole server's, and frees a session's only after it has closed the socket.
         $leave($box, $db, $leftovers, [$db->countStatements()], [0], lags: $db instanceof MariaDb);
@@ -85,12 +94,12 @@ return [
             'a transaction' => [[$begin, $insert], true],
             'a raw transaction' => [[['exec', 'BEGIN'], $insert], true],
             'a failed transaction' => [[$begin, $insert, ['attempt', $insert]], true],
-            "a fiber's transaction" => [[['inSuspendedFiber', [$begin, $insert]]], true],
+            "a fiber's transaction" => [[['call', 'release'], ['inSuspendedFiber', [$begin, $insert]]], true],
         ];
         $leftovers += $db instanceof Postgres ? [] : [
             'unread rows' => [[['unbuffer'], ['keepStatement', 'SELECT 1 UNION SELECT 2', true]], false],
             'unread results' => [[['keepStatement', "SELECT 1; BEGIN; $insert[1]", true]], false],
-            'autocommit off' => [[['call', 'setAttribute', PDO::ATTR_AUTOCOMMIT, false], $insert], false],
+            'autocommit off' => [[['call', 'setAttribute', PDO::ATTR_AUTOCOMMIT, false], $insert], true],
         ];
         $probe = ["SELECT COUNT(*) FROM $table", ['get', 'inTransaction'], ['nonce']];
         $leave($box, $db, $leftovers, $probe, [0, false]);
@@ -123,8 +132,11 @@ return [
         $db->exec("CREATE FUNCTION $listen() RETURNS int LANGUAGE plpgsql AS 'BEGIN LISTEN news; RETURN 1; END'");
         [$a, $b, $session] = Sharer::pair($box, $db, Sharer::site($db->account(2)));
         $a->run("SELECT $listen()", ['exec', "NOTIFY news, 'for a'"]);
-        Check::that($b->session() !== $session, 'a session that listens has moved');
-        $a->await('unmoved', ['session' => 1, 'no_handle' => 1]);
+        foreach ([$b, $a] as $next) {
+            $db->exec("NOTIFY news, 'for nobody'");
+            $answers = $next->run($db->sessionId(), ['attempt', ['get', 'pgsqlGetNotify']]);
+            Check::same([$session, false], $answers, 'the session, and a notification');
+        }
     },
 
     ...Database::each('no session state is left', function (Sandbox $box, Database $db) use ($leave): void {
@@ -135,8 +147,8 @@ return [
             'a lock' => [$isPostgres ? 'SELECT pg_advisory_lock(9)' : "SELECT GET_LOCK('mine', 0)"],
         ];
         foreach ($changes as $change => $steps) {
-            $leftovers[$change] = [$steps, false];
-            $leftovers["$change in a task"] = [[['inTask', $steps]], $isPostgres];
+            $leftovers[$change] = [$steps, true];
+            $leftovers["$change in a task"] = [[['call', 'release'], ['inTask', $steps]], true];
         }
         $locks = $isPostgres
             ? "SELECT COUNT(*) FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()"
@@ -169,23 +181,16 @@ return [
             $a->run(...$steps);
             Check::same([false, $session], $b->run('SHOW WARNINGS', $db->sessionId()), json_encode($steps));
         }
-        $site = Sharer::site($db->account(2), ['NAME' => 'init', 'INIT_SQL' => [$ignore]]);
-        Check::same([false], Sharer::pair($box, $db, $site)[1]->run('SHOW WARNINGS'), 'after the init SQL');
     },
 
-    ...Database::each('the set-up and the init SQL are kept', function (Sandbox $box, Database $db): void {
+    ...Database::each('the init SQL follows each reset', function (Sandbox $box, Database $db): void {
         $log = $db->table('n INT');
-        $zone = $db instanceof Postgres ? "SET timezone = 'Asia/Tokyo'" : "SET time_zone = '+09:00'";
-        $readZone = $db instanceof Postgres ? 'SHOW timezone' : 'SELECT @@time_zone';
-        $site = Sharer::site($db->account(1), ['INIT_SQL' => ["INSERT INTO $log VALUES (1)", $zone]]);
-        [$a, $b, $session] = Sharer::pair($box, $db, $site, $setUp = [['exec', $db->label('ours')]]);
+        $site = Sharer::site($db->account(1), ['INIT_SQL' => ["INSERT INTO $log VALUES (1)", $db->label('ours')]]);
+        [$a, $b, $session] = Sharer::pair($box, $db, $site);
         foreach ([$b, $a, $b] as $next) {
-            $last = $db->lastStatement($session);
-            $next->open($site, $setUp);
-            Check::same($last, $db->lastStatement($session), 'the last statement, after the same set-up');
-            $answers = $next->run($db->sessionId(), $db->readLabel(), $readZone);
-            Check::same([$session, 'ours', explode("'", $zone)[1]], $answers, 'the session and its settings');
+            $rows = $db->rows($log);
+            $answers = $next->run($db->sessionId(), $db->readLabel(), ['exec', $db->label('mine')]);
+            Check::same([$session, 'ours', $rows + 1], [...$answers, $db->rows($log)], 'session, setting and runs');
         }
-        Check::same(2, $db->rows($log), 'runs of the init SQL');
     }),
 ];

@@ -16,7 +16,7 @@ $start = function (Sandbox $box, array $site): Worker {
 $finish = function (Database $db, array $workers, array $site): array {
     array_map(fn (Worker $it) => $it->send('run', ['nonce']), $workers);
     array_map(fn (Worker $it) => [$it->receive(), $it->receive()], $workers);
-    $hold = fn (Worker $it): int => $it->call('run', ['call', 'beginTransaction'], ['nonce'], $db->sessionId())[0];
+    $hold = fn (Worker $it): int => $it->call('hold', ['nonce'], $db->sessionId())[0];
     $budget = $site['pool']['MAX'];
     Check::same($budget, count(array_unique(array_map($hold, array_slice($workers, 0, $budget)))), 'sessions held');
     $workers[$budget]->call('openSite', Sharer::site($site['account'], ['MAX' => $budget, 'TIMEOUT' => 100]));
@@ -65,7 +65,7 @@ return [
     ...Database::each('a stopped waiter is passed over', function (Sandbox $box, Database $db): void {
         [$a, $b] = Sharer::pair($box, $db, $site = Sharer::site($db->account(2)));
         ($c = new Sharer($box, $db, $site))->session();
-        $a->run(['call', 'beginTransaction']);
+        $a->hold(['call', 'beginTransaction']);
         $b->worker->send('run', ['nonce'], 'SELECT 7');
         $a->await('waiting', 1);
         $b->worker->process->stop();
@@ -81,7 +81,7 @@ return [
 
     ...Database::each('a receiver is killed before it reads', function (Sandbox $box, Database $db): void {
         [$a, $b] = Sharer::pair($box, $db, Sharer::site($account = $db->account(2)));
-        $a->run(['call', 'beginTransaction']);
+        $a->hold(['call', 'beginTransaction']);
         $b->worker->send('run', ['nonce']);
         $a->await('waiting', 1);
         $b->worker->process->stop();

@@ -37,7 +37,7 @@ return [
 
     "different settings in libpq's environment" => function (Sandbox $box) use ($apart): void {
         $site = Sharer::site(($db = new Postgres())->account(2));
-        $apart(new Sharer($box, $db, $site), new Sharer($box, $db, $site, [], ['env', 'PGOPTIONS=-c app.label=b']));
+        $apart(new Sharer($box, $db, $site), new Sharer($box, $db, $site, ['env', 'PGOPTIONS=-c app.label=b']));
     },
 
     ...Database::each('a wrong password gets no session', function (Sandbox $box, Database $db): void {
@@ -50,27 +50,20 @@ return [
         }
     }),
 
-    ...Database::each('different set-ups', function (Sandbox $box, Database $db): void {
-        [$a, $b] = Sharer::pair($box, $db, $site = Sharer::site($db->account(2)));
+    ...Database::each('different settings are no obstacle', function (Sandbox $box, Database $db): void {
+        [$a, $b, $session] = Sharer::pair($box, $db, Sharer::site($db->account(2)));
         foreach (['a', 'b', '', 'b', 'b', '', '', 'a', ''] as $turn => $label) {
-            $next = [$a, $b][$turn % 2]->open($site, $label ? [['exec', $db->label($label)]] : []);
-            Check::same([$label], $next->run($db->readLabel()), "the variable in turn $turn");
+            $steps = [...$label ? [['exec', $db->label($label)]] : [], $db->readLabel(), $db->sessionId()];
+            Check::same([$label, $session], [$a, $b][$turn % 2]->run(...$steps), "the variable in turn $turn");
         }
     }),
 
-    ...Database::each('a set-up too long to describe', function (Sandbox $box, Database $db): void {
-        $setUp = fn (int $count): array => array_map(fn (int $n) => ['exec', $db->label("$n")], range(1, $count));
-        [$a, $b, $session] = Sharer::pair($box, $db, $site = Sharer::site($db->account(2)), $setUp(28));
-        Check::same([$session, '29'], $a->open($site, $setUp(29))->run($db->sessionId(), $db->readLabel()), 'longer');
-        Check::same(['28'], $b->run($db->readLabel()), 'the variable');
-        $a->await('unmoved', ['session' => 1, 'no_handle' => 1]);
-    }),
-
-    'different autocommit' => function (Sandbox $box): void {
-        [$a, $b] = Sharer::pair($box, $db = new MariaDb(), Sharer::site($db->account(2)));
-        $a->run(['call', 'setAttribute', PDO::ATTR_AUTOCOMMIT, false]);
-        foreach ([[$a, 0], [$b, 1], [$a, 0], [$b, 1]] as [$next, $expected]) {
-            Check::same([$expected], $next->run('SELECT @@autocommit'), 'autocommit');
+    'different autocommit is no obstacle' => function (Sandbox $box): void {
+        [$a, $b, $session] = Sharer::pair($box, $db = new MariaDb(), Sharer::site($db->account(2)));
+        $probe = ['SELECT @@autocommit', $db->sessionId()];
+        foreach ([[$a, $b], [$b, $a]] as [$first, $next]) {
+            $answers = $first->run(['call', 'setAttribute', PDO::ATTR_AUTOCOMMIT, false], ...$probe);
+            Check::same([0, $session, 1, $session], [...$answers, ...$next->run(...$probe)], 'autocommit');
         }
     },
 ];

@@ -84,7 +84,7 @@ return [
         $load = (new Load($box->fpm(6), 6, compact('site', 'steps')))->run(600)->finish();
         Check::same([], $load->errors(), 'errors');
         $labels = array_map(fn (Request $it): string => $it->value['answers'][1], $load->ended);
-        Check::same(['ours'], array_unique($labels), 'the set-up');
+        Check::same(['ours'], array_unique($labels), 'the setting');
         ['moved' => $moved, 'created' => $created] = (new Sharer($box, $db, $site))->stats();
         Check::that($moved > 0, 'nothing moved');
         return "$moved moves, $created connects";

@@ -9,31 +9,17 @@ use PDOStatement;
 
 $visit = fn (Fpm $fpm, array $site, array $steps, array $after = []): array
     => $fpm->send(compact('site', 'steps', 'after'))->result()['answers'];
-$set = fn (Database $db, string $to): string
-    => $db instanceof Postgres ? "SET app.tenant = '$to'" : "SET @tenant = '$to'";
-$tenant = fn (Database $db): string => $db instanceof Postgres
-    ? "SELECT COALESCE(current_setting('app.tenant', true), '')"
-    : "SELECT COALESCE(@tenant, '')";
 
 $tests = [];
 foreach (['process' => false, 'host' => true] as $scope => $host) {
-    $reuse = function (Sandbox $box, Database $db) use ($host, $visit, $set, $tenant): void {
-        [$fpm, $log] = [$box->fpm(1), $db->table('n INT')];
-        $site = ['account' => $db->account(1), 'host' => $host];
-        $site['pool'] = ['INIT_SQL' => "INSERT INTO $log VALUES (1)"];
-        $setUp = [['exec', $set($db, 'first')], ['exec', $set($db, 'a')]];
-        [$session] = $visit($fpm, $site, [...$setUp, $db->sessionId()]);
-        $last = $db->lastStatement($session);
-        $visit($fpm, $site, $setUp);
-        Check::same($last, $db->lastStatement($session), 'the last statement, after the same set-up');
-
-        $setUp[1][0] = 'prepared';
+    $reuse = function (Sandbox $box, Database $db) use ($host, $visit): void {
+        $site = ['account' => $db->account(1), 'host' => $host, 'pool' => ['INIT_SQL' => $db->label('ours')]];
+        $steps = [$db->sessionId(), $db->readLabel(), ['exec', $db->label('mine')]];
+        [$session] = $visit($fpm = $box->fpm(1), $site, $steps);
         foreach ([[10, []], [2, [['forget']]], [20, []], [1, []]] as [$site['pool']['MAX'], $after]) {
-            $answers = $visit($fpm, $site, [...$setUp, $db->sessionId(), $tenant($db)], $after);
-            Check::same([$session, 'a'], $answers, "with a maximum of {$site['pool']['MAX']}");
+            $answers = $visit($fpm, $site, $steps, $after);
+            Check::same([$session, 'ours'], $answers, "with a maximum of {$site['pool']['MAX']}");
         }
-        Check::that($last !== $db->lastStatement($session), 'the server shows no statements');
-        Check::same(1, $db->rows($log), 'runs of the init SQL');
     };
     $tests += Database::each("requests reuse a connection, with $scope scope", $reuse);
 
@@ -77,7 +63,7 @@ return [
         Check::same($aborted, $db->aborted(), 'aborted clients');
     }),
 
-    ...Database::each('nothing is left', function (Sandbox $box, Database $db) use ($visit, $set, $tenant): void {
+    ...Database::each('nothing is left', function (Sandbox $box, Database $db) use ($visit): void {
         [$fpm, $table] = [$box->fpm(1), $db->table('n INT PRIMARY KEY')];
         $site = ['account' => $db->account(4), 'host' => true, 'pool' => ['MAX' => 1]];
         $insert = ['exec', "INSERT INTO $table VALUES (1)"];
@@ -88,8 +74,8 @@ return [
             'a transaction' => $transaction,
             'a raw transaction' => [['exec', 'BEGIN'], $insert],
             'a failed transaction' => [...$transaction, ['attempt', $insert]],
-            "a fiber's transaction" => [['inSuspendedFiber', $transaction]],
-            'a setting' => [['exec', $set($db, 'a')]],
+            "a fiber's transaction" => [['call', 'release'], ['inSuspendedFiber', $transaction]],
+            'a setting' => [['exec', $db->label('a')]],
             'a temporary table' => [['exec', "CREATE TEMPORARY TABLE $table (n INT)"], $insert],
             'a live statement' => [$native, ...$transaction, ['keepStatement', 'SELECT 1 UNION SELECT 2', true]],
             'statements' => [$native, ['keepStatement', 'SELECT 1', true], ['keepStatement', 'SELECT 2', false]],
@@ -112,7 +98,7 @@ return [
         } else {
             $leftovers['a large object'] = [...$transaction, ['keepLargeObject']];
         }
-        $probe = [['get', 'inTransaction'], "SELECT COUNT(*) FROM $table", $tenant($db), ['row', 'SELECT 7 AS n']];
+        $probe = [['get', 'inTransaction'], "SELECT COUNT(*) FROM $table", $db->readLabel(), ['row', 'SELECT 7 AS n']];
         $clean = [false, 0, '', [PDOStatement::class, ['n' => 7, 0 => 7]]];
         foreach ($leftovers as $leftover => $steps) {
             // A call would wait for the one connection, which the fiber has.
@@ -126,21 +112,6 @@ return [
         $visit($fpm, $site, [$insert]);
         Check::same(1, $db->rows($table), 'rows that were committed');
         $box->checkCapacity(1);
-    }),
-
-    ...Database::each('set-ups do not leak', function (Sandbox $box, Database $db) use ($visit, $set, $tenant): void {
-        [$fpm, $site] = [$box->fpm(1), ['account' => $db->account(4)]];
-        $setUps = [[], ['a'], ['b'], ['a', 'b'], ['a', 'c']];
-        foreach (['exec', 'prepared'] as $way) {
-            foreach ($setUps as $first) {
-                foreach ($setUps as $second) {
-                    foreach ([$first, $second] as $names) {
-                        $steps = [...array_map(fn (string $it): array => [$way, $set($db, $it)], $names), $tenant($db)];
-                        Check::same([(string) end($names)], $visit($fpm, $site, $steps), json_encode($steps));
-                    }
-                }
-            }
-        }
     }),
 
     ...Database::each('attributes do not leak', function (Sandbox $box, Database $db) use ($visit): void {
@@ -188,10 +159,10 @@ return [
         $box->checkCapacity(1);
     }),
 
-    ...Database::each('memory and descriptors', function (Sandbox $box, Database $db) use ($visit, $set): string {
+    ...Database::each('memory and descriptors', function (Sandbox $box, Database $db) use ($visit): string {
         $fpm = $box->fpm(1, ['process.dumpable' => 'yes']);
         $site = ['account' => $db->account(4), 'host' => true, 'callback' => true];
-        $steps = [['exec', $set($db, 'a')], ['call', 'setAttribute', PDO::ATTR_EMULATE_PREPARES, false]];
+        $steps = [['exec', $db->label('a')], ['call', 'setAttribute', PDO::ATTR_EMULATE_PREPARES, false]];
         $steps = [...$steps, ['useStatementClass'], ['call', 'beginTransaction'], ['keepStatement', 'SELECT 1', true]];
         $load = new Load($fpm, 2, compact('site', 'steps'));
         $usageAfter = function (int $count) use ($load, $visit, $fpm, $site): array {
@@ -238,8 +209,8 @@ return [
     ...Database::each('the server drops idle connections', function (Sandbox $box, Database $db): void {
         [$account, $gate, $log, $workers] = [$db->account(6), $box->gate(), $db->table('n INT'), []];
         $limit = $db instanceof Postgres ? "SET idle_session_timeout = '1s'" : 'SET wait_timeout = 1';
-        $steps = [['exec', "INSERT INTO $log VALUES (1)"], 'SELECT 0', ['wait', $gate->path]];
-        $steps = [...$steps, ['attempt', 'SELECT 1'], 'SELECT 2'];
+        $steps = [['exec', "INSERT INTO $log VALUES (1)"], 'SELECT 0', ['call', 'release'], ['wait', $gate->path]];
+        $steps = [...$steps, 'SELECT 1'];
         foreach ([[], ['MAX_LIFETIME' => 500], ['HEALTHCHECK_INTERVAL' => 500]] as $pool) {
             $workers[] = $worker = $box->worker();
             $worker->send('visit', ['account' => $account, 'pool' => $pool + ['INIT_SQL' => $limit]], $steps);
@@ -247,15 +218,14 @@ return [
         Check::eventually([3, 0], fn (): array => [$db->rows($log), $db->sessions($account)], 'rows and sessions');
         $gate->open();
         $answers = array_map(fn (Worker $it): array => $it->receive(), $workers);
-        Check::same([[0, 'failed', 2], [0, 1, 2], [0, 1, 2]], $answers, 'with no timer, a lifetime, a health check');
+        Check::same([[0, 1], [0, 1], [0, 1]], $answers, 'with no timer, a lifetime, a health check');
     }),
 
     ...Database::each('a minimum is kept', function (Sandbox $box, Database $db) use ($visit): void {
-        [$fpm, $log] = [$box->fpm(1), $db->table('n INT')];
-        $site = ['account' => $db->account(2), 'pool' => ['MIN' => 2, 'INIT_SQL' => "INSERT INTO $log VALUES (1)"]];
-        foreach ([[], ['SELECT 1'], []] as $steps) {
-            $visit($fpm, $site, $steps);
-            Check::same([2, 2], [$db->sessions($site['account']), $db->rows($log)], 'sessions, and all there were');
+        [$fpm, $site] = [$box->fpm(1), ['account' => $db->account(2), 'pool' => ['MIN' => 2]]];
+        foreach ([[], [['exec', $db->label('a')]], []] as $steps) {
+            [['created' => $created]] = $visit($fpm, $site, [...$steps, ['get', 'getPoolStats']]);
+            Check::same([2, 2], [$db->sessions($site['account']), $created], 'sessions, and all there were');
         }
     }),
 
@@ -296,11 +266,11 @@ return [
         [$insert, $count] = [['exec', "INSERT INTO $table VALUES (1)"], "SELECT COUNT(*) FROM $table"];
         [$before, $child, $after, $rows] = $box->worker()->call('visit', ['account' => $db->account(2)], [
             ['call', 'beginTransaction'], $insert, $id,
-            ['inChild', [$insert, ['call', 'commit'], $count, $id]],
+            ['inChild', [$insert, ['call', 'commit'], ['call', 'release'], $count, $id]],
             $insert, $id, ['call', 'commit'], $count,
         ]);
-        Check::same([0, 'failed', 'failed', 0], array_slice($child, 0, 4), "the child's status and steps");
-        Check::that(is_int($child[4]) && $child[4] !== $before, 'the child has no connection of its own');
+        Check::same([0, 'failed', 'failed', 'done', 0], array_slice($child, 0, 5), "the child's status and steps");
+        Check::that(is_int($child[5]) && $child[5] !== $before, 'the child has no connection of its own');
         Check::same([$before, 2, 2], [$after, $rows, $db->rows($table)], "the parent's session and rows");
     }),
 ];

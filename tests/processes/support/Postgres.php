@@ -14,6 +14,11 @@ final class Postgres extends Database
         return $this->number("SELECT $microseconds FROM pg_stat_activity WHERE pid = $session");
     }
 
+    public function isWritable(): bool
+    {
+        return $this->number("SELECT (current_setting('transaction_read_only') = 'off')::int") === 1;
+    }
+
     public function aborted(): int
     {
         return $this->number('SELECT SUM(sessions_abandoned) FROM pg_stat_database');

@@ -11,18 +11,12 @@ final class Sharer
 
     /**
      * @param array<string, mixed> $site
-     * @param list<string|list<mixed>> $setUp
      * @param list<string> $launcher
      */
-    public function __construct(
-        Sandbox $box,
-        private readonly Database $db,
-        array $site,
-        array $setUp = [],
-        array $launcher = [],
-    ) {
+    public function __construct(Sandbox $box, private readonly Database $db, array $site, array $launcher = [])
+    {
         $this->worker = $box->worker(null, $launcher);
-        $this->open($site, $setUp);
+        $this->open($site);
     }
 
     /**
@@ -39,13 +33,12 @@ final class Sharer
      * Two that have each connected once, and have passed a session. The first has it.
      *
      * @param array<string, mixed> $site
-     * @param list<string|list<mixed>> $setUp
      * @return array{self, self, int} Those, and the session.
      */
-    public static function pair(Sandbox $box, Database $db, array $site, array $setUp = []): array
+    public static function pair(Sandbox $box, Database $db, array $site): array
     {
-        ($first = new self($box, $db, $site, $setUp))->session();
-        $session = ($second = new self($box, $db, $site, $setUp))->session();
+        ($first = new self($box, $db, $site))->session();
+        $session = ($second = new self($box, $db, $site))->session();
         Check::same($session, $first->session(), 'the session that the second opened');
         return [$first, $second, $session];
     }
@@ -60,22 +53,33 @@ final class Sharer
      * Replaces its object, as a new request would.
      *
      * @param array<string, mixed> $site
-     * @param list<string|list<mixed>> $setUp
      */
-    public function open(array $site, array $setUp = []): self
+    public function open(array $site): self
     {
         $this->worker->call('openSite', $site);
-        $this->run(...$setUp);
         return $this;
     }
 
     /**
+     * Takes the steps, and ends the session.
+     *
      * @param string|list<mixed> ...$steps
      * @return list<mixed>
      */
     public function run(string|array ...$steps): array
     {
         return $this->worker->call('run', ...$steps);
+    }
+
+    /**
+     * Takes the steps, and keeps the session.
+     *
+     * @param string|list<mixed> ...$steps
+     * @return list<mixed>
+     */
+    public function hold(string|array ...$steps): array
+    {
+        return $this->worker->call('hold', ...$steps);
     }
 
     public function session(): int
@@ -86,7 +90,7 @@ final class Sharer
     /** @return array<string, mixed> With only the reasons in `unmoved` that have come up. */
     public function stats(): array
     {
-        [$stats] = $this->run(['get', 'getPoolStats']);
+        [$stats] = $this->hold(['get', 'getPoolStats']);
         return ['unmoved' => array_filter($stats['unmoved'])] + $stats;
     }
 

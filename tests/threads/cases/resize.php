@@ -1,6 +1,6 @@
 <?php
 
-// The limit is the smallest of the threads' figures. Growth serves a waiter.
+// The limit is the smallest of the threads' sizes. Growth serves a waiter.
 
 declare(strict_types=1);
 

@@ -1,6 +1,6 @@
 <?php
 
-// A thread sheds an idle slot when it calls any pool, for a hit too.
+// A thread sheds an idle slot when it calls any pool, on the fast path too.
 
 declare(strict_types=1);
 

@@ -8,26 +8,18 @@ bool lanepool_attribute_is_pdos(zend_long attribute)
            attribute == PDO_ATTR_STRINGIFY_FETCHES || attribute == PDO_ATTR_STATEMENT_CLASS;
 }
 
-static void close_nothing(pdo_dbh_t *handle)
-{
-}
-
 /* PDO's own method does the checking. It wants a driver, which it gets for the length of the call.
  */
 static void call_parent(lanepool_template *template, const char *method, zval *result,
                         uint32_t count, zval *arguments)
 {
-    static const struct pdo_dbh_methods no_methods = {.closer = close_nothing};
     static pdo_driver_t no_driver = {.driver_name = "", .api_version = PDO_DRIVER_API};
     pdo_dbh_t *own = php_pdo_dbh_fetch_inner(template->object);
     pdo_driver_t *driver = own->driver;
-    const struct pdo_dbh_methods *methods = own->methods;
 
     own->driver = &no_driver;
-    own->methods = &no_methods;
     lanepool_pdo_call(template->object, method, result, count, arguments);
     own->driver = driver;
-    own->methods = methods;
 }
 
 void lanepool_attribute_get_pdos(lanepool_template *template, zval *attribute, zval *result)
@@ -72,11 +64,26 @@ void lanepool_attributes_copy_pdos(const lanepool_template *template, pdo_dbh_t 
 void lanepool_attribute_record(lanepool_template *template, zend_long attribute, zval *value)
 {
     Z_TRY_ADDREF_P(value);
+    /* Two attributes may be names for one, so they are set in order, and restored in reverse. */
+    zend_hash_index_del(template->attributes, (zend_ulong)attribute);
     zend_hash_index_update(template->attributes, (zend_ulong)attribute, value);
     template->attribute_version = ++LANEPOOL_G(last_serial);
 }
 
-void lanepool_attribute_remember(lanepool_connection *connection, zend_long attribute)
+/* Drivers can set these two, but not read them. They are as the constructor was told. */
+static bool read_attribute(const lanepool_template *template, pdo_dbh_t *handle,
+                           zend_long attribute, zval *value)
+{
+    if (attribute != PDO_ATTR_FETCH_TABLE_NAMES && attribute != PDO_ATTR_PREFETCH) {
+        return handle->methods->get_attribute(handle, attribute, value) > 0;
+    }
+    zval *given = zend_hash_index_find(template->connect_options, (zend_ulong)attribute);
+    ZVAL_BOOL(value, given ? zend_is_true(given) : attribute == PDO_ATTR_PREFETCH);
+    return true;
+}
+
+void lanepool_attribute_remember(const lanepool_template *template, lanepool_connection *connection,
+                                 zend_long attribute)
 {
     pdo_dbh_t *handle = connection->handle;
     zval original = {0};
@@ -85,8 +92,8 @@ void lanepool_attribute_remember(lanepool_connection *connection, zend_long attr
         zend_hash_index_exists(&connection->original_attributes, (zend_ulong)attribute)) {
         return;
     }
-    if (handle->methods->get_attribute(handle, attribute, &original) > 0 &&
-        Z_TYPE(original) >= IS_FALSE && Z_TYPE(original) <= IS_LONG) {
+    if (read_attribute(template, handle, attribute, &original) && Z_TYPE(original) >= IS_FALSE &&
+        Z_TYPE(original) <= IS_LONG) {
         zend_hash_index_add(&connection->original_attributes, (zend_ulong)attribute, &original);
     } else {
         zval_ptr_dtor(&original);
@@ -94,47 +101,55 @@ void lanepool_attribute_remember(lanepool_connection *connection, zend_long attr
     }
 }
 
-static bool set_all(lanepool_connection *connection, HashTable *attributes, bool with_autocommit)
+static bool set(pdo_dbh_t *handle, zend_ulong attribute, zval *value)
 {
-    pdo_dbh_t *handle = connection->handle;
-    zend_ulong attribute;
-    zval *value;
-
-    ZEND_HASH_FOREACH_NUM_KEY_VAL(attributes, attribute, value)
-    {
-        if (attribute == PDO_ATTR_AUTOCOMMIT && !with_autocommit) {
-            continue;
-        }
-        lanepool_attribute_remember(connection, (zend_long)attribute);
-        if (!handle->methods->set_attribute(handle, (zend_long)attribute, value) &&
-            attribute != PDO_ATTR_STRINGIFY_FETCHES) {
-            return false;
-        }
-    }
-    ZEND_HASH_FOREACH_END();
-    return true;
+    return handle->methods->set_attribute(handle, (zend_long)attribute, value) ||
+           attribute == PDO_ATTR_STRINGIFY_FETCHES;
 }
 
 bool lanepool_attributes_apply(const lanepool_template *template, lanepool_connection *connection)
 {
+    zend_ulong attribute;
+    zval *value;
+
     if (connection->attribute_version == template->attribute_version) {
         return true;
     }
-    /* Turning autocommit on would commit this task's transaction at another's word. */
-    bool is_idle =
-        lanepool_pdo_state_of(connection->handle, connection->native) == LANEPOOL_PDO_IDLE;
-    if (!set_all(connection, template->attributes, is_idle)) {
-        lanepool_pdo_throw("HY000", "An attribute could not be set on a pooled connection");
-        return false;
+    ZEND_HASH_FOREACH_NUM_KEY_VAL(template->attributes, attribute, value)
+    {
+        lanepool_attribute_remember(template, connection, (zend_long)attribute);
+        if (!set(connection->handle, attribute, value)) {
+            lanepool_pdo_throw("HY000", "An attribute could not be set on a pooled connection");
+            return false;
+        }
     }
-    if (is_idle || !zend_hash_index_exists(template->attributes, PDO_ATTR_AUTOCOMMIT)) {
-        connection->attribute_version = template->attribute_version;
-    }
+    ZEND_HASH_FOREACH_END();
+    connection->attribute_version = template->attribute_version;
     return true;
+}
+
+void lanepool_attributes_apply_to_dead(const lanepool_template *template, pdo_dbh_t *handle)
+{
+    zend_ulong attribute;
+    zval *value;
+
+    lanepool_attributes_copy_pdos(template, handle);
+    ZEND_HASH_FOREACH_NUM_KEY_VAL(template->attributes, attribute, value)
+    {
+        set(handle, attribute, value);
+    }
+    ZEND_HASH_FOREACH_END();
 }
 
 bool lanepool_attributes_restore(lanepool_connection *connection)
 {
-    return !connection->is_unkeepable &&
-           set_all(connection, &connection->original_attributes, true);
+    zend_ulong attribute;
+    zval *value;
+
+    ZEND_HASH_REVERSE_FOREACH_NUM_KEY_VAL(&connection->original_attributes, attribute, value)
+    {
+        connection->is_unkeepable |= !set(connection->handle, attribute, value);
+    }
+    ZEND_HASH_FOREACH_END();
+    return !connection->is_unkeepable;
 }

@@ -35,25 +35,35 @@ void lanepool_pdo_call_drivers(zend_object *pdo, zend_string *name, HashTable *a
     }
 }
 
-/* Moves the handle's error to the session, so that the next task finds none. */
-static bool take_error(lanepool_session *session, zend_object *pdo, bool clears)
+bool lanepool_session_copy_error(lanepool_session *session, zend_object *pdo)
 {
     pdo_dbh_t *handle = php_pdo_dbh_fetch_inner(pdo);
     const char *sqlstate = handle->query_stmt ? handle->query_stmt->error_code : handle->error_code;
-    bool failed = *sqlstate && strcmp(sqlstate, PDO_ERR_NONE) != 0;
+
+    if (!lanepool_sqlstate_is_error(sqlstate)) {
+        return false;
+    }
+    lanepool_clear_error(session);
+    lanepool_pdo_error_info(handle, handle->query_stmt, &session->error_info);
+    return true;
+}
+
+/* Moves the handle's error to the session, so that the next task finds none. */
+static bool take_error(lanepool_session *session, zend_object *pdo)
+{
+    pdo_dbh_t *handle = php_pdo_dbh_fetch_inner(pdo);
+    const bool failed = lanepool_session_copy_error(session, pdo);
     lanepool_shield shield;
     zval attribute;
 
-    if (failed || clears) {
-        session->has_run = true;
-        zval_ptr_dtor(&session->error_info);
-        ZVAL_UNDEF(&session->error_info);
-    }
-    if (failed) {
-        lanepool_pdo_error_info(handle, handle->query_stmt, &session->error_info);
+    if (!failed && *handle->error_code) {
+        lanepool_clear_error(session);
     }
     /* Any method that clears the error also frees the statement of a query that failed. */
     if ((failed || handle->query_stmt) && handle->driver) {
+        if (handle->query_stmt) {
+            lanepool_pdo_forget_statement(handle, handle->query_stmt->driver_data);
+        }
         ZVAL_LONG(&attribute, PDO_ATTR_ERRMODE);
         lanepool_shield_enter(&shield);
         lanepool_pdo_call(pdo, "getattribute", NULL, 1, &attribute);
@@ -69,7 +79,12 @@ bool lanepool_session_forward(lanepool_session *session, const lanepool_method *
     const pdo_dbh_t *own = php_pdo_dbh_fetch_inner(session->template->object);
     zend_object *pdo = lanepool_session_pdo(session);
     uint64_t binding = lanepool_session_begin_call(session);
+    char *sqlstate = php_pdo_dbh_fetch_inner(pdo)->error_code;
 
+    /* It stays empty if the method leaves the last error as it is. */
+    if (strcmp(sqlstate, PDO_ERR_NONE) == 0) {
+        *sqlstate = '\0';
+    }
     GC_ADDREF(pdo);
     ZVAL_NULL(result);
     if (method->drivers_name) {
@@ -79,13 +94,13 @@ bool lanepool_session_forward(lanepool_session *session, const lanepool_method *
     } else {
         lanepool_pdo_call(pdo, method->name, result, count, arguments);
     }
-    bool failed = take_error(session, pdo, !method->keeps_last_error);
+    bool failed = take_error(session, pdo);
     OBJ_RELEASE(pdo);
     lanepool_session_end_call(session, binding, failed ? &session->error_info : NULL);
     if (Z_ISUNDEF_P(result)) {
         ZVAL_NULL(result);
     }
-    return !failed && !EG(exception);
+    return !failed;
 }
 
 uint64_t lanepool_session_begin_call(lanepool_session *session)
@@ -104,78 +119,76 @@ void lanepool_session_end_call(lanepool_session *session, uint64_t binding, cons
     }
 }
 
-/* Makes what SQL can ask about the last insert this task's own, or on PostgreSQL an error. */
-static void claim_last_id(lanepool_connection *connection, const lanepool_session *caller,
-                          uint32_t flags)
+void lanepool_before_prepare(lanepool_session *session, uint32_t flags)
 {
-    char sql[64];
+    lanepool_connection *connection = lanepool_session_connection(session);
 
-    if (connection->dialect == LP_DIALECT_SQLITE) {
-        lanepool_pdo_set_last_id(connection->handle, connection->native, caller->last_real_id);
-    } else if (connection->dialect == LP_DIALECT_POSTGRES) {
-        connection->has_foreign_ids = connection->has_foreign_ids &&
-                                      !lanepool_connection_try(connection, "DISCARD SEQUENCES");
-    } else if (flags & LP_SQL_READS_LAST_ID) {
-        snprintf(sql, sizeof sql, "DO LAST_INSERT_ID(" ZEND_ULONG_FMT ")", caller->last_real_id);
-        lanepool_connection_try(connection, sql);
+    if (connection) {
+        connection->reset.is_needed = true;
+        /* SQLite carries out some pragmas as it prepares them. */
+        connection->reset.flags |= connection->dialect == LP_DIALECT_SQLITE ? flags : 0;
     }
 }
 
-void lanepool_before_sql(lanepool_session *session, lanepool_session *caller, uint32_t flags)
+bool lanepool_sql_starts_with(const zend_string *sql, const char *verb)
+{
+    return sql &&
+           strncasecmp(ZSTR_VAL(sql) + strspn(ZSTR_VAL(sql), " \t\r\n"), verb, strlen(verb)) == 0;
+}
+
+/* The scanner counts LISTEN as beyond a reset, because notifications queue in the client. A
+ * check-out drops those. */
+static bool is_lone_listen(const zend_string *sql)
+{
+    const char *end = ZSTR_VAL(sql) + strcspn(ZSTR_VAL(sql), ";");
+
+    return lanepool_sql_starts_with(sql, "listen ") && !end[strspn(end, "; \t\r\n")];
+}
+
+bool lanepool_before_sql(lanepool_session *session, const zend_string *sql, uint32_t flags)
 {
     lanepool_connection *connection = lanepool_session_connection(session);
 
     if (!connection) {
-        return;
+        return true;
     }
-    /* Its own connection's lastval() is no longer its last insert's, nor this one's its owner's. */
-    if (caller != session) {
-        caller->token = 0;
-        caller->is_pinned_by_insert = false;
-        connection->has_foreign_ids = true;
-        if (caller->slot) {
-            lanepool_session_connection(caller)->has_foreign_ids = true;
-        }
+    connection->reset.is_needed = true;
+    if (!lanepool_results_may_be_read(&session->results, connection, sql, flags)) {
+        return false;
+    }
+    if ((flags & LP_SQL_STICKY) && sql && is_lone_listen(sql)) {
+        flags &= ~(uint32_t)LP_SQL_STICKY;
     }
     /* Beforehand, since a text with several statements may fail half-way. */
-    connection->is_changed |= (flags & LP_SQL_SESSION) != 0;
-    connection->marks += (flags & LP_SQL_SESSION) != 0;
-    connection->is_unresettable |= (flags & LP_SQL_STICKY) != 0;
-    if (flags & (LP_SQL_INSERT | LP_SQL_READS_LAST_ID)) {
-        claim_last_id(connection, caller, flags);
-    }
-    connection->has_foreign_ids |= caller != session;
+    connection->reset.flags |= flags;
+    return true;
 }
 
-void lanepool_forgive_typo(lanepool_session *session, const zend_string *sql, uint32_t flags,
-                           const zval *error_info)
-{
-    lanepool_connection *connection = lanepool_session_connection(session);
-
-    if (connection && connection->marks && (flags & LP_SQL_SESSION) &&
-        lanepool_pdo_never_ran(connection->dialect, sql, error_info) && --connection->marks == 0) {
-        connection->is_changed = false;
-        connection->is_unresettable = false;
-    }
-}
-
-void lanepool_after_sql(lanepool_session *session, lanepool_session *caller, uint32_t flags,
-                        bool succeeded)
+void lanepool_after_sql(lanepool_session *session, const zend_string *sql, uint32_t flags,
+                        const zval *error_info)
 {
     const lanepool_connection *connection = lanepool_session_connection(session);
-    bool inserted = succeeded && (flags & LP_SQL_INSERT);
 
-    if (!connection) {
+    if (!session->has_sent && !error_info && !EG(active_fiber)) {
+        lanepool_note_first_statement(session, sql, flags);
+    }
+    session->has_sent = true;
+    if (connection && session->template->is_transaction_mode) {
+        lanepool_results_note(&session->results, connection, sql, flags, error_info);
+    }
+}
+
+void lanepool_session_run(lanepool_session *session, const lanepool_method *method,
+                          const zend_string *sql, uint32_t flags, zval *result, uint32_t count,
+                          zval *arguments)
+{
+    if (!lanepool_session_connect(session, flags) || !lanepool_before_sql(session, sql, flags)) {
         return;
     }
-    if (connection->dialect == LP_DIALECT_POSTGRES) {
-        session->is_pinned_by_insert = inserted && caller == session;
-    } else if (inserted || (succeeded && connection->dialect == LP_DIALECT_MYSQL)) {
-        if (caller->last_id) {
-            zend_string_release(caller->last_id);
-        }
-        caller->last_id = connection->handle->methods->last_id(connection->handle, NULL);
-        zend_ulong id = caller->last_id ? ZEND_STRTOUL(ZSTR_VAL(caller->last_id), NULL, 10) : 0;
-        caller->last_real_id = id ? id : caller->last_real_id;
+    if (!lanepool_session_forward(session, method, result, count, arguments)) {
+        lanepool_after_sql(session, sql, flags,
+                           Z_ISUNDEF(session->error_info) ? NULL : &session->error_info);
+    } else if (!EG(exception)) {
+        lanepool_after_sql(session, sql, flags, NULL);
     }
 }

@@ -1,9 +1,11 @@
 /* Lanepool\PDO: the class, its constructor and its errors. */
 #include "class.h"
 
+#include "../task_local.h"
 #include "pooled.h"
 
 #include <Zend/zend_attributes.h>
+#include <Zend/zend_enum.h>
 #include <Zend/zend_exceptions.h>
 
 #include "../../stubs/pdo_arginfo.h"
@@ -15,6 +17,13 @@ lanepool_session *lanepool_enter(const zval *object)
     lanepool_template *template = lanepool_template_of(Z_OBJ_P(object));
 
     return template ? lanepool_session_enter(template) : NULL;
+}
+
+lanepool_session *lanepool_enter_to_use(const zval *object)
+{
+    lanepool_template *template = lanepool_template_of(Z_OBJ_P(object));
+
+    return template ? lanepool_session_enter_to_use(template) : NULL;
 }
 
 void lanepool_clear_error(lanepool_session *session)
@@ -64,10 +73,60 @@ ZEND_METHOD(Lanepool_PDO, getPool)
     }
 }
 
+ZEND_METHOD(Lanepool_PDO, release)
+{
+    ZEND_PARSE_PARAMETERS_NONE();
+    lanepool_template *template = lanepool_template_of(Z_OBJ_P(ZEND_THIS));
+    if (template && !lanepool_refuses_coroutine()) {
+        lanepool_session_release(template);
+        lanepool_task_locals_reset(Z_OBJ_P(ZEND_THIS));
+    }
+}
+
+void lanepool_pooled_end_transaction(const zval *value)
+{
+    lanepool_template *template =
+        Z_TYPE_P(value) == IS_OBJECT ? lanepool_template_if_any(Z_OBJ_P(value)) : NULL;
+    const lanepool_session *session =
+        template ? lanepool_session_of(lanepool_task_of(EG(current_fiber_context)), template, NULL)
+                 : NULL;
+
+    if (session && (session->in_transaction || !Z_ISUNDEF(session->lost))) {
+        lanepool_session_release(template);
+    }
+}
+
+ZEND_FUNCTION(Lanepool_releaseAll)
+{
+    ZEND_PARSE_PARAMETERS_NONE();
+    lanepool_tasks_finish();
+    const lanepool_task *task;
+    /* Ending a member may run code that ends the task. */
+    while ((task = lanepool_task_of(EG(current_fiber_context))) &&
+           !lanepool_list_is_empty(&task->members) && !lanepool_refuses_coroutine()) {
+        lanepool_task_member *member = (lanepool_task_member *)task->members.next;
+
+        lanepool_unlink(&member->link);
+        member->end(member);
+    }
+}
+
+/* An error handler runs in the middle of a call, whose error is still on the connection. */
+static lanepool_session *enter_to_read_error(const zval *object)
+{
+    lanepool_session *session = lanepool_enter(object);
+
+    if (session && lanepool_session_has_pdo(session) &&
+        php_pdo_dbh_fetch_inner(lanepool_session_pdo(session))->driver) {
+        lanepool_session_copy_error(session, lanepool_session_pdo(session));
+    }
+    return session;
+}
+
 ZEND_METHOD(Lanepool_PDO, errorCode)
 {
     ZEND_PARSE_PARAMETERS_NONE();
-    lanepool_session *session = lanepool_enter(ZEND_THIS);
+    lanepool_session *session = enter_to_read_error(ZEND_THIS);
     if (!session) {
         RETURN_THROWS();
     }
@@ -82,7 +141,7 @@ ZEND_METHOD(Lanepool_PDO, errorCode)
 ZEND_METHOD(Lanepool_PDO, errorInfo)
 {
     ZEND_PARSE_PARAMETERS_NONE();
-    lanepool_session *session = lanepool_enter(ZEND_THIS);
+    lanepool_session *session = enter_to_read_error(ZEND_THIS);
     if (!session) {
         RETURN_THROWS();
     }
@@ -105,11 +164,14 @@ static zend_class_entry *find_class(const char *lowercase_name)
 bool lanepool_pdo_register(void)
 {
     lanepool_pdo = (lanepool_pdo_classes){find_class("pdo"), find_class("pdostatement"),
-                                          find_class("pdoexception")};
+                                          find_class("pdoexception"), NULL};
     if (!lanepool_pdo.pdo || lanepool_pdo.pdo->type != ZEND_INTERNAL_CLASS) {
         return false;
     }
     register_class_Lanepool_PDO(lanepool_pdo.pdo);
+    lanepool_pdo.mode = register_class_Lanepool_Mode();
+    /* PHP 8.2 leaves this to the caller, and would let a class extend the enum. */
+    lanepool_pdo.mode->ce_flags |= ZEND_ACC_FINAL;
     lanepool_statements_register();
     return true;
 }

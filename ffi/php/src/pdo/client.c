@@ -1,5 +1,7 @@
 #include "client.h"
 
+#include "mysql.h"
+
 #include <dlfcn.h>
 #include <malloc.h>
 
@@ -14,12 +16,9 @@ static void add_text(zval *list, const char *text)
 static const char *(*_Atomic pq_parameter)(const void *, const char *);
 static int (*_Atomic pq_encoding)(const void *);
 static int (*_Atomic pq_backend_pid)(const void *);
-static void *(*_Atomic pq_notifies)(void *);
-static void (*_Atomic pq_free)(void *);
 
-/* libpq cancels by the backend's pid and a secret. With each session's true pid in place it reports
- * that, and its secret fits no session but the one that it opened, while it holds that. The struct
- * is opaque, so the field is the one whose change libpq reports. */
+/* libpq cancels by the backend's pid and a secret key, so both move with their session. The struct
+ * is opaque, so the pid's field is the one whose change libpq reports. */
 static int *find_backend_pid(void *native)
 {
     const int pid = pq_backend_pid(native);
@@ -38,6 +37,41 @@ static int *find_backend_pid(void *native)
     return NULL;
 }
 
+/* Whether a change to the key changes what libpq would send to cancel a query. */
+static bool is_cancel_key(void *native, unsigned char *key, size_t length)
+{
+    void *(*get_cancel)(void *) = dlsym(RTLD_DEFAULT, "PQgetCancel");
+    void (*free_cancel)(void *) = dlsym(RTLD_DEFAULT, "PQfreeCancel");
+
+    if (!get_cancel || !free_cancel) {
+        return false;
+    }
+    *key ^= 0xff;
+    void *request = get_cancel(native);
+    bool is_sent = request && memmem(request, malloc_usable_size(request), key, length);
+    *key ^= 0xff;
+    free_cancel(request);
+    return is_sent;
+}
+
+/* The key follows the pid: as a 32-bit number, or from libpq 18 as a length and a pointer. */
+static bool find_cancel_key(lanepool_connection *connection)
+{
+    int (*version)(void) = dlsym(RTLD_DEFAULT, "PQlibVersion");
+    char *next = (char *)(connection->backend_pid + 1);
+
+    connection->cancel_key = (unsigned char *)next;
+    connection->cancel_key_length = 4;
+    if (version && version() >= 180000) {
+        connection->cancel_key_length = *(uint32_t *)next;
+        next += sizeof(uint32_t);
+        connection->cancel_key = *(unsigned char **)(next + -(uintptr_t)next % sizeof(void *));
+    }
+    return connection->cancel_key && connection->cancel_key_length >= 4 &&
+           connection->cancel_key_length <= LANEPOOL_MOST_CANCEL_KEY &&
+           is_cancel_key(connection->native, connection->cancel_key, connection->cancel_key_length);
+}
+
 static bool examine_postgres(lanepool_connection *connection, zval *origin)
 {
     static const char *const getters[] = {"PQhost", "PQport", "PQdb",
@@ -48,9 +82,7 @@ static bool examine_postgres(lanepool_connection *connection, zval *origin)
     pq_parameter = dlsym(RTLD_DEFAULT, "PQparameterStatus");
     pq_encoding = dlsym(RTLD_DEFAULT, "PQclientEncoding");
     pq_backend_pid = dlsym(RTLD_DEFAULT, "PQbackendPID");
-    pq_notifies = dlsym(RTLD_DEFAULT, "PQnotifies");
-    pq_free = dlsym(RTLD_DEFAULT, "PQfreemem");
-    if (!pq_parameter || !pq_encoding || !pq_backend_pid || !pq_notifies || !pq_free) {
+    if (!pq_parameter || !pq_encoding || !pq_backend_pid) {
         return false;
     }
     for (size_t i = 0; i < sizeof getters / sizeof *getters; i++) {
@@ -66,16 +98,7 @@ static bool examine_postgres(lanepool_connection *connection, zval *origin)
     }
     connection->session_pid = pq_backend_pid(connection->native);
     connection->backend_pid = find_backend_pid(connection->native);
-    return connection->backend_pid != NULL;
-}
-
-/* A notification shows that something listens, and that more may be half read. */
-static bool postgres_has_input(void *native)
-{
-    void *notification = pq_notifies(native);
-
-    pq_free(notification);
-    return notification != NULL;
+    return connection->backend_pid && find_cancel_key(connection);
 }
 
 static void read_postgres(const void *native, lanepool_beliefs *beliefs)
@@ -107,30 +130,19 @@ static bool examine_mysql(const MYSQLND *native, zval *origin)
     return data->charset != NULL;
 }
 
-static bool mysql_has_input(const MYSQLND *native)
-{
-    const php_stream *stream = native->data->vio->data->stream;
-
-    return !stream || stream->readpos != stream->writepos ||
-           (native->data->upsert_status->server_status & SERVER_MORE_RESULTS_EXISTS);
-}
-
-static bool mysql_was_warned(const MYSQLND *native)
-{
-    return native->data->upsert_status->warning_count > 0;
-}
-
 static void read_mysql(const MYSQLND *native, lanepool_beliefs *beliefs)
 {
     beliefs->fixed.character_set = native->data->charset->nr;
     beliefs->status = native->data->upsert_status->server_status;
     beliefs->session_id = native->data->thread_id;
+    beliefs->last_id = native->data->upsert_status->last_insert_id;
 }
 
 /* The status says, among other things, whether a backslash escapes. */
 static void write_mysql(MYSQLND *native, const lanepool_beliefs *beliefs)
 {
-    native->data->upsert_status->server_status = beliefs->status;
+    native->data->upsert_status->server_status = (unsigned int)beliefs->status;
+    native->data->upsert_status->last_insert_id = beliefs->last_id;
     native->data->upsert_status->warning_count = 0;
     native->data->thread_id = beliefs->session_id;
 }
@@ -139,8 +151,6 @@ static void write_mysql(MYSQLND *native, const lanepool_beliefs *beliefs)
 
 /* Without these headers no MySQL connection is pooled at all. */
 #define examine_mysql(native, origin) false
-#define mysql_has_input(native) true
-#define mysql_was_warned(native) true
 #define read_mysql(native, beliefs) (void)0
 #define write_mysql(native, beliefs) (void)0
 
@@ -156,13 +166,8 @@ bool lanepool_client_examine(lanepool_connection *connection, zval *origin)
 bool lanepool_client_is_at_rest(const lanepool_connection *connection)
 {
     return lanepool_pdo_state_of(connection->handle, connection->native) == LANEPOOL_PDO_IDLE &&
-           !(connection->dialect == LP_DIALECT_POSTGRES ? postgres_has_input(connection->native)
-                                                        : mysql_has_input(connection->native));
-}
-
-bool lanepool_client_was_warned(const lanepool_connection *connection)
-{
-    return mysql_was_warned(connection->native);
+           (connection->dialect == LP_DIALECT_POSTGRES ||
+            !lanepool_mysql_last_reply(connection->native).has_unread_input);
 }
 
 lanepool_beliefs lanepool_client_beliefs(const lanepool_connection *connection)
@@ -172,6 +177,8 @@ lanepool_beliefs lanepool_client_beliefs(const lanepool_connection *connection)
     if (connection->dialect == LP_DIALECT_POSTGRES) {
         read_postgres(connection->native, &beliefs);
         beliefs.session_id = (uint64_t)connection->session_pid;
+        beliefs.fixed.cancel_key_length = connection->cancel_key_length;
+        memcpy(beliefs.cancel_key, connection->cancel_key, connection->cancel_key_length);
     } else {
         read_mysql(connection->native, &beliefs);
     }
@@ -182,6 +189,7 @@ void lanepool_client_believe(lanepool_connection *connection, const lanepool_bel
 {
     if (connection->dialect == LP_DIALECT_POSTGRES) {
         connection->session_pid = (int)beliefs->session_id;
+        memcpy(connection->cancel_key, beliefs->cancel_key, connection->cancel_key_length);
     } else {
         write_mysql(connection->native, beliefs);
     }

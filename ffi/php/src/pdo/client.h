@@ -4,6 +4,9 @@
 
 #include "pooled.h"
 
+/* PostgreSQL's protocol allows no longer one. */
+#define LANEPOOL_MOST_CANCEL_KEY 256
+
 typedef struct lanepool_beliefs {
     /* These cannot be set, so a client takes only a session that has the same. */
     struct {
@@ -11,9 +14,12 @@ typedef struct lanepool_beliefs {
         uint16_t conforming_strings;
         uint16_t autocommit;
         uint32_t authorization;
+        uint32_t cancel_key_length;
     } fixed;
-    uint32_t status;
+    uint64_t status;
     uint64_t session_id;
+    uint64_t last_id;
+    unsigned char cancel_key[LANEPOOL_MOST_CANCEL_KEY];
 } lanepool_beliefs;
 
 /* Sets `origin` to a list of all that a new connection was made with, defaults and the environment
@@ -23,9 +29,6 @@ bool lanepool_client_examine(lanepool_connection *connection, zval *origin);
 
 /* Whether it is outside a transaction, with no reply due and none unread. */
 bool lanepool_client_is_at_rest(const lanepool_connection *connection);
-
-/* On MySQL: whether its last statement had a warning. */
-bool lanepool_client_was_warned(const lanepool_connection *connection);
 
 lanepool_beliefs lanepool_client_beliefs(const lanepool_connection *connection);
 

@@ -61,7 +61,6 @@ static lanepool_connection *describe(const lanepool_template *template, zval *pd
 {
     lanepool_connection *connection = pecalloc(1, sizeof *connection, true);
     lp_hang_up hang_up = {0};
-    const zval *sql;
 
     connection->handle = Z_PDO_DBH_P(pdo);
     connection->is_persistent = connection->handle->is_persistent;
@@ -71,15 +70,8 @@ static lanepool_connection *describe(const lanepool_template *template, zval *pd
     connection->login = template->login;
     connection->template_serial = template->serial;
     connection->breaks_seen = lanepool_pdo_pool_of(template->driver)->breaks;
-    /* Connecting may run SQL. */
-    lanepool_connection_note_warnings(connection, true);
+    connection->opened_as = ++LANEPOOL_G(last_serial);
     zend_hash_init(&connection->original_attributes, 0, NULL, NULL, true);
-    ZEND_HASH_FOREACH_VAL(template->init_sql, sql)
-    {
-        uint32_t flags = lp_sql_scan(template->dialect, Z_STRVAL_P(sql), Z_STRLEN_P(sql));
-        connection->init_flags |= flags & LP_SQL_SETTING ? 0 : flags;
-    }
-    ZEND_HASH_FOREACH_END();
     /* Only a plaintext link has a goodbye. */
     if (template->shares && connection->native) {
         lanepool_connection_find_kin(template, connection, hang_up.goodbye_length > 0);
@@ -109,7 +101,7 @@ bool lanepool_connection_open(void *user_data, zval *pdo)
                                "This PDO driver's client library cannot be asked whether a "
                                "transaction is open, so it cannot be pooled");
         }
-        if (EG(exception) || !lanepool_connection_initialize(template, Z_OBJ_P(pdo))) {
+        if (EG(exception) || !lanepool_reset_prepare(template, pool->unborn, Z_OBJ_P(pdo))) {
             lanepool_connection_close(pool->unborn);
             pool->unborn = NULL;
         }
@@ -127,6 +119,10 @@ void lanepool_connection_close(lanepool_connection *connection)
             ? zend_hash_str_find_ptr(list, handle->persistent_id, handle->persistent_id_len)
             : NULL;
 
+    /* As the request ends, any other handle may have been freed already. */
+    if (entry || EG(active)) {
+        lanepool_reset_abandon(connection);
+    }
     if (entry) {
         /* A fatal error may have left a template's there. */
         if (!EG(active)) {
@@ -144,7 +140,7 @@ void lanepool_connection_close(lanepool_connection *connection)
 
 void lanepool_connection_forget(lanepool_connection *connection)
 {
-    lanepool_setup_forget(connection);
+    lanepool_script_free(&connection->reset.script);
     zend_hash_destroy(&connection->original_attributes);
     pefree(connection, true);
 }
@@ -168,6 +164,9 @@ static void detach(lanepool_driver *driver, lanepool_slot *slot)
 {
     lanepool_connection *connection = slot->extra;
 
+    if (connection->reserved_by) {
+        lanepool_reservation_forget(connection->reserved_by);
+    }
     if (slot->inherited) {
         lanepool_connection_forget(connection);
     } else if (connection->is_packed && !has_socket(connection)) {

@@ -35,9 +35,12 @@ void lanepool_pdo_throw_refusal(const lanepool_template *template, lp_status sta
         lp_pool_stats(template->driver->engine, &stats);
         lanepool_pdo_throw("HYT00",
                            "Pool %s had no free connection within %" PRIu64
-                           " ms (in use: %u of %u, waiting: %u, idle elsewhere: %u)",
+                           " ms (in use: %u of %u, waiting: %u, idle elsewhere: %u)%s",
                            label.text, template->timeout_ms, stats.in_use, stats.max_size,
-                           stats.waiting, stats.idle_elsewhere);
+                           stats.waiting, stats.idle_elsewhere,
+                           template->is_transaction_mode
+                               ? ""
+                               : ". A task keeps its connection until it ends or calls release()");
     } else {
         lanepool_pdo_throw("08004", "Pool %s: %s", label.text, lanepool_explain(status));
     }
@@ -55,72 +58,45 @@ void lanepool_pdo_error_info(pdo_dbh_t *handle, pdo_stmt_t *statement, zval *inf
     }
 }
 
-static bool is_syntax_error(lp_dialect dialect, const zval *info)
+static const char *sqlstate_of(const zval *info)
 {
-    const zval *message = zend_hash_index_find(Z_ARR_P(info), 2);
-
-    if (Z_TYPE_P(message) != IS_STRING || Z_STRLEN_P(message) == 0) {
-        return false;
-    }
-    const char *sqlstate = Z_STRVAL_P(zend_hash_index_find(Z_ARR_P(info), 0));
-    const char *text = Z_STRVAL_P(message);
-
-    /* Functions raise this state too, but only the parser ends by pointing into the text. */
-    if (dialect == LP_DIALECT_POSTGRES) {
-        return strcmp(sqlstate, "42601") == 0 && text[Z_STRLEN_P(message) - 1] == '^';
-    }
-    if (dialect == LP_DIALECT_MYSQL) {
-        return strcmp(sqlstate, "42000") == 0 &&
-               zval_get_long(zend_hash_index_find(Z_ARR_P(info), 1)) == 1064;
-    }
-    return strstr(text, "\": syntax error") || strstr(text, "unrecognized token: ") == text ||
-           strcmp(text, "incomplete input") == 0;
+    return Z_STRVAL_P(zend_hash_index_find(Z_ARR_P(info), 0));
 }
 
-/* This does not know strings and comments, so it errs towards false. */
-static bool is_one_plain_statement(const zend_string *sql)
+/* 0 for an error of PDO's own, since the driver's code beside that is an older error's. */
+static zend_long mysql_code_of(const zval *info)
 {
-    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_";
-    const char *at = ZSTR_VAL(sql);
+    const char *sqlstate = sqlstate_of(info);
 
-    while (*at && *at != ';') {
-        size_t length = strspn(at, letters);
-
-        /* These run other statements, and the error may be a later one's. */
-        if (zend_binary_strcasecmp(at, length, ZEND_STRL("call")) == 0 ||
-            zend_binary_strcasecmp(at, length, ZEND_STRL("execute")) == 0) {
-            return false;
-        }
-        at += MAX(length, 1);
-    }
-    return at + strspn(at, "; \t\r\n") == ZSTR_VAL(sql) + ZSTR_LEN(sql);
+    return strcmp(sqlstate, "HY093") == 0 || strcmp(sqlstate, "IM001") == 0
+               ? 0
+               : zval_get_long(zend_hash_index_find(Z_ARR_P(info), 1));
 }
 
-bool lanepool_pdo_never_ran(lp_dialect dialect, const zend_string *sql, const zval *info)
+bool lanepool_pdo_error_is_mysqls(const zval *info)
 {
-    return Z_TYPE_P(info) == IS_ARRAY && is_syntax_error(dialect, info) &&
-           is_one_plain_statement(sql);
+    const zend_long code = mysql_code_of(info);
+
+    return code > 0 && (code < 2000 || code >= 3000);
 }
 
+/* libpq reads on after a fatal error, and so sees the break itself. */
 bool lanepool_pdo_error_is_fatal(lp_dialect dialect, const zval *info)
 {
-    /* Shutdown, killed, idle too long, gone away, and lost during a query. */
-    static const zend_long mysql_codes[] = {1053, 1927, 4031, 2006, 2013};
-    const char *sqlstate = Z_STRVAL_P(zend_hash_index_find(Z_ARR_P(info), 0));
-    zend_long code = zval_get_long(zend_hash_index_find(Z_ARR_P(info), 1));
+    const zend_long code = dialect == LP_DIALECT_MYSQL ? mysql_code_of(info) : 0;
 
-    if (dialect == LP_DIALECT_POSTGRES) {
-        return strncmp(sqlstate, "57P", 3) == 0 || strcmp(sqlstate, "25P03") == 0;
+    /* Shutdown, killed, idle too long, gone away, and lost during a query. */
+    return code == 1053 || code == 1927 || code == 4031 || code == 2006 || code == 2013;
+}
+
+bool lanepool_pdo_error_is_read_only(const lanepool_connection *connection, const zval *info)
+{
+    /* A transaction that asked to be read-only gets the same error on PostgreSQL, but another on
+     * MySQL. */
+    if (connection->dialect == LP_DIALECT_POSTGRES) {
+        return strcmp(sqlstate_of(info), "25006") == 0 &&
+               !lanepool_postgres_is_writable(connection->native);
     }
-    /* These two come from PDO itself, and the driver's code beside them is an older error's. */
-    if (dialect != LP_DIALECT_MYSQL || strcmp(sqlstate, "HY093") == 0 ||
-        strcmp(sqlstate, "IM001") == 0) {
-        return false;
-    }
-    for (size_t i = 0; i < sizeof mysql_codes / sizeof *mysql_codes; i++) {
-        if (code == mysql_codes[i]) {
-            return true;
-        }
-    }
-    return false;
+    const zend_long code = connection->dialect == LP_DIALECT_MYSQL ? mysql_code_of(info) : 0;
+    return code == 1290 || code == 1836;
 }

@@ -37,10 +37,13 @@ pdo_dbh_t *lanepool_connected_handle(const zval *value)
 
 void *lanepool_mysql_connection(zval *pdo)
 {
-    MYSQLND *(*connection_of)(zval *, unsigned int, unsigned int *) =
-        dlsym(RTLD_DEFAULT, "zval_to_mysqlnd");
+    /* Every thread that fills this in finds the same address. */
+    static MYSQLND *(*_Atomic connection_of)(zval *, unsigned int, unsigned int *);
     unsigned int capabilities = 0;
 
+    if (!connection_of) {
+        connection_of = dlsym(RTLD_DEFAULT, "zval_to_mysqlnd");
+    }
     MYSQLND *connection = connection_of ? connection_of(pdo, 0, &capabilities) : NULL;
     /* The look-up exchanges the connection's client capabilities: put them back. */
     if (connection) {

@@ -137,12 +137,13 @@ static void return_lease(lanepool_driver *driver, lanepool_slot *slot)
 {
     lanepool_connection *connection = slot->extra;
 
-    connection->is_leased = false;
-    if (connection->calls || connection->is_changed ||
-        lanepool_connection_state(connection) != LANEPOOL_PDO_IDLE) {
-        lanepool_discard(driver, slot);
+    if (connection->loan == LANEPOOL_RESERVED &&
+        lp_lease_reclaim(driver->engine, &slot->lease) != LP_OK) {
+        connection->loan = LANEPOOL_NOT_LENT;
+    } else if (CG(unclean_shutdown)) {
+        lanepool_connection_discard(driver, slot);
     } else {
-        lanepool_release(driver, slot);
+        lanepool_check_in(driver, slot);
     }
 }
 
@@ -150,7 +151,8 @@ static lanepool_slot *first_leased(const lanepool_driver *driver)
 {
     lanepool_slot *slot = driver->slots;
 
-    while (slot && (slot->inherited || !((lanepool_connection *)slot->extra)->is_leased)) {
+    while (slot &&
+           (slot->inherited || ((lanepool_connection *)slot->extra)->loan == LANEPOOL_NOT_LENT)) {
         slot = slot->next;
     }
     return slot;

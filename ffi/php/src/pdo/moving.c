@@ -7,23 +7,15 @@
 #include "../loop.h"
 
 /* Workers of two releases meet during a deploy, so any change needs a new number. */
-#define FACTS_VERSION 1
-#define MOST_SETUP 28
+#define FACTS_VERSION 2
 
 typedef struct facts {
-    uint32_t version;
-    uint32_t setup_count;
+    uint64_t version;
     lanepool_digest kin;
     lanepool_beliefs beliefs;
-    lanepool_mark setup[MOST_SETUP];
 } facts;
 
-_Static_assert(sizeof(facts) == LP_MAX_FACTS, "the facts fill a parcel, with no padding");
-
-static size_t length_of(uint32_t setup_count)
-{
-    return offsetof(facts, setup) + setup_count * sizeof(lanepool_mark);
-}
+_Static_assert(sizeof(facts) <= LP_MAX_FACTS, "the facts fit in a message");
 
 void lanepool_connection_find_kin(const lanepool_template *template,
                                   lanepool_connection *connection, bool is_plaintext)
@@ -37,9 +29,6 @@ void lanepool_connection_find_kin(const lanepool_template *template,
     }
     if (!lanepool_client_examine(connection, &values[0])) {
         connection->obstacle = LP_UNMOVED_UNSUPPORTED;
-    } else if (connection->dialect == LP_DIALECT_POSTGRES &&
-               (connection->init_flags & LP_SQL_STICKY)) {
-        connection->obstacle = LP_UNMOVED_SESSION;
     }
     ZVAL_STRINGL(&values[1], (const char *)connection->login.bytes, sizeof connection->login.bytes);
     ZVAL_STR(&values[2], template->dsn);
@@ -50,53 +39,33 @@ void lanepool_connection_find_kin(const lanepool_template *template,
     zval_ptr_dtor(&values[1]);
 }
 
-void lanepool_connection_note_warnings(lanepool_connection *connection, bool is_unseen)
-{
-    connection->has_warnings |= connection->dialect == LP_DIALECT_MYSQL &&
-                                (is_unseen || lanepool_client_was_warned(connection));
-}
-
-/* MariaDB keeps them until a statement names a table. */
-static bool drop_warnings(lanepool_connection *connection)
-{
-    connection->has_warnings =
-        connection->has_warnings &&
-        !lanepool_connection_try(connection, "DO (SELECT 1 FROM (SELECT 1) AS t)");
-    return !connection->has_warnings;
-}
-
-/* A release sees to most of this. It is proved again here, since another process will rely on it.
+/* Checking in sees to most of this. It is proved again here, since another process will rely on it.
  */
 static bool is_clean(const lanepool_slot *slot)
 {
-    lanepool_connection *connection = slot->extra;
+    const lanepool_connection *connection = slot->extra;
     bool is_used = Z_TYPE(slot->value) == IS_OBJECT && GC_REFCOUNT(Z_OBJ(slot->value)) > 1;
 
-    return !is_used && !connection->calls && !connection->is_changed &&
-           !connection->is_unkeepable && connection->setup_count <= MOST_SETUP &&
-           lanepool_client_is_at_rest(connection) && drop_warnings(connection) &&
-           lanepool_connection_drop_statements(connection) &&
+    return !is_used && !connection->calls && !connection->reset.is_needed &&
+           !connection->reset.is_pending && !connection->is_unkeepable &&
            lanepool_client_is_at_rest(connection);
 }
 
 lp_unmoved lanepool_pdo_pack(lanepool_slot *slot, lp_facts *out)
 {
     lanepool_connection *connection = slot->extra;
-    facts packed;
 
+    /* A session that listens from the start may be sent a notification at any time. */
+    if (!connection->obstacle && (connection->reset.init_flags & LP_SQL_STICKY)) {
+        connection->obstacle = LP_UNMOVED_SESSION;
+    }
     connection->is_packed = !connection->obstacle && is_clean(slot);
     if (!connection->is_packed) {
         return connection->obstacle ? connection->obstacle : LP_UNMOVED_SESSION;
     }
-    packed.version = FACTS_VERSION;
-    packed.setup_count = connection->setup_count;
-    packed.kin = connection->kin;
-    packed.beliefs = lanepool_client_beliefs(connection);
-    for (uint32_t i = 0; i < connection->setup_count; i++) {
-        packed.setup[i] = connection->setup[i];
-    }
-    out->length = (uint32_t)length_of(packed.setup_count);
-    memcpy(out->bytes, &packed, out->length);
+    const facts packed = {FACTS_VERSION, connection->kin, lanepool_client_beliefs(connection)};
+    out->length = sizeof packed;
+    memcpy(out->bytes, &packed, sizeof packed);
     lanepool_client_let_cancel(connection, false);
     return LP_MOVE;
 }
@@ -109,10 +78,8 @@ void lanepool_connection_unpack(lanepool_connection *connection)
 
 static bool read_facts(const lp_facts *given, facts *result)
 {
-    memset(result, 0, offsetof(facts, setup));
-    memcpy(result, given->bytes, given->length);
-    return result->version == FACTS_VERSION && result->setup_count <= MOST_SETUP &&
-           given->length == length_of(result->setup_count);
+    memcpy(result, given->bytes, sizeof *result);
+    return given->length == sizeof *result && result->version == FACTS_VERSION;
 }
 
 static bool fits(const lanepool_connection *shell, const facts *arrived)
@@ -121,18 +88,6 @@ static bool fits(const lanepool_connection *shell, const facts *arrived)
 
     return memcmp(&shell->kin, &arrived->kin, sizeof shell->kin) == 0 &&
            memcmp(&own.fixed, &arrived->beliefs.fixed, sizeof own.fixed) == 0;
-}
-
-/* From here on it is like a connection that another task has had: its set-up is compared with the
- * template's before any use, and its last ids are foreign. */
-static void inherit(lanepool_connection *shell, const facts *arrived)
-{
-    lanepool_client_believe(shell, &arrived->beliefs);
-    lanepool_setup_forget(shell);
-    for (uint32_t i = 0; i < arrived->setup_count; i++) {
-        lanepool_setup_note(shell, arrived->setup[i]);
-    }
-    shell->token = ++LANEPOOL_G(last_serial);
 }
 
 lp_unmoved lanepool_pdo_adopt(lanepool_driver *driver, const lp_facts *given, lp_op *op)
@@ -153,7 +108,8 @@ lp_unmoved lanepool_pdo_adopt(lanepool_driver *driver, const lp_facts *given, lp
         return pool->shells ? LP_UNMOVED_MISMATCH : LP_UNMOVED_NO_HANDLE;
     }
     *link = shell->next_shell;
-    inherit(shell, &arrived);
+    lanepool_client_believe(shell, &arrived.beliefs);
+    shell->opened_as = 0;
     pool->unborn = shell;
     op->lease.resource = lanepool_slot_new(driver, &no_object);
     op->descriptor = shell->descriptor;

@@ -3,12 +3,13 @@
 
 #include "../scope.h"
 
+#include <Zend/zend_enum.h>
 #include <Zend/zend_exceptions.h>
 #include <main/fopen_wrappers.h>
 
 static const char *const option_names[] = {
     "MIN",  "MAX",   "HEALTHCHECK_INTERVAL", "INIT_SQL", "TIMEOUT", "IDLE_TIMEOUT", "MAX_LIFETIME",
-    "NAME", "SCOPE", "CREDENTIALS",          "SHARE",
+    "NAME", "SCOPE", "CREDENTIALS",          "SHARE",    "MODE",
 };
 
 static bool refuse(zend_long option, const char *rule)
@@ -168,6 +169,24 @@ static bool read_share(lanepool_template *template, lp_config *config)
            refuse(LANEPOOL_ATTR_SCOPE, "Lanepool\\Scope::Host with ATTR_POOL_SHARE");
 }
 
+static bool read_mode(lanepool_template *template)
+{
+    const zval *given = find(template, LANEPOOL_ATTR_MODE);
+    zend_object *session = zend_enum_get_case_cstr(lanepool_pdo.mode, "Session");
+    zval noted;
+
+    if (!given) {
+        ZVAL_OBJ_COPY(&noted, session);
+        zend_hash_index_update(template->pool_options, LANEPOOL_ATTR_MODE, &noted);
+        return true;
+    }
+    if (Z_TYPE_P(given) != IS_OBJECT || Z_OBJCE_P(given) != lanepool_pdo.mode) {
+        return refuse(LANEPOOL_ATTR_MODE, "a Lanepool\\Mode");
+    }
+    template->is_transaction_mode = Z_OBJ_P(given) != session;
+    return true;
+}
+
 static bool add_init_sql(lanepool_template *template, zval *sql)
 {
     ZVAL_DEREF(sql);
@@ -276,5 +295,6 @@ bool lanepool_template_read_options(lanepool_template *template, zend_string *ds
     }
     ZEND_HASH_FOREACH_END();
     return read_sharing(template, config, name) && read_numbers(template, config, *name) &&
-           read_share(template, config) && read_init_sql(template) && read_credentials(template);
+           read_share(template, config) && read_mode(template) && read_init_sql(template) &&
+           read_credentials(template);
 }

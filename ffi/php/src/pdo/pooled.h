@@ -12,6 +12,8 @@
 #include "../driver.h"
 #include "../pdo.h"
 #include "../tasks.h"
+#include "reset.h"
+#include "results.h"
 
 #include <ext/pdo/php_pdo_driver.h>
 
@@ -28,6 +30,7 @@ enum {
     LANEPOOL_ATTR_SCOPE,
     LANEPOOL_ATTR_CREDENTIALS,
     LANEPOOL_ATTR_SHARE,
+    LANEPOOL_ATTR_MODE,
     LANEPOOL_ATTR_END
 };
 
@@ -35,51 +38,42 @@ typedef struct lanepool_digest {
     unsigned char bytes[32];
 } lanepool_digest;
 
-/* Stands for a set-up statement: half of its digest. */
-typedef struct lanepool_mark {
-    unsigned char bytes[16];
-} lanepool_mark;
+typedef enum lanepool_loan {
+    LANEPOOL_NOT_LENT,
+    LANEPOOL_LEASED,
+    LANEPOOL_RESERVED /* see reservation.c */
+} lanepool_loan;
 
 /* A slot's connection. It is in malloc's memory, since it may outlive the request. */
 typedef struct lanepool_connection {
     pdo_dbh_t *handle;
-    bool is_persistent; /* otherwise `handle` goes with its object */
-    lp_dialect dialect;
     void *native; /* the client library's own */
+    lp_dialect dialect;
     int descriptor;
+    bool is_persistent; /* otherwise `handle` goes with its object */
     lanepool_digest login;
     uint64_t template_serial; /* of its last user */
     uint64_t breaks_seen;
 
-    bool is_leased;
-    bool is_changed;      /* its session has state that is no part of a set-up */
-    bool is_unresettable; /* and a reset would not undo it */
-    bool is_unkeepable;   /* the next template could not tell what this one did to it */
-    bool has_statements;  /* that PDO may never free on the server, should the request end */
-    bool has_leftovers;   /* a failed transaction or unread rows kept it from doing so */
-    bool is_status_stale; /* MySQL's error, or a reply that went unseen, may have changed it */
-    uint32_t init_flags;  /* the scan of its init SQL, settings aside */
-    uint64_t marks;       /* the texts for which it counts as changed */
-    uint32_t calls;       /* in progress */
+    lanepool_loan loan;
+    uint32_t calls;                       /* in progress */
+    struct lanepool_session *reserved_by; /* or NULL */
+    uint64_t opened_as;                   /* a serial number, until its first loan */
+    lanepool_reset reset;
 
-    /* Equal to a session's while nobody else has used either. */
-    uint64_t token;
-    bool has_foreign_ids; /* lastval() may be another's */
-
-    /* The set-up that it has had, and how much of that is known to be this template's. */
-    lanepool_mark *setup;
-    uint32_t setup_count;
-    uint32_t setup_matched;
     uint64_t attribute_version;
     HashTable original_attributes; /* the values that the template's replaced */
+    bool is_unkeepable;            /* one of those values could not be read */
+    uint64_t function_version;
 
     /* In a pool whose connections move. */
-    lp_unmoved obstacle; /* that holds for all its life */
-    lanepool_digest kin; /* all that it was opened with */
-    int *backend_pid;    /* inside libpq's connection: 0 while it is packed */
-    int session_pid;     /* what belongs there */
-    bool has_warnings;   /* which MySQL shows to whoever asks, and which quote data */
-    bool is_packed;      /* the client is idle, and fit to take any socket of its kin */
+    lp_unmoved obstacle;       /* that holds for all its life */
+    lanepool_digest kin;       /* all that it was opened with */
+    int *backend_pid;          /* inside libpq's connection: 0 while it is packed */
+    int session_pid;           /* what belongs there */
+    unsigned char *cancel_key; /* inside libpq's connection, too */
+    uint32_t cancel_key_length;
+    bool is_packed; /* the client is idle, and fit to take any socket of its kin */
     uint64_t packed_at;
     struct lanepool_connection *next_shell;
 } lanepool_connection;
@@ -100,6 +94,8 @@ typedef struct lanepool_template {
     HashTable *pool_options; /* as they were given */
     uint64_t timeout_ms;
     bool shares;
+    bool is_transaction_mode;
+    bool is_closing;
 
     zend_object *pool;
     lanepool_driver *driver;
@@ -108,38 +104,49 @@ typedef struct lanepool_template {
     lanepool_digest login; /* of its own last connection, or of a look at the credentials */
     zval server_version;
 
-    uint64_t constructing_task;
-    bool setup_is_open;
-    HashTable *setup;      /* SQL, or [method, arguments] */
+    bool main_flow_began_with_setting;
     HashTable *attributes; /* the driver's, which were set after construction */
     uint64_t attribute_version;
+    HashTable *functions; /* SQLite's: [method, arguments, version], oldest first */
+    uint64_t function_version;
 } lanepool_template;
+
+/* In transaction mode, a connection that a task keeps between calls for its last results. */
+typedef struct lanepool_reservation {
+    lanepool_link link;  /* in the worker's list */
+    lanepool_slot *slot; /* or NULL */
+    uint64_t until;      /* when waiters go first */
+    bool delays_waiters; /* the task took it back although somebody was waiting */
+} lanepool_reservation;
 
 typedef struct lanepool_session {
     lanepool_task_member member;
     lanepool_link link; /* in its template */
     lanepool_template *template;
-    lanepool_task *task; /* NULL once that has ended */
+    lanepool_task *task; /* NULL once that has ended, or has called release() */
     uint32_t references; /* its task's, each statement's, and each call's */
 
-    lanepool_slot *slot; /* or NULL */
-    uint64_t binding;    /* counts its connections */
-    uint32_t statements; /* of this binding */
-    uint64_t token;
+    lanepool_slot *slot;      /* or NULL */
+    uint64_t binding;         /* counts its connections */
+    lanepool_link statements; /* the live ones of this binding */
     bool in_transaction;
-    bool is_pinned_by_insert;
-    zval lost; /* the dead PDO, from a break inside a transaction until that is ended */
+    bool has_sent; /* any statement */
+    bool began_with_setting;
+
+    zval lost;                  /* after a break, the dead PDO, which gets the task's calls */
+    bool lost_only_transaction; /* so the task goes on once it has ended that */
 
     bool has_run;
-    zval error_info;         /* undefined for none */
-    zend_string *last_id;    /* what lastInsertId() gives, on MySQL and SQLite; or NULL */
-    zend_ulong last_real_id; /* the last that was not 0 */
+    zval error_info; /* undefined for none */
+    lanepool_results results;
+    lanepool_reservation reservation;
 } lanepool_session;
 
 typedef struct lanepool_pdo_classes {
     zend_class_entry *pdo;
     zend_class_entry *statement;
     zend_class_entry *exception;
+    zend_class_entry *mode;
 } lanepool_pdo_classes;
 
 extern lanepool_pdo_classes lanepool_pdo;
@@ -151,14 +158,23 @@ void lanepool_pdo_throw(const char *sqlstate, const char *format, ...)
     ZEND_ATTRIBUTE_FORMAT(printf, 2, 3);
 void lanepool_pdo_throw_refusal(const lanepool_template *template, lp_status status);
 
+/* PDO's SQLSTATE is empty before a first call, and 00000 after a success. */
+static zend_always_inline bool lanepool_sqlstate_is_error(const char *sqlstate)
+{
+    return *sqlstate && strcmp(sqlstate, PDO_ERR_NONE) != 0;
+}
+
 /* What errorInfo() gives for the handle, or for one of its statements. */
 void lanepool_pdo_error_info(pdo_dbh_t *handle, pdo_stmt_t *statement, zval *info);
 
 /* Whether that error says that the server has ended the session. */
 bool lanepool_pdo_error_is_fatal(lp_dialect dialect, const zval *info);
 
-/* Whether the server refused a text as a whole, so that none of it ran. */
-bool lanepool_pdo_never_ran(lp_dialect dialect, const zend_string *sql, const zval *info);
+/* Whether that error suggests that the server is no longer the primary. */
+bool lanepool_pdo_error_is_read_only(const lanepool_connection *connection, const zval *info);
+
+/* Whether that error is the MySQL server's, and not the client's or PDO's. */
+bool lanepool_pdo_error_is_mysqls(const zval *info);
 
 /* ---- template.c ---- */
 
@@ -168,6 +184,9 @@ bool lanepool_template_new(zend_object *object, zend_string *dsn, zend_string *u
 
 /* NULL with an exception if the constructor has not run. */
 lanepool_template *lanepool_template_of(zend_object *object);
+
+/* NULL for any other object. */
+lanepool_template *lanepool_template_if_any(const zend_object *object);
 
 /* Calls one of PDO's own methods on an object of any of its classes. */
 void lanepool_pdo_call(zend_object *pdo, const char *lowercase_name, zval *result, uint32_t count,
@@ -193,8 +212,13 @@ void lanepool_attribute_record(lanepool_template *template, zend_long attribute,
 void lanepool_attributes_copy_pdos(const lanepool_template *template, pdo_dbh_t *handle);
 bool lanepool_attributes_apply(const lanepool_template *template, lanepool_connection *connection);
 
+/* Sets both kinds on a handle whose connection has broken, so that its calls fail as a plain one's.
+ */
+void lanepool_attributes_apply_to_dead(const lanepool_template *template, pdo_dbh_t *handle);
+
 /* Comes before a connection gets one of the driver's. */
-void lanepool_attribute_remember(lanepool_connection *connection, zend_long attribute);
+void lanepool_attribute_remember(const lanepool_template *template, lanepool_connection *connection,
+                                 zend_long attribute);
 
 /* Undoes what an earlier template set. */
 bool lanepool_attributes_restore(lanepool_connection *connection);
@@ -227,46 +251,28 @@ bool lanepool_connection_open(void *template, zval *pdo);
 void lanepool_connection_close(lanepool_connection *connection);
 void lanepool_connection_forget(lanepool_connection *connection);
 
-/* ---- admitting.c ---- */
+/* ---- checkout.c ---- */
 
 /* The pool's health check. */
 bool lanepool_connection_check(void *template, zval *pdo);
 
-/* Makes a leased slot this template's. False if it cannot be, perhaps with an exception. */
-bool lanepool_connection_admit(lanepool_template *template, lanepool_slot *slot);
+/* Whether an idle connection still leads to its database. It sends nothing unless in doubt. */
+bool lanepool_connection_is_open(lanepool_connection *connection);
 
-/* ---- cleaning.c ---- */
+/* Leases a connection that is as good as new. NULL with an exception. */
+lanepool_slot *lanepool_check_out(lanepool_template *template);
 
-/* Runs SQL of our own. The first is silent, and the second throws the driver's error. */
-bool lanepool_connection_try(lanepool_connection *connection, const char *sql);
-bool lanepool_connection_exec(zend_object *pdo, zend_string *sql);
+/* Ends a lease: rolls back and resets the connection, or failing that closes it. */
+void lanepool_check_in(lanepool_driver *driver, lanepool_slot *slot);
 
-/* Runs the init SQL. False with an exception. */
-bool lanepool_connection_initialize(const lanepool_template *template, zend_object *pdo);
-
-/* Makes the session as it was after connecting. False if that is not possible. */
-bool lanepool_connection_reset(const lanepool_template *template, lanepool_slot *slot);
-
-/* Frees the statements that PDO left on the server. False if some may be left. */
-bool lanepool_connection_drop_statements(lanepool_connection *connection);
-
-/* Comes after a statement was, or may have been, freed. */
-void lanepool_connection_note_leftovers(lanepool_connection *connection);
-
-/* What the client believes, or if that may be stale, what the server says. */
-lanepool_pdo_state lanepool_connection_state(lanepool_connection *connection);
-
-/* Rolls back whatever is open. False if the connection is unfit afterwards. */
-bool lanepool_connection_roll_back(lanepool_connection *connection);
+/* Ends a lease by closing the connection, even if something still refers to its PDO. */
+void lanepool_connection_discard(lanepool_driver *driver, lanepool_slot *slot);
 
 /* ---- moving.c ---- */
 
 /* Finds out whether a new connection could ever move, and where to. */
 void lanepool_connection_find_kin(const lanepool_template *template,
                                   lanepool_connection *connection, bool is_plaintext);
-
-/* Follows anything that reached the server. `is_unseen` if the last reply does not tell of all. */
-void lanepool_connection_note_warnings(lanepool_connection *connection, bool is_unseen);
 
 lp_unmoved lanepool_pdo_pack(lanepool_slot *slot, lp_facts *out);
 void lanepool_connection_unpack(lanepool_connection *connection);
@@ -298,15 +304,28 @@ lanepool_digest lanepool_digest_of(const zval *values, size_t count);
 /* Begins a call in the running task. NULL with an exception; otherwise the caller ends it. */
 lanepool_session *lanepool_session_enter(lanepool_template *template);
 
-/* Ends a call, or a statement's hold: returns the connection unless it is pinned. */
+/* The same for a call that uses the database, which an ambiguous program may not make. */
+lanepool_session *lanepool_session_enter_to_use(lanepool_template *template);
+
+/* The session that a task has with a template, or with a connection's handle. NULL for none. */
+lanepool_session *lanepool_session_of(const lanepool_task *task, const lanepool_template *template,
+                                      const pdo_dbh_t *handle);
+
+/* Ends a call, or a statement's hold, and gives the connection back if the mode says so. */
 void lanepool_session_leave(lanepool_session *session);
 
-/* Binds a connection with the template's set-up. Unless `exact`, it may have had more, which the
- * template is still to be given. False with an exception. */
-bool lanepool_session_connect(lanepool_session *session, bool exact);
+/* Binds a connection, unless it has one, for SQL that was scanned as `flags`. False with an
+ * exception. */
+bool lanepool_session_connect(lanepool_session *session, uint32_t flags);
 
-/* Destroys the connection. Statements of it can no longer reach the server. */
-void lanepool_session_drop(lanepool_session *session);
+/* Ends the running task's session with a template, if it has one. */
+void lanepool_session_release(lanepool_template *template);
+
+/* Whether its calls have a PDO to go to, live or dead. */
+static zend_always_inline bool lanepool_session_has_pdo(const lanepool_session *session)
+{
+    return session->slot || !Z_ISUNDEF(session->lost);
+}
 
 /* The PDO that its calls go to, once it has connected. */
 zend_object *lanepool_session_pdo(lanepool_session *session);
@@ -334,12 +353,14 @@ typedef struct lanepool_method {
     const char *name;          /* one of PDO's, in lower case */
     zend_string *drivers_name; /* or else one of the driver's */
     HashTable *drivers_arguments;
-    bool keeps_last_error; /* if it succeeds */
 } lanepool_method;
 
-/* Calls a method of the session's PDO, notes its error, and says whether it succeeded. */
+/* Calls a method of the session's PDO, notes its error, and says whether it had none. */
 bool lanepool_session_forward(lanepool_session *session, const lanepool_method *method,
                               zval *result, uint32_t count, zval *arguments);
+
+/* Copies the PDO's error to the session, and says whether it has one. */
+bool lanepool_session_copy_error(lanepool_session *session, zend_object *pdo);
 
 void lanepool_pdo_call_drivers(zend_object *pdo, zend_string *name, HashTable *arguments,
                                zval *result);
@@ -348,54 +369,99 @@ void lanepool_pdo_call_drivers(zend_object *pdo, zend_string *name, HashTable *a
 uint64_t lanepool_session_begin_call(lanepool_session *session);
 void lanepool_session_end_call(lanepool_session *session, uint64_t binding, const zval *error_info);
 
-/* These surround the running of SQL that was scanned as `flags`, on `session`'s connection, for the
- * task of `caller`. */
-void lanepool_before_sql(lanepool_session *session, lanepool_session *caller, uint32_t flags);
-void lanepool_after_sql(lanepool_session *session, lanepool_session *caller, uint32_t flags,
-                        bool succeeded);
+/* Ignores case and leading space. False for NULL. */
+bool lanepool_sql_starts_with(const zend_string *sql, const char *verb);
 
-/* Takes back the pin of a text that failed with `error_info`, if that was a mere typo. */
-void lanepool_forgive_typo(lanepool_session *session, const zend_string *sql, uint32_t flags,
-                           const zval *error_info);
+/* Comes before SQL that was scanned as `flags` is prepared. */
+void lanepool_before_prepare(lanepool_session *session, uint32_t flags);
 
-/* ---- setup.c ---- */
+/* These surround the running of SQL that was scanned as `flags`. The first gives false with an
+ * exception if it must not run. `sql` is NULL where the driver makes the text. */
+bool lanepool_before_sql(lanepool_session *session, const zend_string *sql, uint32_t flags);
+void lanepool_after_sql(lanepool_session *session, const zend_string *sql, uint32_t flags,
+                        const zval *error_info);
 
-/* Whether SQL is part of the set-up. Anything else ends that. */
-bool lanepool_is_setup(lanepool_session *session, uint32_t flags);
+/* Connects, and forwards a method that sends a statement. */
+void lanepool_session_run(lanepool_session *session, const lanepool_method *method,
+                          const zend_string *sql, uint32_t flags, zval *result, uint32_t count,
+                          zval *arguments);
 
-/* Connects for a set-up statement, and says in `has_had` whether the connection has had it. */
-bool lanepool_setup_connect(lanepool_session *session, const zend_string *sql, uint32_t flags,
-                            bool *has_had);
+/* ---- refusals.c ---- */
 
-/* Adds an entry, which the session's connection has had by now. It takes the entry over. */
-void lanepool_setup_add(lanepool_session *session, zval *entry);
+/* Each throws, and gives true, if the running task may not use the object. */
+bool lanepool_refuses_coroutine(void);
+bool lanepool_refuses_fiber(const lanepool_template *template);
 
-/* Brings a connection to the template's set-up. False if it cannot be, perhaps with an exception.
- */
-bool lanepool_setup_conform(lanepool_template *template, lanepool_slot *slot, bool exact);
-void lanepool_setup_forget(lanepool_connection *connection);
+/* Follows the main flow's first statement, if that succeeded. */
+void lanepool_note_first_statement(lanepool_session *session, const zend_string *sql,
+                                   uint32_t flags);
 
-/* Adds to what a connection has had. */
-void lanepool_setup_note(lanepool_connection *connection, lanepool_mark mark);
+/* ---- reservation.c ---- */
+
+/* Reserves a slot that the session has let go of, or if it may not, checks it in. */
+void lanepool_reserve_or_check_in(lanepool_session *session, lanepool_slot *slot);
+
+/* Leases the session's reserved slot again, for SQL that was scanned as `flags`. NULL if it has
+ * none, or none any more. */
+lanepool_slot *lanepool_reservation_take(lanepool_session *session, uint32_t flags);
+
+/* Checks in the session's reserved slot, if it has one. */
+void lanepool_reservation_end(lanepool_session *session);
+
+/* For a reserved slot that is being destroyed, or a session that is being freed. */
+void lanepool_reservation_forget(lanepool_session *session);
+
+/* Comes before an acquire: ends one of this worker's reservations, if the pool is full. */
+void lanepool_reservations_make_room(const lanepool_driver *driver);
+
+/* ---- drivers.c ---- */
+
+/* Gives a SQLite connection the functions and collations that it lacks. False with an exception. */
+bool lanepool_functions_apply(const lanepool_template *template, lanepool_slot *slot);
+
+/* Whether the SQL has the name of one of those. */
+bool lanepool_functions_are_named_in(const lanepool_template *template, const zend_string *sql);
 
 /* ---- statement.c ---- */
 
 void lanepool_statements_register(void);
 
-/* Has a new statement pin the session's connection. */
-void lanepool_statement_track(lanepool_session *session, zend_object *object, uint32_t flags);
+/* Ties a new statement to the session. `is_cursor` if its rows are fetched from the server. */
+void lanepool_statement_track(lanepool_session *session, zend_object *object, uint32_t flags,
+                              bool is_cursor);
 
-/* ---- class.c, transactions.c, queries.c ---- */
+/* Cuts the session's live statements off from its connection, which is about to go back. */
+void lanepool_statements_detach(lanepool_session *session);
 
-/* lanepool_session_enter() for a method's object. */
+/* ---- detached_statement.c ---- */
+
+/* The methods of a template's own handle, to which detached statements belong. */
+extern const struct pdo_dbh_methods lanepool_own_methods;
+
+/* What a statement has of its result. */
+typedef struct lanepool_rows {
+    bool has_current; /* a row has been fetched */
+    bool has_more;    /* no fetch has found the end */
+    bool is_buffered; /* fetching the rest needs no server */
+    bool has_next_rowset;
+} lanepool_rows;
+
+/* Frees the driver's part of a statement, and leaves it a copy of the rows that it has not read. */
+void lanepool_statement_detach(pdo_stmt_t *statement, const lanepool_session *session,
+                               lanepool_rows rows);
+
+/* Throws for a statement that is run by another task than prepared it, or too late. */
+void lanepool_refuse_statement(void);
+
+/* ---- class.c, transactions.c ---- */
+
+/* lanepool_session_enter() and lanepool_session_enter_to_use() for a method's object. */
 lanepool_session *lanepool_enter(const zval *object);
+lanepool_session *lanepool_enter_to_use(const zval *object);
 void lanepool_clear_error(lanepool_session *session);
 
-/* Says whether there was a transaction whose connection was lost. */
+/* Says whether the task lost a transaction and nothing else. If so, it goes on from here. */
 bool lanepool_end_lost_transaction(lanepool_session *session);
 void lanepool_refuse_commit(void);
-
-/* exec(), which a set-up statement may need in its own place. */
-void lanepool_session_exec(lanepool_session *session, zval *sql, zval *result);
 
 #endif

@@ -1,9 +1,10 @@
 /* Binding a task to a connection, and deciding when it goes back. */
 #include "pooled.h"
 
-#include "../shield.h"
+#include "mysql.h"
 
-#include <sys/socket.h>
+/* A read-only error retires a name's connections at most this often. */
+#define FAILOVER_INTERVAL_MS 1000
 
 zend_object *lanepool_session_pdo(lanepool_session *session)
 {
@@ -14,46 +15,48 @@ static lanepool_slot *unbind(lanepool_session *session)
 {
     lanepool_slot *slot = session->slot;
 
-    lanepool_session_connection(session)->is_leased = false;
     session->slot = NULL;
     session->binding++;
-    session->statements = 0;
     session->in_transaction = false;
-    session->is_pinned_by_insert = false;
+    while (!lanepool_list_is_empty(&session->statements)) {
+        lanepool_unlink(session->statements.next);
+    }
     return slot;
 }
 
-void lanepool_session_drop(lanepool_session *session)
+/* Whether the task's calls have shown that its session has state beyond a transaction. */
+static bool shows_state(const lanepool_connection *connection)
 {
-    int descriptor = lanepool_session_connection(session)->descriptor;
-    lanepool_slot *slot = unbind(session);
-
-    /* Whatever still has the PDO must not go on outside the budget. A client that has seen the
-     * break has closed its socket, and the number may be another's by now. */
-    if (GC_REFCOUNT(Z_OBJ(slot->value)) > 1 && !slot->inherited && descriptor >= 0) {
-        lp_hang_up unused = {0};
-
-        if (lanepool_pdo_descriptor(&slot->value, true, &unused) == descriptor) {
-            shutdown(descriptor, SHUT_RDWR);
-        }
-    }
-    lanepool_discard(session->template->driver, slot);
+    return (connection->reset.flags & LP_SQL_SESSION) ||
+           (connection->reset.is_needed && connection->reset.init_makes_tables) ||
+           connection->handle->auto_commit != connection->reset.autocommit;
 }
 
-/* A transaction's later statements go to the dead connection, and fail as they would on plain PDO.
- */
+/* After a break the task's calls go to the dead PDO, and so fail as they would on a plain one. A
+ * task that had nothing to lose goes on. A fork child is a task of its own, which has lost only
+ * what it visibly inherited. */
 static void lose(lanepool_session *session)
 {
-    if (session->in_transaction && session->task) {
+    const lanepool_connection *connection = lanepool_session_connection(session);
+    lanepool_driver *driver = session->template->driver;
+    bool owns_session = !session->template->is_transaction_mode && !session->slot->inherited;
+    bool has_state = shows_state(connection) || (owns_session && connection->reset.is_needed);
+
+    if (session->task && (has_state || session->in_transaction)) {
         ZVAL_COPY(&session->lost, &session->slot->value);
+        session->lost_only_transaction = !has_state;
     }
-    lanepool_pdo_pool_of(session->template->driver)->breaks++;
-    lanepool_session_drop(session);
+    if (session->template->is_transaction_mode) {
+        lanepool_results_leave(&session->results, connection);
+        lanepool_results_lose(&session->results);
+    }
+    lanepool_pdo_pool_of(driver)->breaks++;
+    lanepool_connection_discard(driver, unbind(session));
 }
 
 void lanepool_session_observe(lanepool_session *session, const zval *error_info)
 {
-    lanepool_connection *connection = lanepool_session_connection(session);
+    const lanepool_connection *connection = lanepool_session_connection(session);
 
     if (!connection) {
         return;
@@ -66,136 +69,106 @@ void lanepool_session_observe(lanepool_session *session, const zval *error_info)
         lose(session);
         return;
     }
-    bool is_unseen = error_info || state == LANEPOOL_PDO_BUSY;
-
-    connection->is_status_stale |= is_unseen && connection->dialect == LP_DIALECT_MYSQL;
-    if (session->template->shares) {
-        lanepool_connection_note_warnings(connection, is_unseen);
-    }
     if (state != LANEPOOL_PDO_BUSY) {
         session->in_transaction = state == LANEPOOL_PDO_IN_TRANSACTION;
-        if (error_info) {
-            lanepool_connection_note_leftovers(connection);
-        }
+    }
+    if (error_info && lanepool_pdo_error_is_read_only(connection, error_info)) {
+        lp_pool_invalidate_throttled(session->template->driver->engine, FAILOVER_INTERVAL_MS);
     }
 }
 
-static bool bind_any(lanepool_session *session)
+static bool bind_connection(lanepool_session *session, uint32_t flags)
 {
-    lanepool_template *template = session->template;
-    lanepool_slot *slot;
+    lanepool_slot *slot = lanepool_reservation_take(session, flags);
 
-    lp_status status = lanepool_acquire(template->driver, template->timeout_ms, &slot);
-    if (status != LP_OK) {
-        if (!EG(exception)) {
-            lanepool_pdo_throw_refusal(template, status);
-        }
+    if (!slot && !(slot = lanepool_check_out(session->template))) {
         return false;
     }
-    lanepool_connection *connection = slot->extra;
-    connection->is_leased = true;
-    if (!lanepool_connection_admit(template, slot)) {
-        lanepool_discard(template->driver, slot);
-    } else if (session->slot) {
-        /* Code that ran meanwhile, in this very task, was first. */
-        connection->is_leased = false;
-        lanepool_release(template->driver, slot);
+    /* Code that ran meanwhile, in this very task, may have been first. */
+    if (lanepool_session_has_pdo(session) || session->reservation.slot) {
+        lanepool_check_in(session->template->driver, slot);
     } else {
         session->slot = slot;
-        if (!session->token || connection->token != session->token) {
-            connection->has_foreign_ids = connection->token != 0;
-            connection->token = session->token = ++LANEPOOL_G(last_serial);
-            lanepool_pdo_set_last_id(connection->handle, connection->native, 0);
-        }
     }
-    return !EG(exception);
-}
-
-bool lanepool_session_connect(lanepool_session *session, bool exact)
-{
-    lanepool_template *template = session->template;
-
-    while (Z_ISUNDEF(session->lost)) {
-        if (!session->slot) {
-            if (!bind_any(session)) {
-                return false;
-            }
-        } else if (lanepool_attributes_apply(template, lanepool_session_connection(session)) &&
-                   lanepool_setup_conform(template, session->slot, exact)) {
-            return true;
-        } else if (EG(exception)) {
-            lose(session);
-            return false;
-        } else {
-            lanepool_session_drop(session);
-        }
-    }
-    if (!Z_PDO_DBH_P(&session->lost)->driver) {
-        lanepool_pdo_throw("08003", "The transaction belongs to the parent process");
-        return false;
-    }
-    lanepool_attributes_copy_pdos(template, Z_PDO_DBH_P(&session->lost));
     return true;
 }
 
-/* Makes a connection that no task is using fit for the next. */
-static bool clean(lanepool_session *session)
+bool lanepool_session_connect(lanepool_session *session, uint32_t flags)
 {
-    lanepool_connection *connection = lanepool_session_connection(session);
-    lanepool_shield shield;
+    const lanepool_template *template = session->template;
 
-    if (!lanepool_connection_roll_back(connection) ||
-        GC_REFCOUNT(Z_OBJ(session->slot->value)) > 1) {
+    while (!lanepool_session_has_pdo(session)) {
+        if (!bind_connection(session, flags)) {
+            return false;
+        }
+    }
+    if (session->slot) {
+        return lanepool_attributes_apply(template, lanepool_session_connection(session)) &&
+               lanepool_functions_apply(template, session->slot);
+    }
+    if (!Z_PDO_DBH_P(&session->lost)->driver) {
+        lanepool_pdo_throw("08003", "The session belongs to the parent process: call release() "
+                                    "before the fork, or in the child");
         return false;
     }
-    if (!connection->is_changed) {
-        return true;
-    }
-    lanepool_shield_enter(&shield);
-    bool is_reset = lanepool_connection_reset(session->template, session->slot);
-    lanepool_shield_leave(&shield);
-    return is_reset;
+    lanepool_attributes_apply_to_dead(template, Z_PDO_DBH_P(&session->lost));
+    return true;
 }
 
-/* By anything but a call or a statement. */
+/* Whether a task in transaction mode still needs this very session. */
 static bool is_pinned(const lanepool_session *session)
 {
     const lanepool_connection *connection = lanepool_session_connection(session);
+    bool may_have_begun = connection->dialect == LP_DIALECT_MYSQL &&
+                          lanepool_mysql_last_reply(connection->native).hides_transaction;
 
-    /* A stream of a large object, say, refers to the PDO. */
-    return session->task &&
-           (session->in_transaction || session->is_pinned_by_insert || connection->is_changed ||
-            GC_REFCOUNT(Z_OBJ(session->slot->value)) > 1);
+    /* Each statement refers to the PDO, and so does the stream of a large object. */
+    return session->in_transaction || may_have_begun || shows_state(connection) ||
+           GC_REFCOUNT(Z_OBJ(session->slot->value)) > 1;
+}
+
+static void give_back_for_good(lanepool_session *session)
+{
+    const lanepool_template *template = session->template;
+
+    lanepool_statements_detach(session);
+    if (!session->slot) {
+        return;
+    }
+    /* A reset would be wasted on a connection whose pool is about to close. */
+    if (template->is_closing && !template->driver->is_kept) {
+        lanepool_connection_discard(template->driver, unbind(session));
+    } else {
+        lanepool_check_in(template->driver, unbind(session));
+    }
 }
 
 static void settle(lanepool_session *session)
 {
-    if (!session->slot || lanepool_session_connection(session)->calls || session->statements) {
+    if (session->slot && !lanepool_session_connection(session)->calls) {
+        /* A statement's destructor may have met a break. */
+        lanepool_session_observe(session, NULL);
+    }
+    const lanepool_connection *connection = lanepool_session_connection(session);
+    if (!connection || connection->calls) {
         return;
     }
-    if (!session->slot->inherited) {
-        lanepool_connection_state(lanepool_session_connection(session));
-    }
-    lanepool_session_observe(session, NULL);
-    if (!session->slot || is_pinned(session)) {
-        return;
-    }
-    lanepool_session_connection(session)->has_statements = false;
-    if (clean(session)) {
-        lanepool_release(session->template->driver, unbind(session));
-    } else {
-        lanepool_session_drop(session);
+    if (!session->task) {
+        give_back_for_good(session);
+    } else if (!connection->reset.is_needed) {
+        lanepool_check_in(session->template->driver, unbind(session));
+    } else if (session->template->is_transaction_mode && !is_pinned(session)) {
+        lanepool_results_leave(&session->results, connection);
+        lanepool_reserve_or_check_in(session, unbind(session));
     }
 }
 
 static void session_delete(lanepool_session *session)
 {
+    lanepool_reservation_forget(session);
     lanepool_unlink(&session->link);
     zval_ptr_dtor(&session->lost);
     zval_ptr_dtor(&session->error_info);
-    if (session->last_id) {
-        zend_string_release(session->last_id);
-    }
     efree(session);
 }
 
@@ -209,7 +182,7 @@ void lanepool_session_leave(lanepool_session *session)
     }
 }
 
-/* A statement that outlives its task keeps the connection, but not the transaction. */
+/* If a call is in progress, the connection goes back as that ends. */
 static void end_task(lanepool_task_member *member)
 {
     lanepool_session *session = (lanepool_session *)member;
@@ -220,12 +193,8 @@ static void end_task(lanepool_task_member *member)
         GC_ADDREF(object);
     }
     session->task = NULL;
-    lanepool_session_observe(session, NULL);
-    if (session->slot && session->in_transaction &&
-        !lanepool_connection_roll_back(lanepool_session_connection(session))) {
-        lanepool_session_drop(session);
-    }
-    session->in_transaction = false;
+    session->template->main_flow_began_with_setting &= !session->began_with_setting;
+    lanepool_reservation_end(session);
     lanepool_session_leave(session);
     if (is_alive) {
         OBJ_RELEASE(object);
@@ -240,23 +209,38 @@ static lanepool_session *session_new(lanepool_template *template, lanepool_task 
     session->template = template;
     session->task = task;
     session->references = 1;
+    lanepool_list_init(&session->statements);
     lanepool_link_before(&task->members, &session->member.link);
     lanepool_link_before(&template->sessions, &session->link);
     return session;
 }
 
-lanepool_session *lanepool_session_enter(lanepool_template *template)
+lanepool_session *lanepool_session_of(const lanepool_task *task, const lanepool_template *template,
+                                      const pdo_dbh_t *handle)
 {
-    lanepool_session *session = NULL;
-
-    lanepool_tasks_finish();
-    lanepool_task *task = lanepool_task_current();
     if (!task) {
         return NULL;
     }
-    for (lanepool_link *it = task->members.next; it != &task->members && !session; it = it->next) {
-        session = ((lanepool_session *)it)->template == template ? (lanepool_session *)it : NULL;
+    for (lanepool_link *it = task->members.next; it != &task->members; it = it->next) {
+        lanepool_session *session = (lanepool_session *)it;
+
+        if (((lanepool_task_member *)it)->end == end_task &&
+            (session->template == template ||
+             (session->slot && lanepool_session_connection(session)->handle == handle))) {
+            return session;
+        }
     }
+    return NULL;
+}
+
+lanepool_session *lanepool_session_enter(lanepool_template *template)
+{
+    lanepool_tasks_finish();
+    lanepool_task *task = lanepool_refuses_coroutine() ? NULL : lanepool_task_current();
+    if (!task) {
+        return NULL;
+    }
+    lanepool_session *session = lanepool_session_of(task, template, NULL);
     session = session ? session : session_new(template, task);
     session->references++;
     /* After a fork the connection is the parent's. */
@@ -266,8 +250,31 @@ lanepool_session *lanepool_session_enter(lanepool_template *template)
     return session;
 }
 
+lanepool_session *lanepool_session_enter_to_use(lanepool_template *template)
+{
+    lanepool_session *session = lanepool_session_enter(template);
+
+    if (session && EG(active_fiber) && lanepool_refuses_fiber(template)) {
+        lanepool_session_leave(session);
+        return NULL;
+    }
+    return session;
+}
+
+void lanepool_session_release(lanepool_template *template)
+{
+    lanepool_tasks_finish();
+    lanepool_session *session =
+        lanepool_session_of(lanepool_task_of(EG(current_fiber_context)), template, NULL);
+    if (session) {
+        lanepool_unlink(&session->member.link);
+        end_task(&session->member);
+    }
+}
+
 void lanepool_sessions_end(lanepool_template *template)
 {
+    template->is_closing = true;
     while (!lanepool_list_is_empty(&template->sessions)) {
         lanepool_session *session = lanepool_session_in(template->sessions.next);
 

@@ -42,7 +42,7 @@ ZEND_METHOD(Lanepool_PDO, getAttribute)
     ZVAL_LONG(&attribute, id);
     if (get_known(template, &attribute, return_value)) {
         lanepool_clear_error(session);
-    } else if (lanepool_session_connect(session, false) &&
+    } else if (lanepool_session_connect(session, LANEPOOL_READS_RESULTS) &&
                lanepool_session_forward(session, &method, return_value, 1, &attribute) &&
                id == PDO_ATTR_SERVER_VERSION && Z_ISUNDEF(template->server_version)) {
         ZVAL_COPY(&template->server_version, return_value);
@@ -61,14 +61,35 @@ static void set_drivers(lanepool_session *session, zval arguments[2], zval *resu
         Z_TYPE(arguments[1]) >= IS_FALSE && Z_TYPE(arguments[1]) <= IS_LONG) {
         lanepool_clear_error(session);
         ZVAL_TRUE(result);
-    } else if (lanepool_session_connect(session, false)) {
+    } else if (lanepool_session_connect(session, LANEPOOL_READS_RESULTS)) {
         if (session->slot) {
-            lanepool_attribute_remember(lanepool_session_connection(session), id);
+            lanepool_attribute_remember(template, lanepool_session_connection(session), id);
         }
         lanepool_session_forward(session, &method, result, 2, arguments);
     }
     if (Z_TYPE_P(result) == IS_TRUE) {
         lanepool_attribute_record(template, id, &arguments[1]);
+    }
+}
+
+/* This one is the server's setting, and so belongs to the task's session. */
+static void set_autocommit(lanepool_session *session, zval arguments[2], zval *result)
+{
+    static const lanepool_method method = {.name = "setattribute"};
+
+    if (EG(active_fiber) && lanepool_refuses_fiber(session->template)) {
+        return;
+    }
+    if (!lanepool_session_connect(session, LANEPOOL_READS_RESULTS)) {
+        return;
+    }
+    /* The driver sends nothing for the value that it has. */
+    const pdo_dbh_t *handle = php_pdo_dbh_fetch_inner(lanepool_session_pdo(session));
+    if (session->template->dialect == LP_DIALECT_MYSQL &&
+        handle->auto_commit != (bool)zend_is_true(&arguments[1])) {
+        lanepool_session_run(session, &method, NULL, 0, result, 2, arguments);
+    } else {
+        lanepool_session_forward(session, &method, result, 2, arguments);
     }
 }
 
@@ -94,6 +115,8 @@ ZEND_METHOD(Lanepool_PDO, setAttribute)
     } else if (lanepool_attribute_is_pdos(id)) {
         lanepool_clear_error(session);
         lanepool_attribute_set_pdos(session->template, arguments, return_value);
+    } else if (id == PDO_ATTR_AUTOCOMMIT) {
+        set_autocommit(session, arguments, return_value);
     } else {
         set_drivers(session, arguments, return_value);
     }

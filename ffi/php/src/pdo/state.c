@@ -1,7 +1,10 @@
-/* What a client library knows of its transaction and its last insert. */
+/* What a client library knows of its transaction. */
 #include "handles.h"
 
-#include <dlfcn.h>
+#include "mysql.h"
+#include "postgres.h"
+#include "quiet.h"
+#include "sqlite.h"
 
 #if __has_include(<ext/mysqlnd/mysqlnd.h>)
 #include <ext/mysqlnd/mysqlnd.h>
@@ -16,31 +19,17 @@ static lanepool_pdo_state mysql_state(const MYSQLND *connection)
     }
     return data->state.state == CONN_QUIT_SENT ? LANEPOOL_PDO_BROKEN : LANEPOOL_PDO_BUSY;
 }
-
-static void mysql_set_last_id(MYSQLND *connection, zend_ulong id)
-{
-    connection->data->upsert_status->last_insert_id = id;
-}
 #else
 static lanepool_pdo_state mysql_state(const void *connection)
 {
     return LANEPOOL_PDO_BROKEN;
 }
-
-static void mysql_set_last_id(void *connection, zend_ulong id)
-{
-}
 #endif
 
-/* Every thread that fills these in finds the same addresses. */
-static int (*_Atomic postgres_transaction_status)(const void *);
-static int (*_Atomic sqlite_autocommit)(void *);
-static void (*_Atomic sqlite_set_last_id)(void *, int64_t);
-
-/* The three that are pooled differ in their first letter. */
-static bool is_driver(const pdo_dbh_t *handle, const char *name)
+static zend_always_inline bool is_driver(const pdo_dbh_t *handle, const char *name)
 {
-    return handle->driver && handle->driver->driver_name[0] == name[0];
+    return handle->driver && handle->driver->driver_name_len == strlen(name) &&
+           memcmp(handle->driver->driver_name, name, strlen(name)) == 0;
 }
 
 void *lanepool_pdo_native(zval *value)
@@ -50,12 +39,9 @@ void *lanepool_pdo_native(zval *value)
     if (!handle || is_driver(handle, "mysql")) {
         return handle ? lanepool_mysql_connection(value) : NULL;
     }
-    postgres_transaction_status = dlsym(RTLD_DEFAULT, "PQtransactionStatus");
-    sqlite_autocommit = dlsym(RTLD_DEFAULT, "sqlite3_get_autocommit");
-    sqlite_set_last_id = dlsym(RTLD_DEFAULT, "sqlite3_set_last_insert_rowid");
-
-    bool is_known = is_driver(handle, "pgsql") ? postgres_transaction_status != NULL
-                                               : sqlite_autocommit && sqlite_set_last_id;
+    bool is_known = is_driver(handle, "pgsql")
+                        ? lanepool_postgres_load()
+                        : is_driver(handle, "sqlite") && lanepool_sqlite_load();
     /* Both drivers' private structs start with the library's connection. */
     return is_known ? *(void **)handle->driver_data : NULL;
 }
@@ -68,28 +54,42 @@ lanepool_pdo_state lanepool_pdo_state_of(pdo_dbh_t *handle, void *native)
         LANEPOOL_PDO_IN_TRANSACTION, LANEPOOL_PDO_BROKEN};
 
     if (is_driver(handle, "pgsql")) {
-        return postgres_states[MIN((unsigned int)postgres_transaction_status(native), 4)];
+        return postgres_states[MIN((unsigned int)lanepool_postgres_transaction_status(native), 4)];
     }
     if (is_driver(handle, "sqlite")) {
-        bool in_transaction = handle->in_txn || !sqlite_autocommit(native);
+        bool in_transaction = handle->in_txn || lanepool_sqlite_is_in_transaction(native);
         return in_transaction ? LANEPOOL_PDO_IN_TRANSACTION : LANEPOOL_PDO_IDLE;
     }
     return is_driver(handle, "mysql") ? mysql_state(native) : LANEPOOL_PDO_BROKEN;
 }
 
-bool lanepool_pdo_is_aborted(const pdo_dbh_t *handle, void *native)
+static bool is_in_transaction(pdo_dbh_t *handle, void *native)
 {
-    const int in_failed_transaction = 3;
-
-    return is_driver(handle, "pgsql") &&
-           postgres_transaction_status(native) == in_failed_transaction;
+    if (native && is_driver(handle, "sqlite")) {
+        return lanepool_pdo_state_of(handle, native) == LANEPOOL_PDO_IN_TRANSACTION;
+    }
+    return handle->methods->in_transaction ? handle->methods->in_transaction(handle)
+                                           : handle->in_txn;
 }
 
-void lanepool_pdo_set_last_id(const pdo_dbh_t *handle, void *native, zend_ulong id)
+bool lanepool_pdo_end_transaction(zval *value)
 {
-    if (is_driver(handle, "sqlite")) {
-        sqlite_set_last_id(native, (int64_t)id);
-    } else if (is_driver(handle, "mysql")) {
-        mysql_set_last_id(native, id);
+    pdo_dbh_t *handle = lanepool_connected_handle(value);
+    lanepool_quiet quiet;
+
+    if (!handle) {
+        return true;
     }
+    void *native = lanepool_pdo_native(value);
+    /* Without autocommit a statement that fails opens one, and MySQL's error does not say so. */
+    bool is_unknown =
+        native && is_driver(handle, "mysql") && lanepool_mysql_last_reply(native).hides_transaction;
+    if (!is_unknown && !is_in_transaction(handle, native)) {
+        return true;
+    }
+    lanepool_quiet_enter(&quiet);
+    bool is_rolled_back = handle->methods->rollback && handle->methods->rollback(handle);
+    lanepool_quiet_leave(&quiet);
+    handle->in_txn = handle->in_txn && !is_rolled_back;
+    return is_rolled_back && !is_in_transaction(handle, native);
 }

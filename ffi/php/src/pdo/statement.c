@@ -4,54 +4,49 @@
  */
 #include "pooled.h"
 
+#include "../shield.h"
+#include "mysql.h"
+#include "quiet.h"
+
 typedef struct tracked {
     zend_object_handlers handlers;
-    const zend_object_handlers *original;
+    const zend_object_handlers *original_handlers;
+    struct pdo_stmt_methods methods;
+    const struct pdo_stmt_methods *original_methods;
+
+    lanepool_link link; /* in its session's list, while that has the connection */
+    pdo_stmt_t *inner;
     zend_object *template; /* a reference */
     lanepool_session *session;
-    uint64_t binding;
     uint32_t flags;
     bool is_kept; /* its connection outlives the request's objects */
+    bool is_cursor;
+    lanepool_rows rows;
 } tracked;
 
 static zif_handler original_execute;
 
-static bool is_bound(const tracked *statement)
+static tracked *tracked_of(const pdo_stmt_t *inner)
 {
-    return statement->session->slot && statement->session->binding == statement->binding;
+    return (tracked *)inner->std.handlers;
 }
 
-/* A server frees no statement in a failed transaction, and mysqlnd asks nothing amid unread rows.
- */
-static void note_leftovers(const lanepool_session *session, bool was_on_server)
+static bool is_bound(const tracked *statement)
 {
-    lanepool_connection *connection = lanepool_session_connection(session);
-
-    if (session->slot->inherited) {
-        return;
-    }
-    if (connection->dialect == LP_DIALECT_MYSQL && was_on_server) {
-        connection->has_leftovers |=
-            lanepool_pdo_state_of(connection->handle, connection->native) == LANEPOOL_PDO_BUSY;
-    } else if (session->in_transaction) {
-        lanepool_connection_note_leftovers(connection);
-    }
+    return !lanepool_list_is_empty(&statement->link);
 }
 
 static void statement_free(zend_object *object)
 {
     tracked *statement = (tracked *)object->handlers;
-    bool is_native =
-        php_pdo_stmt_fetch_object(object)->supports_placeholders != PDO_PLACEHOLDER_NONE;
 
-    object->handlers = statement->original;
-    object->handlers->free_obj(object);
-    if (is_bound(statement)) {
-        statement->session->statements--;
-        if (EG(active) || statement->is_kept) {
-            note_leftovers(statement->session, is_native);
-        }
+    /* As the request ends, any other handle may have been freed already. */
+    if (is_bound(statement) && (EG(active) || statement->is_kept)) {
+        lanepool_pdo_forget_statement(statement->inner->dbh, statement->inner->driver_data);
     }
+    lanepool_unlink(&statement->link);
+    object->handlers = statement->original_handlers;
+    object->handlers->free_obj(object);
     zend_fiber_switch_block();
     lanepool_session_leave(statement->session);
     zend_fiber_switch_unblock();
@@ -59,158 +54,170 @@ static void statement_free(zend_object *object)
     efree(statement);
 }
 
-void lanepool_statement_track(lanepool_session *session, zend_object *object, uint32_t flags)
+/* Follows an execution, or the move to its next result. */
+static void note_result(tracked *statement, bool succeeded)
 {
-    if (!session->slot || object->handlers->free_obj == statement_free) {
+    const lanepool_connection *connection = lanepool_session_connection(statement->session);
+    lanepool_rows *rows = &statement->rows;
+
+    *rows = (lanepool_rows){.has_more = succeeded && statement->inner->column_count > 0};
+    if (!is_bound(statement)) {
+        return;
+    }
+    if (connection->dialect == LP_DIALECT_MYSQL) {
+        const lanepool_mysql_reply reply = lanepool_mysql_last_reply(connection->native);
+
+        rows->is_buffered = !reply.is_streaming;
+        rows->has_next_rowset = reply.has_more;
+    } else if (connection->dialect == LP_DIALECT_POSTGRES) {
+        rows->is_buffered =
+            !statement->is_cursor &&
+            lanepool_pdo_state_of(connection->handle, connection->native) != LANEPOOL_PDO_BUSY;
+    }
+}
+
+/* These surround a read that reaches the connection, and so may break it or run a SQLite function.
+ * Whatever that does, the connection stays until the second has been called. */
+static uint64_t begin_read(const tracked *statement)
+{
+    statement->session->references++;
+    return lanepool_session_begin_call(statement->session);
+}
+
+static void end_read(const tracked *statement, uint64_t binding)
+{
+    lanepool_session_end_call(statement->session, binding, NULL);
+    lanepool_session_leave(statement->session);
+}
+
+static int fetch(pdo_stmt_t *inner, enum pdo_fetch_orientation way, zend_long offset)
+{
+    tracked *statement = tracked_of(inner);
+    const bool is_call = !statement->rows.is_buffered && is_bound(statement);
+    const uint64_t binding = is_call ? begin_read(statement) : 0;
+    const int found = statement->original_methods->fetcher(inner, way, offset);
+
+    statement->rows.has_current = found;
+    statement->rows.has_more = found || statement->is_cursor;
+    if (is_call) {
+        end_read(statement, binding);
+    }
+    return found;
+}
+
+static int next_rowset(pdo_stmt_t *inner)
+{
+    tracked *statement = tracked_of(inner);
+    const int found = statement->original_methods->next_rowset(inner);
+
+    note_result(statement, found);
+    return found;
+}
+
+void lanepool_statement_track(lanepool_session *session, zend_object *object, uint32_t flags,
+                              bool is_cursor)
+{
+    pdo_stmt_t *inner = php_pdo_stmt_fetch_object(object);
+
+    if (object->handlers->free_obj == statement_free) {
+        tracked_of(inner)->is_cursor = is_cursor;
+        tracked_of(inner)->rows.is_buffered &= !is_cursor;
+        return;
+    }
+    if (!session->slot || lanepool_session_connection(session)->handle != inner->dbh) {
         return;
     }
     tracked *statement = emalloc(sizeof *statement);
-    statement->handlers = *object->handlers;
+    *statement = (tracked){
+        .handlers = *object->handlers,
+        .original_handlers = object->handlers,
+        .methods = *inner->methods,
+        .original_methods = inner->methods,
+        .inner = inner,
+        .template = session->template->object,
+        .session = session,
+        .flags = flags,
+        .is_kept = session->template->driver->is_kept,
+        .is_cursor = is_cursor,
+    };
     statement->handlers.free_obj = statement_free;
-    statement->original = object->handlers;
-    statement->template = session->template->object;
-    statement->session = session;
-    statement->binding = session->binding;
-    statement->flags = flags;
-    statement->is_kept = session->template->driver->is_kept;
+    statement->methods.fetcher = fetch;
+    statement->methods.next_rowset = inner->methods->next_rowset ? next_rowset : NULL;
     object->handlers = &statement->handlers;
+    inner->methods = &statement->methods;
     GC_ADDREF(statement->template);
     session->references++;
-    session->statements++;
-    lanepool_session_connection(session)->has_statements = true;
+    lanepool_link_before(&session->statements, &statement->link);
+    note_result(statement, inner->executed);
 }
 
-static bool run(const tracked *statement, INTERNAL_FUNCTION_PARAMETERS)
+void lanepool_statements_detach(lanepool_session *session)
 {
-    pdo_stmt_t *inner = Z_PDO_STMT_P(ZEND_THIS);
-    uint64_t binding = lanepool_session_begin_call(statement->session);
+    lanepool_shield shield;
+    lanepool_quiet quiet;
+
+    if (lanepool_list_is_empty(&session->statements)) {
+        return;
+    }
+    const uint64_t binding = lanepool_session_begin_call(session);
+    lanepool_shield_enter(&shield);
+    lanepool_quiet_enter(&quiet);
+    zend_fiber_switch_block();
+    while (!lanepool_list_is_empty(&session->statements)) {
+        tracked *statement =
+            (tracked *)((char *)session->statements.next - offsetof(tracked, link));
+        pdo_stmt_t *inner = statement->inner;
+
+        lanepool_unlink(&statement->link);
+        /* Reading SQLite's rows may run the script's functions, which may drop the statement. */
+        GC_ADDREF(&inner->std);
+        inner->methods = statement->original_methods;
+        lanepool_statement_detach(inner, session, statement->rows);
+        OBJ_RELEASE(&inner->std);
+        lanepool_shield_catch(&shield, NULL, NULL);
+    }
+    zend_fiber_switch_unblock();
+    lanepool_quiet_leave(&quiet);
+    lanepool_shield_leave(&shield);
+    lanepool_session_end_call(session, binding, NULL);
+}
+
+static void run(tracked *statement, INTERNAL_FUNCTION_PARAMETERS)
+{
+    lanepool_session *session = statement->session;
+    pdo_stmt_t *inner = statement->inner;
     zval error_info = {0};
 
+    if (!lanepool_session_connect(session, statement->flags) ||
+        !lanepool_before_sql(session, inner->query_string, statement->flags)) {
+        return;
+    }
+    const uint64_t binding = lanepool_session_begin_call(session);
     original_execute(INTERNAL_FUNCTION_PARAM_PASSTHRU);
-    bool succeeded = Z_TYPE_P(return_value) == IS_TRUE && !EG(exception);
+    const bool succeeded = Z_TYPE_P(return_value) == IS_TRUE && !EG(exception);
     if (!succeeded) {
         lanepool_pdo_error_info(inner->dbh, inner, &error_info);
     }
-    lanepool_session_end_call(statement->session, binding, succeeded ? NULL : &error_info);
+    note_result(statement, succeeded);
+    lanepool_session_end_call(session, binding, succeeded ? NULL : &error_info);
+    lanepool_after_sql(session, inner->query_string, statement->flags,
+                       succeeded ? NULL : &error_info);
     zval_ptr_dtor(&error_info);
-    return succeeded;
-}
-
-static void forgive_typo(const tracked *statement, pdo_stmt_t *inner)
-{
-    zval error_info;
-
-    if (is_bound(statement) && (statement->flags & LP_SQL_SESSION)) {
-        lanepool_pdo_error_info(inner->dbh, inner, &error_info);
-        lanepool_forgive_typo(statement->session, inner->query_string, statement->flags,
-                              &error_info);
-        zval_ptr_dtor(&error_info);
-    }
-}
-
-static void run_as_setup(const tracked *statement, INTERNAL_FUNCTION_PARAMETERS)
-{
-    pdo_stmt_t *inner = Z_PDO_STMT_P(ZEND_THIS);
-    lanepool_session *session = statement->session;
-    bool has_had = false;
-    zval sql;
-
-    if (!lanepool_setup_connect(session, inner->query_string, statement->flags, &has_had)) {
-        return;
-    }
-    /* Choosing a connection for this set-up may have cost the statement its own. */
-    if (has_had || (!is_bound(statement) && !(statement->flags & LP_SQL_PLACEHOLDERS))) {
-        ZVAL_STR(&sql, inner->query_string);
-        lanepool_session_exec(session, &sql, return_value);
-        RETURN_BOOL(Z_TYPE_P(return_value) == IS_LONG);
-    }
-    if (run(statement, INTERNAL_FUNCTION_PARAM_PASSTHRU)) {
-        /* With the values in place of any placeholders. */
-        bool is_expanded = (statement->flags & LP_SQL_PLACEHOLDERS) && inner->active_query_string;
-        ZVAL_STR_COPY(&sql, is_expanded ? inner->active_query_string : inner->query_string);
-        lanepool_setup_add(session, &sql);
-    } else {
-        lanepool_before_sql(session, session, LP_SQL_SESSION);
-        forgive_typo(statement, inner);
-    }
-}
-
-static bool has_state(const lanepool_session *session)
-{
-    return session->in_transaction || !Z_ISUNDEF(session->lost) ||
-           (session->slot && lanepool_session_connection(session)->is_changed);
-}
-
-static void refuse_other_task(void)
-{
-    lanepool_pdo_throw("25000", "The statement was prepared by another task, and one of the two "
-                                "has a transaction or session state: prepare it in this task");
-}
-
-/* It runs on its own connection, and so would be outside the caller's transaction, or inside
- * another's. */
-static bool may_run_for(const tracked *statement, const lanepool_session *caller)
-{
-    const lanepool_session *owner = statement->session;
-
-    if (caller != owner &&
-        (has_state(caller) || has_state(owner) || (statement->flags & LP_SQL_SESSION))) {
-        refuse_other_task();
-        return false;
-    }
-    return true;
-}
-
-/* A transaction that another task began here would hold the owner's work, and not the caller's. */
-static void undo_transaction(lanepool_session *owner)
-{
-    if (!lanepool_connection_roll_back(lanepool_session_connection(owner))) {
-        lanepool_session_drop(owner);
-    }
-    owner->in_transaction = false;
-    if (!EG(exception)) {
-        refuse_other_task();
-    }
-}
-
-static void run_for(const tracked *statement, lanepool_session *caller,
-                    INTERNAL_FUNCTION_PARAMETERS)
-{
-    /* Its connection is dead, and the driver says so. */
-    if (!is_bound(statement) || statement->session->slot->inherited) {
-        original_execute(INTERNAL_FUNCTION_PARAM_PASSTHRU);
-    } else if (may_run_for(statement, caller)) {
-        lanepool_before_sql(statement->session, caller, statement->flags);
-        bool succeeded = run(statement, INTERNAL_FUNCTION_PARAM_PASSTHRU);
-        lanepool_after_sql(statement->session, caller, statement->flags, succeeded);
-        if (!succeeded) {
-            forgive_typo(statement, Z_PDO_STMT_P(ZEND_THIS));
-        }
-        if (caller != statement->session && is_bound(statement) &&
-            statement->session->in_transaction) {
-            undo_transaction(statement->session);
-        }
-    }
 }
 
 /* A subclass's constructor may execute it before prepare() has returned. */
 static void track_early(zend_object *object)
 {
     const pdo_stmt_t *inner = php_pdo_stmt_fetch_object(object);
-    const lanepool_task *task = lanepool_task_if_begun();
+    lanepool_session *session =
+        lanepool_session_of(lanepool_task_of(EG(current_fiber_context)), NULL, inner->dbh);
 
-    if (!task) {
-        return;
-    }
-    for (lanepool_link *it = task->members.next; it != &task->members; it = it->next) {
-        lanepool_session *session = (lanepool_session *)it;
+    if (session) {
+        const zend_string *sql = inner->query_string;
 
-        if (session->slot && lanepool_session_connection(session)->handle == inner->dbh) {
-            lanepool_statement_track(session, object,
-                                     lp_sql_scan(session->template->dialect,
-                                                 ZSTR_VAL(inner->query_string),
-                                                 ZSTR_LEN(inner->query_string)));
-        }
+        lanepool_statement_track(
+            session, object, lp_sql_scan(session->template->dialect, ZSTR_VAL(sql), ZSTR_LEN(sql)),
+            false);
     }
 }
 
@@ -220,23 +227,22 @@ static ZEND_NAMED_FUNCTION(execute)
         Z_OBJ_HT_P(ZEND_THIS)->free_obj != statement_free) {
         track_early(Z_OBJ_P(ZEND_THIS));
     }
-    const zend_object_handlers *handlers = Z_OBJ_HT_P(ZEND_THIS);
-
-    if (EXPECTED(handlers->free_obj != statement_free)) {
+    if (EXPECTED(Z_OBJ_HT_P(ZEND_THIS)->free_obj != statement_free)) {
         original_execute(INTERNAL_FUNCTION_PARAM_PASSTHRU);
         return;
     }
-    const tracked *statement = (const tracked *)handlers;
-    lanepool_session *session = statement->session;
-    lanepool_session *caller = lanepool_session_enter(session->template);
+    tracked *statement = tracked_of(Z_PDO_STMT_P(ZEND_THIS));
+    lanepool_session *caller = lanepool_session_enter_to_use(statement->session->template);
     if (!caller) {
         return;
     }
-    if (lanepool_is_setup(caller, statement->flags) && caller == session) {
-        run_as_setup(statement, INTERNAL_FUNCTION_PARAM_PASSTHRU);
-    } else if (!is_bound(statement) || session->slot->inherited ||
-               lanepool_session_connect(session, true)) {
-        run_for(statement, caller, INTERNAL_FUNCTION_PARAM_PASSTHRU);
+    if (caller != statement->session) {
+        lanepool_refuse_statement();
+    } else if (is_bound(statement)) {
+        run(statement, INTERNAL_FUNCTION_PARAM_PASSTHRU);
+    } else {
+        /* Its connection is dead, and the driver says so. */
+        original_execute(INTERNAL_FUNCTION_PARAM_PASSTHRU);
     }
     lanepool_session_leave(caller);
 }

@@ -32,7 +32,7 @@ static void template_delete(lanepool_template *template)
     release_table(template->connect_options);
     release_table(template->init_sql);
     release_table(template->pool_options);
-    release_table(template->setup);
+    release_table(template->functions);
     release_table(template->attributes);
     efree(template);
 }
@@ -48,13 +48,20 @@ static void template_free(zend_object *object)
     zend_fiber_switch_unblock();
 }
 
+lanepool_template *lanepool_template_if_any(const zend_object *object)
+{
+    return object->handlers->free_obj == template_free ? (lanepool_template *)object->handlers
+                                                       : NULL;
+}
+
 lanepool_template *lanepool_template_of(zend_object *object)
 {
-    if (UNEXPECTED(object->handlers->free_obj != template_free)) {
+    lanepool_template *template = lanepool_template_if_any(object);
+
+    if (UNEXPECTED(!template)) {
         zend_throw_error(NULL, "%s object is uninitialized", ZSTR_VAL(object->ce->name));
-        return NULL;
     }
-    return (lanepool_template *)object->handlers;
+    return template;
 }
 
 static void set_string_or_null(zval *value, zend_string *text)
@@ -77,10 +84,6 @@ bool lanepool_template_new(zend_object *object, zend_string *dsn, zend_string *u
         zend_throw_error(NULL, "%s object is already initialized", ZSTR_VAL(object->ce->name));
         return false;
     }
-    const lanepool_task *task = lanepool_task_current();
-    if (!task) {
-        return false;
-    }
     lanepool_template *template = ecalloc(1, sizeof *template);
     template->handlers = *object->handlers;
     template->handlers.free_obj = template_free;
@@ -88,13 +91,12 @@ bool lanepool_template_new(zend_object *object, zend_string *dsn, zend_string *u
     template->object = object;
     template->serial = ++LANEPOOL_G(last_serial);
     template->attribute_version = template->serial;
-    template->constructing_task = task->serial;
-    template->setup_is_open = true;
-    template->setup = zend_new_array(0);
+    template->functions = zend_new_array(0);
     template->attributes = zend_new_array(0);
     lanepool_list_init(&template->sessions);
     set_string_or_null(&template->username, username);
     set_string_or_null(&template->password, password);
+    own->methods = &lanepool_own_methods;
     own->error_mode = PDO_ERRMODE_EXCEPTION;
     own->default_fetch_type = PDO_FETCH_BOTH;
 

@@ -7,10 +7,14 @@ bool lanepool_end_lost_transaction(lanepool_session *session)
 {
     zval lost;
 
+    if (!session->lost_only_transaction) {
+        return false;
+    }
+    session->lost_only_transaction = false;
     ZVAL_COPY_VALUE(&lost, &session->lost);
     ZVAL_UNDEF(&session->lost);
     zval_ptr_dtor(&lost);
-    return !Z_ISUNDEF(lost);
+    return true;
 }
 
 void lanepool_refuse_commit(void)
@@ -20,23 +24,21 @@ void lanepool_refuse_commit(void)
 
 static void control_transaction(lanepool_session *session, const char *name, zval *result)
 {
-    const lanepool_method method = {.name = name, .keeps_last_error = true};
+    const lanepool_method method = {.name = name};
 
-    lanepool_after_sql(session, session, 0,
-                       lanepool_session_forward(session, &method, result, 0, NULL));
+    lanepool_session_run(session, &method, NULL, 0, result, 0, NULL);
 }
 
 ZEND_METHOD(Lanepool_PDO, beginTransaction)
 {
     ZEND_PARSE_PARAMETERS_NONE();
-    lanepool_session *session = lanepool_enter(ZEND_THIS);
+    lanepool_session *session = lanepool_enter_to_use(ZEND_THIS);
     if (!session) {
         RETURN_THROWS();
     }
-    lanepool_is_setup(session, 0);
-    if (!Z_ISUNDEF(session->lost)) {
+    if (session->lost_only_transaction) {
         zend_throw_exception(lanepool_pdo.exception, "There is already an active transaction", 0);
-    } else if (lanepool_session_connect(session, true)) {
+    } else {
         control_transaction(session, "begintransaction", return_value);
     }
     lanepool_session_leave(session);
@@ -44,7 +46,7 @@ ZEND_METHOD(Lanepool_PDO, beginTransaction)
 
 static void end_transaction(const zval *object, bool commits, zval *return_value)
 {
-    lanepool_session *session = lanepool_enter(object);
+    lanepool_session *session = lanepool_enter_to_use(object);
 
     if (!session) {
         RETURN_THROWS();
@@ -54,7 +56,7 @@ static void end_transaction(const zval *object, bool commits, zval *return_value
             lanepool_refuse_commit();
         }
         RETVAL_TRUE;
-    } else if (session->slot) {
+    } else if (lanepool_session_has_pdo(session)) {
         control_transaction(session, commits ? "commit" : "rollback", return_value);
         /* In any error mode: nobody must take that for a commit. */
         if (lanepool_end_lost_transaction(session) && commits && !EG(exception)) {
@@ -81,15 +83,16 @@ ZEND_METHOD(Lanepool_PDO, rollBack)
 
 ZEND_METHOD(Lanepool_PDO, inTransaction)
 {
-    static const lanepool_method method = {.name = "intransaction", .keeps_last_error = true};
+    static const lanepool_method method = {.name = "intransaction"};
 
     ZEND_PARSE_PARAMETERS_NONE();
     lanepool_session *session = lanepool_enter(ZEND_THIS);
     if (!session) {
         RETURN_THROWS();
     }
-    RETVAL_BOOL(!Z_ISUNDEF(session->lost));
-    if (session->slot) {
+    RETVAL_BOOL(session->lost_only_transaction);
+    if (lanepool_session_has_pdo(session) && !session->lost_only_transaction &&
+        lanepool_session_connect(session, 0)) {
         lanepool_session_forward(session, &method, return_value, 0, NULL);
     }
     lanepool_session_leave(session);
