@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace Lanepool\Adapters;
 
 use InvalidArgumentException;
+use Lanepool\Mode;
 use Lanepool\PDO;
 use Lanepool\Scope;
 
@@ -24,6 +25,7 @@ final class PoolSettings
         'healthcheck_interval' => PDO::ATTR_POOL_HEALTHCHECK_INTERVAL,
     ];
     private const ALL = self::NUMBERS + [
+        'mode' => PDO::ATTR_POOL_MODE,
         'name' => PDO::ATTR_POOL_NAME,
         'scope' => PDO::ATTR_POOL_SCOPE,
         'share' => PDO::ATTR_POOL_SHARE,
@@ -47,6 +49,7 @@ final class PoolSettings
             if ($value !== null) {
                 $options[$option] = match (true) {
                     isset(self::NUMBERS[$key]) => self::number($key, $value),
+                    $key === 'mode' => self::mode($value),
                     $key === 'scope' => self::scope($value),
                     $key === 'share' => self::flag($key, $value),
                     default => $value,
@@ -54,6 +57,19 @@ final class PoolSettings
             }
         }
         return $options;
+    }
+
+    /**
+     * Puts a framework's connect statements after the user's own init SQL.
+     *
+     * @param array<int, mixed> $options
+     * @param list<string> $statements
+     * @return array<int, mixed>
+     */
+    public static function withInitSql(array $options, array $statements): array
+    {
+        $own = array_values((array) ($options[PDO::ATTR_POOL_INIT_SQL] ?? []));
+        return $statements ? [PDO::ATTR_POOL_INIT_SQL => [...$own, ...$statements]] + $options : $options;
     }
 
     private static function number(string $key, mixed $value): int
@@ -70,6 +86,15 @@ final class PoolSettings
             true, 1, '1', 'true' => true,
             false, 0, '0', 'false' => false,
             default => throw new InvalidArgumentException("The pool setting '$key' must be true or false"),
+        };
+    }
+
+    private static function mode(mixed $value): Mode
+    {
+        return match ($value) {
+            'session', Mode::Session => Mode::Session,
+            'transaction', Mode::Transaction => Mode::Transaction,
+            default => throw new InvalidArgumentException("The pool setting 'mode' must be 'session' or 'transaction'"),
         };
     }
 

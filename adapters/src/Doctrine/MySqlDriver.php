@@ -5,7 +5,7 @@ declare(strict_types=1);
 namespace Lanepool\Adapters\Doctrine;
 
 use Doctrine\DBAL\Driver\AbstractMySQLDriver;
-use Doctrine\DBAL\Driver\PDO\Connection;
+use Doctrine\DBAL\Driver\Connection;
 use Doctrine\DBAL\Driver\PDO\MySQL;
 use SensitiveParameter;
 
@@ -14,6 +14,6 @@ final class MySqlDriver extends AbstractMySQLDriver
     /** @param array<string, mixed> $params */
     public function connect(#[SensitiveParameter] array $params): Connection
     {
-        return new Connection(Opener::open(new MySQL\Driver(), $params));
+        return Opener::open(new MySQL\Driver(), $params);
     }
 }

@@ -5,7 +5,7 @@ declare(strict_types=1);
 namespace Lanepool\Adapters\Doctrine;
 
 use Doctrine\DBAL\Driver\AbstractPostgreSQLDriver;
-use Doctrine\DBAL\Driver\PDO\Connection;
+use Doctrine\DBAL\Driver\Connection;
 use Doctrine\DBAL\Driver\PDO\PgSQL;
 use PDO;
 use SensitiveParameter;
@@ -16,10 +16,7 @@ final class PostgresDriver extends AbstractPostgreSQLDriver
     public function connect(#[SensitiveParameter] array $params): Connection
     {
         $params['driverOptions'][PDO::PGSQL_ATTR_DISABLE_PREPARES] ??= true;
-        $connection = new Connection(Opener::open(new PgSQL\Driver(), $params));
-        if (isset($params['charset'])) {
-            $connection->exec("SET NAMES '" . str_replace("'", "''", $params['charset']) . "'");
-        }
-        return $connection;
+        $initSql = isset($params['charset']) ? ["SET NAMES '" . str_replace("'", "''", $params['charset']) . "'"] : [];
+        return Opener::open(new PgSQL\Driver(), $params, $initSql);
     }
 }

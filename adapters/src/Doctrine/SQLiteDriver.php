@@ -5,9 +5,11 @@ declare(strict_types=1);
 namespace Lanepool\Adapters\Doctrine;
 
 use Doctrine\DBAL\Driver\AbstractSQLiteDriver;
+use Doctrine\DBAL\Driver\AbstractSQLiteDriver\Middleware\EnableForeignKeys;
 use Doctrine\DBAL\Driver\API\SQLite\UserDefinedFunctions;
-use Doctrine\DBAL\Driver\PDO\Connection;
+use Doctrine\DBAL\Driver\Connection;
 use Doctrine\DBAL\Driver\PDO\SQLite;
+use Lanepool\PDO;
 use SensitiveParameter;
 
 final class SQLiteDriver extends AbstractSQLiteDriver
@@ -17,8 +19,22 @@ final class SQLiteDriver extends AbstractSQLiteDriver
     {
         $functions = $params['driverOptions']['userDefinedFunctions'] ?? [];
         unset($params['driverOptions']['userDefinedFunctions']);
-        $pdo = Opener::open(new SQLite\Driver(), $params);
-        UserDefinedFunctions::register($pdo->sqliteCreateFunction(...), $functions);
-        return new Connection($pdo);
+        return Opener::open(
+            new SQLite\Driver(),
+            $params,
+            middlewareSql: self::enablesForeignKeys() ? 'PRAGMA foreign_keys=ON' : null,
+            prepare: fn (PDO $pdo) => UserDefinedFunctions::register($pdo->sqliteCreateFunction(...), $functions),
+        );
+    }
+
+    private static function enablesForeignKeys(): bool
+    {
+        $wrapper = Opener::connectingCall()['object'] ?? null;
+        foreach ($wrapper?->getConfiguration()->getMiddlewares() ?? [] as $middleware) {
+            if ($middleware instanceof EnableForeignKeys) {
+                return true;
+            }
+        }
+        return false;
     }
 }

@@ -4,8 +4,9 @@ declare(strict_types=1);
 
 namespace Lanepool\Adapters\Laravel;
 
+use Illuminate\Database\DatabaseTransactionsManager;
+use Lanepool\Adapters\PdoCache;
 use Lanepool\Adapters\PoolSettings;
-use Lanepool\PDO as PooledPDO;
 use PDO;
 use SensitiveParameter;
 
@@ -16,8 +17,36 @@ use SensitiveParameter;
  */
 trait Pools
 {
-    /** @var array<int, mixed>|null */
-    private ?array $poolOptions = null;
+    private const NEWEST_VERSION = '999.0.0';
+
+    private ?Recorder $recorder = null;
+    /** @var array{PdoCache, string}|null Where the PDO that is being opened belongs, and its role. */
+    private ?array $place = null;
+
+    public function __construct(private readonly ?DatabaseTransactionsManager $transactions = null)
+    {
+    }
+
+    /** @param array<string, mixed> $config */
+    public function connect(#[SensitiveParameter] array $config): PDO
+    {
+        if (!isset($config['pool'])) {
+            return parent::connect($config);
+        }
+        // Opening can suspend the fiber, and another may use this connector meanwhile.
+        $opener = clone $this;
+        $opener->place = TaskState::prepareCaller($this->transactions);
+
+        // Init SQL is fixed before a server can be asked for its version. Old servers accept what Laravel
+        // sends to the newest, so only they need a second attempt.
+        $guess = $this->record($config, self::NEWEST_VERSION);
+        $pdo = $opener->open($guess);
+        if (!$guess->wasAskedForVersion) {
+            return $pdo;
+        }
+        $exact = $this->record($config, $pdo->getAttribute(PDO::ATTR_SERVER_VERSION));
+        return $exact->statements === $guess->statements ? $pdo : $opener->open($exact);
+    }
 
     /**
      * @param string $dsn
@@ -26,8 +55,11 @@ trait Pools
      */
     public function createConnection($dsn, #[SensitiveParameter] array $config, array $options): PDO
     {
-        $this->poolOptions = isset($config['pool']) ? PoolSettings::toOptions($config['pool']) : null;
-        return parent::createConnection($dsn, $config, $options);
+        if ($this->recorder === null) {
+            return parent::createConnection($dsn, $config, $options);
+        }
+        $this->recorder->request = [$dsn, $config, $options];
+        return $this->recorder;
     }
 
     /**
@@ -38,12 +70,42 @@ trait Pools
      */
     protected function createPdoConnection($dsn, $username, #[SensitiveParameter] $password, $options): PDO
     {
-        if ($this->poolOptions === null) {
+        if ($this->place === null) {
             return parent::createPdoConnection($dsn, $username, $password, $options);
         }
-        $pdo = new PooledPDO($dsn, $username, $password, $this->poolOptions + $options);
-        // This connects. Laravel tries its next host only if the failure shows here.
-        $pdo->getAttribute(PDO::ATTR_SERVER_VERSION);
+        [$cache, $role] = $this->place;
+        $pdo = $cache->get($role, [$dsn, $username, $password, $options]);
+        // Laravel tries its next host only if a failure shows here.
+        PdoCache::probe($pdo);
         return $pdo;
+    }
+
+    /**
+     * Adds the statements that Laravel runs on a new connection, but not from its connector.
+     *
+     * @param array<string, mixed> $config
+     */
+    private function recordLaterSetUp(Recorder $recorder, #[SensitiveParameter] array $config): void
+    {
+    }
+
+    /** @param array<string, mixed> $config */
+    private function record(#[SensitiveParameter] array $config, string $serverVersion): Recorder
+    {
+        $recorder = $this->recorder = new Recorder($serverVersion);
+        try {
+            parent::connect($config);
+        } finally {
+            $this->recorder = null;
+        }
+        $this->recordLaterSetUp($recorder, $config);
+        return $recorder;
+    }
+
+    private function open(Recorder $recorded): PDO
+    {
+        [$dsn, $config, $options] = $recorded->request;
+        $options = PoolSettings::toOptions($config['pool']) + $options;
+        return parent::createConnection($dsn, $config, PoolSettings::withInitSql($options, $recorded->statements));
     }
 }

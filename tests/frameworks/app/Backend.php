@@ -7,6 +7,8 @@ namespace Lanepool\Tests;
 use Lanepool\Adapters\Doctrine;
 use PDO;
 
+use function Lanepool\releaseAll;
+
 /** A database without our tables, seen from outside the pool, and the documented configurations aimed at it. */
 final class Backend
 {
@@ -29,6 +31,9 @@ final class Backend
             $this->address = ['dbname' => "$sandbox->home/db", 'user' => '', 'password' => ''];
         }
         $this->poolName = basename($sandbox->home);
+        // An earlier test's Connection may still be waiting for the cycle collector, with its locks.
+        releaseAll();
+        gc_collect_cycles();
         $this->admin = new PDO($dsn);
         $this->admin->exec('DROP TABLE IF EXISTS items; DROP TABLE IF EXISTS migrations');
     }
@@ -99,34 +104,29 @@ final class Backend
         return $this->driver === 'pgsql' ? 'SELECT pg_backend_pid() AS id' : 'SELECT CONNECTION_ID() AS id';
     }
 
+    /** A statement that leaves a mark on the session. */
+    public function mark(string $text): string
+    {
+        return $this->driver === 'pgsql' ? "SET test.mark = '$text'" : "SET @mark = '$text'";
+    }
+
+    public function readMark(): string
+    {
+        $mark = $this->driver === 'pgsql' ? "current_setting('test.mark', true)" : '@mark';
+        return "SELECT COALESCE($mark, '') AS mark";
+    }
+
+    public function has(int $session): bool
+    {
+        $list = $this->driver === 'pgsql' ? 'pg_stat_activity WHERE pid' : 'information_schema.processlist WHERE id';
+        return (bool) $this->admin->query("SELECT 1 FROM $list = $session")->fetch();
+    }
+
     /** Returns when the server no longer lists the session. */
     public function kill(int $session): void
     {
-        [$kill, $list] = $this->driver === 'pgsql'
-            ? ["SELECT pg_terminate_backend($session)", 'pg_stat_activity WHERE pid']
-            : ["KILL $session", 'information_schema.processlist WHERE id'];
-        $this->admin->query($kill);
-        Check::eventually(false, fn () => $this->admin->query("SELECT 1 FROM $list = $session")->fetch(), 'it lives');
-    }
-
-    /** Has the server log the statements of sessions to come. */
-    public function startLog(): void
-    {
-        $this->admin->exec($this->driver === 'pgsql'
-            ? "ALTER ROLE CURRENT_USER SET log_statement = 'all'"
-            : "SET GLOBAL log_output = 'TABLE', GLOBAL general_log = 1");
-    }
-
-    /** @return list<string> The session's statements, from the server's log. */
-    public function logOf(int $session): array
-    {
-        if ($this->driver === 'mysql') {
-            return $this->admin->query("SELECT argument FROM mysql.general_log WHERE thread_id = $session")
-                ->fetchAll(PDO::FETCH_COLUMN);
-        }
-        $log = $this->admin->query("SELECT pg_read_file(current_setting('data_directory') || '/../postgres.log')");
-        preg_match_all("/\\[$session\\] LOG: +(?:statement|execute [^:]*): (.*)/", $log->fetchColumn(), $found);
-        return $found[1];
+        $this->admin->query($this->driver === 'pgsql' ? "SELECT pg_terminate_backend($session)" : "KILL $session");
+        Check::eventually(false, fn (): bool => $this->has($session), 'it lives');
     }
 
     /**
@@ -139,6 +139,9 @@ final class Backend
         $config = $changes + array_intersect_key($this->address, ['port' => 1, 'password' => 1])
             + require __DIR__ . "/../examples/$name.php";
         $config['pool'] = $pool + ['name' => $this->poolName] + $config['pool'];
+        if ($config['pool']['name'] === null) {
+            unset($config['pool']['scope']);
+        }
         return $config;
     }
 }

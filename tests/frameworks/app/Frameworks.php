@@ -5,10 +5,16 @@ declare(strict_types=1);
 namespace Lanepool\Tests;
 
 use AssertionError;
+use Closure;
+use Doctrine\DBAL\Configuration;
 use Doctrine\DBAL\Connection;
 use Doctrine\DBAL\DriverManager;
+use Fiber;
+use Illuminate\Container\Container;
 use Illuminate\Database\Capsule\Manager;
 use Illuminate\Database\DatabaseManager;
+use Illuminate\Database\DatabaseTransactionsManager;
+use Illuminate\Events\Dispatcher;
 use Illuminate\Support\Facades\Facade;
 use Lanepool\Adapters\Laravel\ServiceProvider;
 use Throwable;
@@ -16,11 +22,13 @@ use Throwable;
 final class Frameworks
 {
     /** @param array<string, mixed> $config */
-    public static function laravel(array $config): DatabaseManager
+    public static function laravel(array $config, Container $app = new Container()): DatabaseManager
     {
-        $capsule = new Manager();
-        $app = $capsule->getContainer();
-        (new ServiceProvider($app))->register();
+        $capsule = new Manager($app);
+        $app->instance('events', new Dispatcher($app));
+        $app->instance('db.transactions', new DatabaseTransactionsManager());
+        ($provider = new ServiceProvider($app))->register();
+        $provider->boot();
         $capsule->addConnection($config);
         $capsule->bootEloquent();
         $app->instance('db', $capsule->getDatabaseManager());
@@ -30,9 +38,16 @@ final class Frameworks
     }
 
     /** @param array<string, mixed> $params */
-    public static function doctrine(array $params): Connection
+    public static function doctrine(array $params, ?Configuration $config = null): Connection
     {
-        return DriverManager::getConnection($params);
+        return DriverManager::getConnection($params, $config);
+    }
+
+    public static function start(Closure $body): Fiber
+    {
+        $fiber = new Fiber($body);
+        $fiber->start();
+        return $fiber;
     }
 
     /** @param class-string<Throwable> $class */

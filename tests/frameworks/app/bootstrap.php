@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 require __DIR__ . '/../support/autoload.php';
 require_once 'Illuminate/Database/autoload.php';
+require_once 'Illuminate/Events/autoload.php';
+require_once 'Illuminate/Queue/autoload.php';
 require_once 'Doctrine/DBAL/autoload.php';
 
 // Loads the adapters as their composer.json says.

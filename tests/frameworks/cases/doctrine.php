@@ -4,7 +4,9 @@ declare(strict_types=1);
 
 namespace Lanepool\Tests;
 
+use Doctrine\DBAL\Configuration;
 use Doctrine\DBAL\Connection;
+use Doctrine\DBAL\Driver\AbstractSQLiteDriver\Middleware\EnableForeignKeys;
 use Doctrine\DBAL\Exception;
 use Doctrine\DBAL\Schema\Table;
 use DomainException;
@@ -46,7 +48,10 @@ return Backend::each(Backend::ALL, [
             $db->transactional(fn () => $add($db, 'b'));
             Check::same([[], 1], [$backend->names(), $inUse($db)], 'before the commit');
         });
-        Check::same([['a', 'b'], 0], [$backend->names(), $inUse($db)], 'after it');
+        Check::same([['a', 'b'], 1], [$backend->names(), $inUse($db)], 'after it');
+        $pool = $db->getNativeConnection()->getPool();
+        $db->close();
+        Check::same(0, $pool->activeCount(), 'connections in use after close()');
     },
 
     'insert ids are right' => function (Backend $backend) use ($open, $add): void {
@@ -59,8 +64,8 @@ return Backend::each(Backend::ALL, [
         Check::same('1', $db->lastInsertId(), "the main flow's id");
     },
 
-    'ordinary queries pin nothing' => function (Backend $backend) use ($open, $add, $inUse): void {
-        $db = $open($backend);
+    'in transaction mode queries keep nothing' => function (Backend $backend) use ($open, $add, $inUse): void {
+        $db = $open($backend, ['mode' => 'transaction']);
         $queries = [
             'insert' => fn () => [$add($db, 'a'), $db->lastInsertId()],
             'update' => fn () => $db->update('items', ['stock' => 2], ['name' => 'a']),
@@ -83,17 +88,37 @@ return Backend::each(Backend::ALL, [
         $thrown = Frameworks::thrown(Exception\DriverException::class, $other->start(...));
         Check::same('HYT00', $thrown->getSQLState(), 'the SQLSTATE');
     },
+
+    'a begin that times out counts no transaction' => function (Backend $backend) use ($open, $add): void {
+        $db = $open($backend, ['max' => 1, 'timeout' => 20]);
+        $holder = Frameworks::start(fn () => [$db->fetchOne('SELECT 1'), Fiber::suspend()]);
+        Frameworks::thrown(Exception\DriverException::class, $db->beginTransaction(...));
+        $holder->resume();
+        $db->beginTransaction();
+        $add($db, 'undone');
+        $db->rollBack();
+        Check::same([], $backend->names(), 'the rows');
+    },
 ]) + Backend::each(['sqlite'], [
+    "DBAL's middleware enables foreign keys for every task" => function (Backend $backend): void {
+        $config = (new Configuration())->setMiddlewares([new EnableForeignKeys()]);
+        $db = Frameworks::doctrine($backend->doctrine(), $config);
+        $read = fn (): int => $db->fetchOne('SELECT * FROM pragma_foreign_keys');
+        Check::same([1, 1], [$read(), Frameworks::start($read)->getReturn()], 'the setting');
+    },
+
     "every connection has DBAL's functions" => function (Backend $backend) use ($open): void {
         $db = $open($backend);
         $held = $db->executeQuery('SELECT 1');
         (new Fiber(fn () => Check::same(2, $db->fetchOne("SELECT locate('ab', 'b')"), 'locate()')))->start();
     },
 ]) + Backend::each(Backend::SERVERS, [
-    'a killed backend fails one query' => function (Backend $backend) use ($open, $add): void {
+    'a killed backend is replaced once DBAL closes' => function (Backend $backend) use ($open, $add): void {
         $db = $open($backend, ['max' => 1, 'timeout' => 5000]);
         $backend->kill($db->fetchOne($backend->whoAmI()));
         Frameworks::thrown(Exception\DriverException::class, fn () => $add($db, 'lost'));
+        // DBAL 3.6 recognises a lost connection, and closes, only on MySQL.
+        $backend->driver === 'mysql' || $db->close();
         $add($db, 'a');
         Check::same(['a'], $backend->names(), 'the rows');
     },
@@ -105,7 +130,8 @@ return Backend::each(Backend::ALL, [
             $backend->kill($db->fetchOne($backend->whoAmI()));
             $add($db, 'after');
         };
-        Frameworks::thrown(Exception::class, fn () => $db->transactional($doomed));
+        Frameworks::thrown(\Exception::class, fn () => $db->transactional($doomed));
+        $backend->driver === 'mysql' || $db->close();
         $db->transactional(fn () => $add($db, 'a'));
         Check::same(['a'], $backend->names(), 'the rows');
     },
@@ -113,6 +139,28 @@ return Backend::each(Backend::ALL, [
     "a wrong password is DBAL's exception" => function (Backend $backend): void {
         $db = Frameworks::doctrine(['password' => 'wrong', 'charset' => null] + $backend->doctrine());
         Frameworks::thrown(Exception\ConnectionException::class, $db->getDatabasePlatform(...));
+    },
+
+    'a clone that is closed gets a second session' => function (Backend $backend) use ($open, $add): void {
+        $db = $open($backend);
+        $db->beginTransaction();
+        $add($db, 'undone');
+        $second = clone $db;
+        $second->close();
+        $add($second, 'kept');
+        $db->rollBack();
+        Check::same(['kept'], $backend->names(), 'the rows');
+    },
+
+    "a fiber's clone shares the pool and the fiber's session" => function (Backend $backend) use ($open): void {
+        $db = $open($backend, ['name' => null]);
+        $db->getNativeConnection();
+        $fromMain = clone $db;
+        Frameworks::start(function () use ($backend, $db, $fromMain): void {
+            $fromMain->executeStatement($backend->mark('fiber'));
+            $read = fn (Connection $it): string => $it->fetchOne($backend->readMark());
+            Check::same(['fiber', 'fiber'], [$read(clone $db), $read($db)], 'the marks');
+        });
     },
 
     'clones give fibers their own transactions' => function (Backend $backend) use ($open, $add): void {

@@ -4,46 +4,40 @@ declare(strict_types=1);
 
 namespace Lanepool\Tests;
 
-$reuses = fn (string $framework) => function (Backend $backend, Sandbox $sandbox) use ($framework): void {
-    // DBAL has no set-up statement of its own on MySQL.
-    $config = $framework === 'Laravel'
-        ? $backend->laravel()
-        : $backend->doctrine($backend->driver === 'mysql' ? ['init_sql' => 'SET NAMES utf8mb4'] : []);
-    $job = ['framework' => $framework, 'config' => $config, 'sql' => $backend->whoAmI()];
-    $backend->startLog();
-    $fpm = $sandbox->fpm(1);
-
-    [$session] = $fpm->send($job)->result();
-    $first = $backend->logOf($session);
-    $setUp = fn (array $log): array => array_values(preg_grep('/^(set|use|discard|reset) /i', $log));
-    Check::that((bool) preg_grep('/^set names/i', $first), 'the log shows no set-up: ' . json_encode($first));
-
-    Check::same([$session], $fpm->send($job)->result(), "the second request's session");
-    $second = array_slice($backend->logOf($session), count($first));
-    Check::that(in_array($backend->whoAmI(), $second, true), 'the log shows no second query');
-    Check::same([], $setUp($second), "the second request's set-up");
-
-    $backend->kill($session);
-    [$replacement] = $fpm->send($job)->result();
-    Check::same($setUp($first), $setUp($backend->logOf($replacement)), "a replacement's set-up");
+// A request reads the mark that the init SQL made, and Laravel's time zone, and then changes both.
+$job = function (Backend $backend, string $framework, array $pool): array {
+    $pool += ['init_sql' => $backend->mark('init')];
+    [$zone, $change] = $backend->driver === 'pgsql'
+        ? ["current_setting('timezone')", "SET timezone = 'Europe/Oslo'"]
+        : ['@@time_zone', "SET time_zone = '+01:00'"];
+    return [
+        'framework' => $framework,
+        'config' => $framework === 'Laravel' ? $backend->laravel($pool) : $backend->doctrine($pool),
+        'sql' => "{$backend->whoAmI()}, ({$backend->readMark()}) AS mark, $zone AS zone",
+        'then' => [$backend->mark('request'), $change],
+    ];
 };
 
-$moves = fn (string $framework) => function (Backend $backend, Sandbox $sandbox) use ($framework): void {
-    $pool = ['max' => 1, 'share' => 'true'];
-    $config = $framework === 'Laravel' ? $backend->laravel($pool) : $backend->doctrine($pool);
-    $job = ['framework' => $framework, 'config' => $config, 'sql' => $backend->whoAmI()];
-    $backend->startLog();
-    $fpms = [$sandbox->fpm(1), $sandbox->fpm(1)];
+$reuses = fn (string $framework) => function (Backend $backend, Sandbox $sandbox) use ($framework, $job): void {
+    $job = $job($backend, $framework, []);
+    $fpm = $sandbox->fpm(1);
+    [$session, $mark, $zone] = $fpm->send($job)->result();
+    Check::same('init', $mark, 'the mark');
+    Check::that($framework !== 'Laravel' || in_array($zone, ['Asia/Tokyo', '+09:00'], true), "the zone is $zone");
+    Check::same([$session, $mark, $zone], $fpm->send($job)->result(), 'the second request');
 
-    $fpms[0]->send($job)->result();
+    $backend->kill($session);
+    Check::same([$mark, $zone], array_slice($fpm->send($job)->result(), 1), "a replacement's set-up");
+};
+
+$moves = fn (string $framework) => function (Backend $backend, Sandbox $sandbox) use ($framework, $job): void {
+    $job = $job($backend, $framework, ['max' => 1, 'share' => 'true']);
+    $fpms = [$sandbox->fpm(1), $sandbox->fpm(1)];
+    $setUp = array_slice($fpms[0]->send($job)->result(), 1);
     [$session] = $fpms[1]->send($job)->result();
-    $before = count($backend->logOf($session));
     foreach ([0, 1, 0] as $turn) {
-        Check::same([$session], $fpms[$turn]->send($job)->result(), "the other worker's session");
+        Check::same([$session, ...$setUp], $fpms[$turn]->send($job)->result(), "the other worker's request");
     }
-    $since = array_slice($backend->logOf($session), $before);
-    Check::that(in_array($backend->whoAmI(), $since, true), 'the log shows no later query');
-    Check::same([], preg_grep('/^(set|use|discard|reset) /i', $since), 'set-up after a move');
 };
 
 return Backend::each(Backend::SERVERS, [

@@ -47,7 +47,10 @@ return Backend::each(Backend::ALL, [
             $db->transaction(fn () => $add($db, 'b'));
             Check::same([[], 1], [$backend->names(), $inUse($db)], 'before the commit');
         });
-        Check::same([['a', 'b'], 0], [$backend->names(), $inUse($db)], 'after it');
+        Check::same([['a', 'b'], 1], [$backend->names(), $inUse($db)], 'after it');
+        $pool = $db->getPdo()->getPool();
+        $db->disconnect();
+        Check::same(0, $pool->activeCount(), 'connections in use after disconnect()');
     },
 
     'insert ids are right' => function (Backend $backend) use ($open, $add): void {
@@ -64,11 +67,10 @@ return Backend::each(Backend::ALL, [
         Check::same('3', $db->getPdo()->lastInsertId(), "the id after another fiber's insert");
     },
 
-    'ordinary queries pin nothing' => function (Backend $backend) use ($open, $add, $inUse): void {
-        $db = $open($backend);
+    'in transaction mode queries keep nothing' => function (Backend $backend) use ($open, $add, $inUse): void {
+        $db = $open($backend, ['mode' => 'transaction']);
         $items = fn () => $db->table('items');
         $queries = [
-            // On PostgreSQL an insert pins until the next statement.
             'insertGetId, find' => fn () => $items()->find($items()->insertGetId(['name' => 'a'])),
             'get' => fn () => $items()->where('name', 'like', 'set %')->orderBy('id')->limit(5)->offset(1)->get(),
             'update' => fn () => $items()->where('id', 1)->update(['name' => 'b']),
@@ -96,11 +98,12 @@ return Backend::each(Backend::ALL, [
             'mysql' => ['SELECT @@time_zone', '+09:00'],
             'sqlite' => ['SELECT * FROM pragma_foreign_keys', 1],
         };
-        $db->beginTransaction();
+        $db->select('SELECT 1');
         (new Fiber(function () use ($db, $sql, $expected, $inUse): void {
             Check::same([$expected, 2], [($held = $db->getPdo()->query($sql))->fetchColumn(), $inUse($db)], $sql);
         }))->start();
-        $db->rollBack();
+        $db->getPdo()->release();
+        Check::same($expected, $db->getPdo()->query($sql)->fetchColumn(), "$sql after a reset");
     },
 
     'a pool timeout is not retried' => function (Backend $backend) use ($open): void {
@@ -173,15 +176,32 @@ return Backend::each(Backend::ALL, [
         $second->resume();
         Check::same(['kept'], $backend->names(), 'the rows');
     },
-]) + Backend::each(['mysql'], [
-    'a fiber that shares the counter gets no transaction' => function (Backend $backend) use ($open, $add) {
-        $db = $open($backend);
-        $db->beginTransaction();
-        (new Fiber(function () use ($db, $add): void {
-            $db->beginTransaction();
-            $add($db, 'autocommitted');
-        }))->start();
-        $db->rollBack(0);
-        Check::same(['autocommitted'], $backend->names(), 'the rows');
+
+    'purge() closes an unnamed pool' => function (Backend $backend): void {
+        $manager = Frameworks::laravel($backend->laravel(['name' => null]));
+        $session = ($db = $manager->connection())->selectOne($backend->whoAmI())->id;
+        $manager->purge();
+        Check::eventually(false, fn (): bool => $backend->has($session), 'the session lives');
+    },
+
+    "the user's init SQL runs before Laravel's" => function (Backend $backend) use ($open): void {
+        [$set, $read, $expected] = $backend->driver === 'pgsql'
+            ? ["SET timezone = 'UTC'", "SELECT current_setting('timezone') AS zone", 'Asia/Tokyo']
+            : ["SET time_zone = '+00:00'", 'SELECT @@time_zone AS zone', '+09:00'];
+        $db = $open($backend, ['init_sql' => [$set, $backend->mark('own')]]);
+        Check::same($expected, $db->selectOne($read)->zone, 'the time zone');
+        Check::same('own', $db->selectOne($backend->readMark())->mark, 'the mark');
+    },
+]) + Backend::each(['pgsql'], [
+    'a host that is gone is passed over' => function (Backend $backend, Sandbox $sandbox): void {
+        // Each host is a symbolic link to the server's socket folder, and only one exists at a time.
+        $hosts = ["$sandbox->home/one", "$sandbox->home/other"];
+        symlink($backend->admin->query('SHOW unix_socket_directories')->fetchColumn(), $hosts[0]);
+        $db = Frameworks::laravel(['host' => $hosts] + $backend->laravel(['name' => null]));
+        for ($i = 0; $i < 10; $i++) {
+            $session = $db->selectOne($backend->whoAmI())->id;
+            rename($hosts[$i % 2], $hosts[1 - $i % 2]);
+            $backend->kill($session);
+        }
     },
 ]);

@@ -6,6 +6,7 @@ namespace Lanepool\Tests;
 
 use InvalidArgumentException;
 use Lanepool\Adapters\PoolSettings;
+use Lanepool\Mode;
 use Lanepool\PDO;
 use Lanepool\Scope;
 
@@ -21,8 +22,15 @@ return [
         Check::same([false, false, false, false, null], array_map($read, [false, 0, '0', 'false', null]), 'off');
     },
 
+    'mode is a word or the enum' => function (): void {
+        $read = fn (mixed $mode): string => PoolSettings::toOptions(compact('mode'))[PDO::ATTR_POOL_MODE]->name;
+        $modes = array_map($read, ['session', Mode::Session, 'transaction', Mode::Transaction]);
+        Check::same(['Session', 'Session', 'Transaction', 'Transaction'], $modes, 'the modes');
+    },
+
     'a mistake is refused by name' => function (): void {
         $mistakes = ['maximum' => 8, 'timeout' => '5s', 'max' => true, 'scope' => 'world', 'share' => 'maybe'];
+        $mistakes += ['mode' => 'statement'];
         foreach ($mistakes as $key => $value) {
             $convert = fn () => PoolSettings::toOptions([$key => $value]);
             Check::contains("'$key'", Frameworks::thrown(InvalidArgumentException::class, $convert)->getMessage());

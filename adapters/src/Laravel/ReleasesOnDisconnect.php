@@ -1,0 +1,15 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Lanepool\Adapters\Laravel;
+
+/** Makes a Connection's disconnect() give the calling task's sessions back at once. */
+trait ReleasesOnDisconnect
+{
+    public function disconnect(): void
+    {
+        parent::disconnect();
+        TaskState::release($this);
+    }
+}
