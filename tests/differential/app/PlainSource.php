@@ -1,0 +1,31 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Lanepool\Tests\Differential;
+
+use Closure;
+use PDO;
+
+/** The reference: each session of each task is a `new PDO`, which ends when the task drops it. */
+final class PlainSource extends Source
+{
+    public function open(array $attributes): PDO
+    {
+        $setup = $this->setup;
+        $db = self::prepare(new PDO($setup->dsn, $setup->user, $setup->password, $attributes + $setup->options));
+        array_map($db->exec(...), $setup->initSql);
+        return $db;
+    }
+
+    public function release(string $how): void
+    {
+    }
+
+    /** A statement would keep a plain connection open, so its rows are read now. */
+    public function retire(Statement $statement): Closure
+    {
+        $rows = $statement->isBuffered ? $statement->rest() : [];
+        return static fn (): array => $rows;
+    }
+}
