@@ -133,11 +133,6 @@ lanepool_slot *lanepool_check_out(lanepool_template *template)
     return NULL;
 }
 
-static bool is_referred_to(const lanepool_slot *slot)
-{
-    return Z_TYPE(slot->value) == IS_OBJECT && GC_REFCOUNT(Z_OBJ(slot->value)) > 1;
-}
-
 void lanepool_connection_discard(lanepool_driver *driver, lanepool_slot *slot)
 {
     lanepool_connection *connection = slot->extra;
@@ -146,7 +141,7 @@ void lanepool_connection_discard(lanepool_driver *driver, lanepool_slot *slot)
     connection->loan = LANEPOOL_NOT_LENT;
     /* Whatever still has the PDO must not go on outside the budget. A client that has seen the
      * break has closed its socket, and the number may be another's by now. */
-    if (is_referred_to(slot) && !slot->inherited && connection->descriptor >= 0 &&
+    if (lanepool_slot_is_referred_to(slot) && !slot->inherited && connection->descriptor >= 0 &&
         lanepool_pdo_descriptor(&slot->value, true, &unused) == connection->descriptor) {
         shutdown(connection->descriptor, SHUT_RDWR);
     }
@@ -179,8 +174,9 @@ void lanepool_check_in(lanepool_driver *driver, lanepool_slot *slot)
     bool may_move = (driver->config.flags & LP_STEP_MOVE) && !connection->obstacle;
 
     if (!slot->inherited && !connection->calls &&
-        (!connection->reset.is_needed || roll_back(connection)) && !is_referred_to(slot) &&
-        lanepool_reset_send(connection) && (!may_move || lanepool_reset_confirm(connection))) {
+        (!connection->reset.is_needed || roll_back(connection)) &&
+        !lanepool_slot_is_referred_to(slot) && lanepool_reset_send(connection) &&
+        (!may_move || lanepool_reset_confirm(connection))) {
         connection->loan = LANEPOOL_NOT_LENT;
         lanepool_release(driver, slot);
     } else {

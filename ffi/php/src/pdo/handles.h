@@ -14,6 +14,12 @@ bool lanepool_is_instance(const zend_object *object, const char *lowercase_name)
 pdo_dbh_t *lanepool_handle_of_pdo(const zval *value);
 pdo_dbh_t *lanepool_connected_handle(const zval *value);
 
+static zend_always_inline bool lanepool_is_driver(const pdo_dbh_t *handle, const char *name)
+{
+    return handle->driver && handle->driver->driver_name_len == strlen(name) &&
+           memcmp(handle->driver->driver_name, name, strlen(name)) == 0;
+}
+
 /* A MYSQLND. */
 void *lanepool_mysql_connection(zval *pdo);
 

@@ -44,11 +44,10 @@ void lanepool_connection_find_kin(const lanepool_template *template,
 static bool is_clean(const lanepool_slot *slot)
 {
     const lanepool_connection *connection = slot->extra;
-    bool is_used = Z_TYPE(slot->value) == IS_OBJECT && GC_REFCOUNT(Z_OBJ(slot->value)) > 1;
 
-    return !is_used && !connection->calls && !connection->reset.is_needed &&
-           !connection->reset.is_pending && !connection->is_unkeepable &&
-           lanepool_client_is_at_rest(connection);
+    return !lanepool_slot_is_referred_to(slot) && !connection->calls &&
+           !connection->reset.is_needed && !connection->reset.is_pending &&
+           !connection->is_unkeepable && lanepool_client_is_at_rest(connection);
 }
 
 lp_unmoved lanepool_pdo_pack(lanepool_slot *slot, lp_facts *out)

@@ -253,6 +253,13 @@ void lanepool_connection_forget(lanepool_connection *connection);
 
 /* ---- checkout.c ---- */
 
+/* Whether anything but the slot refers to its PDO, as a statement or a large object's stream does.
+ */
+static zend_always_inline bool lanepool_slot_is_referred_to(const lanepool_slot *slot)
+{
+    return Z_TYPE(slot->value) == IS_OBJECT && GC_REFCOUNT(Z_OBJ(slot->value)) > 1;
+}
+
 /* The pool's health check. */
 bool lanepool_connection_check(void *template, zval *pdo);
 

@@ -23,7 +23,7 @@ bool lanepool_pdo_forget_error(pdo_dbh_t *handle)
     zval *code = zend_hash_index_find(Z_ARR(info), 0);
     const zval *message = zend_hash_index_find(Z_ARR(info), 1);
     /* The struct is only written to once it has shown what the driver itself reports. */
-    bool is_known = message && strcmp(handle->driver->driver_name, "sqlite") != 0 &&
+    bool is_known = message && !lanepool_is_driver(handle, "sqlite") &&
                     zval_get_long(code) == private->error.code && private->error.message &&
                     strcmp(Z_STRVAL_P(message), private->error.message) == 0;
     if (is_known) {
@@ -43,8 +43,7 @@ void lanepool_pdo_forget_statement(const pdo_dbh_t *handle, const void *statemen
     const size_t running_statement = 10;
     const void **words = handle->driver_data;
 
-    if (handle->driver && strcmp(handle->driver->driver_name, "pgsql") == 0 &&
-        words[running_statement] == statement_data) {
+    if (lanepool_is_driver(handle, "pgsql") && words[running_statement] == statement_data) {
         words[running_statement] = NULL;
     }
 #endif

@@ -122,9 +122,8 @@ static bool is_pinned(const lanepool_session *session)
     bool may_have_begun = connection->dialect == LP_DIALECT_MYSQL &&
                           lanepool_mysql_last_reply(connection->native).hides_transaction;
 
-    /* Each statement refers to the PDO, and so does the stream of a large object. */
     return session->in_transaction || may_have_begun || shows_state(connection) ||
-           GC_REFCOUNT(Z_OBJ(session->slot->value)) > 1;
+           lanepool_slot_is_referred_to(session->slot);
 }
 
 static void give_back_for_good(lanepool_session *session)

@@ -86,9 +86,9 @@ int lanepool_pdo_descriptor(zval *value, bool ours, lp_hang_up *hang_up)
     if (!handle || (handle->is_persistent && !ours)) {
         return -1;
     }
-    if (strcmp(handle->driver->driver_name, "pgsql") == 0) {
+    if (lanepool_is_driver(handle, "pgsql")) {
         descriptor = postgres_descriptor(handle, hang_up);
-    } else if (strcmp(handle->driver->driver_name, "mysql") == 0) {
+    } else if (lanepool_is_driver(handle, "mysql")) {
         descriptor = mysql_descriptor(value, hang_up);
     }
     return descriptor >= 0 && is_connected_stream_socket(descriptor) ? descriptor : -1;

@@ -26,22 +26,16 @@ static lanepool_pdo_state mysql_state(const void *connection)
 }
 #endif
 
-static zend_always_inline bool is_driver(const pdo_dbh_t *handle, const char *name)
-{
-    return handle->driver && handle->driver->driver_name_len == strlen(name) &&
-           memcmp(handle->driver->driver_name, name, strlen(name)) == 0;
-}
-
 void *lanepool_pdo_native(zval *value)
 {
     const pdo_dbh_t *handle = lanepool_connected_handle(value);
 
-    if (!handle || is_driver(handle, "mysql")) {
+    if (!handle || lanepool_is_driver(handle, "mysql")) {
         return handle ? lanepool_mysql_connection(value) : NULL;
     }
-    bool is_known = is_driver(handle, "pgsql")
+    bool is_known = lanepool_is_driver(handle, "pgsql")
                         ? lanepool_postgres_load()
-                        : is_driver(handle, "sqlite") && lanepool_sqlite_load();
+                        : lanepool_is_driver(handle, "sqlite") && lanepool_sqlite_load();
     /* Both drivers' private structs start with the library's connection. */
     return is_known ? *(void **)handle->driver_data : NULL;
 }
@@ -53,19 +47,19 @@ lanepool_pdo_state lanepool_pdo_state_of(pdo_dbh_t *handle, void *native)
         LANEPOOL_PDO_IDLE, LANEPOOL_PDO_BUSY, LANEPOOL_PDO_IN_TRANSACTION,
         LANEPOOL_PDO_IN_TRANSACTION, LANEPOOL_PDO_BROKEN};
 
-    if (is_driver(handle, "pgsql")) {
+    if (lanepool_is_driver(handle, "pgsql")) {
         return postgres_states[MIN((unsigned int)lanepool_postgres_transaction_status(native), 4)];
     }
-    if (is_driver(handle, "sqlite")) {
+    if (lanepool_is_driver(handle, "sqlite")) {
         bool in_transaction = handle->in_txn || lanepool_sqlite_is_in_transaction(native);
         return in_transaction ? LANEPOOL_PDO_IN_TRANSACTION : LANEPOOL_PDO_IDLE;
     }
-    return is_driver(handle, "mysql") ? mysql_state(native) : LANEPOOL_PDO_BROKEN;
+    return lanepool_is_driver(handle, "mysql") ? mysql_state(native) : LANEPOOL_PDO_BROKEN;
 }
 
 static bool is_in_transaction(pdo_dbh_t *handle, void *native)
 {
-    if (native && is_driver(handle, "sqlite")) {
+    if (native && lanepool_is_driver(handle, "sqlite")) {
         return lanepool_pdo_state_of(handle, native) == LANEPOOL_PDO_IN_TRANSACTION;
     }
     return handle->methods->in_transaction ? handle->methods->in_transaction(handle)
@@ -82,8 +76,8 @@ bool lanepool_pdo_end_transaction(zval *value)
     }
     void *native = lanepool_pdo_native(value);
     /* Without autocommit a statement that fails opens one, and MySQL's error does not say so. */
-    bool is_unknown =
-        native && is_driver(handle, "mysql") && lanepool_mysql_last_reply(native).hides_transaction;
+    bool is_unknown = native && lanepool_is_driver(handle, "mysql") &&
+                      lanepool_mysql_last_reply(native).hides_transaction;
     if (!is_unknown && !is_in_transaction(handle, native)) {
         return true;
     }
