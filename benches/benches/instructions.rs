@@ -18,6 +18,7 @@ use lanepool_benches::{MutexPool, REPEATS, WaitingRing};
 use libloading::Library;
 
 // The baselines: instructions for one operation and its loop, on x86-64 with rustc 1.95.
+/// Eight of these are the test for a panic as the lease is dropped.
 const RUST_HIT: u64 = 87;
 const C_HIT: u64 = 127;
 const HAND_OVER: u64 = 2312;

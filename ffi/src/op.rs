@@ -56,7 +56,7 @@ pub unsafe fn report(out: NonNull<lp_op>, core: &Core, op: Op, step: Step) -> lp
         // SAFETY: passed on from the caller.
         Step::Leased(lease) => (status::OK, unsafe { lp_lease::new(core, lease) }),
         Step::Done => (status::OK, none()),
-        Step::Failed(refusal) => (status::of_acquire(core, refusal), none()),
+        Step::Failed(error) => (status::of_acquire(core, error), none()),
         Step::Create => (status::DO_CREATE, none()),
         Step::Destroy(resource) => (status::DO_DESTROY, bare(resource)),
         Step::Wait => (status::DO_WAIT, none()),
@@ -78,8 +78,8 @@ pub unsafe fn report(out: NonNull<lp_op>, core: &Core, op: Op, step: Step) -> lp
     let trails = match step {
         Step::Done => !op.is_chore(),
         // A waiter that passed a grant on may have left itself a slot to destroy.
-        Step::Failed(refusal) => {
-            matches!(refusal, AcquireError::Closed | AcquireError::Unavailable)
+        Step::Failed(error) => {
+            matches!(error, AcquireError::Closed | AcquireError::Unavailable)
         }
         _ => false,
     };
@@ -121,8 +121,8 @@ pub unsafe fn report_unless_misuse(
     step: Step,
 ) -> Outcome {
     match step {
-        Step::Failed(refusal @ (AcquireError::Stale | AcquireError::WrongThread)) => {
-            Err(status::of(refusal))
+        Step::Failed(error @ (AcquireError::Stale | AcquireError::WrongThread)) => {
+            Err(status::of(error))
         }
         // SAFETY: passed on from the caller.
         _ => Ok(unsafe { report(out, core, op, step) }),

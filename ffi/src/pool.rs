@@ -55,7 +55,7 @@ unsafe extern "C" fn lp_pool_free(pool: *mut lp_pool) -> lp_status {
 fn dispose(core: &Arc<Core>) {
     core.dispose();
     driver::run_chores();
-    // The maintenance thread may be inside a callback, whose data the caller frees next.
+    // Another thread may be inside a callback, whose data the caller frees next.
     while core.is_portable() && core.has_chore_elsewhere() {
         thread::sleep(Duration::from_micros(200));
     }

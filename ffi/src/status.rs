@@ -63,15 +63,15 @@ statuses! {
 }
 
 /// As [`of`], for an acquire: it also keeps the cause of a [`SHARING_FAILED`].
-pub fn of_acquire(core: &Core, refusal: AcquireError) -> lp_status {
-    match refusal {
+pub fn of_acquire(core: &Core, error: AcquireError) -> lp_status {
+    match error {
         AcquireError::SharingFailed => crate::sharing::failed(&core.sharing_error()),
-        _ => of(refusal),
+        _ => of(error),
     }
 }
 
-pub fn of(refusal: AcquireError) -> lp_status {
-    match refusal {
+pub fn of(error: AcquireError) -> lp_status {
+    match error {
         AcquireError::Saturated => SATURATED,
         AcquireError::Timeout => TIMEOUT,
         AcquireError::Closed => CLOSED,

@@ -119,7 +119,7 @@ impl<T: 'static, F> Builder<T, F> {
         self.check(Test::Reset, Check::Sync(Box::new(test)))
     }
 
-    /// Tests the idle resources once in each `interval`: on the maintenance thread, or in a pinned
+    /// Tests the idle resources once in each `interval`: on a background thread, or in a pinned
     /// pool at their own thread's next call.
     pub fn health_check(
         mut self,

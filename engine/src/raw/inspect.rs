@@ -177,7 +177,7 @@ impl Core {
 
     /// Whether a wait that blocks this thread could never end, because the thread holds every
     /// permit or owes it to its other waits, which cannot run meanwhile. `own` is the wait, if it
-    /// has queued.
+    /// has queued. Always false in a portable pool, where another thread may return any lease.
     pub(super) fn would_deadlock(&self, own: Option<WaitId>) -> bool {
         let add = |(held, limit): (u32, u32), other: Arc<Self>| {
             let max_size = if other.is_closed() { limit } else { other.budget.max_size() };

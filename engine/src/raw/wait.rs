@@ -157,8 +157,9 @@ impl Core {
             let must_return = now >= end || lane.must_do_chores();
             let mut until = op.deadline.min(end).min(self.member_recovery_while_parked(op.since));
             if self.is_notified(id) {
-                // No release wakes a waiter that stays notified. So it stays notified only while it
-                // has patience left and can wake by itself, which takes a real clock.
+                // A release that leaves its slot idle does not wake a waiter that is notified
+                // already. So the waiter stays notified only while it has patience left and can
+                // wake by itself, which takes a real clock.
                 let can_back_off = !must_return && !self.clock.is_manual();
                 match self.fairness.back_off_until(op.since, now).filter(|_| can_back_off) {
                     Some(time) => until = until.min(time),
