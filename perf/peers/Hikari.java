@@ -80,11 +80,13 @@ public final class Hikari {
     private static final class Source implements Pool {
         private final HikariDataSource source;
 
-        Source(int slots) throws InterruptedException {
+        Source(int slots, boolean checked) throws InterruptedException {
+            // It validates only a connection that was idle for longer than this. 500 is the default.
+            System.setProperty("com.zaxxer.hikari.aliveBypassWindowMs", checked ? "-1" : "500");
             HikariConfig config = new HikariConfig();
             config.setDataSource(stub(DataSource.class));
             config.setMaximumPoolSize(slots);
-            config.setMaxLifetime(0);
+            config.setMaxLifetime(checked ? TimeUnit.MINUTES.toMillis(30) : 0);
             source = new HikariDataSource(config);
             while (source.getHikariPoolMXBean().getTotalConnections() < slots) {
                 Thread.sleep(1);
@@ -98,7 +100,8 @@ public final class Hikari {
                     (self, method, arguments) -> {
                         Class<?> result = method.getReturnType();
                         if (result == boolean.class) {
-                            return !method.getName().matches("isClosed|isReadOnly");
+                            String name = method.getName();
+                            return !name.equals("isClosed") && !name.equals("isReadOnly");
                         }
                         if (result == int.class) {
                             return 0;
@@ -183,7 +186,7 @@ public final class Hikari {
     private long work(LongStream.Builder waits) throws Exception {
         long pairs = 0;
         switch (loop) {
-            case "hit" -> {
+            case "hit", "checked" -> {
                 Object[] leases = new Object[(int) parameter];
                 for (; !stop; pairs += BATCH * parameter) {
                     if (parameter == 1) {
@@ -260,7 +263,8 @@ public final class Hikari {
             String[] words = line.split(" ");
             long[] numbers = Arrays.stream(words).skip(2).mapToLong(Long::parseLong).toArray();
             int slots = (int) numbers[1];
-            Pool pool = words[0].equals("bag") ? new Bag(slots) : new Source(slots);
+            boolean checked = words[1].equals("checked");
+            Pool pool = words[0].equals("bag") ? new Bag(slots) : new Source(slots, checked);
             long[] arrivals = Arrays.copyOfRange(numbers, 4, numbers.length);
             new Hikari(pool, words[1], numbers[3], arrivals).run((int) numbers[0], numbers[2]);
         }

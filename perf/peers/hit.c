@@ -53,6 +53,12 @@ static int make(void *user_data, void **resource)
     return 0;
 }
 
+static bool is_sound(void *user_data, void *resource)
+{
+    (void)user_data;
+    return *(int *)resource == 0;
+}
+
 static inline void lanepool_hit(void *pool)
 {
     lp_lease lease;
@@ -62,7 +68,7 @@ static inline void lanepool_hit(void *pool)
     check(lp_release(pool, &lease));
 }
 
-static void run_lanepool(bool portable, uint64_t time)
+static void run_lanepool(bool portable, bool checked, uint64_t time)
 {
     lp_config config = LP_CONFIG_INIT;
     lp_pool *pool;
@@ -70,6 +76,11 @@ static void run_lanepool(bool portable, uint64_t time)
     config.portable = portable;
     config.create = make;
     config.user_data = resources;
+    if (checked) {
+        config.max_lifetime_ms = UINT64_C(30) * 60 * 1000;
+        config.validate = is_sound;
+        config.reset = is_sound;
+    }
     check(lp_pool_new(&config, &pool));
     repeat(lanepool_hit, pool, time);
     check(lp_pool_free(pool));
@@ -153,17 +164,18 @@ static void *serve(void *unused)
 {
     char line[256];
     char pool[16];
+    char loop[16];
     char nanoseconds[24];
 
     while (fgets(line, sizeof line, stdin)) {
-        check(sscanf(line, "%15s hit 1 32 %23s", pool, nanoseconds) != 2);
+        check(sscanf(line, "%15s %15s 1 32 %23s", pool, loop, nanoseconds) != 3);
         uint64_t time = strtoull(nanoseconds, NULL, 10);
         if (strcmp(pool, "pthread") == 0) {
             run_mutex(time);
         } else if (strcmp(pool, "apr") == 0) {
             run_apr(time);
         } else {
-            run_lanepool(strcmp(pool, "portable") == 0, time);
+            run_lanepool(strcmp(pool, "portable") == 0, strcmp(loop, "checked") == 0, time);
         }
         printf("%" PRIu64 "\n%" PRIu64 "\n\n", elapsed, pairs);
         check(fflush(stdout));

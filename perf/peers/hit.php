@@ -44,6 +44,7 @@ $loops = [
         }
     },
 ];
+$loops['lifetime'] = $loops['handle'];
 $factory = static fn (): object => new stdClass();
 
 while (($line = fgets(STDIN)) !== false) {
@@ -52,8 +53,12 @@ while (($line = fgets(STDIN)) !== false) {
         echo ($fpm ??= new Lanepool\Perf\UnderFpm())->median($name, (int) $time), "\n1\n\n";
         continue;
     }
+    if ($name === 'extension' && $loop === 'lifetime') {
+        $name = 'lifetime';
+    }
     $make = static fn (): object => match ($name) {
         'extension' => new Pool($factory, maxSize: (int) $slots),
+        'lifetime' => new Pool($factory, maxSize: (int) $slots, maxLifetimeMs: 1_800_000),
         'process' => new Pool($factory, maxSize: (int) $slots, name: 'php'),
         'host' => new Pool($factory, maxSize: (int) $slots, name: 'php', scope: Lanepool\Scope::Host),
         'class' => new Lanepool\Perf\PlainPool($factory, maxSize: (int) $slots),

@@ -74,9 +74,10 @@ pub fn home_of(peer: Peer) -> Option<(&'static str, &'static str)> {
     })
 }
 
-/// One process for each pool, so that a JIT compiles the loops for that pool alone.
+/// One process for each pool, so that a JIT compiles the loops for that pool alone. A pool with
+/// checks counts as another.
 #[derive(Default)]
-pub struct Processes(BTreeMap<Peer, Process>);
+pub struct Processes(BTreeMap<(Peer, bool), Process>);
 
 impl Processes {
     pub fn run(
@@ -87,12 +88,12 @@ impl Processes {
         arrivals: &[u64],
     ) -> Result<Sample> {
         let (variable, pool) = home_of(peer).context("not a foreign peer")?;
-        let process = match self.0.entry(peer) {
+        let process = match self.0.entry((peer, work.checked)) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => entry.insert(Process::start(variable)?),
         };
         let (name, parameter) = match work.kind {
-            Kind::Hit { leases } => ("hit", leases as u128),
+            Kind::Hit { leases } => (if work.checked { "checked" } else { "hit" }, leases as u128),
             Kind::Closed(Hold::Spin(hold)) => ("spin", hold.as_nanos()),
             Kind::Closed(Hold::Sleep(hold)) => ("sleep", hold.as_nanos()),
             Kind::Open { .. } => ("open", SLEEP_HOLD.as_nanos()),

@@ -1,6 +1,7 @@
 //! Runs Lanepool and its peers in turns, and writes the report. `make bench` sets it up.
 
 mod apr;
+mod checks;
 mod fastcgi;
 mod footprint;
 mod foreign;
@@ -23,6 +24,7 @@ use clap::{Command, arg, value_parser};
 use lanepool::Scope;
 use lanepool_benches::MutexPool;
 
+use crate::checks::CheckedMutexPool;
 use crate::peers::Peer;
 use crate::results::{Figure, REQUESTS, Results, WAITS};
 use crate::run::{Sample, run};
@@ -35,16 +37,17 @@ fn turn(peer: Peer, work: &Workload, time: Duration, arrivals: &[u64]) -> Result
         (Kind::ThreadHandOver, _) => hand_over::between_threads(work.threads, time),
         (Kind::EngineHandOver, _) => hand_over::on_one_thread(work.threads, time),
         (Kind::Tasks { holding }, _) => tasks::run(peer, work, time, holding)?,
-        (_, Peer::Pinned) => run(&peers::lanepool(slots).pinned()?, work, time, arrivals),
-        (_, Peer::Portable) => run(&peers::lanepool(slots).portable()?, work, time, arrivals),
+        (_, Peer::Pinned) => run(&peers::ours(work).pinned()?, work, time, arrivals),
+        (_, Peer::Portable) => run(&peers::ours(work).portable()?, work, time, arrivals),
         (_, Peer::Named | Peer::Host) => {
             let scope = if peer == Peer::Host { Scope::Host } else { Scope::Process };
-            run(&peers::lanepool(slots).shared("perf", scope).pinned()?, work, time, arrivals)
+            run(&peers::ours(work).shared("perf", scope).pinned()?, work, time, arrivals)
         }
         (_, Peer::Mutex) => run(&MutexPool::new(slots as usize, || 0), work, time, arrivals),
-        (_, Peer::Deadpool) => run(&peers::deadpool(slots), work, time, arrivals),
-        (_, Peer::Bb8) => run(&peers::bb8(slots, peers::runtime(1)), work, time, arrivals),
-        (_, Peer::R2d2) => run(&peers::r2d2(slots), work, time, arrivals),
+        (_, Peer::CheckedMutex) => run(&CheckedMutexPool::new(slots), work, time, arrivals),
+        (_, Peer::Deadpool) => run(&peers::deadpool(work), work, time, arrivals),
+        (_, Peer::Bb8) => run(&peers::bb8(work, peers::runtime(1)), work, time, arrivals),
+        (_, Peer::R2d2) => run(&peers::r2d2(work), work, time, arrivals),
         (_, Peer::Apr) => run(&apr::Reslist::new(slots), work, time, arrivals),
         _ => unreachable!("{} runs in another process", peer.name()),
     })

@@ -1,10 +1,14 @@
-//! The pools under test. Each peer has its checks and timers off; Lanepool has its defaults.
+//! The pools under test. Unless the workload has checks, each peer has its checks and timers off,
+//! and Lanepool has its defaults.
 
 use std::convert::Infallible;
 
 use futures_lite::future::block_on;
 use lanepool_benches::{MutexLease, MutexPool};
 use tokio::runtime::{EnterGuard, Runtime};
+
+use crate::checks::{Checks, LIFETIME, is_sound};
+use crate::workload::Workload;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Peer {
@@ -23,6 +27,7 @@ pub enum Peer {
     MovingByTransaction,
     MovingOverTls,
     Mutex,
+    CheckedMutex,
     Bag,
     Hikari,
     Deadpool,
@@ -62,6 +67,7 @@ impl Peer {
             Self::PgBouncer => "PgBouncer",
             Self::FewWorkers => "8 workers, `ATTR_PERSISTENT`",
             Self::Mutex => "mutex pool",
+            Self::CheckedMutex => "mutex pool with checks",
             Self::Bag => "ConcurrentBag",
             Self::Hikari => "HikariCP",
             Self::Deadpool => "deadpool",
@@ -120,6 +126,14 @@ pub fn lanepool(slots: u32) -> lanepool::Builder<u64> {
     lanepool::Pool::builder(|| Ok::<_, Infallible>(0)).max_size(slots)
 }
 
+pub fn ours(work: &Workload) -> lanepool::Builder<u64> {
+    let builder = lanepool(work.slots);
+    if work.checked {
+        return builder.max_lifetime(LIFETIME).validate(is_sound).reset(is_sound);
+    }
+    builder
+}
+
 subject!(lanepool::Pool<u64>, lanepool::Lease<'a, u64>, |it| it.acquire().expect("open"));
 subject!(lanepool::Pool<u64, lanepool::Pinned>, lanepool::Lease<'a, u64, lanepool::Pinned>, |it| {
     it.acquire().expect("open")
@@ -127,7 +141,22 @@ subject!(lanepool::Pool<u64, lanepool::Pinned>, lanepool::Lease<'a, u64, lanepoo
 subject!(MutexPool<u64>, MutexLease<'a, u64>, |it| it.acquire());
 
 /// Makes numbers for the three crates.
-pub struct Numbers;
+pub struct Numbers(Option<Checks>);
+
+impl Numbers {
+    fn new(work: &Workload) -> Self {
+        Self(work.checked.then(Checks::new))
+    }
+
+    fn validate(&self, number: &mut u64) -> Result<(), Infallible> {
+        assert!(self.0.as_ref().is_none_or(|checks| (checks.validate)(number)));
+        Ok(())
+    }
+
+    fn reset(&self, number: &mut u64) -> bool {
+        self.0.as_ref().is_none_or(|checks| (checks.reset)(number))
+    }
+}
 
 impl r2d2::ManageConnection for Numbers {
     type Connection = u64;
@@ -137,18 +166,19 @@ impl r2d2::ManageConnection for Numbers {
         Ok(0)
     }
 
-    fn is_valid(&self, _: &mut u64) -> Result<(), Infallible> {
-        Ok(())
+    fn is_valid(&self, number: &mut u64) -> Result<(), Infallible> {
+        self.validate(number)
     }
 
-    fn has_broken(&self, _: &mut u64) -> bool {
-        false
+    fn has_broken(&self, number: &mut u64) -> bool {
+        !self.reset(number)
     }
 }
 
-pub fn r2d2(slots: u32) -> r2d2::Pool<Numbers> {
-    let builder = r2d2::Pool::builder().max_size(slots).test_on_check_out(false);
-    builder.idle_timeout(None).max_lifetime(None).build(Numbers).expect("a valid config")
+pub fn r2d2(work: &Workload) -> r2d2::Pool<Numbers> {
+    let builder = r2d2::Pool::builder().max_size(work.slots).test_on_check_out(work.checked);
+    let builder = builder.idle_timeout(None).max_lifetime(work.checked.then_some(LIFETIME));
+    builder.build(Numbers::new(work)).expect("a valid config")
 }
 
 subject!(r2d2::Pool<Numbers>, r2d2::PooledConnection<Numbers>, |it| it.get().expect("in time"));
@@ -161,19 +191,23 @@ impl deadpool::managed::Manager for Numbers {
         Ok(0)
     }
 
+    /// deadpool has no lifetime and calls nothing on return, so all three checks are here.
     async fn recycle(
         &self,
-        _: &mut u64,
-        _: &deadpool::managed::Metrics,
+        number: &mut u64,
+        metrics: &deadpool::managed::Metrics,
     ) -> deadpool::managed::RecycleResult<Infallible> {
-        Ok(())
+        if self.0.is_some() && (metrics.age() >= LIFETIME || !self.reset(number)) {
+            return Err(deadpool::managed::RecycleError::message("retired"));
+        }
+        Ok(self.validate(number)?)
     }
 }
 
 pub type Deadpool = deadpool::managed::Pool<Numbers>;
 
-pub fn deadpool(slots: u32) -> Deadpool {
-    let builder = Deadpool::builder(Numbers).max_size(slots as usize);
+pub fn deadpool(work: &Workload) -> Deadpool {
+    let builder = Deadpool::builder(Numbers::new(work)).max_size(work.slots as usize);
     builder.queue_mode(deadpool::managed::QueueMode::Lifo).build().expect("a valid config")
 }
 
@@ -187,22 +221,23 @@ impl bb8::ManageConnection for Numbers {
         Ok(0)
     }
 
-    async fn is_valid(&self, _: &mut u64) -> Result<(), Infallible> {
-        Ok(())
+    async fn is_valid(&self, number: &mut u64) -> Result<(), Infallible> {
+        self.validate(number)
     }
 
-    fn has_broken(&self, _: &mut u64) -> bool {
-        false
+    fn has_broken(&self, number: &mut u64) -> bool {
+        !self.reset(number)
     }
 }
 
 /// bb8 arms a tokio timer for each acquire, so it needs a runtime.
 pub struct Bb8(pub bb8::Pool<Numbers>, pub Runtime);
 
-pub fn bb8(slots: u32, runtime: Runtime) -> Bb8 {
-    let builder = bb8::Pool::builder().max_size(slots).min_idle(slots).test_on_check_out(false);
-    let builder = builder.idle_timeout(None).max_lifetime(None);
-    let pool = runtime.block_on(builder.queue_strategy(bb8::QueueStrategy::Lifo).build(Numbers));
+pub fn bb8(work: &Workload, runtime: Runtime) -> Bb8 {
+    let builder = bb8::Pool::builder().max_size(work.slots).min_idle(work.slots);
+    let builder = builder.idle_timeout(None).max_lifetime(work.checked.then_some(LIFETIME));
+    let builder = builder.test_on_check_out(work.checked).queue_strategy(bb8::QueueStrategy::Lifo);
+    let pool = runtime.block_on(builder.build(Numbers::new(work)));
     Bb8(pool.expect("a valid config"), runtime)
 }
 

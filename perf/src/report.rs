@@ -183,8 +183,16 @@ pub fn write(
         ("rounds", rounds.to_string()),
         ("targets", target_table(results)),
         ("hit", times(&hits)),
-        ("c", times(&[("ns a pair", "hit-c")])),
-        ("php", times(&[("`acquire`, `get`, `release`", "php-handle"), ("`with`", "php-with")])),
+        ("checked", times(&[("ns a pair", "hit-checked")])),
+        ("c", times(&[("ns a pair", "hit-c"), ("with checks", "hit-c-checked")])),
+        (
+            "php",
+            times(&[
+                ("`acquire`, `get`, `release`", "php-handle"),
+                ("the same, with a lifetime", "php-handle-lifetime"),
+                ("`with`", "php-with"),
+            ]),
+        ),
         (
             "fibers",
             times(&[

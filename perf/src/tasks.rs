@@ -54,9 +54,9 @@ pub fn run(peer: Peer, work: &Workload, time: Duration, holding: bool) -> Result
             let builder = lanepool::Pool::builder_async(|| async { Ok::<_, Infallible>(0u64) });
             run!(handle, work, time, holding, builder.max_size(work.slots).build()?, acquire_async)
         }
-        Peer::Deadpool => run!(handle, work, time, holding, peers::deadpool(work.slots), get),
+        Peer::Deadpool => run!(handle, work, time, holding, peers::deadpool(work), get),
         Peer::Bb8 => {
-            let bb8 = peers::bb8(work.slots, runtime);
+            let bb8 = peers::bb8(work, runtime);
             run!(handle, work, time, holding, bb8.0.clone(), get)
         }
         _ => bail!("{} has no futures", peer.name()),

@@ -65,6 +65,8 @@ pub struct Workload {
     /// The length of a turn.
     pub time: Duration,
     pub peers: &'static [Peer],
+    /// Whether the pools get a lifetime, a validate and a reset, as far as each has them.
+    pub checked: bool,
 }
 
 impl Workload {
@@ -103,18 +105,24 @@ pub fn all() -> Vec<Workload> {
         slots,
         time: Duration::from_millis(ms),
         peers,
+        checked: false,
     };
+    let checked = |work| Workload { checked: true, ..work };
     let hit = |leases| Kind::Hit { leases };
     let spin = Kind::Closed(Hold::Spin(Duration::from_micros(1)));
     let few: &[Peer] = &[Pinned, Portable, Mutex, Bag];
+    let checking: &[Peer] = &[Pinned, Portable, Mutex, CheckedMutex, Hikari, Deadpool, Bb8, R2d2];
     let in_c: &[Peer] = &[LibPinned, LibPortable, Pthread, AprFromC];
     let mut list = vec![
         make("hit", hit(1), 1, 32, 20, ALL),
         make("hit-2-threads", hit(1), 2, 32, 20, ALL),
         make("hit-4-leases", hit(4), 1, 32, 20, few),
         make("hit-32-leases", hit(32), 1, 32, 20, few),
+        checked(make("hit-checked", hit(1), 1, 32, 20, checking)),
         make("hit-c", Kind::Foreign("hit"), 1, 32, 20, in_c),
+        make("hit-c-checked", Kind::Foreign("checked"), 1, 32, 20, &in_c[..3]),
         make("php-handle", Kind::Foreign("handle"), 1, 32, 20, &[Extension, PhpClass]),
+        make("php-handle-lifetime", Kind::Foreign("lifetime"), 1, 32, 20, &[Extension, PhpClass]),
         make("php-with", Kind::Foreign("with"), 1, 32, 20, &[Extension, PhpClass]),
         make("hit-shared", hit(1), 1, 32, 20, &[Pinned, Named, Host]),
         make("php-shared", Kind::Foreign("pair"), 1, 32, 20, &SCOPES_AND_SEMAPHORE),
