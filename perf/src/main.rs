@@ -7,6 +7,7 @@ mod footprint;
 mod foreign;
 mod fpm;
 mod hand_over;
+mod moving;
 mod peers;
 mod plots;
 mod report;
@@ -33,17 +34,22 @@ use crate::workload::{FPM_LIGHT_RATE, Kind, SLEEP, Traffic, Workload};
 /// A turn on a new pool.
 fn turn(peer: Peer, work: &Workload, time: Duration, arrivals: &[u64]) -> Result<Sample> {
     let slots = work.slots;
+    let mutex_pool = || MutexPool::new(slots as usize, || 0);
     Ok(match (work.kind, peer) {
         (Kind::ThreadHandOver, _) => hand_over::between_threads(work.threads, time),
         (Kind::EngineHandOver, _) => hand_over::on_one_thread(work.threads, time),
         (Kind::Tasks { holding }, _) => tasks::run(peer, work, time, holding)?,
+        (Kind::Moving, Peer::Portable) => moving::run(&peers::ours(work).portable()?, work, time),
+        (Kind::Moving, Peer::Mutex) => moving::run(&mutex_pool(), work, time),
+        (Kind::Moving, Peer::Deadpool) => moving::run(&peers::deadpool(work), work, time),
+        (Kind::Moving, Peer::R2d2) => moving::run(&peers::r2d2(work), work, time),
         (_, Peer::Pinned) => run(&peers::ours(work).pinned()?, work, time, arrivals),
         (_, Peer::Portable) => run(&peers::ours(work).portable()?, work, time, arrivals),
         (_, Peer::Named | Peer::Host) => {
             let scope = if peer == Peer::Host { Scope::Host } else { Scope::Process };
             run(&peers::ours(work).shared("perf", scope).pinned()?, work, time, arrivals)
         }
-        (_, Peer::Mutex) => run(&MutexPool::new(slots as usize, || 0), work, time, arrivals),
+        (_, Peer::Mutex) => run(&mutex_pool(), work, time, arrivals),
         (_, Peer::CheckedMutex) => run(&CheckedMutexPool::new(slots), work, time, arrivals),
         (_, Peer::Deadpool) => run(&peers::deadpool(work), work, time, arrivals),
         (_, Peer::Bb8) => run(&peers::bb8(work, peers::runtime(1)), work, time, arrivals),

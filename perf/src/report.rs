@@ -172,6 +172,7 @@ pub fn write(
         ("2 threads", "hit-2-threads"),
         ("4 leases at once", "hit-4-leases"),
         ("32 leases at once", "hit-32-leases"),
+        ("1,000 leases at once", "hit-1000-leases"),
     ];
     let hand_overs = [
         ("threads, 10 waiters", "threads-10"),
@@ -184,6 +185,7 @@ pub fn write(
         ("targets", target_table(results)),
         ("hit", times(&hits)),
         ("checked", times(&[("ns a pair", "hit-checked")])),
+        ("moving", times(&[("ns a pair", "moving-leases")])),
         ("c", times(&[("ns a pair", "hit-c"), ("with checks", "hit-c-checked")])),
         (
             "php",

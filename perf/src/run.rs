@@ -150,6 +150,7 @@ pub fn run<P: Subject>(pool: &P, work: &Workload, time: Duration, arrivals: &[u6
             Kind::Hit { leases: 1 } => hits::<P, 1>(pool, stop),
             Kind::Hit { leases: 4 } => hits::<P, 4>(pool, stop),
             Kind::Hit { leases: 32 } => hits::<P, 32>(pool, stop),
+            Kind::Hit { leases: 1000 } => hits::<P, 1000>(pool, stop),
             Kind::Closed(hold) => closed(pool, hold, stop, waits),
             _ => unreachable!("{} does not run in this process", work.name),
         }

@@ -15,6 +15,8 @@ pub enum Hold {
 pub enum Kind {
     /// Each thread takes `leases` at once, returns them, and repeats.
     Hit { leases: usize },
+    /// One thread acquires, and sends each lease to a second, which drops it.
+    Moving,
     /// Each thread acquires again as soon as it has released.
     Closed(Hold),
     /// Random arrivals at `load` times the capacity that [`SLEEP`] measured.
@@ -74,7 +76,7 @@ impl Workload {
     pub fn turns(&self) -> usize {
         match self.kind {
             Kind::Foreign(_) if self.threads > 1 => 2,
-            Kind::Hit { .. } | Kind::Foreign(_) => 6,
+            Kind::Hit { .. } | Kind::Moving | Kind::Foreign(_) => 6,
             Kind::Fpm(Traffic::Heavy | Traffic::Outside, _) => 2,
             _ => 1,
         }
@@ -118,6 +120,9 @@ pub fn all() -> Vec<Workload> {
         make("hit-2-threads", hit(1), 2, 32, 20, ALL),
         make("hit-4-leases", hit(4), 1, 32, 20, few),
         make("hit-32-leases", hit(32), 1, 32, 20, few),
+        // Longer, because a turn begins by making its resources.
+        make("hit-1000-leases", hit(1000), 1, 1000, 100, &[Pinned, Portable, Mutex]),
+        make("moving-leases", Kind::Moving, 2, 32, 50, &[Portable, Mutex, Deadpool, R2d2]),
         checked(make("hit-checked", hit(1), 1, 32, 20, checking)),
         make("hit-c", Kind::Foreign("hit"), 1, 32, 20, in_c),
         make("hit-c-checked", Kind::Foreign("checked"), 1, 32, 20, &in_c[..3]),
