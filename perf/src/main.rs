@@ -7,6 +7,7 @@ mod footprint;
 mod foreign;
 mod fpm;
 mod hand_over;
+mod literal;
 mod moving;
 mod peers;
 mod plots;
@@ -26,6 +27,7 @@ use lanepool::Scope;
 use lanepool_benches::MutexPool;
 
 use crate::checks::CheckedMutexPool;
+use crate::literal::LiteralPool;
 use crate::peers::Peer;
 use crate::results::{Figure, REQUESTS, Results, WAITS};
 use crate::run::{Sample, run};
@@ -54,6 +56,7 @@ fn turn(peer: Peer, work: &Workload, time: Duration, arrivals: &[u64]) -> Result
         (_, Peer::Deadpool) => run(&peers::deadpool(work), work, time, arrivals),
         (_, Peer::Bb8) => run(&peers::bb8(work, peers::runtime(1)), work, time, arrivals),
         (_, Peer::R2d2) => run(&peers::r2d2(work), work, time, arrivals),
+        (_, Peer::Literal) => run(&LiteralPool::new(slots), work, time, arrivals),
         (_, Peer::Apr) => run(&apr::Reslist::new(slots), work, time, arrivals),
         _ => unreachable!("{} runs in another process", peer.name()),
     })

@@ -42,6 +42,8 @@ pub enum Peer {
     PlainPdo,
     PgBouncer,
     FewWorkers,
+    Literal,
+    NoPool,
 }
 
 impl Peer {
@@ -77,11 +79,18 @@ impl Peer {
             Self::Pthread => "pthread mutex pool",
             Self::AprFromC => "apr_reslist, from C",
             Self::PhpClass => "pool class in PHP",
+            Self::Literal => "the design read literally",
+            Self::NoPool => "no pool",
         }
     }
 
     pub fn is_ours(self) -> bool {
         self < Self::Mutex
+    }
+
+    /// Neither ours, nor a row that is there only for scale.
+    pub fn is_rival(self) -> bool {
+        !self.is_ours() && !matches!(self, Self::Literal | Self::NoPool)
     }
 }
 

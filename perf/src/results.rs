@@ -119,7 +119,7 @@ impl Results {
 
     /// The highest figure among the other pools.
     pub fn best_peer(&self, workload: &str, figure: Figure) -> f64 {
-        let others = self.peers(workload).filter(|(peer, _)| !peer.is_ours());
+        let others = self.peers(workload).filter(|(peer, _)| peer.is_rival());
         others.map(|(peer, _)| self.get(workload, peer, figure)).fold(f64::NAN, f64::max)
     }
 
@@ -166,6 +166,18 @@ mod tests {
         );
         assert!((get(Figure::Wait(990)) - 990.0).abs() < 1.0);
         assert!(results.get("w", Peer::Bag, Figure::Rate).is_nan());
+    }
+
+    #[test]
+    fn the_best_peer_is_neither_ours_nor_a_baseline() {
+        let mut results = Results::default();
+        for (peer, pairs) in
+            [(Peer::Bb8, 1), (Peer::Portable, 2), (Peer::Literal, 3), (Peer::NoPool, 4)]
+        {
+            let elapsed = Duration::from_secs(1);
+            results.add("w", peer, &Sample { elapsed, served: vec![pairs], ..Sample::default() });
+        }
+        assert_eq!(results.best_peer("w", Figure::Rate), 1.0);
     }
 
     #[test]

@@ -46,6 +46,15 @@ macro_rules! run {
     }};
 }
 
+/// Leaves the loop with only its yield.
+struct NoPool;
+
+impl NoPool {
+    async fn get(&self) -> Option<()> {
+        Some(())
+    }
+}
+
 pub fn run(peer: Peer, work: &Workload, time: Duration, holding: bool) -> Result<Sample> {
     let runtime = peers::runtime(THREADS);
     let handle: Handle = runtime.handle().clone();
@@ -59,6 +68,7 @@ pub fn run(peer: Peer, work: &Workload, time: Duration, holding: bool) -> Result
             let bb8 = peers::bb8(work, runtime);
             run!(handle, work, time, holding, bb8.0.clone(), get)
         }
+        Peer::NoPool => run!(handle, work, time, holding, NoPool, get),
         _ => bail!("{} has no futures", peer.name()),
     })
 }

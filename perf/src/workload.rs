@@ -97,7 +97,7 @@ pub const FPM_OUTSIDE: Duration = Duration::from_millis(6);
 /// The pools that can share a resource between threads.
 pub const SHARING: &[Peer] = &[Portable, Mutex, Bag, Hikari, Deadpool, Bb8, R2d2, Apr];
 static SCOPES_AND_SEMAPHORE: [Peer; 4] = [Extension, ExtensionNamed, ExtensionHost, Semaphore];
-const ALL: &[Peer] = &[Pinned, Portable, Mutex, Bag, Hikari, Deadpool, Bb8, R2d2, Apr];
+const ALL: &[Peer] = &[Pinned, Portable, Mutex, Bag, Hikari, Deadpool, Bb8, R2d2, Apr, Literal];
 
 pub fn all() -> Vec<Workload> {
     let make = |name: &str, kind, threads, slots, ms, peers| Workload {
@@ -112,7 +112,7 @@ pub fn all() -> Vec<Workload> {
     let checked = |work| Workload { checked: true, ..work };
     let hit = |leases| Kind::Hit { leases };
     let spin = Kind::Closed(Hold::Spin(Duration::from_micros(1)));
-    let few: &[Peer] = &[Pinned, Portable, Mutex, Bag];
+    let few: &[Peer] = &[Pinned, Portable, Mutex, Bag, Literal];
     let checking: &[Peer] = &[Pinned, Portable, Mutex, CheckedMutex, Hikari, Deadpool, Bb8, R2d2];
     let in_c: &[Peer] = &[LibPinned, LibPortable, Pthread, AprFromC];
     let mut list = vec![
@@ -144,8 +144,9 @@ pub fn all() -> Vec<Workload> {
         let kind = Kind::Open { load: f64::from(load) / 100.0 };
         list.push(make(&format!("open-{load}"), kind, 64, 4, 500, SHARING));
     }
+    let for_tasks: &[Peer] = &[Portable, Deadpool, Bb8, NoPool];
     for (name, tasks, holding) in TASKS {
-        list.push(make(name, Kind::Tasks { holding }, tasks, 10, 300, &[Portable, Deadpool, Bb8]));
+        list.push(make(name, Kind::Tasks { holding }, tasks, 10, 300, for_tasks));
     }
     for waiters in [10, 1000] {
         let (threads, engine) = (format!("threads-{waiters}"), format!("engine-{waiters}"));
