@@ -31,7 +31,7 @@ use crate::literal::LiteralPool;
 use crate::peers::Peer;
 use crate::results::{Figure, REQUESTS, Results, WAITS};
 use crate::run::{Sample, run};
-use crate::workload::{FPM_LIGHT_RATE, Kind, SLEEP, Traffic, Workload};
+use crate::workload::{FPM_LIGHT_RATE, Kind, SLEEP, SLEEP_WAITS, Traffic, Workload};
 
 /// A turn on a new pool.
 fn turn(peer: Peer, work: &Workload, time: Duration, arrivals: &[u64]) -> Result<Sample> {
@@ -63,7 +63,8 @@ fn turn(peer: Peer, work: &Workload, time: Duration, arrivals: &[u64]) -> Result
 }
 
 /// Round 0 only warms up. The order of the pools rotates, so that none always goes first.
-fn measure(workloads: &[Workload], rounds: u32, scale: f64) -> Result<Results> {
+/// In the last round, all pools take more turns at [`SLEEP`] until each has that many `waits`.
+fn measure(workloads: &[Workload], rounds: u32, scale: f64, waits: u64) -> Result<Results> {
     let (mut processes, mut results) = (foreign::Processes::default(), Results::default());
     let (mut sites, mut warm_up) = (fpm::Sites::default(), Results::default());
     for round in 0..=rounds {
@@ -81,7 +82,12 @@ fn measure(workloads: &[Workload], rounds: u32, scale: f64) -> Result<Results> {
                 arrivals = run::arrivals(FPM_LIGHT_RATE, time, round.into());
             }
             let order = work.peers.iter().cycle().skip(round as usize);
-            for &peer in order.take(work.peers.len() * work.turns()) {
+            let (pools, tops_up) = (work.peers.len(), round == rounds && work.name == SLEEP);
+            for (at, &peer) in order.enumerate() {
+                let is_short = || results.peers(SLEEP).any(|(_, it)| it.waits.len() < waits);
+                if at >= pools * work.turns() && at % pools == 0 && !(tops_up && is_short()) {
+                    break;
+                }
                 let sample = match (foreign::home_of(peer), work.kind) {
                     (Some(_), _) => processes.run(peer, work, time, &arrivals),
                     // A JIT needs the warm-up round, and compiled code does not. A site has its own.
@@ -112,7 +118,8 @@ fn main() -> Result<()> {
         )
         .arg(path(arg!(--out <FOLDER> "Where the report goes")).required_unless_present("only"))
         .get_matches();
-    let (rounds, scale) = if arguments.get_flag("quick") { (1, 0.25) } else { (5, 1.0) };
+    let (rounds, scale, waits) =
+        if arguments.get_flag("quick") { (1, 0.25, 0) } else { (5, 1.0, SLEEP_WAITS) };
     let only: Vec<&String> = arguments.get_many("only").into_iter().flatten().collect();
     let mut workloads = workload::all();
     let names: Vec<_> = workloads.iter().map(|work| work.name.clone()).collect();
@@ -122,7 +129,7 @@ fn main() -> Result<()> {
     workloads.retain(|work| only.is_empty() || only.contains(&&work.name));
 
     let ticks = report::cpu_ticks();
-    let results = measure(&workloads, rounds, scale)?;
+    let results = measure(&workloads, rounds, scale, waits)?;
     for Workload { name, kind, .. } in workloads.iter().filter(|_| !only.is_empty()) {
         let figures = match kind {
             Kind::Fpm(..) => REQUESTS.into(),

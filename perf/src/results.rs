@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::peers::Peer;
 use crate::run::Sample;
+use crate::workload::SLEEP;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Figure {
@@ -18,6 +19,8 @@ pub enum Figure {
     Fairness,
     /// A percentile of the wait, in tenths of a percent; the figure is in microseconds.
     Wait(u32),
+    /// How many waits were recorded.
+    Waits,
     /// Requests that succeed, a second.
     Answered,
     /// A percentile of a request's time, in milliseconds.
@@ -36,8 +39,8 @@ pub const REQUESTS: [Figure; 5] = [
     Figure::Connects,
 ];
 
-pub const WAITS: [Figure; 4] =
-    [Figure::Wait(500), Figure::Wait(990), Figure::Wait(999), Figure::Wait(1000)];
+pub const WAITS: [Figure; 5] =
+    [Figure::Wait(500), Figure::Wait(990), Figure::Wait(999), Figure::Wait(1000), Figure::Waits];
 
 impl Figure {
     pub fn title(self) -> String {
@@ -47,6 +50,7 @@ impl Figure {
             Self::Fairness => "least/most".into(),
             Self::Wait(1000) => "max wait, µs".into(),
             Self::Wait(tenths) => format!("p{} wait, µs", f64::from(tenths) / 10.0),
+            Self::Waits => "waits".into(),
             Self::Answered => "ok/s".into(),
             Self::Response(percent) => format!("p{percent}, ms"),
             Self::Errors => "errors".into(),
@@ -64,6 +68,11 @@ pub struct Series {
 
 fn histogram() -> Histogram<u64> {
     Histogram::new(3).expect("three digits are allowed")
+}
+
+/// In microseconds, at `tenths` of a percent.
+fn percentile(waits: &Histogram<u64>, tenths: u32) -> f64 {
+    waits.value_at_quantile(f64::from(tenths) / 1e3) as f64 / 1e3
 }
 
 #[derive(Default)]
@@ -95,9 +104,10 @@ impl Results {
         note(Figure::Rate, rate);
         note(Figure::Pair, 1e9 * counts().len() as f64 / rate);
         note(Figure::Fairness, counts().fold(f64::MAX, f64::min) / counts().fold(1.0, f64::max));
-        for figure in WAITS {
-            if let (Figure::Wait(tenths), false) = (figure, waits.is_empty()) {
-                note(figure, waits.value_at_quantile(f64::from(tenths) / 1e3) as f64 / 1e3);
+        for figure in WAITS.into_iter().filter(|_| !waits.is_empty()) {
+            match figure {
+                Figure::Wait(tenths) => note(figure, percentile(&waits, tenths)),
+                _ => note(figure, waits.len() as f64),
             }
         }
         series.waits += waits;
@@ -109,9 +119,12 @@ impl Results {
 
     /// The median of the turns, except where that would hide a rare event. NaN for what was not run.
     pub fn get(&self, workload: &str, peer: Peer, figure: Figure) -> f64 {
-        let rounds = self.0.get(workload).and_then(|peers| peers.get(&peer)?.rounds.get(&figure));
-        rounds.map_or(f64::NAN, |rounds| match figure {
-            Figure::Errors => rounds.iter().sum(),
+        let Some(series) = self.0.get(workload).and_then(|peers| peers.get(&peer)) else {
+            return f64::NAN;
+        };
+        series.rounds.get(&figure).map_or(f64::NAN, |rounds| match figure {
+            Figure::Wait(tenths) if workload == SLEEP => percentile(&series.waits, tenths),
+            Figure::Errors | Figure::Waits => rounds.iter().sum(),
             Figure::Connects => rounds.iter().sum::<f64>() / rounds.len() as f64,
             _ => median(rounds),
         })
@@ -178,6 +191,17 @@ mod tests {
             results.add("w", peer, &Sample { elapsed, served: vec![pairs], ..Sample::default() });
         }
         assert_eq!(results.best_peer("w", Figure::Rate), 1.0);
+    }
+
+    #[test]
+    fn the_sleepers_percentiles_are_of_all_turns_together() {
+        let mut results = Results::default();
+        for slowest in [1000, 2000, 1000] {
+            let waits = [vec![1000; 990], vec![slowest; 10]].concat();
+            results.add(SLEEP, Peer::Mutex, &Sample { waits, ..Sample::default() });
+        }
+        let get = |figure| results.get(SLEEP, Peer::Mutex, figure);
+        assert_eq!((get(Figure::Wait(999)), get(Figure::Waits)), (2.0, 3000.0));
     }
 
     #[test]

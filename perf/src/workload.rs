@@ -86,6 +86,8 @@ impl Workload {
 /// The name of the closed loop that gives the open loops their capacity.
 pub const SLEEP: &str = "sleep";
 pub const SLEEP_HOLD: Duration = Duration::from_micros(200);
+/// The fewest waits that each pool's percentiles at [`SLEEP`] rest on, in a full run.
+pub const SLEEP_WAITS: u64 = 100_000;
 pub const SWEEP_THREADS: [usize; 6] = [1, 2, 4, 8, 16, 32];
 pub const TASKS: [(&str, usize, bool); 3] =
     [("tasks-100", 100, true), ("tasks-1000", 1000, true), ("tasks-brief", 1000, false)];
@@ -139,7 +141,7 @@ pub fn all() -> Vec<Workload> {
         let ms = if threads == 8 { 400 } else { 150 };
         list.push(make(&format!("two-slots-{threads}"), spin, threads, 2, ms, SHARING));
     }
-    list.push(make(SLEEP, Kind::Closed(Hold::Sleep(SLEEP_HOLD)), 16, 4, 800, SHARING));
+    list.push(make(SLEEP, Kind::Closed(Hold::Sleep(SLEEP_HOLD)), 16, 4, 1500, SHARING));
     for load in LOADS {
         let kind = Kind::Open { load: f64::from(load) / 100.0 };
         list.push(make(&format!("open-{load}"), kind, 64, 4, 500, SHARING));
