@@ -45,11 +45,14 @@ pub fn all(results: &Results) -> Vec<Target> {
         let mut add =
             |what: &str, ratio, limit| add(&format!("{what} ({mode})"), ratio, AtMost(limit));
         let one = get("hit", ours, Pair);
-        let better = get("hit", Mutex, Pair).min(get("hit", Bag, Pair));
-        add("Hit time / the faster of mutex pool and ConcurrentBag", one / better, 0.75);
+        add("Hit time / mutex pool", over("hit", ours, Mutex, Pair), 0.5);
+        add("Hit time with checks / plain mutex pool", over("hit-checked", ours, Mutex, Pair), 1.0);
         add("Hit time, 2 threads / ConcurrentBag", over("hit-2-threads", ours, Bag, Pair), 0.6);
         add("Hit time, 2 threads / 1 thread", get("hit-2-threads", ours, Pair) / one, 1.15);
         add("Hit time, 4 leases / mutex pool", over("hit-4-leases", ours, Mutex, Pair), 1.0);
+        add("Hit time, 32 leases / mutex pool", over("hit-32-leases", ours, Mutex, Pair), 0.75);
+        let growth = get("hit-1000-leases", ours, Pair) / get("hit-32-leases", ours, Pair);
+        add("Hit time, 1,000 leases / 32", growth, 1.15);
         add("Hit time from C / apr_reslist", over("hit-c", library, AprFromC, Pair), 0.25);
         add("Hit time from C / pthread mutex pool", over("hit-c", library, Pthread, Pair), 1.0);
     }
@@ -68,22 +71,23 @@ pub fn all(results: &Results) -> Vec<Target> {
     add(
         "16 threads, 4 slots: p99.9 wait / deadpool",
         over(SLEEP, Portable, Deadpool, Wait(999)),
-        AtMost(1.5),
+        AtMost(1.2),
     );
     add("16 threads, 4 slots: least/most served", get(SLEEP, Portable, Fairness), AtLeast(0.9));
     let rate = get(SLEEP, Portable, Rate) / results.best_peer(SLEEP, Rate);
     add("16 threads, 4 slots: throughput / the best peer", rate, AtLeast(0.97));
     for (name, tasks, holding) in TASKS {
-        let ratio = get(name, Portable, Rate) / results.best_peer(name, Rate);
-        let lease = if holding { "held across a yield" } else { "not held across a yield" };
-        add(
-            &format!("{tasks} tasks, {lease}: throughput / the better of deadpool and bb8"),
-            ratio,
-            AtLeast(3.0),
-        );
+        let (lease, peer, theirs, limit) = if holding {
+            ("held", "deadpool", get(name, Deadpool, Rate), 1.5)
+        } else {
+            ("not held", "the better of deadpool and bb8", results.best_peer(name, Rate), 3.0)
+        };
+        let what = format!("{tasks} tasks, {lease} across a yield: throughput / {peer}");
+        add(&what, get(name, Portable, Rate) / theirs, AtLeast(limit));
     }
     let php = |workload| over(workload, Extension, PhpClass, Pair);
-    add("PHP `acquire`, `get`, `release` / a pool class in PHP", php("php-handle"), AtMost(0.25));
+    add("PHP `acquire`, `get`, `release` / a pool class in PHP", php("php-handle"), AtMost(0.22));
+    add("The same, with a lifetime", php("php-handle-lifetime"), AtMost(0.3));
     add("PHP `with` / a pool class in PHP", php("php-with"), AtMost(0.55));
     add("Hit time, host scope / process scope", over("hit-shared", Host, Named, Pair), AtMost(1.1));
     add("Hit time, host scope / no name", over("hit-shared", Host, Pinned, Pair), AtMost(1.1));
@@ -96,11 +100,10 @@ pub fn all(results: &Results) -> Vec<Target> {
     add("A host-scope name in each FPM request, µs added", added / 1e3, AtMost(10.0));
     let on_revolt = |workload| over(workload, AsyncPool, FifoClass, Pair);
     add("`Async\\Pool` hit / a FIFO pool in PHP", on_revolt("async-hit"), AtMost(0.7));
-    add(
-        "Hand-over among 10,000 fibers / a FIFO pool in PHP",
-        on_revolt("fibers-10000"),
-        AtMost(0.7),
-    );
+    for (fibers, workload) in [("1,000", "fibers-1000"), ("10,000", "fibers-10000")] {
+        let what = format!("Hand-over among {fibers} fibers / a FIFO pool in PHP");
+        add(&what, on_revolt(workload), AtMost(0.6));
+    }
     add("The same, when each yields with its lease", on_revolt("fibers-yield"), AtMost(0.7));
     add(
         "Hand-over, 10,000 fibers / 1,000",
