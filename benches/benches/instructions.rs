@@ -5,25 +5,22 @@
 #![allow(missing_docs, reason = "iai-callgrind's macros make public items")]
 
 use std::convert::Infallible;
-use std::ffi::c_void;
 use std::hint::black_box;
 use std::sync::{Arc, Barrier};
 use std::thread;
+use std::time::Duration;
 
 use iai_callgrind::{
     Callgrind, EventKind, LibraryBenchmarkConfig, library_benchmark, library_benchmark_group, main,
 };
-use lanepool::{Builder, Pinned, Pool};
-use lanepool_benches::{MutexPool, REPEATS, WaitingRing};
-use libloading::Library;
+use lanepool::{Blocking, Builder, Lease, Pinned, Pool};
+use lanepool_benches::{CPool, MutexPool, REPEATS, WaitingRing, task_ring};
 
-// The baselines: instructions for one operation and its loop, on x86-64 with rustc 1.95.
-/// Eight of these are the test for a panic as the lease is dropped.
-const RUST_HIT: u64 = 87;
-const C_HIT: u64 = 127;
-const HAND_OVER: u64 = 2312;
+/// Enough hits for a lane to get its bias.
+const WARM_UP: u64 = 10_000;
 
-/// Fails a count that is more than 3 % over `baseline`.
+/// Fails a count that is more than 3 % over `baseline`: the instructions for one operation and its
+/// loop, on x86-64 with rustc 1.95.
 fn gate(baseline: u64) -> LibraryBenchmarkConfig {
     let mut config = LibraryBenchmarkConfig::default();
     config
@@ -35,18 +32,28 @@ fn builder(slots: u32) -> Builder<u64> {
     Pool::builder(|| Ok::<_, Infallible>(0)).max_size(slots)
 }
 
-/// A pool with every slot idle in the caller's lane, and its acquires so far.
-fn warm<M: lanepool::Blocking>(pool: Pool<u64, M>) -> (Pool<u64, M>, u64) {
-    drop((0..pool.stats().max_size).map(|_| pool.acquire().expect("open")).collect::<Vec<_>>());
-    drop(pool.acquire());
+/// A pool with every slot idle in the caller's biased lane, and its acquires so far.
+fn warm<M: Blocking>(pool: Pool<u64, M>) -> (Pool<u64, M>, u64) {
+    let (slots, mut leases) = (u64::from(pool.stats().max_size), Vec::new());
+    (0..2 + WARM_UP / slots).for_each(|_| hold(&pool, &mut leases, slots));
+    drop(leases);
     let acquired = pool.stats().acquired;
     (pool, acquired)
+}
+
+/// Takes `count` leases, and returns them newest first.
+#[inline(always)]
+fn hold<'a, M: Blocking>(pool: &'a Pool<u64, M>, leases: &mut Vec<Lease<'a, u64, M>>, count: u64) {
+    (0..count).for_each(|_| leases.push(black_box(pool).acquire().expect("open")));
+    while let Some(lease) = leases.pop() {
+        black_box(*lease);
+    }
 }
 
 /// A portable pool among `pools` live ones, whose caller's lane is the last of `lanes`.
 fn crowded(slots: u32, lanes: usize, pools: usize) -> (Pool<u64>, u64) {
     for _ in 1..pools {
-        std::mem::forget(warm(builder(1).portable().expect("valid")));
+        std::mem::forget(unbiased());
     }
     let pool = Arc::new(builder(slots).portable().expect("valid"));
     let joined = Arc::new(Barrier::new(lanes));
@@ -67,17 +74,17 @@ fn crowded(slots: u32, lanes: usize, pools: usize) -> (Pool<u64>, u64) {
 }
 
 #[inline(always)]
-fn hits<M: lanepool::Blocking>(pool: &Pool<u64, M>) {
+fn hits<M: Blocking>(pool: &Pool<u64, M>) {
     for _ in 0..REPEATS {
         black_box(*black_box(pool).acquire().expect("open"));
     }
 }
 
-fn check<M: lanepool::Blocking>((pool, before): (Pool<u64, M>, u64)) {
+fn check<M: Blocking>((pool, before): (Pool<u64, M>, u64)) {
     assert_eq!(pool.stats().acquired, before + REPEATS, "the statistics missed a hit");
 }
 
-#[library_benchmark(config = gate(RUST_HIT), setup = crowded, teardown = check)]
+#[library_benchmark(config = gate(1), setup = crowded, teardown = check)]
 #[bench::with_10_slots(10, 1, 1)]
 #[bench::with_10000_slots(10_000, 1, 1)]
 #[bench::with_1000_lanes(10, 1000, 1)]
@@ -87,14 +94,51 @@ fn hit_portable(set_up: (Pool<u64>, u64)) -> (Pool<u64>, u64) {
     set_up
 }
 
-fn pinned() -> (Pool<u64, Pinned>, u64) {
-    warm(builder(10).pinned().expect("valid"))
+fn pinned(builder: Builder<u64>) -> (Pool<u64, Pinned>, u64) {
+    warm(builder.pinned().expect("valid"))
 }
 
-#[library_benchmark(config = gate(RUST_HIT), setup = pinned, teardown = check)]
+fn checked(builder: Builder<u64>) -> Builder<u64> {
+    let builder = builder.max_lifetime(Duration::from_secs(1800));
+    builder.validate(|it| *it == 0).reset(|it| *it == 0)
+}
+
+#[library_benchmark(setup = pinned, teardown = check)]
+#[bench::plain(args = (builder(10)), config = gate(1))]
+#[bench::oldest_first(args = (builder(10).oldest_first()), config = gate(2))]
+#[bench::with_a_lifetime_and_two_tests(args = (checked(builder(10))), config = gate(3))]
 fn hit_pinned(set_up: (Pool<u64, Pinned>, u64)) -> (Pool<u64, Pinned>, u64) {
     hits(&set_up.0);
     set_up
+}
+
+fn unbiased() -> (Pool<u64>, u64) {
+    let pool = builder(1).portable().expect("valid");
+    drop(pool.acquire());
+    (pool, 1)
+}
+
+#[library_benchmark(config = gate(4), setup = unbiased, teardown = check)]
+fn hit_before_the_lane_is_biased(set_up: (Pool<u64>, u64)) -> (Pool<u64>, u64) {
+    hits(&set_up.0);
+    set_up
+}
+
+type Holding = (&'static Pool<u64>, Vec<Lease<'static, u64>>, u64);
+
+fn holding(count: u32) -> Holding {
+    let pool = Box::leak(Box::new(warm(builder(count).portable().expect("valid")).0));
+    (pool, Vec::with_capacity(count as usize), count.into())
+}
+
+#[library_benchmark(setup = holding)]
+#[bench::among_32_at_once(args = (32), config = gate(5))]
+#[bench::among_1000_at_once(args = (1000), config = gate(6))]
+fn lease((pool, mut leases, count): Holding) -> Holding {
+    (0..REPEATS)
+        .step_by(count as usize)
+        .for_each(|at| hold(pool, &mut leases, count.min(REPEATS - at)));
+    (pool, leases, count)
 }
 
 fn mutex_pool() -> MutexPool<u64> {
@@ -111,59 +155,24 @@ fn hit_in_the_mutex_pool(pool: MutexPool<u64>) -> MutexPool<u64> {
     pool
 }
 
-type Call = unsafe extern "C" fn(*mut c_void, *mut [u64; 5]) -> i32;
-
-/// A pool in `liblanepool.so`.
-#[derive(Clone, Copy)]
-struct InC {
-    pool: *mut c_void,
-    acquire: Call,
-    release: Call,
+fn in_c(is_checked: bool) -> CPool {
+    let pool = CPool::new(is_checked);
+    (0..WARM_UP).for_each(|_| pool.hit());
+    pool
 }
 
-impl InC {
-    fn new() -> Self {
-        extern "C" fn create(_: *mut c_void, _: *mut *mut c_void) -> i32 {
-            0
-        }
-        // The first release's `lp_config`, word by word: size, `max_size`, the defaults, `create`.
-        let config = [64 | 32 << 32, 300_000, 1000, 0, 0, create as *const () as u64, 0, 0];
-        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../target/release/liblanepool.so");
-        // SAFETY: the library is ours and is never unloaded, and the types are its header's.
-        unsafe {
-            let library = Box::leak(Box::new(Library::new(path).expect("run `make lib` first")));
-            let new: unsafe extern "C" fn(*const [u64; 8], *mut *mut c_void) -> i32 =
-                *library.get(b"lp_pool_new").expect("exported");
-            let mut pool = std::ptr::null_mut();
-            assert_eq!(new(&raw const config, &raw mut pool), 0);
-            let call = |name| *library.get::<Call>(name).expect("exported");
-            let this = Self { pool, acquire: call(b"lp_acquire"), release: call(b"lp_release") };
-            this.hit();
-            this
-        }
-    }
-
-    #[inline(always)]
-    fn hit(self) {
-        let mut lease = std::mem::MaybeUninit::uninit();
-        // SAFETY: the pool is alive, and the lease is written before it is read.
-        unsafe {
-            assert!((self.acquire)(self.pool, lease.as_mut_ptr()) == 0);
-            assert!((self.release)(self.pool, lease.as_mut_ptr()) == 0);
-        }
-    }
-}
-
-#[library_benchmark(config = gate(C_HIT), setup = InC::new)]
-fn hit_through_the_shared_library(pool: InC) {
+#[library_benchmark(setup = in_c)]
+#[bench::plain(args = (false), config = gate(7))]
+#[bench::with_a_lifetime_and_two_tests(args = (true), config = gate(8))]
+fn hit_through_the_shared_library(pool: CPool) {
     for _ in 0..REPEATS {
         pool.hit();
     }
 }
 
 #[library_benchmark(setup = WaitingRing::new)]
-#[bench::with_10_waiters(args = (10), config = gate(HAND_OVER))]
-#[bench::with_1000_waiters(args = (1000), config = gate(3 * HAND_OVER))]
+#[bench::with_10_waiters(args = (10), config = gate(9))]
+#[bench::with_1000_waiters(args = (1000), config = gate(10))]
 fn hand_over(mut ring: WaitingRing) -> WaitingRing {
     for _ in 0..REPEATS {
         ring.hand_over();
@@ -171,10 +180,27 @@ fn hand_over(mut ring: WaitingRing) -> WaitingRing {
     ring
 }
 
+/// One pair of a task's among 1,000 that wait.
+fn among_tasks(barges: bool) -> Box<dyn FnMut()> {
+    let patience = Duration::from_secs(if barges { 3600 } else { 0 });
+    let mut ring = task_ring(builder(1).patience(patience).portable().expect("valid"), 1000);
+    let mut pair = move || if barges { ring.barge() } else { ring.hand_over() };
+    (0..REPEATS).for_each(|_| pair());
+    Box::new(pair)
+}
+
+#[library_benchmark(setup = among_tasks)]
+#[bench::handed_over(args = (false), config = gate(11))]
+#[bench::barging(args = (true), config = gate(12))]
+fn task_among_1000(mut pair: Box<dyn FnMut()>) -> Box<dyn FnMut()> {
+    (0..REPEATS).for_each(|_| pair());
+    pair
+}
+
 library_benchmark_group!(
     name = counts;
-    benchmarks = hit_portable, hit_pinned, hit_in_the_mutex_pool, hit_through_the_shared_library,
-        hand_over
+    benchmarks = hit_portable, hit_pinned, hit_before_the_lane_is_biased, lease,
+        hit_in_the_mutex_pool, hit_through_the_shared_library, hand_over, task_among_1000
 );
 main!(
     config = LibraryBenchmarkConfig::default().valgrind_args(["--max-threads=1100"]);

@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use crate::raw::{Core, Drained, FastRelease, Lease, Op, Step, ThreadHandle, worker};
 use crate::sync::contain;
+use crate::sys::likely;
 pub use crate::types::Hooks;
 use crate::types::{AcquireError, BoxError, Connection, Form, Reply, Resource, Unmoved, Wait};
 
@@ -18,6 +19,15 @@ use crate::types::{AcquireError, BoxError, Connection, Form, Reply, Resource, Un
 pub struct Failure(pub AcquireError, pub Option<BoxError>);
 
 type Ended = Result<Option<Lease>, Failure>;
+
+/// A pool's hooks.
+///
+/// # Panics
+/// If the pool has none.
+#[inline]
+pub fn hooks(core: &Core) -> &dyn Hooks {
+    core.hooks.as_deref().expect("a driven pool has hooks")
+}
 
 /// An operation on a pool with hooks. Dropping it aborts it.
 pub(crate) struct Running<'a> {
@@ -36,7 +46,7 @@ impl<'a> Running<'a> {
     }
 
     fn hooks(&self) -> &'a dyn Hooks {
-        self.core.hooks.as_deref().expect("a driven pool has hooks")
+        hooks(self.core)
     }
 
     /// Does steps until there is a result.
@@ -69,9 +79,7 @@ impl<'a> Running<'a> {
                 Step::Wait => return core.park(&mut self.op, None),
                 Step::Create => return self.created(contain(|| hooks.create())),
                 Step::Destroy(resource) => contain(|| hooks.destroy(resource)).is_ok(),
-                Step::Test(test, resource) => {
-                    contain(|| hooks.test(test, resource)).unwrap_or(false)
-                }
+                Step::Test(test, resource) => passes(|| hooks.test(test, resource)),
                 Step::Pack(resource) => {
                     return match contain(|| hooks.pack(resource)).unwrap_or(Err(Unmoved::Session)) {
                         Ok(facts) => core.pack(&mut self.op, &facts),
@@ -159,16 +167,66 @@ impl Drop for Running<'_> {
     }
 }
 
-/// Leases a resource, after [`Core::acquire_fast`] has declined.
+/// How far an acquire got on the fast path of a pool that is not plain.
+#[derive(Clone, Copy, Debug)]
+pub enum FastAcquire {
+    /// The acquire is complete.
+    Leased(Lease),
+    /// The acquire goes on with [`Core::acquire_claimed`], for a resource that is valid or not.
+    Claimed(Lease, bool),
+    /// Nothing happened.
+    Declined,
+}
+
+/// The fast path of an acquire in any pool. `validate` runs only if the pool has that test.
+///
+/// # Safety
+/// `validate` must be the pool's test.
+#[inline(always)]
+pub unsafe fn acquire_checked(
+    core: &Core,
+    thread: ThreadHandle,
+    validate: impl FnOnce(Resource) -> bool,
+) -> FastAcquire {
+    let Some(lease) = core.claim_fast(thread) else { return FastAcquire::Declined };
+    // SAFETY: the lease is from this pool.
+    unsafe {
+        let valid = !core.validates() || passes(|| validate(lease.resource()));
+        match likely(valid) && core.confirm_fast(lease) {
+            true => FastAcquire::Leased(lease),
+            false => FastAcquire::Claimed(lease, valid),
+        }
+    }
+}
+
+impl FastAcquire {
+    /// Goes on in `op` off the fast path.
+    ///
+    /// # Safety
+    /// This must be what an acquire on `core` has just given.
+    #[inline]
+    pub unsafe fn begin(self, core: &Core, op: &mut Op, wait: Wait, is_polled: bool) -> Step {
+        match self {
+            Self::Leased(lease) => Step::Leased(lease),
+            // SAFETY: passed on from the caller.
+            Self::Claimed(it, ok) => unsafe { core.acquire_claimed(op, wait, is_polled, (it, ok)) },
+            Self::Declined if is_polled => core.acquire_polled(op, wait),
+            Self::Declined => core.acquire(op, wait),
+        }
+    }
+}
+
+/// Leases a resource, from where the `fast` path has stopped.
+///
+/// # Safety
+/// As for [`FastAcquire::begin`].
 ///
 /// # Panics
 /// If the pool has no hooks.
-pub fn acquire(core: &Core, wait: Wait) -> Result<Lease, Failure> {
-    if let Some(lease) = core.acquire_oldest_fast(ThreadHandle::current()) {
-        return Ok(lease);
-    }
+pub unsafe fn acquire(core: &Core, wait: Wait, fast: FastAcquire) -> Result<Lease, Failure> {
     let mut running = Running::new(core, Op::default());
-    let step = core.acquire(&mut running.op, wait);
+    // SAFETY: passed on from the caller.
+    let step = unsafe { fast.begin(core, &mut running.op, wait, false) };
     leased(running.finish(step))
 }
 
@@ -182,21 +240,57 @@ pub(crate) fn leased(result: Ended) -> Result<Lease, Failure> {
     result.map(|lease| lease.expect("an acquire ends in a lease"))
 }
 
-/// Returns a lease, after [`Core::release_fast`] has declined.
+/// Returns a lease that the fast path has declined.
 ///
 /// # Safety
 /// `lease` must be from `core`, and the caller must be done with its resource.
 #[cold]
+#[inline(never)]
 pub unsafe fn release(core: &Core, lease: Lease) -> Result<(), AcquireError> {
     // SAFETY: passed on from the caller.
+    end_lease(core, |op| unsafe { core.release(op, lease) })
+}
+
+/// Returns a lease of any pool, on the fast path if it can. `reset` runs only if the pool has that
+/// test. A lease that `may_be_copied` is first made the only current one.
+///
+/// # Safety
+/// As for [`release`], and `reset` must be the pool's test.
+#[inline(always)]
+pub unsafe fn release_checked(
+    core: &Core,
+    thread: ThreadHandle,
+    lease: Lease,
+    may_be_copied: bool,
+    reset: impl FnOnce(Resource) -> bool,
+) -> Result<(), AcquireError> {
+    #[cold]
+    #[inline(never)]
+    unsafe fn release_tested(core: &Core, lease: Lease, fit: bool) -> Result<(), AcquireError> {
+        // SAFETY: passed on from the caller.
+        end_lease(core, |op| unsafe { core.release_tested(op, lease, fit) })
+    }
+    // SAFETY: passed on from the caller.
     unsafe {
-        match core.release_oldest_fast(ThreadHandle::current(), lease) {
+        let own = match core.may_release_fast(lease) {
+            true if may_be_copied && core.resets() => core.renew_fast(thread, lease),
+            may => may.then_some(lease),
+        };
+        let Some(lease) = own else { return release(core, lease) };
+        let fit = !core.resets() || passes(|| reset(lease.resource()));
+        match if likely(fit) { core.release_fast(thread, lease) } else { FastRelease::Declined } {
             FastRelease::Done => {}
             FastRelease::Unfinished => finish_release(core),
-            FastRelease::Declined => end_lease(core, |op| core.release(op, lease))?,
+            FastRelease::Declined => release_tested(core, lease, fit)?,
         }
     }
     Ok(())
+}
+
+/// Runs a test of the user's, which fails if it panics.
+#[inline(always)]
+fn passes(test: impl FnOnce() -> bool) -> bool {
+    contain(test).unwrap_or(false)
 }
 
 /// Completes a release that [`Core::release_fast`] left unfinished.

@@ -5,9 +5,10 @@ use std::ptr::{self, NonNull};
 use std::time::Duration;
 
 use engine::BreakerState;
-use engine::raw::{Core, Form, Wait};
+use engine::raw::{Core, Form, ThreadHandle, Wait};
 
 use crate::status::{self, lp_status};
+use crate::thread_handle;
 
 /// The handle is the engine's own allocation. A thread's lane keeps that alive, so a call that is
 /// just returning is safe from an `lp_pool_free` on another thread.
@@ -17,8 +18,14 @@ pub type Outcome = Result<lp_status, lp_status>;
 
 /// Runs `body`, and turns a panic into a status.
 pub fn guard(body: impl FnOnce() -> Outcome) -> lp_status {
-    crate::thread_handle::remember();
-    match panic::catch_unwind(AssertUnwindSafe(body)) {
+    guard_with_thread(|_| body())
+}
+
+/// As [`guard`], for a body that tries a fast path.
+#[inline(always)]
+pub fn guard_with_thread(body: impl FnOnce(ThreadHandle) -> Outcome) -> lp_status {
+    let thread = thread_handle::get().unwrap_or_else(thread_handle::remember);
+    match panic::catch_unwind(AssertUnwindSafe(|| body(thread))) {
         Ok(Ok(status) | Err(status)) => status,
         Err(_) => status::INTERNAL,
     }

@@ -45,6 +45,28 @@ pub const PENDING: u64 = 0x6c61_6e65_706f_6f6c;
 /// The operation is over and only chores remain. The pool may be gone by their end.
 pub const TRAILING: u64 = PENDING + 1;
 
+/// Stores the result of an acquire that succeeded. Nothing reads the other fields of an operation
+/// that has ended.
+///
+/// # Safety
+/// `out` must be writable.
+#[inline(always)]
+pub unsafe fn report_lease(
+    out: NonNull<lp_op>,
+    pool: *const lp_pool,
+    lease: lp_lease,
+) -> lp_status {
+    let op = out.as_ptr();
+    // SAFETY: passed on from the caller.
+    unsafe {
+        (&raw mut (*op).size).write(size_of::<lp_op>() as u32);
+        (&raw mut (*op).pool).write(pool);
+        (&raw mut (*op).lease).write(lease);
+        (&raw mut (*op).phase).write(ENDED);
+    }
+    status::OK
+}
+
 /// Stores an operation's progress, and gives its status.
 ///
 /// # Safety

@@ -3,19 +3,20 @@
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use engine::driver;
+use engine::driver::{self, FastAcquire};
 use engine::raw::{self, Core, FastRelease, Form, Lease, Op, Step};
 
-use crate::boundary::{self, Outcome, guard, lp_pool, output, pool_in_form};
+use crate::boundary::{self, Outcome, guard, guard_with_thread, lp_pool, output, pool_in_form};
 use crate::fast_path;
 use crate::lease::lp_lease;
-use crate::op::{ENDED, lp_op, report, report_unless_misuse};
+use crate::op::{ENDED, lp_op, report, report_lease, report_unless_misuse};
 use crate::status::{self, lp_status};
 
 const ACQUIRE_POLLED: u32 = 1;
 
 /// # Safety
 /// `out` must be writable, and `start` must begin an operation on `core`.
+#[inline(never)]
 unsafe fn begin(out: NonNull<lp_op>, core: &Core, start: impl FnOnce(&mut Op) -> Step) -> Outcome {
     let mut op = Op::default();
     let step = start(&mut op);
@@ -32,75 +33,41 @@ unsafe extern "C" fn lp_op_acquire(
 ) -> lp_status {
     // SAFETY: the header's contract.
     unsafe {
-        match acquire_fast(pool, flags, op, Core::acquire_fast) {
-            true => status::OK,
-            false => acquire_oldest(pool, timeout_ms, flags, op),
+        if let Some(out) = NonNull::new(op).filter(|_| flags & !ACQUIRE_POLLED == 0)
+            && let Some(lease) = fast_path::acquire(pool, Form::Steps)
+        {
+            return report_lease(out, pool, lease);
         }
+        acquire_checked(pool, timeout_ms, flags, op)
     }
 }
 
-/// # Safety
-/// The contract of `lp_op_acquire`.
-#[inline(always)]
-unsafe fn acquire_fast(
-    pool: *mut lp_pool,
-    flags: u32,
-    op: *mut lp_op,
-    how: fast_path::Acquire,
-) -> bool {
-    // SAFETY: passed on from the caller. Nothing reads the other fields of an operation that has
-    // ended.
-    unsafe {
-        let is_valid = !op.is_null() && flags & !ACQUIRE_POLLED == 0;
-        let Some(lease) = is_valid.then(|| fast_path::acquire(pool, Form::Steps, how)).flatten()
-        else {
-            return false;
-        };
-        (&raw mut (*op).size).write(size_of::<lp_op>() as u32);
-        (&raw mut (*op).pool).write(pool);
-        (&raw mut (*op).lease).write(lease);
-        (&raw mut (*op).phase).write(ENDED);
-    }
-    true
-}
-
+/// All but the fast path of a plain pool.
+///
 /// # Safety
 /// The contract of `lp_op_acquire`.
 #[inline(never)]
-unsafe extern "C" fn acquire_oldest(
-    pool: *mut lp_pool,
-    timeout_ms: u64,
-    flags: u32,
-    op: *mut lp_op,
-) -> lp_status {
-    // SAFETY: passed on from the caller.
-    unsafe {
-        match acquire_fast(pool, flags, op, Core::acquire_oldest_fast) {
-            true => status::OK,
-            false => acquire_slow(pool, timeout_ms, flags, op),
-        }
-    }
-}
-
-/// # Safety
-/// The contract of `lp_op_acquire`.
-#[cold]
-#[inline(never)]
-unsafe extern "C" fn acquire_slow(
+unsafe extern "C" fn acquire_checked(
     pool: *mut lp_pool,
     timeout_ms: u64,
     flags: u32,
     op: *mut lp_op,
 ) -> lp_status {
     // SAFETY: passed on from the caller; the operation is this pool's.
-    guard(|| unsafe {
+    guard_with_thread(|thread| unsafe {
         let (core, out) = (pool_in_form(pool, Form::Steps)?, output(op)?);
-        let acquire = match flags {
-            0 => Core::acquire,
-            ACQUIRE_POLLED => Core::acquire_polled,
+        let fast = match flags & !ACQUIRE_POLLED {
+            // A test is a step of the caller's.
+            0 if core.validates() => FastAcquire::Declined,
+            0 => driver::acquire_checked(core, thread, |_| true),
             _ => return Err(status::BAD_ARGUMENT),
         };
-        begin(out, core, |op| acquire(core, op, boundary::wait(timeout_ms)))
+        match fast {
+            FastAcquire::Leased(lease) => Ok(report_lease(out, core, lp_lease::new(core, lease))),
+            _ => {
+                begin(out, core, |op| fast.begin(core, op, boundary::wait(timeout_ms), flags != 0))
+            }
+        }
     })
 }
 
@@ -130,56 +97,45 @@ unsafe extern "C" fn lp_op_release(
         if op.is_null() {
             return status::NULL_ARGUMENT;
         }
-        let fast = fast_path::release(pool, Form::Steps, lease, Core::release_fast);
+        let fast = fast_path::release(pool, Form::Steps, lease);
         if fast != FastRelease::Done {
-            return release_oldest(pool, lease, op, fast);
+            return release_checked(pool, lease, op, fast);
         }
         (&raw mut (*op).phase).write(ENDED);
     }
     status::OK
 }
 
+/// All but the fast path of a plain pool.
+///
 /// # Safety
-/// The contract of `lp_op_release`, and `op` is not null.
+/// The contract of `lp_op_release`.
 #[inline(never)]
-unsafe extern "C" fn release_oldest(
+unsafe extern "C" fn release_checked(
     pool: *mut lp_pool,
     lease: *const lp_lease,
     op: *mut lp_op,
     mut fast: FastRelease,
 ) -> lp_status {
-    // SAFETY: passed on from the caller.
-    unsafe {
-        if fast == FastRelease::Declined {
-            fast = fast_path::release(pool, Form::Steps, lease, Core::release_oldest_fast);
-        }
-        if fast != FastRelease::Done {
-            return release_slow(pool, lease, op, fast);
-        }
-        (&raw mut (*op).phase).write(ENDED);
-    }
-    status::OK
-}
-
-/// # Safety
-/// The contract of `lp_op_release`.
-#[cold]
-#[inline(never)]
-unsafe extern "C" fn release_slow(
-    pool: *mut lp_pool,
-    lease: *const lp_lease,
-    op: *mut lp_op,
-    fast: FastRelease,
-) -> lp_status {
     // SAFETY: passed on from the caller, and `open` checks that the lease is from this pool.
-    guard(|| unsafe {
-        if fast == FastRelease::Unfinished {
-            let core = pool_in_form(pool, Form::Steps)?;
-            core.finish_release();
-            return begin(output(op)?, core, |_| Step::Done);
+    guard_with_thread(|thread| unsafe {
+        if fast == FastRelease::Declined {
+            let (core, lease, out) = open(pool, lease, op)?;
+            if !core.resets() && core.may_release_fast(lease) {
+                fast = core.release_fast(thread, lease);
+            }
+            match fast {
+                FastRelease::Declined => return begin(out, core, |op| core.release(op, lease)),
+                FastRelease::Unfinished => {}
+                FastRelease::Done => {
+                    (&raw mut (*op).phase).write(ENDED);
+                    return Ok(status::OK);
+                }
+            }
         }
-        let (core, lease, out) = open(pool, lease, op)?;
-        begin(out, core, |op| core.release(op, lease))
+        let core = pool_in_form(pool, Form::Steps)?;
+        core.finish_release();
+        begin(output(op)?, core, |_| Step::Done)
     })
 }
 
@@ -189,7 +145,7 @@ unsafe extern "C" fn lp_op_discard(
     lease: *const lp_lease,
     op: *mut lp_op,
 ) -> lp_status {
-    // SAFETY: as in `release_slow`.
+    // SAFETY: as in `release_checked`.
     guard(|| unsafe {
         let (core, lease, out) = open(pool, lease, op)?;
         begin(out, core, |op| core.discard(op, lease))

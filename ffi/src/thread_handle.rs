@@ -56,12 +56,15 @@ mod descriptor {
         }
     }
 
-    pub fn remember() {
+    #[cold]
+    pub fn remember() -> ThreadHandle {
+        let thread = ThreadHandle::current();
         // SAFETY: it writes this thread's word. A `ThreadHandle` is a pointer.
         unsafe {
-            let word = std::mem::transmute::<ThreadHandle, usize>(ThreadHandle::current());
+            let word = std::mem::transmute::<ThreadHandle, usize>(thread);
             asm!("mov fs:[{}], {}", in(reg) offset(), in(reg) word, options(nostack));
         }
+        thread
     }
 }
 
@@ -75,4 +78,6 @@ pub fn get() -> Option<ThreadHandle> {
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-pub fn remember() {}
+pub fn remember() -> ThreadHandle {
+    ThreadHandle::current()
+}

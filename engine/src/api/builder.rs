@@ -19,9 +19,8 @@ use crate::{driver, runtime};
 /// A pool's settings. It ends in [`portable`](Self::portable) or [`pinned`](Self::pinned), or with
 /// an async factory in [`build`](Builder::build).
 ///
-/// A test that returns false or panics has its resource dropped. The tests on acquire and release,
-/// a lifetime, a leak threshold and a strategy of your own each take every call off the fast path,
-/// onto one that is slower but still lock-free.
+/// A test that returns false or panics has its resource dropped. A leak threshold and a strategy
+/// of your own each take every call off the fast path, onto one that is slower but still lock-free.
 #[must_use]
 pub struct Builder<T, F = ()> {
     config: Config,
@@ -239,7 +238,8 @@ impl<T: 'static, F> Builder<T, F> {
         self.config.portable = portable;
         let callbacks = Arc::new(self.callbacks);
         let hooks = Box::new(Boxing(Arc::downgrade(&callbacks)));
-        let pool = Pool::new(runtime::new_pool(&self.config, Some(hooks), 0)?, callbacks);
+        let address = Arc::as_ptr(&callbacks).expose_provenance();
+        let pool = Pool::new(runtime::new_pool(&self.config, Some(hooks), address)?, callbacks);
         driver::prefill(&pool.core).map_err(BuildError::Create)?;
         Ok(pool)
     }

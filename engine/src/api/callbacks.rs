@@ -7,6 +7,7 @@ use std::sync::Weak;
 use std::time::Duration;
 
 use super::error::Error;
+use crate::raw::Core;
 use crate::types::{
     BoxError, BreakerState, Facts, Hooks, Leak, Outcome, Resource, Strategy, Test, Unmoved,
 };
@@ -63,6 +64,34 @@ impl<T> Callbacks<T> {
             strategy: None,
         }
     }
+
+    /// The callbacks of a typed pool, which are its core's user data.
+    ///
+    /// # Safety
+    /// `core` must be that of a `Pool<T>`, which must outlive the result.
+    #[inline(always)]
+    pub unsafe fn of(core: &Core) -> &Self {
+        // SAFETY: passed on from the caller.
+        unsafe { &*std::ptr::with_exposed_provenance(core.user_data()) }
+    }
+
+    #[inline(always)]
+    pub fn awaits(&self, test: Test) -> bool {
+        matches!(self.checks[test as usize], Some(Check::Async(_)))
+    }
+
+    /// Runs a test that is set, and does not await.
+    ///
+    /// # Safety
+    /// `resource` must be a `Box<T>` that nobody else uses meanwhile.
+    #[inline(always)]
+    pub unsafe fn test(&self, test: Test, resource: Resource) -> bool {
+        match &self.checks[test as usize] {
+            // SAFETY: passed on from the caller.
+            Some(Check::Sync(check)) => check(unsafe { &mut *resource.cast() }),
+            _ => unreachable!("the core asks only for tests that are set, and futures run theirs"),
+        }
+    }
 }
 
 pub(crate) fn boxed<T>(resource: T) -> Resource {
@@ -94,11 +123,8 @@ unsafe impl<T> Hooks for Boxing<T> {
     }
 
     unsafe fn test(&self, test: Test, resource: Resource) -> bool {
-        self.0.upgrade().is_some_and(|callbacks| match &callbacks.checks[test as usize] {
-            // SAFETY: as in `destroy`.
-            Some(Check::Sync(check)) => check(unsafe { &mut *resource.cast() }),
-            _ => unreachable!("the core asks only for tests that are set, and futures run theirs"),
-        })
+        // SAFETY: as in `destroy`.
+        self.0.upgrade().is_some_and(|callbacks| unsafe { callbacks.test(test, resource) })
     }
 
     unsafe fn descriptor(&self, resource: Resource) -> Option<RawFd> {

@@ -11,8 +11,8 @@ use super::error::Error;
 use super::lease::Lease;
 use super::mode::Async;
 use super::pool::{Pool, conclude};
-use crate::driver::{self, Failure, Running};
-use crate::raw::{self, Op, Step, ThreadHandle, Wait};
+use crate::driver::{self, Failure, FastAcquire, Running};
+use crate::raw::{self, Op, Step, Test, Wait};
 use crate::sync::contain;
 
 /// Awaits a user's future, and stops a panic in it or in its making.
@@ -92,12 +92,14 @@ impl<T, M> Pool<T, M> {
         site: &'static Location<'static>,
     ) -> Result<Lease<'_, T, M>, Error> {
         let (core, _mode) = (&*self.core, Mode::<M>(PhantomData));
-        let fast = core.acquire_fast(ThreadHandle::current());
+        let awaits = core.validates() && self.callbacks.awaits(Test::Validate);
+        let fast = if awaits { FastAcquire::Declined } else { self.acquire_fast() };
         let lease = match fast {
-            Some(lease) => lease,
-            None => {
+            FastAcquire::Leased(lease) => lease,
+            _ => {
                 let mut running = Running::new(core, Op::default());
-                let step = core.acquire_polled(&mut running.op, wait);
+                // SAFETY: this pool has just given it.
+                let step = unsafe { fast.begin(core, &mut running.op, wait, true) };
                 let result = finish(&mut running, &self.callbacks, step).await;
                 conclude(core, driver::leased(result), site)?
             }

@@ -4,12 +4,13 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut};
-use std::ptr::NonNull;
 use std::thread;
 
+use super::callbacks::Callbacks;
 use super::mode::Portable;
 use crate::driver;
-use crate::raw::{self, Core, FastRelease, ThreadHandle};
+use crate::raw::{self, Core, FastRelease, Form, Test, ThreadHandle};
+use crate::sys::likely;
 
 /// Exclusive use of a pooled `T`, which goes back to the pool when this is dropped.
 ///
@@ -19,11 +20,8 @@ use crate::raw::{self, Core, FastRelease, ThreadHandle};
 /// A lease that is forgotten keeps its permit. In a pinned pool the permit comes back when the
 /// thread exits; the resource is never dropped.
 pub struct Lease<'pool, T, M = Portable> {
-    /// This is no reference, since an `OwnedLease` may free the pool in the call that drops the
-    /// lease.
-    core: NonNull<Core>,
+    /// Two words, which stay in registers. It finds its pool and its resource through its slot.
     raw: raw::Lease,
-    resource: NonNull<T>,
     /// Invariant in `T`, as a `&mut T` is.
     mode: PhantomData<(&'pool Core, *mut T, M)>,
 }
@@ -36,23 +34,17 @@ unsafe impl<T: Sync, M> Sync for Lease<'_, T, M> {}
 
 impl<'pool, T, M> Lease<'pool, T, M> {
     /// # Safety
-    /// `raw` must be a new lease from `core`, on a `Box<T>`.
+    /// `raw` must be a new lease on a `Box<T>`, from this core of a `Pool<T>`.
     #[inline]
-    pub(crate) unsafe fn new(core: &'pool Core, raw: raw::Lease) -> Self {
-        Self {
-            core: core.into(),
-            raw,
-            // SAFETY: the pool is borrowed, and a box is never null.
-            resource: unsafe { NonNull::new_unchecked(raw.resource().cast()) },
-            mode: PhantomData,
-        }
+    pub(crate) unsafe fn new(_: &'pool Core, raw: raw::Lease) -> Self {
+        Self { raw, mode: PhantomData }
     }
 
     /// Drops the resource in place of returning it, which frees its permit.
     pub fn discard(lease: Self) {
         let lease = ManuallyDrop::new(lease);
         // SAFETY: the lease is from this pool, which it borrows, and is consumed.
-        let _ = unsafe { driver::discard(lease.core.as_ref(), lease.raw) };
+        let _ = unsafe { driver::discard(lease.raw.pool(), lease.raw) };
     }
 }
 
@@ -62,7 +54,7 @@ impl<T, M> Deref for Lease<'_, T, M> {
     #[inline]
     fn deref(&self) -> &T {
         // SAFETY: the pool neither lends nor destroys a leased resource.
-        unsafe { self.resource.as_ref() }
+        unsafe { &*self.raw.resource().cast() }
     }
 }
 
@@ -70,28 +62,46 @@ impl<T, M> DerefMut for Lease<'_, T, M> {
     #[inline]
     fn deref_mut(&mut self) -> &mut T {
         // SAFETY: as in `deref`, and the lease is borrowed exclusively.
-        unsafe { self.resource.as_mut() }
+        unsafe { &mut *self.raw.resource().cast() }
     }
 }
 
 impl<T, M> Drop for Lease<'_, T, M> {
     #[inline(always)]
     fn drop(&mut self) {
-        // SAFETY: the lease is from this pool, which it borrows, and ends here. It is refused only
-        // if its permit has been refunded already, and then nothing is left to do.
+        // SAFETY: the lease is from this pool, which it borrows, and ends here.
         unsafe {
-            let core = self.core.as_ref();
+            let (core, mut fast) = (self.raw.pool(), FastRelease::Declined);
+            if likely(!thread::panicking())
+                && let Some(lane) = core.plain_lane(ThreadHandle::current(), Form::Callbacks)
+            {
+                fast = lane.release_biased(self.raw);
+            }
+            if !likely(fast == FastRelease::Done) {
+                end::<T>(core, self.raw, fast);
+            }
+        }
+    }
+}
+
+/// The rest of a lease's drop, from where the `fast` path of a biased lane has stopped. A lease is
+/// refused only if its permit has been refunded already, and then nothing is left to do.
+///
+/// # Safety
+/// `core` must be that of a live `Pool<T>`, and `lease` its own, which ends here.
+#[inline(never)]
+unsafe fn end<T>(core: &Core, lease: raw::Lease, fast: FastRelease) {
+    // SAFETY: passed on from the caller.
+    unsafe {
+        if fast == FastRelease::Unfinished {
+            driver::finish_release(core);
+        } else if thread::panicking() {
             // This also discards a lease that began during the unwinding. That is safe, and telling
             // the two apart would add a test to every acquire.
-            if thread::panicking() {
-                let _ = driver::discard(core, self.raw);
-                return;
-            }
-            match core.release_fast(ThreadHandle::current(), self.raw) {
-                FastRelease::Done => {}
-                FastRelease::Unfinished => driver::finish_release(core),
-                FastRelease::Declined => _ = driver::release(core, self.raw),
-            }
+            let _ = driver::discard(core, lease);
+        } else {
+            let reset = |resource| Callbacks::<T>::of(core).test(Test::Reset, resource);
+            let _ = driver::release_checked(core, ThreadHandle::current(), lease, false, reset);
         }
     }
 }

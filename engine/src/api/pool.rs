@@ -11,9 +11,9 @@ use super::callbacks::Callbacks;
 use super::error::Error;
 use super::lease::Lease;
 use super::mode::{Blocking, Portable};
-use crate::driver::{self, Failure};
+use crate::driver::{self, Failure, FastAcquire};
 use crate::metrics::{Snapshot, Stats};
-use crate::raw::{self, Core, Site, ThreadHandle, Wait};
+use crate::raw::{self, Core, Form, Site, Test, ThreadHandle, Wait};
 use crate::types::{BreakerState, ConfigError};
 
 /// A bounded pool of `T`. Share it between threads by reference, or in an `Arc`.
@@ -51,36 +51,60 @@ impl<T, M: Blocking> Pool<T, M> {
     #[track_caller]
     #[inline(always)]
     fn lease(&self, wait: Wait) -> Result<Lease<'_, T, M>, Error> {
-        // The error is not in the return value, so that the fast path's lease can stay in
-        // registers.
-        #[cold]
-        #[inline(never)]
-        fn slow_path(
-            core: &Core,
-            wait: Wait,
-            site: &'static Location<'_>,
-            error: &mut MaybeUninit<Error>,
-        ) -> Option<raw::Lease> {
-            let result = conclude(core, driver::acquire(core, wait), site);
-            result.map_err(|cause| _ = error.write(cause)).ok()
-        }
-        let site = Location::caller();
-        let (core, mut error) = (&*self.core, MaybeUninit::uninit());
-        match core
-            .acquire_fast(ThreadHandle::current())
-            .or_else(|| slow_path(core, wait, site, &mut error))
-        {
+        let (core, site, mut error) = (&*self.core, Location::caller(), MaybeUninit::uninit());
+        let (claimed, valid) = match self.acquire_fast() {
             // SAFETY: the lease is new, and this pool's hooks make a `Box<T>`.
-            Some(lease) => Ok(unsafe { Lease::new(core, lease) }),
-            // SAFETY: `slow_path` wrote the error, since it gave no lease.
-            None => Err(unsafe { error.assume_init() }),
-        }
+            FastAcquire::Leased(lease) => return Ok(unsafe { Lease::new(core, lease) }),
+            FastAcquire::Claimed(lease, valid) => (Some(lease), valid),
+            FastAcquire::Declined => (None, false),
+        };
+        // SAFETY: this pool has just given the lease.
+        let slow = unsafe { slow_path(core, claimed, valid, wait, site, &mut error) };
+        // SAFETY: `slow_path` wrote the error, if it gave no lease.
+        let lease = slow.ok_or_else(|| unsafe { error.assume_init() })?;
+        // SAFETY: the lease is new, and this pool's hooks make a `Box<T>`.
+        Ok(unsafe { Lease::new(core, lease) })
     }
+}
+
+/// Neither the error nor a [`FastAcquire`] is passed whole, so that the fast path's lease can stay in
+/// registers.
+///
+/// # Safety
+/// As for [`driver::acquire`].
+#[cold]
+#[inline(never)]
+unsafe fn slow_path(
+    core: &Core,
+    claimed: Option<raw::Lease>,
+    valid: bool,
+    wait: Wait,
+    site: &'static Location<'_>,
+    error: &mut MaybeUninit<Error>,
+) -> Option<raw::Lease> {
+    let fast = claimed.map_or(FastAcquire::Declined, |it| FastAcquire::Claimed(it, valid));
+    // SAFETY: passed on from the caller.
+    let result = conclude(core, unsafe { driver::acquire(core, wait, fast) }, site);
+    result.map_err(|cause| _ = error.write(cause)).ok()
 }
 
 impl<T, M> Pool<T, M> {
     pub(crate) fn new(core: Arc<Core>, callbacks: Arc<Callbacks<T>>) -> Self {
         Self { core, callbacks, mode: PhantomData }
+    }
+
+    /// The fast path of a pool whose `validate` does not await.
+    #[inline(always)]
+    pub(super) fn acquire_fast(&self) -> FastAcquire {
+        let (core, thread) = (&*self.core, ThreadHandle::current());
+        if let Some(lane) = core.plain_lane(thread, Form::Callbacks) {
+            return lane.acquire().map_or(FastAcquire::Declined, FastAcquire::Leased);
+        }
+        // SAFETY: the test is this pool's, whose resources are `Box<T>`, and it gets a leased one.
+        unsafe {
+            let validate = |resource| self.callbacks.test(Test::Validate, resource);
+            driver::acquire_checked(core, thread, validate)
+        }
     }
 
     /// Retires every resource that exists now, as after a failover: idle ones as

@@ -29,6 +29,7 @@ pub(crate) enum EvictReason {
 pub(crate) struct Counter(AtomicU64);
 
 impl Counter {
+    #[inline]
     pub fn increment(&self) {
         self.0.fetch_add(1, Relaxed);
     }
@@ -82,6 +83,7 @@ impl Counters {
         self.unmoved[reason as usize - 1].increment();
     }
 
+    #[inline]
     pub fn record_wait(&self, time: Nanos) {
         self.waits.record(time);
     }

@@ -35,6 +35,7 @@ impl Default for Recorder {
 }
 
 impl Recorder {
+    #[inline]
     pub fn record(&self, time: Nanos) {
         self.counts[EDGES.partition_point(|&edge| edge < time)].fetch_add(1, Relaxed);
         self.microseconds.fetch_add(time.saturating_add(500) / 1000, Relaxed);

@@ -10,6 +10,7 @@ use crate::sys::{AtomicU32, AtomicU64, Relaxed, SeqCst};
 pub(crate) struct SlotStats {
     /// The leases that nobody waited for, of every resource that has had this record.
     uses: AtomicU64,
+    /// Only a shared budget's is kept true, and read.
     idle: AtomicU32,
     /// The thread that had the slot last, which the fast path never changes. loom does not model
     /// it.
@@ -25,6 +26,11 @@ impl SlotStats {
     #[inline]
     pub fn count_lease(&self) {
         self.set_idle(false);
+        self.count_use();
+    }
+
+    #[inline]
+    pub fn count_use(&self) {
         self.uses.store(self.uses().wrapping_add(1), Relaxed);
     }
 

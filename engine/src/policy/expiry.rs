@@ -1,6 +1,6 @@
 //! The idle timeout and the lifetime.
 //!
-//! The fast path reads no clock. Instead the maintenance thread notes each idle slot's use count
+//! The idle timeout reads no clock on the fast path. Instead the maintenance thread notes each idle slot's use count
 //! once a tick, and a slot has timed out when its count has stood still for the whole timeout. That
 //! is never early, and at most two ticks late.
 
@@ -9,8 +9,8 @@ use crate::sys::{self, AtomicU32, AtomicU64, NEVER, Nanos, Relaxed};
 use crate::types::{Clock, Config};
 
 /// The coarse clock stands still while the CPU that updates it is held up. So it is trusted only to
-/// say that a deadline is further off than this.
-const COARSE_LAG: Nanos = 1_000_000_000;
+/// say that a deadline is more than this many seconds off.
+const COARSE_LAG: u64 = 1;
 
 /// Relaxed: only the maintenance thread writes a count, and a holder's reset of it is published by
 /// the holder's next change of the slot's state.
@@ -39,6 +39,7 @@ impl Expiry {
     }
 
     /// Notes a use that the slot's count does not show.
+    #[inline]
     pub fn restart_idle_time(&self, slot: u32) {
         if self.idle_timeout.is_some() {
             self.notes.get(slot).uses.store(0, Relaxed);
@@ -74,10 +75,13 @@ impl Expiry {
         if is_allowed { brought } else { self.deadline(slot, made_at) }
     }
 
-    pub fn has_passed(deadline: Nanos, clock: &Clock) -> bool {
-        deadline != NEVER
-            && clock.coarse_now().saturating_add(COARSE_LAG) >= deadline
-            && clock.now() >= deadline
+    /// Until which of the clock's coarse seconds `deadline` is surely still to come.
+    pub fn surely_before(deadline: Nanos, clock: &Clock) -> u64 {
+        if deadline == NEVER {
+            return u64::MAX;
+        }
+        let (coarse, left) = (clock.coarse_seconds(), deadline.saturating_sub(clock.now()));
+        (coarse + left / 1_000_000_000).saturating_sub(COARSE_LAG)
     }
 
     pub fn bytes(&self) -> usize {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::sync::SegmentedVec;
-use crate::sys::{self, AtomicU32, AtomicU64, Nanos, Relaxed, SeqCst};
+use crate::sys::{self, AtomicU32, AtomicU64, NEVER, Nanos, Relaxed, SeqCst};
 use crate::types::{Clock, Config, Leak, Resource, Site};
 
 /// The site is Relaxed: it is only ever shown, and either half of it is valid alone.
@@ -18,18 +18,20 @@ struct Record {
 
 /// A `slot` argument is a slot's index. Without a threshold every method does nothing.
 pub(crate) struct LeakDetector {
-    threshold: Option<Nanos>,
-    records: SegmentedVec<Record>,
+    threshold: Nanos,
+    /// Boxed, to keep a pool without a threshold small.
+    records: Option<Box<SegmentedVec<Record>>>,
 }
 
 impl LeakDetector {
     pub fn new(config: &Config) -> Self {
-        Self { threshold: config.leak_threshold.map(sys::nanos), records: SegmentedVec::default() }
+        let threshold = config.leak_threshold.map(sys::nanos);
+        Self { threshold: threshold.unwrap_or(NEVER), records: threshold.map(|_| Box::default()) }
     }
 
     #[inline]
     fn record(&self, slot: u32) -> Option<&Record> {
-        self.threshold.map(|_| self.records.get(slot))
+        self.records.as_ref().map(|records| records.get(slot))
     }
 
     #[inline]
@@ -46,6 +48,7 @@ impl LeakDetector {
         self.record(slot).map(|record| record.since.fetch_update(SeqCst, SeqCst, restart));
     }
 
+    #[inline]
     pub fn stop(&self, slot: u32) {
         if let Some(record) = self.record(slot) {
             record.since.store(0, SeqCst);
@@ -62,7 +65,7 @@ impl LeakDetector {
     /// When the slot's lease began and for how long it has been held, if that is too long.
     #[inline]
     pub fn overdue(&self, slot: u32, clock: &Clock) -> Option<(Nanos, Nanos)> {
-        let (threshold, since) = (self.threshold?, self.records.get(slot).since.load(SeqCst));
+        let (threshold, since) = (self.threshold, self.record(slot)?.since.load(SeqCst));
         let held = |now: Nanos| Some(now.saturating_sub(since)).filter(|&held| held >= threshold);
         (since != 0).then(|| held(clock.coarse_now()))??;
         Some((since, held(clock.now())?))
@@ -71,7 +74,7 @@ impl LeakDetector {
     /// The report of an overdue lease, for the one caller that gets to make it.
     #[inline]
     pub fn claim(&self, slot: u32, resource: impl Fn() -> Resource, clock: &Clock) -> Option<Leak> {
-        let ((since, held), record) = (self.overdue(slot, clock)?, self.records.get(slot));
+        let ((since, held), record) = (self.overdue(slot, clock)?, self.record(slot)?);
         let site =
             Site { file: record.file.load(Relaxed) as usize, line: record.line.load(Relaxed) };
         let leak = Leak { site, held: Duration::from_nanos(held), resource: resource() };
@@ -79,6 +82,6 @@ impl LeakDetector {
     }
 
     pub fn bytes(&self) -> usize {
-        self.records.bytes()
+        self.records.as_ref().map_or(0, |it| size_of_val(&**it) + it.bytes())
     }
 }

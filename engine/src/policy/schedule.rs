@@ -52,6 +52,7 @@ impl Schedule {
     }
 
     /// Asks the next visit to dispatch, and says whether that is a new request.
+    #[inline]
     pub fn request_dispatch(&self) -> bool {
         !self.must_dispatch.load(SeqCst) && !self.must_dispatch.swap(true, SeqCst)
     }
@@ -104,6 +105,7 @@ impl Schedule {
     }
 
     /// Whether a callback thread is doing the pool's chores, or has yet to begin them.
+    #[inline]
     pub fn has_job(&self) -> bool {
         self.delegated.load(SeqCst) != 0
     }

@@ -1,7 +1,7 @@
-//! The wait queue: a node for each waiter, and a tree that finds the oldest.
+//! The wait queue: a node for each waiter, and a ring that keeps them in order of arrival.
 
+mod ring;
 mod ticket;
-mod tree;
 mod wait_queue;
 
 pub(crate) use self::ticket::Ticket;

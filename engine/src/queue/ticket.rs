@@ -15,16 +15,19 @@ impl Ticket {
         Self::in_word(counter.fetch_add(Self::STEP, Relaxed))
     }
 
+    #[inline]
     pub fn in_word(word: u64) -> Self {
         Self(word & !(Self::STEP - 1))
     }
 
     /// A word with this ticket, and with `low` in its low bits.
+    #[inline]
     pub fn with(self, low: u64) -> u64 {
         self.0 | low
     }
 
     /// Tickets wrap around, so they are compared by their distance.
+    #[inline]
     pub fn is_older_than(self, other: Self) -> bool {
         (self.0.wrapping_sub(other.0) as i64) < 0
     }

@@ -1,21 +1,21 @@
 //! Joining and leaving the queue, and granting capacity to a waiter.
 
+use std::ptr::NonNull;
 use std::task::Waker;
 
+use super::ring::Ring;
 use super::ticket::Ticket;
-use super::tree::{self, TournamentTree};
 use crate::sync::{IndexStack, Link, SegmentedVec, WakerCell};
-use crate::sys::{AtomicBool, AtomicU32, AtomicU64, Nanos, Relaxed, SeqCst};
+use crate::sys::{AtomicU32, AtomicU64, Nanos, Relaxed, Release, SeqCst};
 use crate::types::{FlagWord, PoolFlags};
 
 bitflags::bitflags! {
-    /// A node's word is its leaf in the tree: `ticket | granted slot's index << 3 | flags`. A node
-    /// with no flag is free.
+    /// A node's word is `ticket | granted slot's index << 3 | flags`. A node with no flag is free.
     #[derive(Clone, Copy)]
     struct WaitFlags: u64 {
         /// The waiter is in the queue. A granter and the waiter race to end this, with one
         /// compare-and-swap each.
-        const WAITING = tree::WAITING;
+        const WAITING = 1;
         /// The waiter has been granted a slot or a permit. Only the waiter ends this.
         const GRANTED = 2;
         /// A release has left a slot idle, and this waiter has to dispatch. The flag can be set
@@ -27,6 +27,7 @@ bitflags::bitflags! {
 const ACTIVE: WaitFlags = WaitFlags::WAITING.union(WaitFlags::GRANTED);
 const SLOT_SHIFT: u32 = 3;
 
+#[inline]
 fn flags_in(word: u64) -> WaitFlags {
     WaitFlags::from_bits_truncate(word)
 }
@@ -36,43 +37,48 @@ fn flags_in(word: u64) -> WaitFlags {
 pub(crate) struct Waiter {
     pub lane: u32,
     pub since: Nanos,
-    /// Whether it is a future or a fiber, which may be woken and yet not run.
-    pub is_polled: bool,
-    /// The CPU that it went to sleep on, or [`SPINNING`](Self::SPINNING). This is only a hint.
+    /// The CPU that it has gone to sleep on, or one of the constants below. This is only a hint.
     pub cpu: u32,
 }
 
 impl Waiter {
-    pub const SPINNING: u32 = u32::MAX - 1;
+    /// The waiter is a future or a fiber, which may be woken and yet not run.
+    pub const POLLED: u32 = u32::MAX - 1;
+    /// The waiter is a thread that has yet to park.
+    pub const RUNNING: u32 = u32::MAX - 2;
+    pub const SPINNING: u32 = u32::MAX - 3;
+
+    #[inline]
+    pub fn is_polled(self) -> bool {
+        self.cpu == Self::POLLED
+    }
 }
 
-/// The fields of a [`Waiter`] are Relaxed: the store of the node's word publishes them. A granter
-/// that reads a later waiter's fields fails its compare-and-swap of that word.
+/// The fields of a [`Waiter`] and `shared_ticket` are Relaxed: the store of the word publishes
+/// them. A granter that reads a later waiter's fields fails its compare-and-swap of that word.
 #[derive(Default)]
+#[repr(align(64))]
 struct WaitNode {
+    word: AtomicU64,
     waker: WakerCell,
     since: AtomicU64,
+    shared_ticket: AtomicU64,
     lane: AtomicU32,
-    is_polled: AtomicBool,
     cpu: AtomicU32,
     link: Link,
+    /// Relaxed: the store of the word publishes it, and it never changes.
+    index: AtomicU32,
 }
 
-/// Names one wait. It is outdated once its node has another ticket.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct WaitId {
-    node: u32,
-    pub ticket: Ticket,
-}
+#[cfg(not(loom))]
+const _: () = assert!(size_of::<WaitNode>() == 64);
 
-impl WaitId {
-    pub fn to_word(self) -> u64 {
-        self.ticket.with(self.node.into())
-    }
-
-    /// Whether `word` is this wait's, and has one of `flags`.
-    fn owns(self, word: u64, flags: WaitFlags) -> bool {
-        Ticket::in_word(word) == self.ticket && flags_in(word).intersects(flags)
+impl WaitNode {
+    /// The ticket of the node's waiter, if it has one with no grant.
+    #[inline]
+    fn waiting(&self) -> Option<Ticket> {
+        let word = self.word.load(SeqCst);
+        flags_in(word).contains(WaitFlags::WAITING).then(|| Ticket::in_word(word))
     }
 }
 
@@ -84,6 +90,7 @@ pub(crate) struct WaitStatus {
 }
 
 impl WaitStatus {
+    #[inline]
     fn of(word: u64) -> Self {
         let slot = ((word % Ticket::STEP) >> SLOT_SHIFT) as u32;
         Self {
@@ -93,150 +100,218 @@ impl WaitStatus {
     }
 }
 
-/// The queue keeps the count of its waiters in the pool flags, where the fast path sees it. A
-/// `flags` argument is always the same pool's.
-#[derive(Default)]
-pub(crate) struct WaitQueue {
-    next_ticket: AtomicU64,
-    /// The number of nodes. Relaxed: it only has to give distinct numbers.
-    len: AtomicU32,
-    free: IndexStack,
-    order: TournamentTree,
-    nodes: SegmentedVec<WaitNode>,
+/// Names one wait. It is outdated once its node has another ticket.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct WaitId {
+    node: NonNull<WaitNode>,
+    ticket: Ticket,
 }
 
-impl WaitQueue {
-    /// Adds a waiter, unless there are `limit` already. A shared budget supplies the `ticket`.
+impl WaitId {
     #[inline]
-    pub fn join(
-        &self,
-        flags: &FlagWord,
-        limit: u32,
-        waiter: Waiter,
-        ticket: impl FnOnce() -> Option<Ticket>,
-    ) -> Option<WaitId> {
-        if !flags.add_waiter(limit) {
-            return None;
-        }
-        let ticket = ticket().unwrap_or_else(|| Ticket::draw(&self.next_ticket));
-        let free = self.free.pop(|node| &self.nodes.get(node).link);
-        let id = WaitId { node: free.unwrap_or_else(|| self.len.fetch_add(1, Relaxed)), ticket };
-        let node = self.nodes.get(id.node);
-        node.since.store(waiter.since, Relaxed);
-        node.lane.store(waiter.lane, Relaxed);
-        node.cpu.store(waiter.cpu, Relaxed);
-        node.is_polled.store(waiter.is_polled, Relaxed);
-        self.word(id).store(ticket.with(WaitFlags::WAITING.bits()), SeqCst);
-        self.order.propagate(id.node, ticket);
-        Some(id)
+    fn node(&self) -> &WaitNode {
+        // SAFETY: nodes live as long as their pool, and an id is only used in a method of that
+        // pool. The public calls that take an operation back are unsafe, and require this.
+        unsafe { self.node.as_ref() }
     }
 
-    /// Ends a wait, and gives its status at that instant. `None` if it had ended already.
-    pub fn leave(&self, flags: &FlagWord, id: WaitId) -> Option<WaitStatus> {
-        let status = WaitStatus::of(self.update(id, ACTIVE, |_| 0)?);
-        if status.grant.is_none() {
-            self.order.propagate(id.node, id.ticket);
-            flags.remove_waiter();
-        }
-        let node = self.nodes.get(id.node);
-        node.waker.clear();
-        self.free.push(id.node, &node.link);
-        Some(status)
+    pub fn to_word(self) -> u64 {
+        self.ticket.with(self.node().index.load(Relaxed).into())
     }
 
-    /// Grants a slot to a waiter and wakes it. False if the wait has ended.
-    pub fn grant(&self, flags: &FlagWord, id: WaitId, slot: u32) -> bool {
-        let granted = WaitFlags::GRANTED.bits() | u64::from(slot) << SLOT_SHIFT;
-        let grant = |word| word & !WaitFlags::WAITING.bits() | granted;
-        let is_granted = self.update(id, WaitFlags::WAITING, grant).is_some();
-        if is_granted {
-            self.order.propagate(id.node, id.ticket);
-            flags.remove_waiter();
-            self.wake(id);
+    #[inline]
+    pub fn waiter(self) -> Waiter {
+        let node = self.node();
+        Waiter {
+            lane: node.lane.load(Relaxed),
+            since: node.since.load(Relaxed),
+            cpu: node.cpu.load(Relaxed),
         }
-        is_granted
     }
 
-    /// Tells a waiter that it has to dispatch. False if the wait has ended.
-    pub fn notify(&self, id: WaitId) -> bool {
+    /// The wait's place among the waiters of all members of a shared budget.
+    pub fn shared_ticket(self) -> Ticket {
+        Ticket::in_word(self.node().shared_ticket.load(Relaxed))
+    }
+
+    /// `None` if the wait has ended.
+    #[inline]
+    pub fn status(self) -> Option<WaitStatus> {
+        let word = self.node().word.load(SeqCst);
+        self.owns(word, ACTIVE).then(|| WaitStatus::of(word))
+    }
+
+    /// Whether the wait goes on, and has no grant.
+    #[inline]
+    pub fn is_waiting(self) -> bool {
+        self.node().waiting() == Some(self.ticket)
+    }
+
+    #[inline]
+    pub fn is_notified(self) -> bool {
+        self.status().is_some_and(|status| status.is_notified)
+    }
+
+    /// Tells the waiter that it has to dispatch. False if the wait has ended.
+    #[inline]
+    pub fn notify(self) -> bool {
         // Under load the waiter has been told already, and this costs neither a write nor a
         // wake-up.
-        let word = self.word(id).load(SeqCst);
+        let word = self.node().word.load(SeqCst);
         if WaitStatus::of(word).is_notified {
-            return id.owns(word, WaitFlags::WAITING);
+            return self.owns(word, WaitFlags::WAITING);
         }
         let notify = |word| word | WaitFlags::NOTIFIED.bits();
-        let is_notified = self.update(id, WaitFlags::WAITING, notify).is_some();
+        let is_notified = self.update(WaitFlags::WAITING, notify).is_some();
         if is_notified {
-            self.wake(id);
+            self.wake();
         }
         is_notified
     }
 
     /// Clears `NOTIFIED`, so that the next release wakes the waiter again. The caller then
     /// dispatches.
-    pub fn clear_notification(&self, id: WaitId) {
-        self.update(id, WaitFlags::WAITING, |word| word & !WaitFlags::NOTIFIED.bits());
+    pub fn clear_notification(self) {
+        self.update(WaitFlags::WAITING, |word| word & !WaitFlags::NOTIFIED.bits());
     }
 
-    /// `None` if the wait has ended.
-    pub fn status(&self, id: WaitId) -> Option<WaitStatus> {
-        let word = self.word(id).load(SeqCst);
-        id.owns(word, ACTIVE).then(|| WaitStatus::of(word))
+    pub fn set_cpu(self, cpu: u32) {
+        self.node().cpu.store(cpu, Relaxed);
     }
 
-    /// Whether the wait goes on, and has no grant.
-    pub fn is_waiting(&self, id: WaitId) -> bool {
-        self.status(id).is_some_and(|status| status.grant.is_none())
+    /// Sets whom to wake. The caller then reads the wait's status again.
+    #[inline]
+    pub fn set_waker(self, waker: &Waker) {
+        self.node().waker.set(waker);
+    }
+
+    /// If the node has another waiter by now, that one wakes once for nothing.
+    #[inline]
+    pub fn wake(self) {
+        self.node().waker.wake();
+    }
+
+    /// Whether `word` is this wait's, and has one of `flags`.
+    #[inline]
+    fn owns(self, word: u64, flags: WaitFlags) -> bool {
+        Ticket::in_word(word) == self.ticket && flags_in(word).intersects(flags)
+    }
+
+    /// Changes the wait's word if that has one of `flags`, and gives the word as it was.
+    #[inline(always)]
+    fn update(self, flags: WaitFlags, change: impl Fn(u64) -> u64) -> Option<u64> {
+        let change = |word| self.owns(word, flags).then(|| change(word));
+        self.node().word.fetch_update(SeqCst, SeqCst, change).ok()
+    }
+}
+
+/// The queue keeps the count of its waiters in the pool flags, where the fast path sees it. A
+/// `flags` argument is always the same pool's.
+#[derive(Default)]
+#[repr(C)]
+pub(crate) struct WaitQueue {
+    /// The number of nodes. Relaxed: it only has to give distinct numbers.
+    len: AtomicU32,
+    free: IndexStack,
+    order: Ring,
+    nodes: SegmentedVec<WaitNode>,
+}
+
+impl WaitQueue {
+    /// Adds a waiter, unless there are `limit` already.
+    #[inline(always)]
+    pub fn join(
+        &self,
+        flags: &FlagWord,
+        limit: u32,
+        waiter: Waiter,
+        shared_ticket: impl FnOnce() -> Option<Ticket>,
+    ) -> Option<WaitId> {
+        if !flags.add_waiter(limit) {
+            return None;
+        }
+        let free = self.free.pop(|index| &self.nodes.get(index).link);
+        let index = free.unwrap_or_else(|| self.len.fetch_add(1, Relaxed));
+        let node = self.nodes.get(index);
+        node.index.store(index, Relaxed);
+        node.since.store(waiter.since, Relaxed);
+        node.lane.store(waiter.lane, Relaxed);
+        node.cpu.store(waiter.cpu, Relaxed);
+        if let Some(ticket) = shared_ticket() {
+            node.shared_ticket.store(ticket.with(0), Relaxed);
+        }
+        let wait =
+            |ticket: Ticket| node.word.store(ticket.with(WaitFlags::WAITING.bits()), Release);
+        let waiting = |index| self.nodes.get(index).waiting();
+        let ticket = self.order.join(index, || self.len.load(Relaxed), waiting, wait);
+        Some(WaitId { node: node.into(), ticket })
+    }
+
+    /// Ends a wait, and gives its status at that instant. `None` if it had ended already.
+    #[inline(always)]
+    pub fn leave(&self, flags: &FlagWord, id: WaitId) -> Option<WaitStatus> {
+        let status = WaitStatus::of(id.update(ACTIVE, |_| 0)?);
+        if status.grant.is_none() {
+            flags.remove_waiter();
+        }
+        let node = id.node();
+        node.waker.clear();
+        self.free.push(node.index.load(Relaxed), &node.link);
+        Some(status)
+    }
+
+    /// Grants a slot to a waiter and wakes it. False if the wait has ended.
+    #[inline(always)]
+    pub fn grant(&self, flags: &FlagWord, id: WaitId, slot: u32) -> bool {
+        let granted = WaitFlags::GRANTED.bits() | u64::from(slot) << SLOT_SHIFT;
+        let grant = |word| word & !WaitFlags::WAITING.bits() | granted;
+        let is_granted = id.update(WaitFlags::WAITING, grant).is_some();
+        if is_granted {
+            self.order.pass(id.ticket);
+            flags.remove_waiter();
+            id.wake();
+        }
+        is_granted
     }
 
     /// The oldest waiter that has no grant.
-    pub fn head(&self) -> Option<(WaitId, Waiter)> {
-        self.order.oldest().map(|(node, ticket)| self.read(node, ticket))
+    #[inline(always)]
+    pub fn head(&self) -> Option<WaitId> {
+        let oldest = self.order.oldest(|index| self.nodes.get(index), WaitNode::waiting);
+        oldest.map(|(node, ticket)| WaitId { node: node.into(), ticket })
     }
 
     /// The [`head`](Self::head), unless the pool is closed.
-    pub fn next_to_serve(&self, flags: &FlagWord) -> Option<(WaitId, Waiter)> {
+    #[inline(always)]
+    pub fn next_to_serve(&self, flags: &FlagWord) -> Option<WaitId> {
         let flags = flags.read();
         (flags.waiters() > 0 && !flags.contains(PoolFlags::CLOSED)).then(|| self.head())?
     }
 
+    #[inline(always)]
     pub fn has_older_than(&self, id: WaitId) -> bool {
-        self.order.oldest().is_some_and(|(_, ticket)| ticket.is_older_than(id.ticket))
+        self.head().is_some_and(|head| head.ticket.is_older_than(id.ticket))
     }
 
     /// The waiters that have a node and no grant. The pool flags count each a little earlier.
     pub fn waiting(&self) -> u32 {
-        let words = (0..self.len.load(Relaxed)).map(|node| self.order.leaf(node).load(SeqCst));
-        words.filter(|&word| flags_in(word).contains(WaitFlags::WAITING)).count() as u32
+        self.nodes.iter().filter_map(WaitNode::waiting).count() as u32
     }
 
     /// Every wait, granted or not.
-    pub fn iter(&self) -> impl Iterator<Item = (WaitId, Waiter)> {
-        (0..).zip(self.nodes.iter()).filter_map(|(node, _)| {
-            let word = self.order.leaf(node).load(SeqCst);
-            flags_in(word).intersects(ACTIVE).then(|| self.read(node, Ticket::in_word(word)))
+    pub fn iter(&self) -> impl Iterator<Item = WaitId> {
+        self.nodes.iter().filter_map(|node| {
+            let word = node.word.load(SeqCst);
+            let id = WaitId { node: node.into(), ticket: Ticket::in_word(word) };
+            flags_in(word).intersects(ACTIVE).then_some(id)
         })
     }
 
     /// The inverse of [`WaitId::to_word`], for a number that may be from anywhere.
+    #[inline]
     pub fn id_of(&self, word: u64) -> Option<WaitId> {
-        let node = (word % Ticket::STEP) as u32;
-        (node < self.len.load(Relaxed)).then_some(WaitId { node, ticket: Ticket::in_word(word) })
-    }
-
-    pub fn set_cpu(&self, id: WaitId, cpu: u32) {
-        self.nodes.get(id.node).cpu.store(cpu, Relaxed);
-    }
-
-    /// Sets whom to wake. The caller then reads the wait's status again.
-    pub fn set_waker(&self, id: WaitId, waker: &Waker) {
-        self.nodes.get(id.node).waker.set(waker);
-    }
-
-    /// If the node has another waiter by now, that one wakes once for nothing.
-    pub fn wake(&self, id: WaitId) {
-        self.nodes.get(id.node).waker.wake();
+        let node = self.nodes.find((word % Ticket::STEP) as u32)?;
+        Some(WaitId { node: node.into(), ticket: Ticket::in_word(word) })
     }
 
     pub fn wake_all(&self) {
@@ -247,32 +322,12 @@ impl WaitQueue {
         self.nodes.bytes() + self.order.bytes()
     }
 
-    /// Empties the queue. Tickets go on rising, so inherited ids are outdated.
+    /// Ends every wait, and leaks the nodes, since inherited ids still point to them.
     pub fn reset_after_fork(&self) {
+        self.nodes.iter().for_each(|node| node.word.store(0, Relaxed));
         self.len.store(0, Relaxed);
         self.free.reset_after_fork();
         self.order.reset_after_fork();
         self.nodes.reset_after_fork();
-    }
-
-    fn word(&self, id: WaitId) -> &AtomicU64 {
-        self.order.leaf(id.node)
-    }
-
-    /// Changes a wait's word if that has one of `flags`, and gives the word as it was.
-    fn update(&self, id: WaitId, flags: WaitFlags, change: impl Fn(u64) -> u64) -> Option<u64> {
-        let change = |word| id.owns(word, flags).then(|| change(word));
-        self.word(id).fetch_update(SeqCst, SeqCst, change).ok()
-    }
-
-    fn read(&self, index: u32, ticket: Ticket) -> (WaitId, Waiter) {
-        let node = self.nodes.get(index);
-        let waiter = Waiter {
-            lane: node.lane.load(Relaxed),
-            since: node.since.load(Relaxed),
-            cpu: node.cpu.load(Relaxed),
-            is_polled: node.is_polled.load(Relaxed),
-        };
-        (WaitId { node: index, ticket }, waiter)
     }
 }

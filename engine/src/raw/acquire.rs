@@ -3,25 +3,52 @@
 use super::Core;
 use super::op::{AfterDestroy, Lease, Op, STALE, Stage, Step};
 use crate::metrics::EvictReason;
-use crate::policy::Admission;
-use crate::slots::{Kind, Lane, Slot, SlotClaim, SlotFlags};
-use crate::sys::Relaxed;
+use crate::policy::{Admission, Expiry};
+use crate::slots::{Freshness, Kind, Lane, Slot, SlotClaim, SlotFlags};
+use crate::sys::{Relaxed, SeqCst};
 use crate::types::{AcquireError, BreakerState, Outcome, PoolFlags, Reply, Test, Wait};
 
 impl Core {
     /// Begins an acquire in `op`, whose caller will [`park`](Self::park) if it has to wait.
+    #[inline]
     pub fn acquire(&self, op: &mut Op, wait: Wait) -> Step {
-        let lane = self.lane();
-        *op = Op::new(lane, wait);
-        self.find_or_queue(op, lane)
+        self.begin_acquire(op, wait, false)
     }
 
     /// Begins an acquire in `op`, whose caller will [`poll`](Self::poll) if it has to wait.
+    #[inline]
     pub fn acquire_polled(&self, op: &mut Op, wait: Wait) -> Step {
+        self.begin_acquire(op, wait, true)
+    }
+
+    #[inline(always)]
+    fn begin_acquire(&self, op: &mut Op, wait: Wait, is_polled: bool) -> Step {
         let lane = self.lane();
         *op = Op::new(lane, wait);
-        op.is_polled = true;
+        op.is_polled = is_polled;
+        if let Some(slot) = lane.passed_over() {
+            self.look_again(lane, Some(slot));
+        }
         self.find_or_queue(op, lane)
+    }
+
+    /// Goes on in `op` with an acquire that [`claim_fast`](Self::claim_fast) began, and that
+    /// `confirm_fast` has declined or whose resource is not `valid`.
+    ///
+    /// # Safety
+    /// `lease` must be from this pool.
+    pub unsafe fn acquire_claimed(
+        &self,
+        op: &mut Op,
+        wait: Wait,
+        is_polled: bool,
+        (lease, valid): (Lease, bool),
+    ) -> Step {
+        let lane = self.lane();
+        *op = Op::new(lane, wait);
+        op.is_polled = is_polled;
+        self.process_member_events();
+        self.on_validated(op, lane, lease.0, valid)
     }
 
     /// The start of an acquire, to which it comes back after a step that left it with nothing.
@@ -64,6 +91,7 @@ impl Core {
         self.refuse(AcquireError::Saturated)
     }
 
+    #[cold]
     pub(super) fn do_chores(&self, op: &mut Op, lane: &Lane) -> Step {
         op.did_chores = true;
         self.pause(op, lane, Stage::DoingChores);
@@ -71,6 +99,7 @@ impl Core {
     }
 
     /// The step of an acquire that the breaker does not admit.
+    #[cold]
     fn stop_at_breaker(&self, op: &mut Op, lane: &Lane) -> Option<Step> {
         let (admission, change) = self.breaker.admit(self.budget.circuit(), op.probe, &self.clock);
         self.on_breaker_change(change);
@@ -91,6 +120,7 @@ impl Core {
     }
 
     /// Why an acquire that is under way has to stop.
+    #[inline(always)]
     pub(super) fn reason_to_stop(&self) -> Option<AcquireError> {
         let flags = self.flags.read();
         if flags.contains(PoolFlags::CLOSED) {
@@ -106,21 +136,26 @@ impl Core {
         self.reason_to_stop().or_else(file_error)
     }
 
+    #[cold]
     pub(super) fn refuse(&self, error: AcquireError) -> Step {
         self.counters().count_error(error);
         Step::Failed(error)
     }
 
     /// Takes an idle slot, as `Leased`, or a permit, as `Creating`, unless a waiter comes first.
+    #[inline(always)]
     fn find_capacity(&self, op: &Op, lane: &Lane) -> Option<SlotClaim> {
         if self.flags.waiters() > 0 {
             // This is the only place where a caller barges.
             if lane.may_have_idle()
-                && let Some((_, oldest)) = self.queue.head()
-                && self.fairness.may_barge(oldest.since, &self.clock)
-                && let Some(claim) = lane.pop(&self.slots.records, lane.leased)
+                && let Some(oldest) = self.queue.head()
             {
-                return Some(claim);
+                if !self.fairness.may_barge(oldest.waiter().since, lane.now(&self.clock)) {
+                    // The release that left the slot idle may have gone by an older time.
+                    self.dispatch(lane);
+                } else if let Some(claim) = lane.pop(&self.slots.records, lane.leased) {
+                    return Some(claim);
+                }
             }
             // A caller that may wait queues behind the others. A try can have what they leave.
             if op.may_wait() {
@@ -136,28 +171,30 @@ impl Core {
     }
 
     /// Goes on with a slot that is now `Leased` to the caller, or with a permit that is `Creating`.
+    #[inline(always)]
     pub(super) fn validate_or_create(&self, op: &mut Op, lane: &Lane, claim: SlotClaim) -> Step {
-        if claim.state.kind() == Kind::Creating {
-            // The pool may have closed or shrunk, or its breaker opened, since the permit was
-            // taken.
-            let error = self.reason_not_to_create();
-            if error.is_some() || self.budget.is_overdrawn(&self.flags) {
-                self.free_slot_and_dispatch(claim);
-                return error.map_or_else(|| self.find_or_queue(op, lane), |it| self.refuse(it));
-            }
-            claim.slot().stats().set_thread(lane.thread);
-            return self.offer_arrival(op, claim).unwrap_or_else(|| self.create(op, claim));
-        }
-        if self.flags.has(PoolFlags::SLOW_PATH) || claim.state.has(SlotFlags::STALE) {
-            if let Some(reason) = self.stale_reason(claim.slot()) {
-                return self.destroy_then(op, claim, reason, AfterDestroy::Retry);
-            } else if !self.sockets.unpack(claim.index()) {
-                return self.destroy_then(op, claim, EvictReason::Unhealthy, AfterDestroy::Retry);
-            } else if self.config.validate {
-                return op.test(claim, Test::Validate);
-            }
+        if claim.state.is(Kind::Creating) {
+            return self.use_permit(op, lane, claim);
+        } else if let Some(reason) = self.stale_reason(claim.slot()) {
+            return self.destroy_then(op, claim, reason, AfterDestroy::Retry);
+        } else if !self.sockets.unpack(claim.index()) {
+            return self.destroy_then(op, claim, EvictReason::Unhealthy, AfterDestroy::Retry);
+        } else if self.config.validate {
+            return op.test(claim, Test::Validate);
         }
         self.finish_acquire(op, lane, claim)
+    }
+
+    #[inline(never)]
+    fn use_permit(&self, op: &mut Op, lane: &Lane, claim: SlotClaim) -> Step {
+        // The pool may have closed or shrunk, or its breaker opened, since the permit was taken.
+        let error = self.reason_not_to_create();
+        if error.is_some() || self.budget.is_overdrawn(&self.flags) {
+            self.free_slot_and_dispatch(claim);
+            return error.map_or_else(|| self.find_or_queue(op, lane), |it| self.refuse(it));
+        }
+        claim.slot().stats().set_thread(lane.thread);
+        self.offer_arrival(op, claim).unwrap_or_else(|| self.create(op, claim))
     }
 
     pub(super) fn on_validated(
@@ -198,9 +235,10 @@ impl Core {
     pub(super) fn prepare_record(&self, slot: &Slot, expires_at: u64) {
         self.expiry.restart_idle_time(slot.index);
         self.leaks.stop(slot.index);
-        self.slots.set_due_for_check(slot, false);
+        slot.is_due_for_check.store(false, SeqCst);
         slot.probe.store(0, Relaxed);
-        slot.expires_at.store(expires_at, Relaxed);
+        let freshness = Freshness::until(Expiry::surely_before(expires_at, &self.clock));
+        self.slots.set_expiry(slot, expires_at, freshness);
     }
 
     pub(super) fn create(&self, op: &mut Op, permit: SlotClaim) -> Step {
@@ -255,12 +293,14 @@ impl Core {
         claim.transition(lane.leased).map_or(STALE, |claim| self.finish_acquire(op, lane, claim))
     }
 
+    #[inline(always)]
     fn finish_acquire(&self, op: &Op, lane: &Lane, mut claim: SlotClaim) -> Step {
         if let Some(round @ 1..) = op.probe {
             let probe = lane.leased.with(SlotFlags::PROBE);
             claim = claim.transition(probe).expect("the slot was only just taken");
             claim.slot().probe.store(round, Relaxed);
         }
+        lane.note_slow_acquire();
         let stats = claim.slot().stats();
         stats.set_thread(lane.thread);
         if op.has_queued() {

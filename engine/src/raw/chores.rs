@@ -7,6 +7,7 @@
 use super::Core;
 use super::op::{AfterDestroy, Op, Stage, Step};
 use super::worker::{self, Job};
+use crate::queue::{WaitId, Waiter};
 use crate::slots::{Kind, Lane, NO_LANE, SlotClaim, SlotTable, State};
 use crate::sync::Events;
 use crate::sync::thread::{self, Role};
@@ -23,8 +24,8 @@ impl Core {
         // A future does not sleep on the parker, and may be waiting for this very chore.
         let is_pinned_driver = !self.is_portable() && self.form() == Form::Callbacks;
         if is_new && is_pinned_driver && self.flags.waiters() > 0 {
-            let tasks = self.queue.iter().filter(|(_, it)| it.is_polled && it.lane == lane.index);
-            tasks.for_each(|(id, _)| self.queue.wake(id));
+            let is_task_here = |it: Waiter| it.is_polled() && it.lane == lane.index;
+            self.queue.iter().filter(|id| is_task_here(id.waiter())).for_each(WaitId::wake);
         }
     }
 
@@ -116,8 +117,10 @@ impl Core {
     /// The chore `CLEAN_UP`. Each call gives the step for one slot that is evicted or due for a
     /// check.
     fn clean_up(&self, op: &mut Op, lane: &Lane) -> Option<Step> {
-        if let Some(claim) = self.slots.claim_oldest_evicted(lane) {
+        if let Some(claim) = SlotTable::claim_oldest_evicted(lane) {
             return Some(self.destroy_evicted(op, claim));
+        } else if lane.chores.cursor.load(Relaxed) == 0 {
+            self.keep_order(lane);
         }
         let is_evicted = |state| self.may_destroy(lane, state);
         for index in lane.chores.cursor.load(Relaxed)..self.slots.records.len() {
@@ -134,10 +137,16 @@ impl Core {
             }
         }
         lane.chores.is_checking.store(false, SeqCst);
-        if self.slots.compact(lane) {
+        None
+    }
+
+    /// Drops the stale cells of an oldest-first lane. This must precede the destruction of a slot
+    /// that was taken where it lay, or its record's next resource would be lent out of turn.
+    pub(super) fn keep_order(&self, lane: &Lane) {
+        if self.config.oldest_first {
+            lane.compact();
             self.dispatch(lane);
         }
-        None
     }
 
     fn destroy_evicted(&self, op: &mut Op, claim: SlotClaim) -> Step {

@@ -118,6 +118,7 @@ impl Core {
                 && slot.update(mark).is_none()
                 && slot.state().has_live_resource()
                 && applies()
+                && !slot.invalidate_if_busy()
             {}
         }
         self.request_own_clean_up();
@@ -135,7 +136,7 @@ impl Core {
     }
 
     pub(super) fn mirror_excess(&self) {
-        self.flags.mirror(PoolFlags::OVER_LIMIT, || self.budget.excess() > 0);
+        self.mirror(PoolFlags::OVER_LIMIT, || self.budget.excess() > 0);
     }
 
     /// The breaker's state.
@@ -186,6 +187,14 @@ impl Core {
     }
 
     pub(super) fn mirror_breaker(&self) {
-        self.flags.mirror(PoolFlags::BREAKER, || self.breaker.is_watching(self.budget.circuit()));
+        self.mirror(PoolFlags::BREAKER, || self.breaker.is_watching(self.budget.circuit()));
+    }
+
+    /// Makes a flag that stops the fast path agree with `condition`, also for biased lanes.
+    pub(super) fn mirror(&self, flag: PoolFlags, condition: impl Fn() -> bool) {
+        self.flags.mirror(flag, condition);
+        if self.flags.has(flag) {
+            self.slots.revoke_biases();
+        }
     }
 }

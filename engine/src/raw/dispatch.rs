@@ -15,9 +15,10 @@ const STALL: Nanos = 10_000_000;
 
 impl Core {
     /// Grants idle slots and free permits in order of arrival, until those or the waiters run out.
+    #[inline(never)]
     pub(super) fn dispatch(&self, lane: &Lane) {
-        while let Some((id, waiter)) = self.next_to_serve() {
-            let can_use_idle = self.slots.may_use(lane, waiter.lane);
+        while let Some(id) = self.next_to_serve() {
+            let can_use_idle = self.slots.may_use(lane, id.waiter().lane);
             let idle =
                 can_use_idle.then(|| self.slots.take_idle(lane, Tag::GRANTED_SLOT)).flatten();
             let Some(claim) = idle.or_else(|| self.take_permit(Tag::GRANTED_PERMIT, Some(id)))
@@ -37,7 +38,7 @@ impl Core {
         if self.budget.is_shared() {
             self.publish_head_to_members();
         } else {
-            while let Some((id, _)) = self.next_to_serve() {
+            while let Some(id) = self.next_to_serve() {
                 if !self.grant_permit(id) {
                     break;
                 }
@@ -45,11 +46,13 @@ impl Core {
         }
     }
 
-    pub(super) fn next_to_serve(&self) -> Option<(WaitId, Waiter)> {
+    #[inline(always)]
+    pub(super) fn next_to_serve(&self) -> Option<WaitId> {
         self.queue.next_to_serve(&self.flags)
     }
 
     /// False if the wait has ended, and then the caller still has the claim.
+    #[inline(always)]
     pub(super) fn grant(&self, id: WaitId, claim: SlotClaim) -> bool {
         self.queue.grant(&self.flags, id, claim.index())
     }
@@ -72,11 +75,12 @@ impl Core {
     }
 
     /// Passes the duty to dispatch to the oldest waiter. False if its wait has ended.
+    #[inline(always)]
     pub(super) fn notify(&self, id: WaitId, waiter: Waiter) -> bool {
-        let is_notified = self.queue.notify(id);
+        let is_notified = id.notify();
         // A future can be woken and then never polled, and the waiters behind it must not depend on
         // it.
-        if waiter.is_polled && self.schedule.request_dispatch() {
+        if waiter.is_polled() && self.schedule.request_dispatch() {
             self.visit_by(self.clock.now() + STALL);
         }
         is_notified
@@ -84,12 +88,15 @@ impl Core {
 
     /// Takes a permit, and a record for it, for a waiter or for a caller that has not queued.
     pub(super) fn take_permit(&self, tag: Tag, waiter: Option<WaitId>) -> Option<SlotClaim> {
-        self.budget.try_take(waiter.map(|id| id.ticket)).map(|permit| self.occupy(permit, tag))
+        self.budget
+            .try_take(waiter.map(WaitId::shared_ticket))
+            .map(|permit| self.occupy(permit, tag))
     }
 
     pub(super) fn occupy(&self, permit: u32, tag: Tag) -> SlotClaim {
         let shared = self.budget.slot_stats(permit).map(|stats| (permit, stats));
-        // SAFETY: the statistics live as long as the budget, and so as long as the pool.
+        // SAFETY: the statistics live as long as the budget, and so as long as the pool, which
+        // never moves.
         unsafe { self.slots.records.occupy(tag, shared) }
     }
 
@@ -210,7 +217,7 @@ impl Core {
         };
         let claim = loop {
             match self.next_to_serve() {
-                Some((id, waiter)) if self.slots.may_use(lane, waiter.lane) => {
+                Some(id) if self.slots.may_use(lane, id.waiter().lane) => {
                     let Some(claim) = idle() else { break reserved()? };
                     if !self.grant(id, claim) {
                         self.undo_grant(lane, claim);

@@ -1,80 +1,171 @@
 //! The fast path: an acquire from the caller's own lane, and its release, while nobody waits.
 //!
-//! Each is one compare-and-swap on the slot's own cache line, and a store to the slot's statistics.
-//! Whatever could stand in the way is a bit in one of two words: the pool's flags, or the events of
-//! the thread's parker.
+//! Each changes the slot's state, with a plain store in a biased lane and otherwise with a
+//! compare-and-swap, and stores to the slot's statistics. Whatever could stand in the way is a bit
+//! in one of two words: the pool's flags, or the events of the thread's parker.
+//!
+//! A *plain* pool has no lifetime and no test on acquire or release, and lends its newest slot first.
+//! Its fast path is one call each way. Any other pool's is in parts, between which the driver runs
+//! the tests.
 
 use super::Core;
 use super::op::Lease;
 use super::worker::ThreadHandle;
-use crate::slots::Lane;
-use crate::types::PoolFlags;
+use crate::slots::{Freshness, Lane, Returned, Slot};
+use crate::sys::likely;
+use crate::types::Form;
 
-/// How far [`Core::release_fast`] got.
+/// How far a fast release got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 #[repr(u8)]
 pub enum FastRelease {
     /// The release is complete.
     Done,
-    /// The slot is idle, but a waiter or a `close` came meanwhile and may have missed it. Call
-    /// [`Core::finish_release`].
+    /// The slot is idle, but a waiter or a `close` may have missed it, or the lane has earned its
+    /// bias. Call [`Core::finish_release`].
     Unfinished,
     /// Nothing happened. Call [`Core::release`].
     Declined,
 }
 
+#[inline(always)]
+fn is_not_expiring(slot: &Slot) -> bool {
+    slot.freshness() > Freshness::EXPIRING
+}
+
+impl From<Returned> for FastRelease {
+    #[inline(always)]
+    fn from(returned: Returned) -> Self {
+        match returned {
+            Returned::Yes => Self::Done,
+            Returned::Unsettled => Self::Unfinished,
+            Returned::No => Self::Declined,
+        }
+    }
+}
+
+/// The calling thread's lane in a plain pool, while that thread has no chores.
+#[derive(Clone, Copy)]
+pub struct PlainLane<'a>(&'a Core, &'a Lane);
+
+impl PlainLane<'_> {
+    /// Leases the newest idle slot, if nothing stands in the way. Otherwise call [`Core::acquire`].
+    #[inline(always)]
+    pub fn acquire(self) -> Option<Lease> {
+        let claim = self.1.lease_newest(&self.0.flags, |_| true)?;
+        claim.slot().stats().count_use();
+        Some(Lease(claim))
+    }
+
+    /// As [`release`](Self::release), but it declines unless the lane is biased, and is small enough
+    /// to be inlined wherever a lease is dropped.
+    ///
+    /// # Safety
+    /// `lease` must be from this pool.
+    #[inline(always)]
+    pub unsafe fn release_biased(self, lease: Lease) -> FastRelease {
+        self.1.return_biased(&self.0.flags, lease.0).into()
+    }
+
+    /// Takes a lease back, if nothing stands in the way.
+    ///
+    /// # Safety
+    /// `lease` must be from this pool.
+    #[inline(always)]
+    pub unsafe fn release(self, lease: Lease) -> FastRelease {
+        self.1.return_lease(&self.0.flags, lease.0).into()
+    }
+}
+
 impl Core {
-    /// The caller's lane, if the pool's flags are exactly `flags` and the caller has no chores.
-    #[inline]
-    fn unobstructed_lane(&self, thread: ThreadHandle, flags: PoolFlags) -> Option<&Lane> {
-        let lane = thread.lane_in(self)?;
-        ((self.flags.read() ^ flags).bits() | lane.raised_chore_events().bits() == 0)
-            .then_some(lane)
+    /// The caller's lane, if the pool is plain and of this form, and the caller has no chores. If
+    /// not, try the fast path of any pool.
+    #[inline(always)]
+    pub fn plain_lane(&self, thread: ThreadHandle, form: Form) -> Option<PlainLane<'_>> {
+        let lane = thread.plain_lane_in(self, form)?;
+        likely(!lane.parker.events().intersects(form.chore_events()))
+            .then_some(PlainLane(self, lane))
     }
 
-    /// A release's last step: it has made its slot idle, and now reads the flags again.
-    #[inline]
-    fn recheck(&self, flags: PoolFlags) -> FastRelease {
-        if self.flags.read() == flags { FastRelease::Done } else { FastRelease::Unfinished }
+    /// Whether an acquire has to test the resource.
+    #[inline(always)]
+    pub fn validates(&self) -> bool {
+        self.config.validate
     }
 
-    /// Leases the caller's newest idle slot, if nothing stands in the way. Otherwise call
-    /// [`Core::acquire`].
-    #[inline]
-    pub fn acquire_fast(&self, thread: ThreadHandle) -> Option<Lease> {
-        self.unobstructed_lane(thread, PoolFlags::empty())?.lease_newest().map(Lease)
+    /// Whether a release has to test the resource.
+    #[inline(always)]
+    pub fn resets(&self) -> bool {
+        self.config.reset
+    }
+
+    /// The caller's lane, if it has one and no chores.
+    #[inline(always)]
+    fn lane_without_chores(&self, thread: ThreadHandle) -> Option<&Lane> {
+        thread.lane_in(self).filter(|lane| likely(!lane.must_do_chores()))
+    }
+
+    /// Takes the caller's next idle slot in any pool, if nothing stands in the way. The caller
+    /// validates it if the pool does that, and then calls [`confirm_fast`](Self::confirm_fast).
+    #[inline(always)]
+    pub fn claim_fast(&self, thread: ThreadHandle) -> Option<Lease> {
+        self.lane_without_chores(thread)?.lease_next(&self.flags, is_not_expiring).map(Lease)
+    }
+
+    /// Completes an acquire that [`claim_fast`](Self::claim_fast) began. This is a lease's one look
+    /// at the clock. If it declines, call [`Core::acquire_claimed`].
+    ///
+    /// # Safety
+    /// `lease` must be from this pool.
+    #[inline(always)]
+    pub unsafe fn confirm_fast(&self, Lease(claim): Lease) -> bool {
+        let slot = claim.slot();
+        // Only a test takes time enough for the slot or the pool to change.
+        let is_unchanged = || slot.state() == claim.state && self.flags.is_clear();
+        let is_fit = likely(self.is_fresh(slot)) && likely(!self.validates() || is_unchanged());
+        if is_fit {
+            slot.stats().count_use();
+        }
+        is_fit
+    }
+
+    /// Whether a resource is surely within its lifetime.
+    #[inline(always)]
+    pub(super) fn is_fresh(&self, slot: &Slot) -> bool {
+        slot.freshness().lasts(|| self.clock.coarse_seconds())
+    }
+
+    /// Whether a lease's resource is likely to be kept. If so, the caller resets it if the pool
+    /// does that, and then calls [`release_fast`](Self::release_fast). If either fails it calls
+    /// [`Core::release_tested`], and if this declines [`Core::release`].
+    ///
+    /// # Safety
+    /// `lease` must be from this pool.
+    #[inline(always)]
+    pub unsafe fn may_release_fast(&self, Lease(claim): Lease) -> bool {
+        let slot = claim.slot();
+        let is_kept = || self.flags.is_clear() && slot.state() == claim.state;
+        likely(is_not_expiring(slot)) && likely(!self.resets() || is_kept())
+    }
+
+    /// Outdates every copy of one of the caller's own leases, so that none is reset twice.
+    ///
+    /// # Safety
+    /// `lease` must be from this pool.
+    #[inline(always)]
+    pub unsafe fn renew_fast(&self, thread: ThreadHandle, lease: Lease) -> Option<Lease> {
+        thread.lane_in(self)?.renew(lease.0).map(Lease)
     }
 
     /// Returns a lease to the caller's lane, if nothing stands in the way.
+    /// [`may_release_fast`](Self::may_release_fast) comes first.
     ///
     /// # Safety
     /// `lease` must be from this pool.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn release_fast(&self, thread: ThreadHandle, lease: Lease) -> FastRelease {
-        match self.unobstructed_lane(thread, PoolFlags::empty()) {
-            Some(lane) if lane.return_lease(lease.0) => self.recheck(PoolFlags::empty()),
-            _ => FastRelease::Declined,
-        }
-    }
-
-    /// [`acquire_fast`](Self::acquire_fast) for an oldest-first pool. Try it second.
-    #[inline]
-    pub fn acquire_oldest_fast(&self, thread: ThreadHandle) -> Option<Lease> {
-        let lane = self.unobstructed_lane(thread, PoolFlags::OLDEST_FIRST)?;
-        lane.fifo.lease_oldest(&self.slots.records, lane.idle).map(Lease)
-    }
-
-    /// [`release_fast`](Self::release_fast) for an oldest-first pool. Try it second.
-    ///
-    /// # Safety
-    /// `lease` must be from this pool.
-    #[inline]
-    pub unsafe fn release_oldest_fast(&self, thread: ThreadHandle, lease: Lease) -> FastRelease {
-        let is_back = self.unobstructed_lane(thread, PoolFlags::OLDEST_FIRST).is_some_and(|lane| {
-            lease.0.state.tag() == lane.leased
-                && lane.fifo.return_lease(&self.slots.records, lease.0)
-        });
-        if is_back { self.recheck(PoolFlags::OLDEST_FIRST) } else { FastRelease::Declined }
+        let Some(lane) = self.lane_without_chores(thread) else { return FastRelease::Declined };
+        lane.return_lease(&self.flags, lease.0).into()
     }
 }

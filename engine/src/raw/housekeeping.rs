@@ -8,6 +8,7 @@ use super::Core;
 use super::op::{AfterPack, Op, Stage, Step};
 use super::transfer::Closing;
 use crate::metrics::EvictReason;
+use crate::queue::WaitId;
 use crate::slots::{Kind, Lane, NO_LANE, Slot, SlotClaim, State};
 use crate::sync::thread::{self, Role};
 use crate::sync::wakeup;
@@ -40,6 +41,8 @@ impl Core {
         self.process_member_events();
         self.schedule.request_by(self.member_recovery_if_due());
         if must_dispatch {
+            // This also ends a task's back-off.
+            self.next_to_serve().map(WaitId::clear_notification);
             self.dispatch(self.lane());
         }
         let live = self.slots.states().filter(|state| state.has_live_resource()).count() as u32;
@@ -74,6 +77,8 @@ impl Core {
                 // An earlier visit may have seen the slot as idle just as this lease began.
                 self.expiry.restart_idle_time(slot.index);
                 self.request_leak_report(slot, state.lane());
+                // A fast release reads no clock, and goes by the mark that this leaves.
+                self.has_expired(slot);
                 return true;
             }
             _ => return state.has_live_resource(),
@@ -108,7 +113,7 @@ impl Core {
             self.schedule.restart_checks(&self.clock);
             for (slot, state) in self.slots.iter().map(|slot| (slot, slot.state())) {
                 if state.is_available() && !self.is_in_last_round(state) {
-                    self.slots.set_due_for_check(slot, true);
+                    slot.is_due_for_check.store(true, SeqCst);
                     self.assign_upkeep(state.lane(), Chores::CLEAN_UP);
                 }
             }
@@ -144,7 +149,7 @@ impl Core {
             return self.destroy(op, claim, reason);
         } else if let Some(step) = self.ask_to_pack(op, claim, AfterPack::FinishCheck) {
             return step;
-        } else if self.slots.put_back_in_place(lane, claim) {
+        } else if lane.put_back_in_place(claim) {
             self.evict_if_unwanted(claim.slot());
         } else {
             self.put_idle(lane, claim);

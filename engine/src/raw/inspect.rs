@@ -98,7 +98,7 @@ impl Core {
                 holding: holding(slot.state())?,
             })
         });
-        let waiters = self.queue.head().map(|(_, oldest)| {
+        let waiters = self.queue.head().map(WaitId::waiter).map(|oldest| {
             let longest = Duration::from_nanos(self.clock.now().saturating_sub(oldest.since));
             Waiters { process, count: stats.waiting, longest }
         });
@@ -178,7 +178,13 @@ impl Core {
     /// Whether a wait that blocks this thread could never end, because the thread holds every
     /// permit or owes it to its other waits, which cannot run meanwhile. `own` is the wait, if it
     /// has queued. Always false in a portable pool, where another thread may return any lease.
+    #[inline]
     pub(super) fn would_deadlock(&self, own: Option<WaitId>) -> bool {
+        !self.is_portable() && self.holds_every_permit(own)
+    }
+
+    #[inline(never)]
+    fn holds_every_permit(&self, own: Option<WaitId>) -> bool {
         let add = |(held, limit): (u32, u32), other: Arc<Self>| {
             let max_size = if other.is_closed() { limit } else { other.budget.max_size() };
             Some((held + other.held_by_caller(None)?, limit.min(max_size)))
@@ -192,7 +198,7 @@ impl Core {
     /// give one up.
     fn held_by_caller(&self, except: Option<WaitId>) -> Option<u32> {
         let own = (!self.is_portable()).then(|| self.lane().index)?;
-        let waits = self.queue.iter().filter(|&(id, it)| it.lane == own && Some(id) != except);
+        let waits = self.queue.iter().filter(|&id| id.waiter().lane == own && Some(id) != except);
         let mut states = self.slots.states().filter(|state| state.lane() == own);
         states.try_fold(waits.count() as u32, |held, state| match state.kind() {
             Kind::Idle | Kind::Evicted => None,
@@ -206,7 +212,7 @@ impl Core {
 fn holding(state: State) -> Option<Holding> {
     match state.kind() {
         Kind::Vacant | Kind::GrantedPermit | Kind::Revoked => None,
-        kind if kind.counts_as_idle() => Some(Holding::Idle),
+        _ if state.counts_as_idle() => Some(Holding::Idle),
         _ => Some(Holding::InUse),
     }
 }

@@ -16,6 +16,8 @@
 //! - A release that leaves its slot idle for bargers passes its duty to the oldest waiter, by
 //!   notifying it. Whenever that waiter drops the notification, even by leaving the queue, it
 //!   dispatches afterwards.
+//! - A biased lane publishes with no fence, and may not read the count at all. So a waiter
+//!   revokes every bias once it has raised the count.
 //! - Only its own thread can give up a pinned slot. A dispatch asks that thread to, with a chore.
 //! - A lease that its holder has [reserved](Core::reserve) may be shed only after a grace period.
 //!   The maintenance thread asks for it then.
@@ -39,7 +41,7 @@ use std::sync::{Arc, Weak};
 
 use crossbeam_utils::CachePadded;
 
-pub use self::fast_path::FastRelease;
+pub use self::fast_path::{FastRelease, PlainLane};
 pub use self::op::{Lease, Op, Step};
 pub use self::shutdown::Drained;
 pub(crate) use self::transfer::Closing;
@@ -62,8 +64,9 @@ pub(crate) static POOLS: Registry<Core> = Registry::new();
 /// thread that used it has let go of its lane.
 #[repr(C)]
 pub struct Core {
-    // The fast path reads only these three.
+    // The fast path reads only these four.
     flags: FlagWord,
+    shortcuts: worker::Shortcuts,
     registration: Registration<Core>,
     key: u64,
 
@@ -107,6 +110,11 @@ impl Core {
         let registration = POOLS.reserve();
         let core = Arc::new_cyclic(|this| Self {
             flags: FlagWord::default(),
+            shortcuts: worker::Shortcuts::new(
+                config,
+                Form::of(hooks.is_some()),
+                registration.index,
+            ),
             key: registration.serial.wrapping_mul(0x9e37_79b9_7f4a_7c15),
             registration,
             config: config.clone(),
@@ -129,13 +137,12 @@ impl Core {
             paused_ops: AtomicU32::default(),
             is_disposed: AtomicBool::default(),
         });
+        // For `Lease::pool`.
+        Arc::as_ptr(&core).expose_provenance();
         // SAFETY: an `Arc` does not move what it holds.
         unsafe { core.flags.move_to(None) };
         if config.needs_slow_path() {
             core.flags.set_permanently(PoolFlags::SLOW_PATH);
-        }
-        if config.oldest_first {
-            core.flags.set_permanently(PoolFlags::OLDEST_FIRST);
         }
         core.mirror_breaker();
         core.registration.publish(&core);
@@ -162,6 +169,7 @@ impl Core {
     }
 
     /// The number that the pool was made with.
+    #[inline]
     pub fn user_data(&self) -> usize {
         self.user_data
     }
@@ -169,10 +177,11 @@ impl Core {
     /// Who does the pool's steps.
     #[inline]
     pub fn form(&self) -> Form {
-        if self.hooks.is_some() { Form::Callbacks } else { Form::Steps }
+        Form::of(self.hooks.is_some())
     }
 
     /// Whether any thread may take any idle slot.
+    #[inline]
     pub fn is_portable(&self) -> bool {
         self.config.portable
     }
@@ -182,6 +191,7 @@ impl Core {
         self.this.upgrade().expect("borrowed, so alive")
     }
 
+    #[inline]
     fn counters(&self) -> &Counters {
         self.budget.counters()
     }

@@ -23,6 +23,17 @@ impl Lease {
         self.0.slot().resource()
     }
 
+    /// The lease's pool.
+    ///
+    /// # Safety
+    /// That pool must be alive for `'a`.
+    #[inline]
+    pub unsafe fn pool<'a>(self) -> &'a Core {
+        let address = self.0.slot().records_address() - std::mem::offset_of!(Core, slots.records);
+        // SAFETY: the records are part of the pool, which the caller says is alive.
+        unsafe { &*std::ptr::with_exposed_provenance(address) }
+    }
+
     /// Whether the lease has neither ended nor been reserved.
     ///
     /// # Safety
@@ -119,6 +130,10 @@ impl Stage {
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Ending {
     Release,
+    /// A release whose resource has been reset already.
+    Reset,
+    /// A release whose resource has failed its reset.
+    Rejected,
     Discard,
 }
 
@@ -148,6 +163,8 @@ pub struct Op {
     pub(super) did_chores: bool,
     pub(super) did_clean_up: bool,
     pub(super) asked_local_members: bool,
+    /// How often a polled wait has been notified of a slot, and has lost that to a barger.
+    pub(super) losses: u8,
     /// The index of the lane that the operation began on, and of the one that it runs on now.
     first_lane: u32,
     lane: u32,
@@ -161,7 +178,7 @@ pub struct Op {
     pub(super) probe: Option<u32>,
 }
 
-// SAFETY: these only point to records, which are all atomics, and to resources, whose use is
+// SAFETY: these only point to records and nodes, which are all atomics, and to resources, whose use is
 // unsafe. The core refuses a pinned lease or operation on another thread.
 unsafe impl Send for Op {}
 // SAFETY: as for `Op`.
@@ -172,6 +189,7 @@ unsafe impl Send for Lease {}
 unsafe impl Sync for Lease {}
 
 impl Op {
+    #[inline(always)]
     pub(super) fn new(lane: &Lane, wait: Wait) -> Self {
         let timeout = match wait {
             Wait::No => 0,
@@ -194,6 +212,7 @@ impl Op {
     }
 
     /// The tag of a slot of `kind` that this operation holds.
+    #[inline(always)]
     pub(super) fn tag(&self, kind: Kind) -> Tag {
         let flags = if self.is_chore { SlotFlags::CHORE } else { SlotFlags::empty() };
         Tag::new(kind, self.lane).with(flags)
@@ -296,7 +315,7 @@ impl Core {
     }
 
     /// Runs `next` on the pending stage. The operation has ended unless `next` sets another stage.
-    #[inline]
+    #[inline(always)]
     pub(super) fn advance(
         &self,
         op: &mut Op,
@@ -320,7 +339,7 @@ impl Core {
     #[cold]
     fn refuse_other_thread(&self, stage: Stage) -> Step {
         let is_current = match stage {
-            Stage::Waiting(id) => self.queue.status(id).is_some(),
+            Stage::Waiting(id) => id.status().is_some(),
             _ => stage.claim().is_none_or(SlotClaim::is_current),
         };
         if is_current { Step::Failed(AcquireError::WrongThread) } else { STALE }
@@ -334,6 +353,7 @@ impl Core {
 
     /// Where an operation at `stage` is counted, if nothing else shows that the pool is in use. The
     /// callback driver itself keeps the pool alive during a chore.
+    #[inline(always)]
     fn paused_count<'a>(&'a self, lane: &'a Lane, stage: Stage) -> Option<&'a AtomicU32> {
         let is_counted = match stage {
             Stage::DoingChores | Stage::AskingRecover => true,

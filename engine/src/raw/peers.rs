@@ -175,18 +175,18 @@ impl Core {
     ) -> Option<WaitId> {
         loop {
             let head =
-                self.next_to_serve().inspect(|(_, it)| member.publish_waiting_since(it.since));
-            let ticket = head.map(|(id, _)| id.ticket);
+                self.next_to_serve().inspect(|id| member.publish_waiting_since(id.waiter().since));
+            let ticket = head.map(WaitId::shared_ticket);
             if member.publish_demand(ticket, keeps_claim) {
                 *is_new = true;
             } else if self.oldest_ticket() == ticket {
-                return head.map(|(id, _)| id);
+                return head;
             }
         }
     }
 
     pub(super) fn oldest_ticket(&self) -> Option<Ticket> {
-        self.next_to_serve().map(|(id, _)| id.ticket)
+        self.next_to_serve().map(WaitId::shared_ticket)
     }
 
     /// While other members wait: sends them idle connections, or has each idle slot shed or revoked
@@ -194,6 +194,11 @@ impl Core {
     fn serve_remote_waiters(&self, member: &Member) {
         let is_wanted = || self.budget.held() > 0 && member.has_unmet_demand();
         self.flags.mirror(PoolFlags::REMOTE_WAITERS, is_wanted);
+        if self.flags.has(PoolFlags::REMOTE_WAITERS) {
+            // A lane that gets its bias after this sets the flag again.
+            self.flags.clear(PoolFlags::BIASED);
+            self.slots.revoke_biases();
+        }
         for slot in self.slots.iter().take_while(|_| self.flags.has(PoolFlags::REMOTE_WAITERS)) {
             let state = slot.state();
             match (state.kind(), self.grace_until(slot)) {
@@ -225,10 +230,12 @@ impl Core {
     /// waiter here. If so, this has claimed that waiter's demand.
     #[inline]
     pub(super) fn yields_to_member(&self, slot: &Slot) -> bool {
+        self.flags.has(PoolFlags::REMOTE_WAITERS) && self.claim_remote_demand(slot)
+    }
+
+    fn claim_remote_demand(&self, slot: &Slot) -> bool {
         let claim = |it: &Member| it.claim_demand(self.oldest_ticket(), self.can_move(slot));
-        let yields = self.flags.has(PoolFlags::REMOTE_WAITERS)
-            && self.grace_until(slot).is_none()
-            && self.budget.member().is_some_and(claim);
+        let yields = self.grace_until(slot).is_none() && self.budget.member().is_some_and(claim);
         if yields {
             self.pause_shared_refills();
         }
@@ -242,6 +249,7 @@ impl Core {
             self.slots.idle().find(|it| may_shed(it, it.state()) && self.yields_to_member(it))?;
         // If the slot has just gone, the waiter's next recovery poll drops the claim on its demand.
         let claim = slot.claim(op.tag(Kind::Checking), |state| may_shed(slot, state))?;
+        self.keep_order(lane);
         Some(self.destroy(op, claim, EvictReason::Rebalance))
     }
 

@@ -5,10 +5,9 @@ use std::time::Duration;
 use super::Core;
 use super::op::{AfterDestroy, AfterPack, Ending, Lease, Op, STALE, Stage, Step};
 use crate::metrics::EvictReason;
-use crate::policy::Expiry;
-use crate::queue::Waiter;
-use crate::slots::{Kind, Lane, Slot, SlotClaim, SlotFlags, SlotTable, Tag};
-use crate::sys::{self, Relaxed};
+use crate::queue::{WaitId, Waiter};
+use crate::slots::{Freshness, Kind, Lane, Slot, SlotClaim, SlotFlags, SlotTable, Tag};
+use crate::sys::{self, Relaxed, likely};
 use crate::types::{AcquireError, Outcome, PoolFlags, Site, StrategyKind, Test, Wait};
 
 impl Core {
@@ -16,8 +15,19 @@ impl Core {
     ///
     /// # Safety
     /// `lease` must be from this pool.
+    #[inline]
     pub unsafe fn release(&self, op: &mut Op, lease: Lease) -> Step {
         self.end_lease(op, lease.0, Ending::Release)
+    }
+
+    /// Goes on in `op` with a release that [`may_release_fast`](Self::may_release_fast) allowed,
+    /// and that `release_fast` has declined or whose resource is not `fit`.
+    ///
+    /// # Safety
+    /// `lease` must be from this pool.
+    #[inline]
+    pub unsafe fn release_tested(&self, op: &mut Op, lease: Lease, fit: bool) -> Step {
+        self.end_lease(op, lease.0, if fit { Ending::Reset } else { Ending::Rejected })
     }
 
     /// Begins the destruction of a leased resource in `op`.
@@ -33,8 +43,22 @@ impl Core {
     /// chores.
     pub fn finish_release(&self) {
         let lane = self.lane();
+        self.look_again(lane, lane.newest());
+    }
+
+    /// Does for an idle `slot` of the caller's what another thread may have left undone, because it
+    /// took that slot for leased.
+    #[cold]
+    pub(super) fn look_again(&self, lane: &Lane, slot: Option<&Slot>) {
+        if self.slots.settle(lane) {
+            self.budget.is_shared().then(|| self.flags.set(PoolFlags::BIASED));
+            // Whoever set a flag just now may have found no bias to revoke.
+            if !self.flags.is_clear() {
+                self.slots.revoke_biases();
+            }
+        }
         self.process_member_events();
-        if let Some(slot) = self.slots.newest(lane) {
+        if let Some(slot) = slot {
             self.evict_if_unwanted(slot);
         }
         self.dispatch(lane);
@@ -85,12 +109,13 @@ impl Core {
         Ok(Lease(claim))
     }
 
+    #[inline(always)]
     fn check_lease(&self, lane: &Lane, claim: SlotClaim) -> Result<(), AcquireError> {
-        if !claim.is_current() || claim.state.kind() != Kind::Leased {
+        if !likely(claim.is_current() && claim.state.is(Kind::Leased)) {
             // The fast path may have set the idle flag. A revoked slot's flag is no longer its own.
-            let kind = claim.slot().state().kind();
-            if kind != Kind::Revoked {
-                claim.slot().stats().set_idle(kind.counts_as_idle());
+            let state = claim.slot().state();
+            if !state.is(Kind::Revoked) {
+                claim.slot().stats().set_idle(state.counts_as_idle());
             }
             return Err(AcquireError::Stale);
         }
@@ -112,6 +137,7 @@ impl Core {
         }
     }
 
+    #[inline(always)]
     pub(super) fn take_back(
         &self,
         op: &mut Op,
@@ -119,19 +145,22 @@ impl Core {
         claim: SlotClaim,
         ending: Ending,
     ) -> Step {
-        if let Ending::Discard = ending {
-            self.destroy(op, claim, EvictReason::Discard)
-        } else if !self.flags.has(PoolFlags::SLOW_PATH | PoolFlags::BREAKER) {
-            self.return_slot(op, lane, claim)
-        } else if self.config.reset && self.evict_reason(claim.slot()).is_none() {
-            op.test(claim, Test::Reset)
-        } else {
-            self.record_outcome(op, lane, claim, Outcome::Success)
+        match ending {
+            Ending::Discard => self.destroy(op, claim, EvictReason::Discard),
+            Ending::Rejected => self.record_outcome(op, lane, claim, Outcome::Rejected),
+            Ending::Release if self.config.reset && self.evict_reason(claim.slot()).is_none() => {
+                op.test(claim, Test::Reset)
+            }
+            _ if self.flags.has(PoolFlags::BREAKER) => {
+                self.record_outcome(op, lane, claim, Outcome::Success)
+            }
+            _ => self.pass_slot_on(op, lane, claim),
         }
     }
 
     /// Tells the breaker's strategy of an outcome. The slot is still held meanwhile, so that no
     /// waiter gets it before the breaker has had the chance to open.
+    #[inline(never)]
     pub(super) fn record_outcome(
         &self,
         op: &mut Op,
@@ -168,7 +197,14 @@ impl Core {
 
     /// Passes on a slot whose resource is fit: to another member, to the oldest waiter, or to
     /// `lane`.
-    pub(super) fn return_slot(&self, op: &mut Op, lane: &Lane, mut claim: SlotClaim) -> Step {
+    #[inline(never)]
+    pub(super) fn return_slot(&self, op: &mut Op, lane: &Lane, claim: SlotClaim) -> Step {
+        self.pass_slot_on(op, lane, claim)
+    }
+
+    /// [`return_slot`](Self::return_slot), inlined for a plain release.
+    #[inline(always)]
+    fn pass_slot_on(&self, op: &mut Op, lane: &Lane, mut claim: SlotClaim) -> Step {
         claim.slot().probe.store(0, Relaxed);
         if let Some(reason) = self.evict_reason(claim.slot()) {
             return self.destroy(op, claim, reason);
@@ -180,12 +216,13 @@ impl Core {
             return self.destroy(op, claim, EvictReason::Rebalance);
         }
         let mut passed_over = None;
-        while let Some((id, waiter)) = self.next_to_serve() {
+        while let Some(id) = self.next_to_serve() {
+            let waiter = id.waiter();
             if !self.slots.may_use(lane, waiter.lane) {
                 // The slot is pinned and the waiter is another thread, so it can only have the
                 // permit.
                 return self.destroy(op, claim, EvictReason::Rebalance);
-            } else if self.leaves_idle_despite(waiter) {
+            } else if self.leaves_idle_despite(lane, id, waiter) {
                 passed_over = Some((id, waiter));
                 break;
             }
@@ -211,15 +248,21 @@ impl Core {
 
     /// Whether a release leaves its slot idle for bargers, and does not hand it to `waiter`. A
     /// waiter that is spinning always gets the slot, since that takes no system call.
-    fn leaves_idle_despite(&self, waiter: Waiter) -> bool {
-        let sleeps_on_this_cpu = || !waiter.is_polled && waiter.cpu == sys::cpu();
+    #[inline(always)]
+    fn leaves_idle_despite(&self, lane: &Lane, id: WaitId, waiter: Waiter) -> bool {
+        let leaves_idle =
+            |now| self.fairness.leaves_idle(waiter.since, now, || waiter.cpu == sys::cpu());
+        // The clock is a third of a release. A waiter that has been notified looks for the slot by
+        // the end of its patience, and no barger gets it after that, so an older time will do.
         waiter.cpu != Waiter::SPINNING
-            && self.fairness.leaves_idle(waiter.since, sleeps_on_this_cpu, &self.clock)
+            && leaves_idle(lane.last_time())
+            && (id.is_notified() && !self.clock.is_manual() || leaves_idle(lane.now(&self.clock)))
     }
 
     /// Makes a slot idle in `lane`. The caller then dispatches. False if the claim is outdated.
+    #[inline(always)]
     pub(super) fn put_idle(&self, lane: &Lane, claim: SlotClaim) -> bool {
-        let is_idle = self.slots.put_idle(lane, claim);
+        let is_idle = lane.push(&self.slots.records, claim);
         if is_idle {
             self.evict_if_unwanted(claim.slot());
         }
@@ -228,6 +271,7 @@ impl Core {
 
     /// Evicts a slot that has just become idle, if a `close`, a `resize` or an `invalidate` missed
     /// it.
+    #[inline(always)]
     pub(super) fn evict_if_unwanted(&self, slot: &Slot) {
         // A thief may have the slot by now, so only the state that is judged here may be evicted.
         let state = slot.state();
@@ -236,19 +280,28 @@ impl Core {
         }
     }
 
+    /// A resource that is near its end is marked so, which keeps it off the fast path.
+    #[inline(never)]
     pub(super) fn has_expired(&self, slot: &Slot) -> bool {
-        Expiry::has_passed(slot.expires_at.load(Relaxed), &self.clock)
+        !self.is_fresh(slot) && {
+            slot.lower_freshness(Freshness::EXPIRING);
+            self.clock.now() >= self.slots.expires_at(slot)
+        }
     }
 
     /// Why a resource must not be lent again.
+    #[inline(always)]
     pub(super) fn stale_reason(&self, slot: &Slot) -> Option<EvictReason> {
-        if slot.state().has(SlotFlags::STALE) {
-            return Some(EvictReason::Evict);
+        match slot.freshness() {
+            _ if slot.state().has(SlotFlags::STALE) => Some(EvictReason::Evict),
+            Freshness::FOREVER => None,
+            Freshness::INVALID => Some(EvictReason::Evict),
+            _ => self.has_expired(slot).then_some(EvictReason::Lifetime),
         }
-        self.has_expired(slot).then_some(EvictReason::Lifetime)
     }
 
     /// Why a resource must not be kept.
+    #[inline(always)]
     pub(super) fn evict_reason(&self, slot: &Slot) -> Option<EvictReason> {
         let flags = self.flags.read();
         if flags.contains(PoolFlags::CLOSED) {
@@ -265,6 +318,7 @@ impl Core {
         self.destroy_then(op, claim, reason, AfterDestroy::Done)
     }
 
+    #[cold]
     pub(super) fn destroy_then(
         &self,
         op: &mut Op,

@@ -24,6 +24,7 @@ impl Core {
     /// Fails the waiters and later acquires. Evicts idle slots now, and leased ones on return.
     pub fn close(&self) {
         self.flags.set_permanently(PoolFlags::CLOSED);
+        self.slots.revoke_biases();
         self.upkeep_task.wake();
         self.queue.wake_all();
         self.empty();
@@ -83,8 +84,8 @@ impl Core {
     pub(crate) fn evict_own(&self, and_leases: bool) {
         let Some(lane) = self.own_lane().filter(|_| !self.is_portable()) else { return };
         lane.is_ending.store(true, Relaxed);
-        for (id, waiter) in self.queue.iter().filter(|(_, waiter)| waiter.lane == lane.index) {
-            self.cancel_wait(lane, id, waiter.since);
+        for id in self.queue.iter().filter(|id| id.waiter().lane == lane.index) {
+            self.cancel_wait(lane, id, id.waiter().since);
         }
         let goes = |state: State| state.is_idle() || and_leases && state.kind() == Kind::Leased;
         for slot in self.slots.iter() {
@@ -109,6 +110,6 @@ impl Core {
             self.free_slot_and_dispatch(claim);
         }
         let idle = lane.pop(&self.slots.records, lane.leased);
-        debug_assert!(idle.is_none(), "only vacant records were left to unlink");
+        debug_assert!(idle.is_none(), "only stale cells were left");
     }
 }

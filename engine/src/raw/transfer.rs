@@ -17,6 +17,9 @@ use crate::sync::thread::{self, Role};
 use crate::sys::{self, DupSocket, Nanos, Relaxed};
 use crate::types::{Chores, Facts, HangUp, PoolFlags, Reply, Unmoved};
 
+/// How long a connection waits for its permit's last sender to finish, before the next attempt.
+const RESEND_AFTER: Nanos = 1_000_000;
+
 /// A connection that has been hung up, and whose peer has yet to close. It keeps its permit until
 /// then.
 pub(crate) struct Closing {
@@ -127,9 +130,13 @@ impl Core {
         let is_fit = |state: State| !state.has(SlotFlags::STALE);
         let state =
             Some(slot.state()).filter(|&it| test(it) && is_fit(it) && self.can_move(slot))?;
+        if member.is_still_sending(slot.permit()) {
+            self.visit_by(self.clock.now() + RESEND_AFTER);
+            return None;
+        }
         let recipient = member.claim_recipient(self.oldest_ticket())?;
         // These are read before the revoking, after which the slot's thread may reuse the record.
-        let (facts, expires_at) = (self.sockets.facts(slot.index), slot.expires_at.load(Relaxed));
+        let (facts, expires_at) = (self.sockets.facts(slot.index), self.slots.expires_at(slot));
         let Some((permit, socket, hang_up, made_at)) = self.revoke(slot, state, is_fit) else {
             member.withdraw_claim(recipient);
             return None;
@@ -201,7 +208,7 @@ impl Core {
     fn grant_connection(&self, permit: u32, connection: DetachedSocket) -> Option<DetachedSocket> {
         let claim = self.occupy(permit, Tag::GRANTED_PERMIT);
         self.sockets.receive(claim.index(), connection);
-        while let Some((id, _)) = self.next_to_serve() {
+        while let Some(id) = self.next_to_serve() {
             if self.grant(id, claim) {
                 return None;
             }

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use super::Core;
 use super::op::{Op, STALE, Stage, Step};
+use crate::policy::Fairness;
 use crate::queue::{WaitId, WaitStatus, Waiter};
 use crate::slots::{Kind, Lane, SlotClaim};
-use crate::sync::Events;
+use crate::sync::{Events, wakeup};
 use crate::sys::{self, NEVER, Nanos};
 use crate::types::{AcquireError, MAX_WAITERS, PoolFlags};
 
@@ -15,23 +16,25 @@ use crate::types::{AcquireError, MAX_WAITERS, PoolFlags};
 const SPIN: Nanos = if cfg!(loom) { 0 } else { 3_000 };
 
 impl Core {
+    #[inline(always)]
     pub(super) fn enqueue(&self, op: &mut Op, lane: &Lane) -> Step {
         if op.timeout == NEVER && !op.is_polled && self.would_deadlock(None) {
             return self.refuse(AcquireError::Deadlock);
         }
         // The clock is read first, so that a test which sees the waiter and then advances a manual
         // clock advances it for this wait.
-        op.since = self.clock.now();
+        op.since = lane.now(&self.clock);
         if !op.has_queued() {
             op.deadline = op.since.saturating_add(op.timeout);
         }
-        let waiter =
-            Waiter { lane: lane.index, since: op.since, is_polled: op.is_polled, cpu: sys::cpu() };
+        let cpu = if op.is_polled { Waiter::POLLED } else { Waiter::RUNNING };
+        let waiter = Waiter { lane: lane.index, since: op.since, cpu };
         let limit = self.config.max_waiters.unwrap_or(MAX_WAITERS);
         let Some(id) = self.queue.join(&self.flags, limit, waiter, || self.budget.draw_ticket())
         else {
             return self.refuse(AcquireError::TooManyWaiters);
         };
+        self.slots.revoke_biases();
         let is_oldest = !self.queue.has_older_than(id);
         self.start_recovery_polls(is_oldest, op.is_polled);
         if is_oldest {
@@ -55,7 +58,7 @@ impl Core {
             // could run.
             if std::mem::take(&mut op.is_polled)
                 && op.timeout == NEVER
-                && self.queue.is_waiting(id)
+                && id.is_waiting()
                 && self.reason_to_stop().is_none()
                 && self.would_deadlock(Some(id))
             {
@@ -77,17 +80,32 @@ impl Core {
         self.continue_wait(op, |op, lane, mut id| {
             loop {
                 let step = self.register_and_look(op, lane, &mut id, waker.unwrap_or(&lane.waker));
-                if !matches!(step, Step::Wait) || !self.is_notified(id) {
+                if !matches!(step, Step::Wait) || !id.is_notified() {
                     return step;
                 }
-                // Waking a task is cheap, so it asks for the next release's wake-up at once.
-                self.queue.clear_notification(id);
-                self.dispatch(lane);
-                if self.queue.is_waiting(id) {
+                self.answer_notification(op, lane, id);
+                if id.is_waiting() {
                     return step;
                 }
             }
         })
+    }
+
+    /// Dispatches for a task that has been notified. Unless it keeps losing to bargers, the task
+    /// asks for the next release's wake-up. Otherwise it stays notified for a while, and the
+    /// maintenance thread is its timer.
+    fn answer_notification(&self, op: &mut Op, lane: &Lane, id: WaitId) {
+        let has_timer = || !self.clock.is_manual() && wakeup::ensure_running();
+        let backs_off = Fairness::task_backs_off(op.losses) && has_timer();
+        match backs_off.then(|| self.fairness.back_off_until(op.since, lane.now(&self.clock))) {
+            Some(Some(until)) => {
+                self.schedule.request_dispatch();
+                self.visit_by(until);
+            }
+            _ => id.clear_notification(),
+        }
+        op.losses = op.losses.saturating_add(1);
+        self.dispatch(lane);
     }
 
     /// Whether a wait should be polled now, apart from its deadline. This changes nothing, so a
@@ -97,16 +115,17 @@ impl Core {
         let Some(id) = self.queue.id_of(wait_id) else { return true };
         let is_due = || {
             let flags = self.flags.read();
-            self.queue.status(id).is_none_or(|it| it.grant.is_some() || it.is_notified)
+            id.status().is_none_or(|it| it.grant.is_some() || it.is_notified)
                 || flags.contains(PoolFlags::CLOSED)
                 || flags.contains(PoolFlags::BREAKER) && self.budget.circuit().has_tripped()
         };
         is_due() || {
-            self.queue.set_waker(id, &self.lane().waker);
+            id.set_waker(&self.lane().waker);
             is_due()
         }
     }
 
+    #[inline(always)]
     fn continue_wait(
         &self,
         op: &mut Op,
@@ -126,10 +145,11 @@ impl Core {
 
     /// Registers `waker` and then looks at the wait, so that any later grant finds the waker. If a
     /// shrink took a granted permit back, the acquire has queued again, and `id` is updated.
+    #[inline(always)]
     fn register_and_look(&self, op: &mut Op, lane: &Lane, id: &mut WaitId, waker: &Waker) -> Step {
         loop {
-            if self.queue.is_waiting(*id) {
-                self.queue.set_waker(*id, waker);
+            if id.is_waiting() {
+                id.set_waker(waker);
             }
             // As in `advance`, the operation has ended unless the next call sets a stage again.
             op.stage = Stage::Ended;
@@ -139,10 +159,6 @@ impl Core {
                 _ => return step,
             }
         }
-    }
-
-    fn is_notified(&self, id: WaitId) -> bool {
-        self.queue.status(id).is_some_and(|status| status.is_notified)
     }
 
     /// Sleeps until the wait is over, the thread has chores, or `end` has come.
@@ -156,14 +172,14 @@ impl Core {
             let now = self.clock.now();
             let must_return = now >= end || lane.must_do_chores();
             let mut until = op.deadline.min(end).min(self.member_recovery_while_parked(op.since));
-            if self.is_notified(id) {
+            if id.is_notified() {
                 // A release that leaves its slot idle does not wake a waiter that is notified
                 // already. So the waiter stays notified only while it has patience left and can
                 // wake by itself, which takes a real clock.
                 let can_back_off = !must_return && !self.clock.is_manual();
                 match self.fairness.back_off_until(op.since, now).filter(|_| can_back_off) {
                     Some(time) => until = until.min(time),
-                    None => self.queue.clear_notification(id),
+                    None => id.clear_notification(),
                 }
                 // A grant to this very waiter raises `WOKEN`, so the spin and the park below end at
                 // once.
@@ -181,18 +197,18 @@ impl Core {
     /// Stays awake for a moment, during which a hand-over needs no system call.
     fn spin(&self, lane: &Lane, id: WaitId, until: Nanos) {
         let until = until.min(sys::now() + SPIN);
-        self.queue.set_cpu(id, Waiter::SPINNING);
+        id.set_cpu(Waiter::SPINNING);
         while sys::now() < until && !lane.parker.events().contains(Events::WOKEN) {
             std::hint::spin_loop();
         }
-        self.queue.set_cpu(id, sys::cpu());
+        id.set_cpu(sys::cpu());
     }
 
     /// Ends the wait if it has a grant, has timed out or has to stop. Otherwise gives
     /// [`Step::Wait`].
     pub(super) fn finish_wait_if_over(&self, op: &mut Op, lane: &Lane, id: WaitId) -> Step {
         self.process_member_events();
-        let Some(status) = self.queue.status(id) else { return STALE };
+        let Some(status) = id.status() else { return STALE };
         if let Some(error) = self.reason_to_stop() {
             self.cancel_wait(lane, id, op.since);
             return self.refuse(error);
@@ -202,12 +218,12 @@ impl Core {
             return Step::Wait;
         }
         // A grant that lands between the look at the clock and here still counts.
-        let Some((status, grant)) = self.leave_queue(id, op.since) else { return STALE };
+        let Some((status, grant)) = self.leave_queue(lane, id, op.since) else { return STALE };
         if status.is_notified {
             self.dispatch(lane);
         }
         let Some(grant) = grant else { return self.refuse(AcquireError::Timeout) };
-        let is_permit = grant.state.kind() == Kind::GrantedPermit;
+        let is_permit = grant.state.is(Kind::GrantedPermit);
         let claim =
             grant.transition(lane.tag(if is_permit { Kind::Creating } else { Kind::Leased }));
         self.validate_or_create(op, lane, claim.expect("only its waiter takes a grant"))
@@ -215,7 +231,7 @@ impl Core {
 
     /// Leaves the queue, and passes a grant on. False if the wait had ended already.
     pub(super) fn cancel_wait(&self, lane: &Lane, id: WaitId, since: Nanos) -> bool {
-        let Some((status, grant)) = self.leave_queue(id, since) else { return false };
+        let Some((status, grant)) = self.leave_queue(lane, id, since) else { return false };
         if let Some(grant) = grant {
             self.undo_grant(lane, grant);
         }
@@ -225,12 +241,18 @@ impl Core {
         true
     }
 
-    fn leave_queue(&self, id: WaitId, since: Nanos) -> Option<(WaitStatus, Option<SlotClaim>)> {
+    #[inline(always)]
+    fn leave_queue(
+        &self,
+        lane: &Lane,
+        id: WaitId,
+        since: Nanos,
+    ) -> Option<(WaitStatus, Option<SlotClaim>)> {
         let status = self.queue.leave(&self.flags, id)?;
         if status.grant.is_none() {
             self.publish_head_to_members();
         }
-        self.counters().record_wait(self.clock.now().saturating_sub(since));
+        self.counters().record_wait(lane.now(&self.clock).saturating_sub(since));
         let slot = status.grant.map(|index| self.slots.records.get(index));
         Some((status, slot.map(|slot| SlotClaim::new(slot, slot.state()))))
     }

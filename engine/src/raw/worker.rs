@@ -4,7 +4,7 @@
 //! The table is the thread's own, and is indexed by a pool's index in the registry. An entry keeps
 //! its pool alive, so that index cannot pass to another pool while the entry is there.
 
-use std::cell::{RefCell, UnsafeCell};
+use std::cell::{Cell, RefCell, UnsafeCell};
 use std::io;
 use std::os::fd::{AsRawFd, RawFd};
 use std::ptr::NonNull;
@@ -15,18 +15,45 @@ use super::op::{Op, Step};
 use crate::slots::Lane;
 use crate::sync::Events;
 use crate::sync::thread::{self, Role};
-use crate::sys::{SignalMask, per_thread};
-use crate::types::{Chores, Form, Hooks};
+use crate::sys::{SignalMask, likely, per_thread};
+use crate::types::{Chores, Config, Form, Hooks};
 
 struct Entry {
     lane: NonNull<Lane>,
     core: Arc<Core>,
 }
 
-type Table = UnsafeCell<Vec<Option<Entry>>>;
+/// One more than the pools in which a thread finds its lane with one load, which saves a tenth of a
+/// hit. Those are the pools with the lowest indices. More would not fit the static thread-local
+/// storage that glibc spares a library that is loaded with `dlopen`.
+const SHORTCUTS: usize = 32;
+
+struct Table {
+    entries: UnsafeCell<Vec<Option<Entry>>>,
+    /// The lane of each entry, at its index + 1. The first is always `None`.
+    shortcuts: [Cell<Option<NonNull<Lane>>>; SHORTCUTS],
+}
 
 per_thread! {
-    static TABLE: Table = UnsafeCell::new(Vec::new());
+    static TABLE: Table = Table {
+        entries: UnsafeCell::new(Vec::new()),
+        shortcuts: [const { Cell::new(None) }; SHORTCUTS],
+    };
+}
+
+/// A pool's place among each thread's shortcuts, or 0.
+pub(super) struct Shortcuts {
+    /// For each [`Form`]: the place, if the pool is plain and of that form.
+    plain: [u8; 2],
+    any: u8,
+}
+
+impl Shortcuts {
+    pub fn new(config: &Config, form: Form, index: usize) -> Self {
+        let (any, mut plain) = (if index + 1 < SHORTCUTS { index as u8 + 1 } else { 0 }, [0; 2]);
+        plain[form as usize] = if config.is_plain() { any } else { 0 };
+        Self { plain, any }
+    }
 }
 
 /// User code that the maintenance thread leaves to a callback thread, and the mask to run it with.
@@ -62,7 +89,7 @@ impl Drop for Core {
 #[inline]
 fn with_table<R>(body: impl FnOnce(&mut Vec<Option<Entry>>) -> R) -> R {
     // SAFETY: the table is this thread's, and no `body` re-enters, so the borrow is the only one.
-    TABLE.with(|table| body(unsafe { &mut *table.get() }))
+    TABLE.with(|table| body(unsafe { &mut *table.entries.get() }))
 }
 
 /// The calling thread's table of lanes. The handle stays the same for the thread's life, so a
@@ -82,12 +109,31 @@ impl ThreadHandle {
     ///
     /// A lane ends only in [`leave`]. No method of `Core` calls that, and it does nothing inside a
     /// waker that such a method runs. So the reference is good until the calling method returns.
-    #[inline]
+    #[inline(always)]
     pub(super) fn lane_in(self, core: &Core) -> Option<&Lane> {
+        self.shortcut(core.shortcuts.any).or_else(|| self.look_up(core))
+    }
+
+    /// As [`lane_in`](Self::lane_in), if `core` is plain, is of this form and has a shortcut.
+    #[inline(always)]
+    pub(super) fn plain_lane_in(self, core: &Core, form: Form) -> Option<&Lane> {
+        self.shortcut(core.shortcuts.plain[form as usize])
+    }
+
+    #[inline(always)]
+    fn shortcut<'a>(self, place: u8) -> Option<&'a Lane> {
+        // SAFETY: as in `look_up`, and each place is below `SHORTCUTS`.
+        let lane = unsafe { self.0.as_ref().shortcuts.get_unchecked(usize::from(place)).get() };
+        // SAFETY: as in `look_up`.
+        likely(lane.is_some()).then_some(unsafe { lane?.as_ref() })
+    }
+
+    #[inline(always)]
+    fn look_up(self, core: &Core) -> Option<&Lane> {
         // SAFETY: a handle cannot leave its thread, whose table is never dropped. No `with_table`
         // is running, since none re-enters. A lane in the table has not been removed.
         unsafe {
-            let table = &*self.0.as_ref().get();
+            let table = &*self.0.as_ref().entries.get();
             Some(table.get(core.registration.index)?.as_ref()?.lane.as_ref())
         }
     }
@@ -104,20 +150,33 @@ impl Core {
     }
 
     /// The caller's lane, made now if need be.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn lane(&self) -> &Lane {
+        let shortcut = ThreadHandle::current().shortcut(self.shortcuts.any);
+        shortcut.unwrap_or_else(|| self.find_or_add_lane())
+    }
+
+    #[inline(never)]
+    fn find_or_add_lane(&self) -> &Lane {
         self.own_lane().unwrap_or_else(|| self.add_lane())
+    }
+
+    fn set_shortcut(&self, lane: Option<NonNull<Lane>>) {
+        if let place @ 1.. = usize::from(self.shortcuts.any) {
+            TABLE.with(|table| table.shortcuts[place].set(lane));
+        }
     }
 
     #[cold]
     fn add_lane(&self) -> &Lane {
-        let (parker, events) = (thread::parker(), Events::CALLBACK_CHORES | self.form().event());
-        let lane = self.slots.lanes.add(|index| Lane::new(index, events, parker.clone()));
+        let (parker, events) = (thread::parker(), self.form().chore_events());
+        let lane = self.slots.add_lane(|at| Lane::new(at, &self.config, events, parker.clone()));
         let (entry, at) = (Entry { lane, core: self.share() }, self.registration.index);
         with_table(|table| {
             table.resize_with(table.len().max(at + 1), || None);
             table[at] = Some(entry);
         });
+        self.set_shortcut(Some(lane));
         let lane = self.own_lane().expect("just added");
         let needs_user_thread = !self.is_portable() || self.form() == Form::Steps;
         if self.is_disposed() {
@@ -208,9 +267,10 @@ pub(crate) fn leave(core: &Core) -> bool {
     if has_callbacks && core.raise_chores_again(lane) {
         return false;
     }
-    let (index, entry) = (lane.index, with_table(|table| table[core.registration.index].take()));
+    core.set_shortcut(None);
+    let entry = with_table(|table| table[core.registration.index].take()).expect("found above");
     // SAFETY: this thread owns the lane, which is out of its table now.
-    unsafe { core.slots.lanes.remove(index) };
+    unsafe { core.slots.remove_lane(entry.lane) };
     drop(entry);
     true
 }
@@ -223,6 +283,7 @@ pub(crate) fn free_table() {
 /// Leaks the thread's lanes, which are the parent's.
 pub(crate) fn reset_after_fork() {
     std::mem::forget(with_table(std::mem::take));
+    TABLE.with(|table| table.shortcuts.iter().for_each(|shortcut| shortcut.set(None)));
 }
 
 /// A descriptor that is readable while the calling thread has chores, or should poll a wait again

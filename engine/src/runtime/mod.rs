@@ -14,6 +14,7 @@ pub use self::maintenance::shutdown;
 use crate::driver;
 use crate::raw::{Closing, Core, POOLS};
 use crate::sync::{thread, wakeup};
+use crate::sys;
 use crate::types::{BuildError, Config, Form, Hooks, ManualClock};
 
 /// Makes a pool. With `hooks` it is of the callback form, and without them of the step form.
@@ -24,6 +25,7 @@ pub fn new_pool(
     user_data: usize,
 ) -> Result<Arc<Core>, BuildError> {
     thread::ON_EXIT.get_or_init(|| &(driver::leave_all as fn()));
+    sys::register_heavy_fence();
     // A loom model has neither a maintenance thread nor a fork.
     if !cfg!(loom) {
         wakeup::START.get_or_init(|| &(maintenance::start as fn()));

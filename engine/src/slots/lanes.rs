@@ -12,7 +12,7 @@ pub(crate) struct Lanes(SegmentedVec<AtomicPtr<Lane>>);
 
 impl Lanes {
     /// Publishes a lane at the lowest free index.
-    pub fn add(&self, make: impl Fn(u32) -> Lane) -> NonNull<Lane> {
+    pub(super) fn add(&self, make: impl Fn(u32) -> Lane) -> NonNull<Lane> {
         for index in 0.. {
             let entry = self.0.get(index);
             if entry.load(SeqCst).is_null() {
@@ -31,7 +31,7 @@ impl Lanes {
     ///
     /// # Safety
     /// Only the lane's owner may call this, once, and it must not use the lane afterwards.
-    pub unsafe fn remove(&self, index: u32) {
+    pub(super) unsafe fn remove(&self, index: u32) {
         let guard = thread::pin_epoch();
         let lane = self.0.get(index).swap(ptr::null_mut(), SeqCst);
         // SAFETY: the lane came from a `Box`, and only threads that are epoch-pinned now can see
@@ -62,8 +62,9 @@ impl Lanes {
     }
 
     pub(super) fn bytes(&self) -> usize {
-        let lanes = self.0.iter().filter(|entry| !entry.load(SeqCst).is_null());
-        self.0.bytes() + lanes.count() * size_of::<Lane>()
+        let mut bytes = self.0.bytes();
+        self.for_each(|lane| bytes += lane.bytes());
+        bytes
     }
 
     pub(super) fn reset_after_fork(&self) {

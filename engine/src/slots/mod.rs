@@ -3,8 +3,9 @@
 //! A slot belongs to whoever last won a compare-and-swap on its state word. A lane only helps to
 //! find a slot. So any thread can mark a slot where it lies, and a second release always fails.
 
+mod bias;
+mod cells;
 mod chore_set;
-mod fifo;
 mod lane;
 mod lanes;
 mod records;
@@ -12,9 +13,7 @@ mod slot;
 mod state;
 mod table;
 
-pub(crate) use self::lane::Lane;
-#[cfg(all(test, loom))]
-pub(crate) use self::records::Records;
-pub(crate) use self::slot::{Slot, SlotClaim};
+pub(crate) use self::lane::{Lane, Returned};
+pub(crate) use self::slot::{Freshness, Slot, SlotClaim};
 pub(crate) use self::state::{Kind, NO_LANE, SlotFlags, State, Tag};
 pub(crate) use self::table::SlotTable;

@@ -28,18 +28,11 @@ pub(crate) enum Kind {
     Revoked,
 }
 
-impl Kind {
-    /// Whether the statistics count a slot of this kind as idle.
-    pub fn counts_as_idle(self) -> bool {
-        matches!(self, Self::Idle | Self::GrantedSlot | Self::Evicted)
-    }
-}
-
 bitflags::bitflags! {
     #[derive(Clone, Copy, PartialEq, Eq)]
     pub(crate) struct SlotFlags: u64 {
-        /// The record is in a stack or a FIFO list, whatever its kind. This is set before a push,
-        /// and cleared after a pop.
+        /// The record is in a stack, whatever its kind. This is set before a push, and cleared
+        /// after a pop.
         const LINKED = 1 << 4;
         /// The slot is held by a chore, and not by a caller's operation.
         const CHORE = 1 << 5;
@@ -51,14 +44,22 @@ bitflags::bitflags! {
         /// differs from every lane's, so no lane lends it. Only a lease is a probe, so the two
         /// share a bit.
         const RECLAIMABLE = 1 << 7;
+        /// The owner of the slot's lane may change this state with a plain store. See `bias.rs`.
+        const BIASED = 1 << 8;
+        /// A cell of the slot's lane is known to point to it. A slot has this during a health
+        /// check, and while its lane is compacted.
+        const IN_CELL = 1 << 9;
 
-        /// The flags that other threads may change while somebody holds the slot.
-        const UNOWNED = Self::LINKED.bits() | Self::STALE.bits();
+        /// The flags that may change while somebody holds the slot.
+        const UNOWNED = Self::LINKED.bits() | Self::STALE.bits() | Self::BIASED.bits()
+            | Self::IN_CELL.bits();
     }
 }
 
-/// The lane index of a slot that belongs to no lane.
-pub(crate) const NO_LANE: u32 = (1 << 24) - 1;
+const LANE_SHIFT: u32 = 10;
+
+/// The lane index of a slot that belongs to no lane. Linux has fewer thread ids than this.
+pub(crate) const NO_LANE: u32 = u32::MAX >> LANE_SHIFT;
 
 /// A state without its generation: a kind, a lane and flags.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -71,7 +72,7 @@ impl Tag {
     pub const VACANT: Self = Self::new(Kind::Vacant, NO_LANE);
 
     pub const fn new(kind: Kind, lane: u32) -> Self {
-        Self(lane << 8 | kind as u32)
+        Self(lane << LANE_SHIFT | kind as u32)
     }
 
     #[inline]
@@ -80,7 +81,8 @@ impl Tag {
     }
 }
 
-/// `generation << 32 | lane << 8 | flags | kind`. Each transition raises the generation.
+/// `generation << 32 | lane << 10 | flags | kind`. Thanks to the generation, no transition repeats an
+/// earlier word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct State(pub u64);
 
@@ -97,8 +99,9 @@ impl State {
         KINDS[(self.0 & 0xf) as usize]
     }
 
+    #[inline]
     pub fn lane(self) -> u32 {
-        self.0 as u32 >> 8
+        self.0 as u32 >> LANE_SHIFT
     }
 
     #[inline]
@@ -106,10 +109,12 @@ impl State {
         Tag(self.0 as u32)
     }
 
+    #[inline]
     pub fn flags(self) -> SlotFlags {
         SlotFlags::from_bits_truncate(self.0)
     }
 
+    #[inline]
     pub fn has(self, flag: SlotFlags) -> bool {
         self.flags().contains(flag)
     }
@@ -129,8 +134,21 @@ impl State {
         matches!(self.kind(), Kind::Idle | Kind::GrantedSlot | Kind::Leased | Kind::Checking)
     }
 
+    /// A cheaper `kind() == kind`.
+    #[inline]
+    pub fn is(self, kind: Kind) -> bool {
+        self.0 & 0xf == kind as u64
+    }
+
+    /// Whether the statistics count the slot as idle.
+    #[inline]
+    pub fn counts_as_idle(self) -> bool {
+        self.is(Kind::Idle) || self.is(Kind::GrantedSlot) || self.is(Kind::Evicted)
+    }
+
+    #[inline]
     pub fn is_idle(self) -> bool {
-        self.kind() == Kind::Idle
+        self.is(Kind::Idle)
     }
 
     pub fn is_reserved_lease(self) -> bool {
@@ -147,11 +165,34 @@ impl State {
         matches!(self.kind(), Kind::Evicted | Kind::Revoked) && !self.has(SlotFlags::CHORE)
     }
 
-    /// The next generation, with `tag`. `LINKED` stays, and `STALE` stays with the resource.
+    /// Whether the slot is leased, in any lane, and has no flag.
+    #[inline(always)]
+    pub fn is_plain_lease(self) -> bool {
+        self.0 % (1 << LANE_SHIFT) == Kind::Leased as u64
+    }
+
+    /// The next generation, with `tag` and no other flag.
+    #[inline(always)]
+    pub fn next_exactly(self, tag: Tag) -> Self {
+        Self((self.0 & !(GENERATION - 1)).wrapping_add(GENERATION) | u64::from(tag.0))
+    }
+
+    /// The next generation, with `tag`. `LINKED` stays, `STALE` stays with the resource, and
+    /// `IN_CELL` stays for as long as a check does not change lanes.
+    #[inline]
     pub fn next(self, tag: Tag) -> Self {
-        let next = Self((self.0 & !(GENERATION - 1)).wrapping_add(GENERATION) | u64::from(tag.0));
-        let is_empty = matches!(next.kind(), Kind::Vacant | Kind::Creating);
-        next.with(self.flags() & if is_empty { SlotFlags::LINKED } else { SlotFlags::UNOWNED })
+        let next = self.next_exactly(tag);
+        if (self.flags() - SlotFlags::BIASED - SlotFlags::CHORE).is_empty() {
+            return next;
+        }
+        let kept = match next.kind() {
+            Kind::Vacant | Kind::Creating => SlotFlags::LINKED,
+            Kind::Checking if self.kind() == Kind::Checking && self.lane() == next.lane() => {
+                SlotFlags::LINKED | SlotFlags::STALE | SlotFlags::IN_CELL
+            }
+            _ => SlotFlags::LINKED | SlotFlags::STALE,
+        };
+        next.with(self.flags() & kept)
     }
 
     /// [`next`](Self::next) with another kind, in the same lane.
@@ -159,13 +200,21 @@ impl State {
         self.next(Tag::new(kind, self.lane()))
     }
 
-    /// [`next_as`](Self::next_as) in one addition, for a state whose kind is known to be `from`.
-    #[inline]
-    pub fn step(self, from: Kind, to: Kind) -> Self {
-        Self(self.0.wrapping_add(GENERATION + to as u64 - from as u64))
+    /// The next generation as a lease, in one addition, for a state whose kind is known to be `from`.
+    #[inline(always)]
+    pub fn leased(self, from: Kind) -> Self {
+        Self(self.0.wrapping_add(GENERATION + Kind::Leased as u64 - from as u64))
+    }
+
+    /// A lease's state as idle. This one transition keeps the generation: each transition that leads
+    /// to a lease has raised it, so the word is new all the same.
+    #[inline(always)]
+    pub fn returned(self) -> Self {
+        Self(self.0.wrapping_sub(Kind::Leased as u64 - Kind::Idle as u64))
     }
 
     /// Whether no transition lies between the two states.
+    #[inline]
     pub fn same_generation(self, other: Self) -> bool {
         self.without(SlotFlags::UNOWNED) == other.without(SlotFlags::UNOWNED)
     }

@@ -1,12 +1,14 @@
 //! All of a pool's slots: finding an idle one, making one idle, and claiming one where it lies.
 
+use std::ptr::{self, NonNull};
+
 use super::lane::Lane;
 use super::lanes::Lanes;
 use super::records::Records;
-use super::slot::{Slot, SlotClaim};
+use super::slot::{Freshness, Slot, SlotClaim};
 use super::state::{Kind, NO_LANE, SlotFlags, State, Tag};
 use crate::sync::IndexStack;
-use crate::sys::{self, AtomicBool, Nanos, Relaxed, SeqCst};
+use crate::sys::{AtomicBool, Nanos, Relaxed, SeqCst};
 use crate::types::{Clock, Config};
 
 /// A `lane` argument is always the calling thread's own.
@@ -18,7 +20,6 @@ pub(crate) struct SlotTable {
     /// A lease has been reserved at some time. Until then nobody need search for reserved ones.
     has_reserved: AtomicBool,
     is_portable: bool,
-    is_oldest_first: bool,
 }
 
 fn reserved_tag(lease: SlotClaim) -> Tag {
@@ -28,12 +29,11 @@ fn reserved_tag(lease: SlotClaim) -> Tag {
 impl SlotTable {
     pub fn new(config: &Config) -> Self {
         Self {
-            records: Records::new(config.portable),
+            records: Records::default(),
             lanes: Lanes::default(),
             spare: IndexStack::default(),
             has_reserved: AtomicBool::default(),
             is_portable: config.portable,
-            is_oldest_first: config.oldest_first,
         }
     }
 
@@ -47,43 +47,61 @@ impl SlotTable {
 
     /// Whether a resource may pass between `lane` and the lane with index `other`. A pinned one
     /// stays in its lane.
+    #[inline]
     pub fn may_use(&self, lane: &Lane, other: u32) -> bool {
         self.is_portable || other == lane.index
     }
 
+    /// Adds a lane for the calling thread.
+    pub fn add_lane(&self, make: impl Fn(u32) -> Lane) -> NonNull<Lane> {
+        let lane = self.lanes.add(make);
+        // SAFETY: the lane is the caller's, and `remove_lane` replaces its bias before freeing it.
+        unsafe { self.records.biases.set(lane.as_ref().index, &raw const (*lane.as_ptr()).bias) };
+        lane
+    }
+
+    /// Ends a lane that has no idle slot left.
+    ///
+    /// # Safety
+    /// As for [`Lanes::remove`].
+    pub unsafe fn remove_lane(&self, lane: NonNull<Lane>) {
+        // SAFETY: the lane is still there.
+        let (index, bias) = unsafe { (lane.as_ref().index, &lane.as_ref().bias) };
+        if bias.has_been_on() {
+            // The next lane with this index must not find its leases biased.
+            let is_own = |state: State| state.has(SlotFlags::BIASED) && state.lane() == index;
+            let clear = |state| is_own(state).then(|| state.without(SlotFlags::BIASED));
+            let clear_all = || self.iter().for_each(|slot| _ = slot.update(clear));
+            self.records.biases.while_revoked(bias, clear_all);
+        }
+        // SAFETY: a null bias needs no life; the rest is passed on from the caller.
+        unsafe {
+            self.records.biases.set(index, ptr::null());
+            self.lanes.remove(index);
+        }
+    }
+
+    /// Must follow the setting of a pool flag, and come before a search for idle slots.
+    #[inline]
+    pub fn revoke_biases(&self) {
+        self.records.biases.revoke_all();
+    }
+
+    /// See [`Lane::settle`].
+    pub fn settle(&self, lane: &Lane) -> bool {
+        lane.settle(&self.records.biases)
+    }
+
     /// Takes an idle slot for `tag`: the caller's own or, in a portable pool, anyone's.
+    #[inline]
     pub fn take_idle(&self, lane: &Lane, tag: Tag) -> Option<SlotClaim> {
-        let own = lane.pop(&self.records, tag);
-        if own.is_some() || !self.is_portable {
-            return own;
-        }
+        lane.pop(&self.records, tag).or_else(|| self.is_portable.then(|| self.steal(tag))?)
+    }
+
+    fn steal(&self, tag: Tag) -> Option<SlotClaim> {
+        let steal = |victim: &Lane| victim.steal(&self.records, tag);
         // The spare stack comes last, since a lane that ends moves its slots there.
-        let stolen = self.lanes.find_map(|victim| victim.steal(&self.records, tag));
-        stolen.or_else(|| self.records.take(&self.spare, tag))
-    }
-
-    /// Makes a slot the newest idle one in `lane`. False if the claim is outdated.
-    pub fn put_idle(&self, lane: &Lane, claim: SlotClaim) -> bool {
-        claim.slot().stats().set_thread(lane.thread);
-        if !self.is_oldest_first {
-            return lane.push(claim);
-        }
-        let link = || claim.transition(lane.idle.with(SlotFlags::LINKED)).is_some();
-        lane.fifo.push(&self.records, claim.slot(), link)
-    }
-
-    /// Makes a slot idle again where it was claimed, so that it keeps its turn. False if its place
-    /// has gone meanwhile.
-    pub fn put_back_in_place(&self, lane: &Lane, claim: SlotClaim) -> bool {
-        let is_in_cell = lane.cells().any(|slot| slot.index == claim.index());
-        let has_place = |state: State| is_in_cell || state.has(SlotFlags::LINKED);
-        let test = |state: State| state.same_generation(claim.state) && has_place(state);
-        claim.slot().claim(lane.idle, test).is_some()
-    }
-
-    /// The slot that was made idle last in `lane`, whoever has it now.
-    pub fn newest<'a>(&'a self, lane: &'a Lane) -> Option<&'a Slot> {
-        lane.cells().next_back().or_else(|| lane.fifo.newest(&self.records))
+        self.lanes.find_map(steal).or_else(|| self.records.take(&self.spare, tag))
     }
 
     /// Takes a slot whose state passes `test`, for a chore that destroys its resource. A revoked
@@ -103,45 +121,9 @@ impl SlotTable {
 
     /// Takes the evicted slot at the old end of an oldest-first lane, if there is one, so that such
     /// a pool also destroys its resources in order.
-    pub fn claim_oldest_evicted(&self, lane: &Lane) -> Option<SlotClaim> {
-        loop {
-            let slot = lane.fifo.oldest(&self.records)?;
-            let claim = Self::claim_to_destroy(lane, slot, State::awaits_destruction);
-            if claim.is_some() || slot.state().is_idle() {
-                return claim;
-            }
-            lane.fifo.pop(&self.records);
-            // Only this thread makes the slot idle, so the unlinking takes nothing.
-            self.records.unlink(slot, lane.leased);
-        }
-    }
-
-    /// Unlinks the vacant records of a pinned lane, so that other lanes can use them. Says whether
-    /// it hid idle slots for a moment, in which case the caller looks for waiters.
-    pub fn compact(&self, lane: &Lane) -> bool {
-        let (records, reversed) = (&self.records, IndexStack::default());
-        if self.is_portable || lane.stack.is_empty() && lane.fifo.is_empty() {
-            return false;
-        }
-        // Only this thread makes one of its slots vacant, so the test stays true.
-        let stays = |slot: &&Slot| {
-            slot.state().kind() != Kind::Vacant || records.unlink(slot, lane.leased).is_some()
-        };
-        let newest = lane.fifo.newest(records).map(|slot| slot.index);
-        while let Some(slot) = lane.fifo.pop(records) {
-            Some(slot).filter(stays).map(|slot| lane.fifo.push(records, slot, || true));
-            if Some(slot.index) == newest {
-                break;
-            }
-        }
-        for (from, to) in [(&lane.stack, &reversed), (&reversed, &lane.stack)] {
-            let slots = std::iter::from_fn(|| records.pop(from));
-            slots.filter(stays).for_each(|slot| to.push(slot.index, &slot.link));
-        }
-        // The list was rebuilt with no compare-and-swap, so nothing else orders it before that
-        // look.
-        sys::fence(SeqCst);
-        true
+    pub fn claim_oldest_evicted(lane: &Lane) -> Option<SlotClaim> {
+        let is_own = |state: State| state.awaits_destruction() && state.lane() == lane.index;
+        lane.drain_stale(|slot| Self::claim_to_destroy(lane, slot, is_own))
     }
 
     /// Moves one idle slot of a portable lane that is ending to the spare stack, and gives it.
@@ -151,20 +133,28 @@ impl SlotTable {
         slot.update(|state| {
             Some(state.next(Tag::new(Kind::Idle, NO_LANE).with(SlotFlags::LINKED)))
         });
-        self.spare.push(slot.index, &slot.link);
+        self.records.push(&self.spare, slot);
         Some(slot)
     }
 
-    pub fn set_due_for_check(&self, slot: &Slot, is_due: bool) {
-        self.records.entry(slot).is_due_for_check.store(is_due, SeqCst);
+    /// When a slot's lifetime ends.
+    pub fn expires_at(&self, slot: &Slot) -> Nanos {
+        self.records.entry(slot).expires_at.load(Relaxed)
+    }
+
+    pub fn set_expiry(&self, slot: &Slot, expires_at: Nanos, freshness: Freshness) {
+        self.records.entry(slot).expires_at.store(expires_at, Relaxed);
+        slot.reset_freshness(freshness);
     }
 
     /// Takes a slot that is due for a health check, for `tag`, and leaves it in its place.
     pub fn claim_for_check(&self, lane: &Lane, slot: &Slot, tag: Tag) -> Option<SlotClaim> {
-        let is_due = &self.records.entry(slot).is_due_for_check;
+        let is_due = &slot.is_due_for_check;
         let test = |state: State| state.is_available() && self.may_use(lane, state.lane());
         let wins = is_due.load(SeqCst) && test(slot.state()) && is_due.swap(false, SeqCst);
-        wins.then(|| slot.claim(tag, test))?
+        let in_cell = |state: State| test(state) && lane.has_idle(state);
+        let claim = || slot.claim(tag.with(SlotFlags::IN_CELL), in_cell);
+        wins.then(|| claim().or_else(|| slot.claim(tag, test)))?
     }
 
     /// Sets a lease aside, with a grace that ends at `until`. The slot is then idle but in no

@@ -23,18 +23,27 @@ const CHECK_INTERVAL: Nanos = 1_000_000_000;
 /// A `slot` argument is a slot's index. Only a slot's holder may call a method that changes it.
 #[derive(Default)]
 pub(crate) struct Sockets {
-    is_moving: bool,
     /// Some resource has had a descriptor.
     has_any: AtomicBool,
     /// When the descriptors were last checked. Relaxed: only the maintenance thread uses it.
     checked_at: AtomicU64,
     guards: SegmentedVec<SocketGuard>,
-    transfers: SegmentedVec<TransferState>,
+    /// Only in a moving pool. Boxed, to keep other pools small.
+    transfers: Option<Box<SegmentedVec<TransferState>>>,
 }
 
 impl Sockets {
     pub fn new(is_moving: bool) -> Self {
-        Self { is_moving, ..Self::default() }
+        Self { transfers: is_moving.then(Box::default), ..Self::default() }
+    }
+
+    #[inline]
+    fn is_moving(&self) -> bool {
+        self.transfers.is_some()
+    }
+
+    fn transfer(&self, slot: u32) -> &TransferState {
+        self.transfers.as_ref().expect("only a moving pool packs or receives").get(slot)
     }
 
     pub fn has_any(&self) -> bool {
@@ -63,7 +72,7 @@ impl Sockets {
 
     #[inline]
     pub fn location(&self, slot: u32) -> SocketLocation {
-        let transfer = self.is_moving.then(|| self.transfers.find(slot)).flatten();
+        let transfer = self.transfers.as_ref().and_then(|transfers| transfers.find(slot));
         transfer.map_or(Attached, TransferState::location)
     }
 
@@ -72,7 +81,7 @@ impl Sockets {
     fn reattach(&self, slot: u32) -> SocketLocation {
         let location = self.location(slot);
         if location != Attached {
-            self.transfers.get(slot).set_location(Attached);
+            self.transfer(slot).set_location(Attached);
         }
         location
     }
@@ -80,15 +89,15 @@ impl Sockets {
     /// Whether the resource has to be packed before it goes idle.
     #[inline]
     pub fn needs_packing(&self, slot: u32) -> bool {
-        self.is_moving && self.location(slot) == Attached
+        self.is_moving() && self.location(slot) == Attached
     }
 
     pub fn facts(&self, slot: u32) -> Facts {
-        self.transfers.get(slot).facts()
+        self.transfer(slot).facts()
     }
 
     pub fn set_facts(&self, slot: u32, facts: &Facts) {
-        self.transfers.get(slot).set_facts(facts);
+        self.transfer(slot).set_facts(facts);
     }
 
     /// Takes the connection from under its resource, if `verdict` allows it and no input is unread.
@@ -106,13 +115,17 @@ impl Sockets {
             (_, Some(_)) if fd.redirect_to_null() => Packed,
             _ => Kept(Unmoved::Unsupported),
         };
-        self.transfers.get(slot).set_location(location);
+        self.transfer(slot).set_location(location);
         true
     }
 
     /// Undoes [`pack`](Self::pack) before the resource is used. False if that failed.
     #[inline]
     pub fn unpack(&self, slot: u32) -> bool {
+        !self.is_moving() || self.reattach_socket(slot)
+    }
+
+    fn reattach_socket(&self, slot: u32) -> bool {
         self.reattach(slot) != Packed || {
             let guard = self.guards.get(slot);
             guard.borrow().is_some_and(|socket| guard.resource_fd().replace_with(socket))
@@ -122,7 +135,7 @@ impl Sockets {
     /// Keeps a connection from another member in a slot that has no resource yet.
     pub fn receive(&self, slot: u32, connection: DetachedSocket) {
         let DetachedSocket { socket, hang_up, history, facts } = connection;
-        let transfer = self.transfers.get(slot);
+        let transfer = self.transfer(slot);
         transfer.set_facts(&facts);
         transfer.invalidations.store(history.invalidations, Relaxed);
         transfer.expires_at.store(history.expires_at, Relaxed);
@@ -134,7 +147,7 @@ impl Sockets {
     /// The connection that [`receive`](Self::receive) put in a slot, if there is one.
     pub fn arrival(&self, slot: u32) -> Option<(BorrowedFd<'_>, History)> {
         let guard = (self.location(slot) == Arrived).then(|| self.guards.get(slot))?;
-        let transfer = self.transfers.get(slot);
+        let transfer = self.transfer(slot);
         let history = History {
             made_at: guard.snapshot()?.made_at,
             expires_at: transfer.expires_at.load(Relaxed),
@@ -164,7 +177,7 @@ impl Sockets {
             guard.set_resource_fd(identify());
         }
         let location = if is_adopted { Attached } else { Kept(Unmoved::Unsupported) };
-        self.transfers.get(slot).set_location(location);
+        self.transfer(slot).set_location(location);
         is_adopted
     }
 
@@ -188,14 +201,15 @@ impl Sockets {
     /// Closes the duplicates that the resources of `slots` have abandoned, if it is time to check.
     /// A moving pool checks each as it packs. Maintenance thread only.
     pub fn close_abandoned(&self, slots: impl Iterator<Item = u32>, now: Nanos) {
-        if !self.is_moving && self.checked_at.load(Relaxed) + CHECK_INTERVAL <= now {
+        if !self.is_moving() && self.checked_at.load(Relaxed) + CHECK_INTERVAL <= now {
             self.checked_at.store(now, Relaxed);
             slots.filter_map(|it| self.guards.find(it)).for_each(SocketGuard::close_if_abandoned);
         }
     }
 
     pub fn bytes(&self) -> usize {
-        self.guards.bytes() + self.transfers.bytes()
+        self.guards.bytes()
+            + self.transfers.as_ref().map_or(0, |it| size_of_val(&**it) + it.bytes())
     }
 
     /// Cuts the child off from the connections of `slots`, each given with whether it is revoked.
@@ -206,6 +220,6 @@ impl Sockets {
             }
         }
         self.guards.reset_after_fork();
-        self.transfers.reset_after_fork();
+        self.transfers.iter().for_each(|transfers| transfers.reset_after_fork());
     }
 }

@@ -29,11 +29,13 @@ impl Link {
     }
 }
 
+#[inline]
 fn successor(head: u64, top: u32) -> u64 {
     (head >> 32).wrapping_add(1) << 32 | u64::from(top)
 }
 
 impl IndexStack {
+    #[inline]
     pub fn push(&self, index: u32, link: &Link) {
         let _ = self.0.fetch_update(SeqCst, SeqCst, |head| {
             link.set_next(head as u32);
@@ -41,6 +43,7 @@ impl IndexStack {
         });
     }
 
+    #[inline]
     pub fn pop<'a>(&self, link_of: impl Fn(u32) -> &'a Link) -> Option<u32> {
         let head = self.0.fetch_update(SeqCst, SeqCst, |head| {
             let top = (head as u32).checked_sub(1)?;
@@ -49,6 +52,7 @@ impl IndexStack {
         head.ok().map(|head| head as u32 - 1)
     }
 
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.0.load(SeqCst) as u32 == 0
     }

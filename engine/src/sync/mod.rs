@@ -3,7 +3,7 @@
 mod index_stack;
 mod parker;
 mod registry;
-pub(crate) mod segmented_vec;
+mod segmented_vec;
 pub(crate) mod thread;
 mod unwind;
 mod waker_cell;

@@ -12,51 +12,40 @@ const FIRST: usize = if cfg!(loom) { 2 } else { 8 };
 const SEGMENTS: usize = 22;
 
 /// The segment that holds element `index`, and its offset there.
-pub(crate) fn locate(index: u32) -> (usize, usize) {
+#[inline]
+fn locate(index: u32) -> (usize, usize) {
     let shifted = index as usize + FIRST;
-    let segment = (shifted.ilog2() - FIRST.ilog2()) as usize;
-    (segment, shifted - size(segment))
+    let log = shifted.ilog2();
+    ((log - FIRST.ilog2()) as usize, shifted & !(1 << log))
 }
 
-/// The inverse of [`locate`].
-pub(crate) fn index_of(segment: usize, offset: usize) -> u32 {
-    (size(segment) + offset - FIRST) as u32
-}
-
-/// The number of indices in a segment.
-pub(crate) const fn size(segment: usize) -> usize {
+/// The number of elements in a segment.
+const fn size(segment: usize) -> usize {
     FIRST << segment
 }
 
-/// How many elements each segment holds. A shape may add its own to those that have an index.
-pub(crate) trait Shape {
-    fn len(segment: usize) -> usize {
-        size(segment)
-    }
-}
-
-impl Shape for () {}
-
 /// Segments that double in size, each allocated at its first use and freed with the array.
-pub(crate) struct SegmentedVec<T, S: Shape = ()> {
+pub(crate) struct SegmentedVec<T> {
     segments: [AtomicPtr<T>; SEGMENTS],
-    owns: PhantomData<(Box<[T]>, S)>,
+    owns: PhantomData<Box<[T]>>,
 }
 
-impl<T, S: Shape> Default for SegmentedVec<T, S> {
+impl<T> Default for SegmentedVec<T> {
     fn default() -> Self {
         Self { segments: Default::default(), owns: PhantomData }
     }
 }
 
-impl<T: Default, S: Shape> SegmentedVec<T, S> {
+impl<T: Default> SegmentedVec<T> {
+    #[inline(always)]
     fn segment(&self, segment: usize) -> Option<&[T]> {
         let start = self.segments.get(segment)?.load(SeqCst);
         // SAFETY: a published pointer is a boxed slice of this length, which lives until the drop.
-        (!start.is_null()).then(|| unsafe { &*ptr::slice_from_raw_parts(start, S::len(segment)) })
+        (!start.is_null()).then(|| unsafe { &*ptr::slice_from_raw_parts(start, size(segment)) })
     }
 
     /// A segment, allocated now if need be.
+    #[inline(always)]
     pub fn ensure(&self, segment: usize) -> &[T] {
         self.segment(segment).unwrap_or_else(|| self.grow(segment))
     }
@@ -67,7 +56,7 @@ impl<T: Default, S: Shape> SegmentedVec<T, S> {
         if segment > 0 {
             self.ensure(segment - 1);
         }
-        let fresh: Box<[T]> = (0..S::len(segment)).map(|_| T::default()).collect();
+        let fresh: Box<[T]> = (0..size(segment)).map(|_| T::default()).collect();
         let (fresh, entry) = (Box::into_raw(fresh), &self.segments[segment]);
         if entry.compare_exchange(ptr::null_mut(), fresh.cast(), SeqCst, SeqCst).is_err() {
             // SAFETY: another thread won, so `fresh` was never shared.
@@ -77,7 +66,7 @@ impl<T: Default, S: Shape> SegmentedVec<T, S> {
     }
 
     /// The allocated segments, in order.
-    pub fn segments(&self) -> impl Iterator<Item = &[T]> {
+    fn segments(&self) -> impl Iterator<Item = &[T]> {
         (0..).map_while(|segment| self.segment(segment))
     }
 
@@ -89,20 +78,26 @@ impl<T: Default, S: Shape> SegmentedVec<T, S> {
     pub fn reset_after_fork(&self) {
         self.segments.iter().for_each(|start| start.store(ptr::null_mut(), SeqCst));
     }
-}
 
-impl<T: Default> SegmentedVec<T> {
+    /// The number of elements that have been allocated.
+    pub fn capacity(&self) -> u32 {
+        self.segments().map(<[T]>::len).sum::<usize>() as u32
+    }
+
     /// An element, allocated now if need be.
+    #[inline(always)]
     pub fn get(&self, index: u32) -> &T {
         let (segment, offset) = locate(index);
-        &self.ensure(segment)[offset]
+        // SAFETY: `locate` gives an offset below the segment's size.
+        unsafe { self.ensure(segment).get_unchecked(offset) }
     }
 
     /// An element, if it has been allocated.
     #[inline]
     pub fn find(&self, index: u32) -> Option<&T> {
         let (segment, offset) = locate(index);
-        Some(&self.segment(segment)?[offset])
+        // SAFETY: as in `get`.
+        Some(unsafe { self.segment(segment)?.get_unchecked(offset) })
     }
 
     /// The allocated elements, in order.
@@ -111,10 +106,10 @@ impl<T: Default> SegmentedVec<T> {
     }
 }
 
-impl<T, S: Shape> Drop for SegmentedVec<T, S> {
+impl<T> Drop for SegmentedVec<T> {
     fn drop(&mut self) {
         for (segment, start) in self.segments.iter().enumerate() {
-            let slice = ptr::slice_from_raw_parts_mut(start.load(SeqCst), S::len(segment));
+            let slice = ptr::slice_from_raw_parts_mut(start.load(SeqCst), size(segment));
             if !slice.is_null() {
                 // SAFETY: it came from `Box::into_raw` with this length, and nothing borrows it.
                 drop(unsafe { Box::from_raw(slice) });

@@ -89,6 +89,15 @@ pub(crate) fn pin_epoch() -> sys::Guard {
     with_handles(|handles| handles.epoch.pin())
 }
 
+/// Tells the threads that are alive apart.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Id(usize);
+
+#[inline]
+pub(crate) fn id() -> Id {
+    STATE.with(|state| Id(std::ptr::from_ref(state).addr()))
+}
+
 pub(crate) fn role() -> Role {
     STATE.with(|state| state.role.get())
 }

@@ -16,14 +16,14 @@ impl WakerCell {
         call_waker(|| self.0.register(waker));
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn wake(&self) {
         if let Some(waker) = self.0.take() {
             call_waker(|| _ = contain(|| waker.wake()));
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn clear(&self) {
         if let Some(waker) = self.0.take() {
             call_waker(|| _ = contain(|| drop(waker)));

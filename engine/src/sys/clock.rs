@@ -4,7 +4,7 @@
 use std::mem::MaybeUninit;
 use std::sync::atomic::AtomicU64;
 
-use rustix::time::{ClockId, clock_getres};
+use rustix::time::{ClockId, clock_getres, clock_gettime};
 
 use super::{Nanos, Relaxed};
 
@@ -30,4 +30,11 @@ pub(crate) fn coarse_now() -> Nanos {
         TICK.store(clock_getres(ClockId::MonotonicCoarse).tv_nsec as Nanos, Relaxed);
     }
     read(libc::CLOCK_MONOTONIC_COARSE) + 2 * TICK.load(Relaxed)
+}
+
+/// The whole seconds of the coarse clock, straight from the vDSO, which saves a third of the cost.
+/// A program that replaces `clock_gettime` does not change it, so compare it only with itself.
+#[inline(always)]
+pub(crate) fn coarse_seconds() -> u64 {
+    clock_gettime(ClockId::MonotonicCoarse).tv_sec as u64
 }

@@ -11,6 +11,8 @@
 //!
 //! One write in such a race is weaker: a lane's cells and a slot's idle flag are not stored with
 //! `SeqCst`, which would double the cost of the fast path. [`fence_after_cas`] orders those.
+//! A biased lane stores the slot's state that way too, and makes only a [`light_fence`]. There the
+//! other side makes a [`heavy_fence`].
 
 mod eventfd;
 mod fd;
@@ -32,9 +34,11 @@ mod atomic;
 #[cfg(not(loom))]
 mod clock;
 #[cfg(not(loom))]
+mod membarrier;
+#[cfg(not(loom))]
 mod thread;
 #[cfg(not(loom))]
-pub(crate) use self::{atomic::*, clock::*, thread::*};
+pub(crate) use self::{atomic::*, clock::*, membarrier::*, thread::*};
 
 #[cfg(loom)]
 mod model;
@@ -53,6 +57,18 @@ pub(crate) const NEVER: Nanos = Nanos::MAX;
 /// A duration in nanoseconds. Anything above 584 years is [`NEVER`].
 pub(crate) fn nanos(duration: Duration) -> Nanos {
     duration.as_nanos().try_into().unwrap_or(NEVER)
+}
+
+/// Tells the compiler to lay the code out for a true `condition`.
+#[inline(always)]
+pub(crate) fn likely(condition: bool) -> bool {
+    #[cold]
+    #[inline(always)]
+    fn cold() {}
+    if !condition {
+        cold();
+    }
+    condition
 }
 
 fn timespec(time: Nanos) -> rustix::fs::Timespec {

@@ -5,17 +5,53 @@
 //! way too. A writer gets no fence that it does not make, so a model fails if the engine relies on
 //! one. Only a reader of another thread's weaker store gets one; see `load`.
 
+use std::cell::{Cell, RefCell};
 use std::sync::atomic::Ordering::{self, SeqCst};
 use std::task::Waker;
 
 use loom::sync::{Condvar, Mutex, atomic};
+use loom::thread::ThreadId;
 
-pub(crate) use loom::sync::atomic::fence;
 pub(crate) use loom::thread::yield_now;
 
 use super::{NEVER, Nanos};
 
+// loom's threads share one real thread.
+thread_local! {
+    static HAS_HEAVY_FENCE: Cell<bool> = const { Cell::new(false) };
+    /// The threads whose latest fence was a light one.
+    static LIGHTLY_FENCED: RefCell<Vec<ThreadId>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Must begin each run of a model.
+pub(crate) fn set_heavy_fence(is_available: bool) {
+    HAS_HEAVY_FENCE.set(is_available);
+    LIGHTLY_FENCED.take();
+}
+
+pub(crate) fn register_heavy_fence() {}
+
+pub(crate) fn has_heavy_fence() -> bool {
+    HAS_HEAVY_FENCE.get()
+}
+
+pub(crate) fn fence(order: Ordering) {
+    let own = loom::thread::current().id();
+    LIGHTLY_FENCED.with_borrow_mut(|threads| threads.retain(|&thread| thread != own));
+    atomic::fence(order);
+}
+
 pub(crate) fn fence_after_cas() {
+    fence(SeqCst);
+}
+
+/// Unlike a real fence, this helps only a reader that makes a fence of its own.
+pub(crate) fn light_fence() {
+    fence(SeqCst);
+    LIGHTLY_FENCED.with_borrow_mut(|threads| threads.push(loom::thread::current().id()));
+}
+
+pub(crate) fn heavy_fence() {
     fence(SeqCst);
 }
 
@@ -25,15 +61,16 @@ pub(crate) fn cpu() -> u32 {
 
 /// The thread that wrote an atomic last, if that write was weaker than `SeqCst`.
 #[derive(Default)]
-struct WeakWriter(std::sync::Mutex<Option<loom::thread::ThreadId>>);
+struct WeakWriter(std::sync::Mutex<Option<ThreadId>>);
 
 impl WeakWriter {
     fn note(&self, order: Ordering) {
         *self.0.lock().unwrap() = (order != SeqCst).then(|| loom::thread::current().id());
     }
 
-    fn is_another_thread(&self) -> bool {
-        self.0.lock().unwrap().is_some_and(|writer| writer != loom::thread::current().id())
+    fn is_another_fenced_thread(&self) -> bool {
+        let is_fenced = |writer| LIGHTLY_FENCED.with_borrow(|threads| !threads.contains(&writer));
+        self.0.lock().unwrap().is_some_and(|it| it != loom::thread::current().id() && is_fenced(it))
     }
 }
 
@@ -61,8 +98,8 @@ macro_rules! wrap {
             /// A `SeqCst` load must see a weaker store that its writer followed with a fence. loom
             /// honours a fence only for a reader that makes one too.
             pub fn load(&self, order: Ordering) -> $value {
-                if order == SeqCst && self.weak_writer.is_another_thread() {
-                    fence(SeqCst);
+                if order == SeqCst && self.weak_writer.is_another_fenced_thread() {
+                    atomic::fence(SeqCst);
                 }
                 self.inner.load(order)
             }
@@ -105,7 +142,7 @@ macro_rules! wrap {
 
 wrap!(AtomicBool, bool, false, [swap]);
 wrap!(AtomicPtr<T>, *mut T, std::ptr::null_mut(), [swap]);
-wrap!(AtomicU32, u32, 0, [swap, fetch_add, fetch_sub, fetch_or, fetch_and, fetch_max]);
+wrap!(AtomicU32, u32, 0, [swap, fetch_add, fetch_sub, fetch_or, fetch_and, fetch_max, fetch_min]);
 wrap!(AtomicU64, u64, 0, [swap, fetch_add, fetch_sub, fetch_or, fetch_and, fetch_min]);
 
 #[derive(Default)]
@@ -146,15 +183,19 @@ impl Guard {
     pub fn flush(&self) {}
 }
 
-thread_local!(static TIME: std::cell::Cell<Nanos> = const { std::cell::Cell::new(0) });
+thread_local!(static TIME: Cell<Nanos> = const { Cell::new(0) });
 
-/// Time moves only when a timed sleep runs out. loom's threads share one real thread.
+/// Time moves only when a timed sleep runs out.
 pub(crate) fn now() -> Nanos {
     TIME.get()
 }
 
 pub(crate) fn coarse_now() -> Nanos {
     now()
+}
+
+pub(crate) fn coarse_seconds() -> u64 {
+    now() / 1_000_000_000
 }
 
 #[derive(Default)]

@@ -63,32 +63,33 @@ fn two_shared_budgets_have_their_permits_and_counters_in_common() {
 #[test]
 fn a_lane_gives_its_owner_the_newest_slot_and_a_thief_an_older_one() {
     for is_portable in [true, false] {
-        let table = SlotTable::new(&Config { portable: is_portable, ..portable() });
+        let config = Config { portable: is_portable, ..portable() };
+        let table = SlotTable::new(&config);
         let [owner, other] = [(); 2].map(|()| {
-            let lane = table.lanes.add(|index| Lane::new(index, Events::empty(), <_>::default()));
+            let lane = table.add_lane(|at| Lane::new(at, &config, Events::empty(), <_>::default()));
             // SAFETY: the lane is never removed.
             unsafe { lane.as_ref() }
         });
-        // SAFETY: no statistics are passed.
+        // SAFETY: no statistics are passed, and the table stays where it is.
         let claims = [(); 9].map(|()| unsafe { table.records.occupy(owner.leased, None) });
-        assert!(claims.iter().all(|&claim| table.put_idle(owner, claim)));
+        assert!(claims.iter().all(|&claim| owner.push(&table.records, claim)));
         assert!(claims[0].transition(owner.tag(Kind::Checking)).is_none(), "it is outdated");
         let take = |lane: &Lane| table.take_idle(lane, lane.leased).map(|claim| claim.index());
-        assert_eq!((take(owner), take(other)), (Some(8), is_portable.then_some(6)));
+        assert_eq!((take(owner), take(other)), (Some(8), is_portable.then_some(7)));
     }
 }
 
 #[test]
 fn the_queue_serves_in_order_and_a_wait_ends_once() {
     let (queue, flags) = (WaitQueue::default(), flag_word());
-    let waiter = Waiter { lane: 0, since: 0, is_polled: false, cpu: 0 };
+    let waiter = Waiter { lane: 0, since: 0, cpu: 0 };
     let join = || queue.join(&flags, 3, waiter, || None);
     let [first, second, third] = [(); 3].map(|()| join().unwrap());
     assert_eq!((join(), flags.waiters()), (None, 3));
     assert_eq!(queue.leave(&flags, first).unwrap().grant, None);
-    assert_eq!(queue.head().unwrap().0, second);
+    assert_eq!(queue.head().unwrap(), second);
     assert_eq!([first, second].map(|id| queue.grant(&flags, id, 7)), [false, true]);
-    assert_eq!((queue.head().unwrap().0, flags.waiters()), (third, 1));
+    assert_eq!((queue.head().unwrap(), flags.waiters()), (third, 1));
     assert_eq!(queue.leave(&flags, second).unwrap().grant, Some(7));
     assert!(queue.leave(&flags, second).is_none());
 }
@@ -97,11 +98,14 @@ fn the_queue_serves_in_order_and_a_wait_ends_once() {
 fn barging_ends_with_the_patience_and_sooner_on_the_waiters_cpu() {
     let ((clock, advance), patience) = (manual_clock(), Duration::from_millis(80));
     let (fairness, since) = (Fairness::new(&Config { patience, ..portable() }), clock.now());
-    assert!(!Fairness::new(&Config { patience, ..Config::default() }).may_barge(since, &clock));
+    assert!(!Fairness::new(&Config { patience, ..Config::default() }).may_barge(since, since));
     advance(70);
-    assert_eq!([false, true].map(|it| fairness.leaves_idle(since, || it, &clock)), [true, false]);
+    assert_eq!(
+        [false, true].map(|it| fairness.leaves_idle(since, clock.now(), || it)),
+        [true, false]
+    );
     advance(10);
-    assert!(!fairness.may_barge(since, &clock));
+    assert!(!fairness.may_barge(since, clock.now()));
     assert_eq!(fairness.back_off_until(since, clock.now()), None);
 }
 

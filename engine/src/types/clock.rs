@@ -28,6 +28,7 @@ impl ManualClock {
 pub(crate) struct Clock(pub Option<ManualClock>);
 
 impl Clock {
+    #[inline]
     pub fn now(&self) -> Nanos {
         self.0.as_ref().map_or_else(sys::now, ManualClock::now)
     }
@@ -37,12 +38,23 @@ impl Clock {
         self.0.as_ref().map_or_else(sys::coarse_now, ManualClock::now)
     }
 
+    /// The cheapest time, in whole seconds from some other zero.
+    #[inline(always)]
+    pub fn coarse_seconds(&self) -> u64 {
+        if sys::likely(!self.is_manual()) {
+            sys::coarse_seconds()
+        } else {
+            self.now() / 1_000_000_000
+        }
+    }
+
     /// The real time to sleep until, for `time` on this clock. A manual clock wakes sleepers
     /// itself.
     pub fn real_time(&self, time: Nanos) -> Nanos {
         if self.is_manual() { NEVER } else { time }
     }
 
+    #[inline]
     pub fn is_manual(&self) -> bool {
         self.0.is_some()
     }

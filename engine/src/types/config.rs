@@ -132,10 +132,11 @@ impl Config {
 
     /// Whether a setting keeps every call off the fast path.
     pub(crate) fn needs_slow_path(&self) -> bool {
-        self.validate
-            || self.reset
-            || self.max_lifetime.is_some()
-            || self.leak_threshold.is_some()
-            || self.moving
+        self.leak_threshold.is_some() || self.moving
+    }
+
+    /// Whether the fast path has nothing to check, and lends the newest slot.
+    pub(crate) fn is_plain(&self) -> bool {
+        !self.validate && !self.reset && !self.oldest_first && self.max_lifetime.is_none()
     }
 }

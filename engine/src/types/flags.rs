@@ -2,11 +2,11 @@
 
 use std::sync::atomic::AtomicPtr;
 
-use crate::sys::{AtomicU32, SeqCst};
+use crate::sys::{AtomicU32, SeqCst, likely};
 
 bitflags::bitflags! {
-    /// The one word of a pool that the fast path reads. Any set bit sends a call down the slow
-    /// path.
+    /// The one word of a pool that the fast path reads. Any set bit but `BIASED` sends a call down
+    /// the slow path.
     ///
     /// The low 24 bits count the waiters that have no grant. A waiter raises the count, and whoever
     /// ends its wait lowers it. The word is part of the shared file's format.
@@ -26,14 +26,15 @@ bitflags::bitflags! {
         const COMMANDS = 1 << 29;
         /// Something has changed in the shared budget.
         const EVENTS = 1 << 30;
-        /// The pool lends its oldest idle slot first, which has a fast path of its own.
-        const OLDEST_FIRST = 1 << 31;
+        /// A lane of this member may be biased, so another member cannot tell from a slot's
+        /// statistics that it is not idle.
+        const BIASED = 1 << 31;
 
         /// The flags that other members may set. Only the pool itself clears them.
         const FROM_MEMBERS = Self::OVER_LIMIT.bits() | Self::BREAKER.bits()
             | Self::REMOTE_WAITERS.bits() | Self::COMMANDS.bits() | Self::EVENTS.bits();
         /// The flags that are never cleared.
-        const PERMANENT = Self::CLOSED.bits() | Self::SLOW_PATH.bits() | Self::OLDEST_FIRST.bits();
+        const PERMANENT = Self::CLOSED.bits() | Self::SLOW_PATH.bits();
     }
 
     /// The kinds of work that one thread can leave for another.
@@ -60,6 +61,7 @@ impl PoolFlags {
         Self::from_bits_retain(word.load(SeqCst))
     }
 
+    #[inline]
     pub fn waiters(self) -> u32 {
         self.difference(Self::all()).bits()
     }
@@ -97,6 +99,12 @@ impl FlagWord {
         PoolFlags::load(self.word())
     }
 
+    /// Whether no flag stands in the way of the fast path.
+    #[inline(always)]
+    pub fn is_clear(&self) -> bool {
+        likely(self.read().difference(PoolFlags::BIASED).is_empty())
+    }
+
     /// Whether any of `flags` is set.
     #[inline]
     pub fn has(&self, flags: PoolFlags) -> bool {
@@ -111,6 +119,10 @@ impl FlagWord {
     /// This and `move_to` each write and then read, so the flag reaches whichever word is in use.
     pub fn set_permanently(&self, flag: PoolFlags) {
         self.own.fetch_or(flag.bits(), SeqCst);
+        self.set(flag);
+    }
+
+    pub fn set(&self, flag: PoolFlags) {
         self.word().fetch_or(flag.bits(), SeqCst);
     }
 
@@ -124,7 +136,7 @@ impl FlagWord {
     pub fn mirror(&self, flag: PoolFlags, condition: impl Fn() -> bool) {
         loop {
             match (condition(), self.has(flag)) {
-                (true, false) => _ = self.word().fetch_or(flag.bits(), SeqCst),
+                (true, false) => self.set(flag),
                 (false, true) => _ = self.clear(flag),
                 _ => return,
             }
@@ -132,11 +144,13 @@ impl FlagWord {
     }
 
     /// Counts one more waiter, unless there are `limit` already.
+    #[inline]
     pub fn add_waiter(&self, limit: u32) -> bool {
         let add = |word| (PoolFlags::from_bits_retain(word).waiters() < limit).then(|| word + 1);
         self.word().fetch_update(SeqCst, SeqCst, add).is_ok()
     }
 
+    #[inline]
     pub fn remove_waiter(&self) {
         self.word().fetch_sub(1, SeqCst);
     }

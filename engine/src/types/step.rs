@@ -20,6 +20,17 @@ pub enum Form {
 }
 
 impl Form {
+    /// The events that stand for chores which a call on a pool of this form should do.
+    #[inline(always)]
+    pub(crate) fn chore_events(self) -> Events {
+        Events::CALLBACK_CHORES | self.event()
+    }
+
+    #[inline]
+    pub(crate) fn of(has_hooks: bool) -> Self {
+        if has_hooks { Self::Callbacks } else { Self::Steps }
+    }
+
     /// The event that tells a thread of chores in a pool of this form.
     pub(crate) fn event(self) -> Events {
         if self == Self::Callbacks { Events::CALLBACK_CHORES } else { Events::STEP_CHORES }

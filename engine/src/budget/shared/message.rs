@@ -66,6 +66,10 @@ impl InFlight {
         Box::new(Self(std::array::from_fn(|_| AtomicU64::default())))
     }
 
+    pub fn has(&self, permit: u32) -> bool {
+        self.0[permit as usize / 64].load(SeqCst) & 1 << (permit % 64) != 0
+    }
+
     /// Runs `send`, unless another thread is sending the same permit.
     pub fn exclusively(&self, permit: u32, send: impl FnOnce()) {
         let (word, bit) = (&self.0[permit as usize / 64], 1 << (permit % 64));

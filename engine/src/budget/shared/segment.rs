@@ -132,10 +132,12 @@ impl SharedBudget {
     }
 
     /// Sets flags of a member, which sends its next call down the slow path.
-    pub(super) fn set_flags(&self, member: MemberId, flags: PoolFlags) {
+    /// Sets flags of a member, and gives its flags as they were.
+    pub(super) fn set_flags(&self, member: MemberId, flags: PoolFlags) -> PoolFlags {
         let word = &self.layout().flags[member.index()];
-        if !PoolFlags::load(word).contains(flags) {
-            word.fetch_or(flags.bits(), SeqCst);
+        match PoolFlags::load(word) {
+            before if before.contains(flags) => before,
+            _ => PoolFlags::from_bits_retain(word.fetch_or(flags.bits(), SeqCst)),
         }
     }
 
@@ -143,7 +145,7 @@ impl SharedBudget {
     /// `except`.
     pub(super) fn broadcast(&self, flags: PoolFlags, except: Option<MemberId>) {
         let layout = self.layout();
-        layout.members().for_each(|member| self.set_flags(member, flags | PoolFlags::EVENTS));
+        layout.members().for_each(|it| _ = self.set_flags(it, flags | PoolFlags::EVENTS));
         let waiting = layout.members().filter(|member| layout.has_demand(member.index()));
         let holding = layout.held_permits().map(|permit| permit.holder);
         waiting.chain(holding).filter(|&it| Some(it) != except).for_each(|it| self.notify(it));

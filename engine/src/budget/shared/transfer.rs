@@ -48,6 +48,11 @@ impl Member {
         self.claim_demand_if(ticket, |waiter| self.accepts_connection(waiter))
     }
 
+    /// Whether a permit has come back before the thread that sent it away has finished.
+    pub fn is_still_sending(&self, permit: u32) -> bool {
+        self.in_flight.as_ref().is_some_and(|in_flight| in_flight.has(permit))
+    }
+
     /// Sends a connection and its permit to `recipient`, or with none to this process's maintenance
     /// thread. If that fails it gives the connection back. The claim on the recipient's demand
     /// stays either way, so that a member out of reach is passed over until it publishes its demand

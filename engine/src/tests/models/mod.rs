@@ -1,6 +1,7 @@
 //! loom models of the shipped code, one race each. loom fails a model in which a thread never
 //! wakes.
 
+mod bias;
 mod control;
 mod parts;
 mod queue;
@@ -16,7 +17,7 @@ use loom::cell::UnsafeCell;
 use loom::thread::{self, JoinHandle};
 
 use crate::sync::thread::exit as worker_exit;
-use crate::{Blocking, Builder, Error, Lease, Pool};
+use crate::{Blocking, Builder, Error, Lease, Pool, driver, raw};
 
 /// Counted outside loom, so that counting orders nothing.
 #[derive(Default)]
@@ -58,8 +59,12 @@ fn builder_on(census: &Arc<Census>, max_size: u32) -> Builder<Thing> {
     builder.patience(Duration::ZERO)
 }
 
-/// Explores every schedule with at most `preemptions` forced switches.
+/// Explores every schedule with at most `preemptions` forced switches. No lane is biased.
 fn model(preemptions: usize, body: fn()) {
+    model_with(preemptions, false, body);
+}
+
+fn model_with(preemptions: usize, has_heavy_fence: bool, body: fn()) {
     // The order of a worker's pools follows the process's registry, so models take turns.
     static TURN: std::sync::Mutex<()> = std::sync::Mutex::new(());
     let _turn = TURN.lock();
@@ -67,6 +72,7 @@ fn model(preemptions: usize, body: fn()) {
     model.preemption_bound.get_or_insert(preemptions);
     model.max_branches = 20_000;
     model.check(move || {
+        crate::sys::set_heavy_fence(has_heavy_fence);
         body();
         worker_exit();
     });
@@ -83,6 +89,12 @@ fn spawn<M: 'static, R: 'static>(
         worker_exit();
         result
     })
+}
+
+/// A lease that has no guard.
+fn lease(core: &raw::Core) -> raw::Lease {
+    // SAFETY: nothing has happened yet.
+    unsafe { driver::acquire(core, raw::Wait::No, driver::FastAcquire::Declined) }.unwrap()
 }
 
 fn discard(lease: Lease<'_, Thing>) {

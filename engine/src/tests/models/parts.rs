@@ -6,79 +6,143 @@ use std::os::unix::net::UnixStream;
 use std::rc::Rc;
 
 use super::*;
-use crate::queue::{WaitQueue, Waiter};
-use crate::slots::{Lane, Records, Slot, SlotClaim};
+use crate::queue::{WaitId, WaitQueue, Waiter};
+use crate::slots::{Lane, SlotTable};
 use crate::socket::SocketGuard;
 use crate::sync::Events;
-use crate::types::{Connection, FlagWord, HangUp};
+use crate::types::{Config, Connection, FlagWord, HangUp};
 
-fn new_lane() -> Arc<Lane> {
-    Arc::new(Lane::new(0, Events::empty(), Arc::default()))
+/// A lane, and the table of its records.
+struct Part {
+    table: SlotTable,
+    lane: Lane,
 }
 
-/// Pushes a record that no other word has published.
-fn push_new(lane: &Lane, index: u32) -> Box<Slot> {
-    // SAFETY: it is a new box.
-    let slot = unsafe { Box::from_raw(Slot::allocate(index)) };
-    assert!(lane.push(SlotClaim::new(&slot, slot.state())));
-    slot
+impl Part {
+    fn new() -> Rc<Self> {
+        let config = Config { portable: true, ..Config::default() };
+        let lane = Lane::new(0, &config, Events::empty(), Arc::default());
+        Rc::new(Self { table: SlotTable::new(&config), lane })
+    }
+
+    /// Pushes a record that no other word has published to a thief.
+    fn push_new(&self) {
+        // SAFETY: no statistics are passed, and the `Rc` keeps the table in place.
+        let claim = unsafe { self.table.records.occupy(self.lane.leased, None) };
+        assert!(self.lane.push(&self.table.records, claim));
+    }
+
+    fn steal(&self) -> bool {
+        self.lane.steal(&self.table.records, self.lane.leased).is_some()
+    }
+}
+
+/// A queue and its flags.
+#[derive(Default)]
+struct Queue(WaitQueue, FlagWord);
+
+impl Queue {
+    fn new() -> Rc<Self> {
+        let queue = Rc::<Self>::default();
+        // SAFETY: the `Rc` keeps the word in place.
+        unsafe { queue.1.move_to(None) };
+        queue
+    }
+
+    fn join(&self) -> WaitId {
+        self.0.join(&self.1, 9, Waiter { lane: 0, since: 0, cpu: 0 }, || None).unwrap()
+    }
+
+    /// Grants to the waiters until none is left, and gives them in that order.
+    fn grant_all(&self) -> Vec<WaitId> {
+        std::iter::from_fn(|| self.0.head()).filter(|&id| self.0.grant(&self.1, id, 0)).collect()
+    }
+}
+
+#[test]
+fn waiters_that_join_together_as_the_ring_grows_are_each_served_once_after_the_older_ones() {
+    model(3, || {
+        let queue = Queue::new();
+        let (older, other) = ([queue.join(), queue.join()], queue.clone());
+        let other = thread::spawn(move || other.join());
+        let (mine, theirs) = (queue.join(), other.join().unwrap());
+        let served = queue.grant_all();
+        assert!(
+            served[..2] == older
+                && [[mine, theirs], [theirs, mine]].iter().any(|it| served[2..] == *it)
+        );
+    });
+}
+
+#[test]
+fn a_waiter_that_joins_with_the_node_of_one_that_gave_up_keeps_its_grant() {
+    model(3, || {
+        let queue = Queue::new();
+        let ([first, second], other) = ([queue.join(), queue.join()], queue.clone());
+        let other = thread::spawn(move || (other.join(), other.grant_all()));
+        queue.0.leave(&queue.1, first);
+        queue.0.leave(&queue.1, second);
+        let (mine, (theirs, _)) = (queue.join(), other.join().unwrap());
+        queue.grant_all();
+        assert!([mine, theirs].iter().all(|id| id.status().unwrap().grant.is_some()));
+        assert_eq!(queue.1.waiters(), 0);
+    });
 }
 
 #[test]
 fn a_grant_publishes_what_its_granter_wrote() {
     model(3, || {
-        let shared = Rc::new((WaitQueue::default(), Thing(UnsafeCell::new(0), Arc::default())));
-        let flags = FlagWord::default();
-        // SAFETY: the word is not moved afterwards.
-        unsafe { flags.move_to(None) };
-        let waiter = Waiter { lane: 0, since: 0, is_polled: false, cpu: 0 };
-        let id = shared.0.join(&flags, 1, waiter, || None).unwrap();
-        let seen = shared.clone();
+        let (queue, thing) = (Queue::new(), Rc::new(Thing(UnsafeCell::new(0), Arc::default())));
+        let (id, seen) = (queue.join(), thing.clone());
         let waiter = thread::spawn(move || {
-            seen.0.status(id).and_then(|status| status.grant).inspect(|_| seen.1.touch());
+            id.status().and_then(|status| status.grant).inspect(|_| seen.touch());
         });
-        shared.1.touch();
-        assert!(shared.0.grant(&flags, id, 0));
+        thing.touch();
+        assert!(queue.0.grant(&queue.1, id, 0));
         waiter.join().unwrap();
     });
 }
 
 #[test]
-fn a_cell_publishes_its_record_to_a_thief_that_read_an_older_depth() {
+fn a_cell_publishes_its_record_to_a_thief_that_read_an_older_top() {
     model(3, || {
-        let (lane, records) = (new_lane(), Records::default());
-        let _first = push_new(&lane, 0);
-        let victim = lane.clone();
-        let thief =
-            thread::spawn(move || victim.steal(&Records::default(), victim.leased).is_some());
-        lane.pop(&records, lane.leased);
-        let _second = push_new(&lane, 1);
+        let part = Part::new();
+        part.push_new();
+        let victim = part.clone();
+        let thief = thread::spawn(move || victim.steal());
+        part.lane.pop(&part.table.records, part.lane.leased);
+        part.push_new();
         // loom fails a read of a record whose making it has not ordered before that.
         thief.join().unwrap();
     });
 }
 
 #[test]
-fn a_lane_never_looks_empty_while_it_spills() {
-    model(3, || {
-        let lane = new_lane();
-        let (_first, seen) = (push_new(&lane, 0), lane.clone());
-        let reader = thread::spawn(move || seen.may_have_idle());
-        let _second = push_new(&lane, 1);
+fn a_lane_never_looks_empty_while_it_overflows_or_grows() {
+    fn run(grows: bool) {
+        let part = Part::new();
+        grows.then(|| part.lane.note_slow_acquire());
+        part.push_new();
+        let seen = part.clone();
+        let reader = thread::spawn(move || (seen.lane.may_have_idle(), seen.steal()).0);
+        part.push_new();
         assert!(reader.join().unwrap());
-    });
+    }
+    model(3, || run(false));
+    model(3, || run(true));
 }
 
 /// The language needs this for the model above, but loom orders `SeqCst` accesses too strictly to
 /// show it there.
 #[test]
-fn a_lower_depth_publishes_what_the_owner_did_before() {
+fn a_lower_top_publishes_what_the_owner_did_before() {
     model(3, || {
-        let shared = Rc::new((new_lane(), Thing(UnsafeCell::new(0), Arc::default())));
-        let (_slot, seen) = (push_new(&shared.0, 0), shared.clone());
-        let reader = thread::spawn(move || (!seen.0.may_have_idle()).then(|| seen.1.touch()));
-        shared.1.touch();
-        shared.0.lease_newest().unwrap();
+        let (part, thing) = (Part::new(), Rc::new(Thing(UnsafeCell::new(0), Arc::default())));
+        part.push_new();
+        let (seen, shared) = (part.clone(), thing.clone());
+        let reader = thread::spawn(move || (!seen.lane.may_have_idle()).then(|| shared.touch()));
+        thing.touch();
+        part.lane.pop(&part.table.records, part.lane.leased).unwrap();
         reader.join().unwrap();
     });
 }

@@ -68,7 +68,7 @@ fn a_pinned_slot_is_shed_by_a_worker_that_is_parked_elsewhere() {
         let wanted = Arc::new(builder(1).0.pinned().unwrap());
         let other = Arc::new(builder(1).0.portable().unwrap());
         let (lease, blocker) = (wanted.acquire().unwrap(), other.clone());
-        let held = crate::driver::acquire(&other.core, crate::raw::Wait::No).unwrap();
+        let held = super::lease(&other.core);
         let waiter = spawn(&wanted, move |wanted| {
             use_once(wanted);
             // SAFETY: the lease is from that pool, and nobody uses its resource.
@@ -120,7 +120,7 @@ fn a_steal_and_a_pop_never_share_a_slot() {
     model(4, || {
         let (builder, census) = builder(3);
         let pool = Arc::new(builder.portable().unwrap());
-        // One in the cell, and two in the stack.
+        // The cells grow twice, and are then too many to search without moving their start.
         drop([pool.acquire(), pool.acquire(), pool.acquire()]);
         let thief = spawn(&pool, use_once);
         let both = [pool.acquire().unwrap(), pool.acquire().unwrap()];
@@ -135,9 +135,8 @@ fn a_steal_and_a_pop_never_share_a_slot() {
 #[test]
 fn a_record_that_is_reused_while_a_stack_links_it_reaches_a_waiter() {
     model(3, || {
-        let pool = Arc::new(builder(2).0.portable().unwrap());
-        // The first record goes to the stack, and is still linked there when its resource is gone.
-        drop([pool.acquire(), pool.acquire()]);
+        let pool = Arc::new(builder(2).0.min_size(2).portable().unwrap());
+        // The first record has overflowed to the stack, and stays linked when its resource goes.
         pool.evict();
         let waiter = spawn(&pool, |pool| {
             let both = [pool.acquire().unwrap(), pool.acquire().unwrap()];
@@ -147,6 +146,50 @@ fn a_record_that_is_reused_while_a_stack_links_it_reaches_a_waiter() {
         waiter.join().unwrap();
         assert_whole(&pool);
         assert_eq!(pool.core.slots.records.len(), 2);
+    });
+}
+
+#[test]
+fn a_slot_that_returns_to_a_cell_which_a_thief_has_passed_is_found() {
+    model(3, || {
+        let pool = Arc::new(builder(2).0.portable().unwrap());
+        drop([pool.acquire(), pool.acquire()]);
+        let thief = spawn(&pool, |pool| drop(pool.try_acquire()));
+        drop([pool.try_acquire(), pool.try_acquire()]);
+        thief.join().unwrap();
+        spawn(&pool, assert_whole).join().unwrap();
+    });
+}
+
+#[test]
+fn a_thief_and_the_owner_never_share_a_slot_from_the_stack() {
+    model(3, || {
+        let pool = Arc::new(builder(2).0.min_size(2).portable().unwrap());
+        let thief = spawn(&pool, use_once);
+        use_once(&pool);
+        thief.join().unwrap();
+        assert_whole(&pool);
+    });
+}
+
+#[test]
+fn a_test_on_the_fast_path_has_its_resource_to_itself() {
+    model(3, || {
+        let test = |thing: &mut Thing| {
+            thing.touch();
+            true
+        };
+        let (builder, census) = builder(1);
+        let pool = Arc::new(builder.validate(test).reset(test).portable().unwrap());
+        use_once(&pool);
+        let other = spawn(&pool, |pool| {
+            pool.invalidate();
+            use_once(pool);
+        });
+        use_once(&pool);
+        other.join().unwrap();
+        assert_eq!(census.made.load(Relaxed), 2);
+        assert_whole(&pool);
     });
 }
 
@@ -184,7 +227,7 @@ fn a_cancelled_future_passes_on_its_grant_or_its_notification() {
 #[test]
 fn a_release_off_the_fast_path_reaches_a_waiter() {
     model(3, || {
-        let pool = Arc::new(builder(1).0.reset(|_| true).portable().unwrap());
+        let pool = Arc::new(builder(1).0.on_leak(Duration::MAX, drop).portable().unwrap());
         let lease = pool.acquire().unwrap();
         let waiter = spawn(&pool, use_once);
         drop(lease);
@@ -207,8 +250,8 @@ fn a_release_wakes_a_future() {
     });
 }
 
-/// A waiter comes while the owner rebuilds its lane, in which one slot is linked.
-fn rebuild_against_wait(builder: Builder<Thing>) {
+/// A waiter comes while the owner compacts its lane, which has one idle slot.
+fn compact_against_wait(builder: Builder<Thing>) {
     let pool = Arc::new(builder.pinned().unwrap());
     drop([pool.acquire(), pool.acquire()]);
     let _held = pool.acquire().unwrap();
@@ -229,11 +272,6 @@ fn rebuild_against_wait(builder: Builder<Thing>) {
 }
 
 #[test]
-fn a_waiter_that_looks_while_a_pinned_stack_is_rebuilt_is_served() {
-    model(3, || rebuild_against_wait(builder(2).0));
-}
-
-#[test]
-fn a_waiter_that_looks_while_an_oldest_first_list_is_rebuilt_is_served() {
-    model(3, || rebuild_against_wait(builder(2).0.oldest_first()));
+fn a_waiter_that_looks_while_an_oldest_first_lane_is_compacted_is_served() {
+    model(3, || compact_against_wait(builder(2).0.oldest_first()));
 }

@@ -6,12 +6,8 @@ use loom::sync::mpsc;
 
 use super::*;
 use crate::metrics::EvictReason;
-use crate::raw::{self, Core, Wait};
+use crate::raw::{self, Core};
 use crate::{Pinned, Scope, driver};
-
-fn lease(core: &Core) -> raw::Lease {
-    driver::acquire(core, Wait::No).unwrap()
-}
 
 fn reserve(core: &Core, lease: raw::Lease, grace: Duration) {
     // SAFETY: each model passes a lease of the pinned pool that it names.
