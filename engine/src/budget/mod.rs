@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use self::local::LocalBudget;
 use self::shared::{Member, cache};
-use crate::metrics::{Counters, SlotStats};
+use crate::metrics::{Counters, SlotStats, WaitShards};
 use crate::policy::Circuit;
 use crate::queue::Ticket;
 use crate::sys::{self, AtomicU32, AtomicU64, Nanos, SeqCst};
@@ -26,6 +26,8 @@ pub(crate) struct Budget {
     is_named: bool,
     /// Null in an unnamed pool, and in a fork child until it joins anew. loom does not model it.
     member: AtomicPtr<Member>,
+    /// Empty in a named pool, whose waits are in the shared counters.
+    pub waits: WaitShards,
     /// In a named pool: its own `max_size`, and how many of the shared permits it holds.
     local: LocalBudget,
     /// The permits whose connections have been hung up, and whose peers have yet to close.
@@ -41,6 +43,7 @@ impl Budget {
         Self {
             is_named: config.name.is_some(),
             member: AtomicPtr::default(),
+            waits: WaitShards::default(),
             local: LocalBudget::new(config.max_size),
             closing: AtomicU32::default(),
             circuit: Circuit::default(),
@@ -201,6 +204,24 @@ impl Budget {
         self.member().map_or(&self.counters, |member| &member.layout().counters)
     }
 
+    /// Counts a wait that has ended, on the thread whose lane has this index.
+    #[inline(always)]
+    pub fn record_wait(&self, lane: u32, time: Nanos) {
+        match self.member() {
+            Some(member) => member.layout().counters.record_wait(time),
+            None => self.waits.record_wait(lane, time),
+        }
+    }
+
+    /// Counts a lease that was waited for, likewise.
+    #[inline]
+    pub fn count_queued_lease(&self, lane: u32) {
+        match self.member() {
+            Some(member) => member.layout().counters.queued_leases.increment(),
+            None => self.waits.count_lease(lane),
+        }
+    }
+
     /// Says whether a throttled `invalidate` may go ahead, and if so starts a new `interval`.
     pub fn claim_invalidation(&self, interval: Duration, clock: &Clock) -> bool {
         let last = self.member().map_or(&self.invalidated_at, |it| &it.layout().invalidated_at);
@@ -220,6 +241,7 @@ impl Budget {
         self.closing.store(0, SeqCst);
         self.invalidated_at.store(0, SeqCst);
         self.counters.reset_after_fork();
+        self.waits.reset_after_fork();
     }
 }
 

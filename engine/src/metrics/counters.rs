@@ -7,6 +7,7 @@ use std::sync::atomic::AtomicU64;
 
 use super::histogram::{Histogram, Recorder};
 use super::stats::{Evictions, Fallbacks, Stats};
+use super::wait_shards::WaitShards;
 use crate::sys::{Nanos, Relaxed};
 use crate::types::{AcquireError, Unmoved};
 
@@ -92,22 +93,24 @@ impl Counters {
         self.creations.record(time);
     }
 
-    /// The times in the queue and in the factory, given the leases that `SlotStats` counted.
-    pub fn times(&self, unqueued_leases: u64) -> (Histogram, Histogram) {
-        (self.waits.read(unqueued_leases), self.creations.read(0))
+    /// The times in the queue and in the factory, given the leases that `SlotStats` counted and the
+    /// waits that `shards` did.
+    pub fn times(&self, unqueued_leases: u64, shards: &WaitShards) -> (Histogram, Histogram) {
+        (shards.times(self.waits.read(unqueued_leases)), self.creations.read(0))
     }
 
-    /// The counters, given the leases that `SlotStats` counted.
-    pub fn read(&self, unqueued_leases: u64) -> Stats {
+    /// The counters, given the leases that `SlotStats` counted and the waits that `shards` did.
+    pub fn read(&self, unqueued_leases: u64, shards: &WaitShards) -> Stats {
         let [idle_timeout, evict, shutdown, discard, rebalance, lifetime, unhealthy] =
             self.evicted.each_ref().map(Counter::get);
         let [encrypted, unsupported, session, no_handle, mismatch, undelivered] =
             self.unmoved.each_ref().map(Counter::get);
-        let waits = self.waits.read(0);
+        let waits = shards.times(self.waits.read(0));
+        let queued_leases = self.queued_leases.get().saturating_add(shards.leases());
         let evicted =
             Evictions { idle_timeout, evict, shutdown, discard, rebalance, lifetime, unhealthy };
         Stats {
-            acquired: unqueued_leases.saturating_add(self.queued_leases.get()),
+            acquired: unqueued_leases.saturating_add(queued_leases),
             timed_out: self.timed_out.get(),
             closed: self.closed.get(),
             saturated: self.saturated.get(),

@@ -41,6 +41,10 @@ impl Recorder {
         self.microseconds.fetch_add(time.saturating_add(500) / 1000, Relaxed);
     }
 
+    pub fn clear(&self) {
+        self.counts.iter().chain([&self.microseconds]).for_each(|word| word.store(0, Relaxed));
+    }
+
     /// The recorded times, and `zeros` more of no length.
     pub fn read(&self, zeros: u64) -> Histogram {
         let counts = self.counts.each_ref().map(|count| count.load(Relaxed));
@@ -85,6 +89,14 @@ impl Histogram {
             times.saturating_record_n(time, count.min(u64::MAX / 128));
         }
         percentages.map(|it| Duration::from_nanos(times.value_at_percentile(it)))
+    }
+
+    pub(super) fn plus(&self, other: &Self) -> Self {
+        Self {
+            zeros: self.zeros.saturating_add(other.zeros),
+            counts: std::array::from_fn(|at| self.counts[at].saturating_add(other.counts[at])),
+            sum: self.sum.saturating_add(other.sum),
+        }
     }
 
     /// What has been added since an earlier reading.

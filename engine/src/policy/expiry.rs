@@ -41,8 +41,9 @@ impl Expiry {
     /// Notes a use that the slot's count does not show.
     #[inline]
     pub fn restart_idle_time(&self, slot: u32) {
-        if self.idle_timeout.is_some() {
-            self.notes.get(slot).uses.store(0, Relaxed);
+        // Several notes share a cache line, so one that is 0 already is not written.
+        if let Some(note) = self.notes.find(slot).filter(|note| note.uses.load(Relaxed) != 0) {
+            note.uses.store(0, Relaxed);
         }
     }
 

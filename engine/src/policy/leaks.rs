@@ -63,7 +63,7 @@ impl LeakDetector {
     }
 
     /// When the slot's lease began and for how long it has been held, if that is too long.
-    #[inline]
+    #[inline(always)]
     pub fn overdue(&self, slot: u32, clock: &Clock) -> Option<(Nanos, Nanos)> {
         let (threshold, since) = (self.threshold, self.record(slot)?.since.load(SeqCst));
         let held = |now: Nanos| Some(now.saturating_sub(since)).filter(|&held| held >= threshold);
@@ -72,7 +72,7 @@ impl LeakDetector {
     }
 
     /// The report of an overdue lease, for the one caller that gets to make it.
-    #[inline]
+    #[inline(always)]
     pub fn claim(&self, slot: u32, resource: impl Fn() -> Resource, clock: &Clock) -> Option<Leak> {
         let ((since, held), record) = (self.overdue(slot, clock)?, self.record(slot)?);
         let site =

@@ -19,6 +19,9 @@ struct Cell(u64);
 /// The tickets after this cell's are in the next ring.
 const MOVED: u64 = Ticket::STEP / 2;
 
+/// In place of a node's index + 1: the cell names no node.
+const NOBODY: u64 = MOVED - 1;
+
 impl Cell {
     #[inline]
     fn ticket(self) -> Ticket {
@@ -27,7 +30,7 @@ impl Cell {
 
     #[inline]
     fn node(self) -> Option<u32> {
-        ((self.0 % MOVED) as u32).checked_sub(1)
+        Some((self.0 & NOBODY).wrapping_sub(1)).filter(|&it| it < NOBODY - 1).map(|it| it as u32)
     }
 
     /// Whether `ticket` is the ring's last, which goes to nobody.
@@ -36,10 +39,9 @@ impl Cell {
         self.0 & !(MOVED - 1) == ticket.with(MOVED)
     }
 
-    /// The node, if the cell has issued `ticket`.
     #[inline]
-    fn node_if_issued(self, ticket: Ticket) -> Option<u32> {
-        self.node().filter(|_| !self.ticket().is_older_than(ticket))
+    fn has_issued(self, ticket: Ticket) -> bool {
+        self.0 != 0 && !self.ticket().is_older_than(ticket)
     }
 }
 
@@ -75,6 +77,7 @@ impl Position {
 /// `head` and `tail` are hints that may lag, and what each says stays true. They are stored with
 /// Release and loaded with Acquire, so that their reader has seen what made them true.
 #[derive(Default)]
+#[repr(C)]
 pub(super) struct Ring {
     /// No ticket before this position still waits.
     head: AtomicU64,
@@ -105,30 +108,25 @@ impl Ring {
             let (ticket, ring) = (tail.ticket(), self.rings.ensure(tail.ring()));
             let at = offset(ticket, ring);
             let cell = Cell(ring[at].load(SeqCst));
-            if cell.node_if_issued(ticket).is_some() {
+            let swap = |from, to| ring[at].compare_exchange(from, to, SeqCst, SeqCst).is_ok();
+            let holds_cell = |&other: &u32| waiting(other).is_some_and(|it| offset(it, ring) == at);
+            if cell.has_issued(ticket) {
                 tail =
                     if cell.ticket() == ticket { tail.next(cell) } else { tail.at(cell.ticket()) };
-                continue;
-            }
-            let holds_cell = |&other: &u32| {
-                other != node && waiting(other).is_some_and(|it| offset(it, ring) == at)
-            };
-            if let Some(other) = cell.node().filter(holds_cell) {
+            } else if cell.node() == Some(node) {
+                // Nobody may find the node through this cell before the ticket is the node's.
+                swap(cell.0, cell.0 | NOBODY);
+            } else if let Some(other) = cell.node().filter(holds_cell) {
                 let moved = if 2 * nodes() as usize > ring.len() { MOVED } else { 0 };
-                let passed = ticket.with(moved | u64::from(other + 1));
-                let _ = ring[at].compare_exchange(cell.0, passed, SeqCst, SeqCst);
-                continue;
+                swap(cell.0, ticket.with(moved | u64::from(other + 1)));
+            } else {
+                prepare(ticket);
+                if swap(cell.0, ticket.with(u64::from(node + 1))) {
+                    sys::fence_after_cas();
+                    self.tail.store(tail.0.wrapping_add(Ticket::STEP), Release);
+                    return ticket;
+                }
             }
-            prepare(ticket);
-            let own = ticket.with(u64::from(node + 1));
-            // Another thread writes the same value if it passes this cell for the node's last wait.
-            match ring[at].compare_exchange(cell.0, own, SeqCst, SeqCst) {
-                Err(other) if other != own => continue,
-                Ok(_) => sys::fence_after_cas(),
-                Err(_) => sys::fence(SeqCst),
-            }
-            self.tail.store(tail.0.wrapping_add(Ticket::STEP), Release);
-            return ticket;
         }
     }
 
@@ -142,8 +140,7 @@ impl Ring {
         let head = Position(self.head.load(Acquire));
         let ring = self.rings.ensure(head.ring());
         let cell = Cell(ring[offset(head.ticket(), ring)].load(SeqCst));
-        if let Some(first) = cell.node_if_issued(head.ticket()).map(node)
-            && !cell.has_moved_at(head.ticket())
+        if let Some(first) = cell.node().map(node)
             && sys::likely(waiting(first) == Some(head.ticket()))
         {
             return Some((first, head.ticket()));
@@ -163,11 +160,13 @@ impl Ring {
         let oldest = loop {
             let (ticket, ring) = (head.ticket(), self.rings.ensure(head.ring()));
             let cell = Cell(ring[offset(ticket, ring)].load(SeqCst));
-            let Some(node) = cell.node_if_issued(ticket) else { break None };
+            if !cell.has_issued(ticket) {
+                break None;
+            }
             let next = head.next(cell);
             if next.ring() != head.ring() {
                 passed = 0;
-            } else if waiting(node) == Some(ticket) {
+            } else if let Some(node) = cell.node().filter(|&it| waiting(it) == Some(ticket)) {
                 break Some((node, ticket));
             }
             (head, passed) = (next, passed + 1);

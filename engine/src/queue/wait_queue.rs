@@ -44,7 +44,7 @@ pub(crate) struct Waiter {
 impl Waiter {
     /// The waiter is a future or a fiber, which may be woken and yet not run.
     pub const POLLED: u32 = u32::MAX - 1;
-    /// The waiter is a thread that has yet to park.
+    /// The waiter is a thread that is not parked.
     pub const RUNNING: u32 = u32::MAX - 2;
     pub const SPINNING: u32 = u32::MAX - 3;
 

@@ -233,10 +233,10 @@ impl Core {
 
     /// Clears what the record's last resource left, and sets the new resource's deadline.
     pub(super) fn prepare_record(&self, slot: &Slot, expires_at: u64) {
+        self.keep_order();
         self.expiry.restart_idle_time(slot.index);
         self.leaks.stop(slot.index);
         slot.is_due_for_check.store(false, SeqCst);
-        slot.probe.store(0, Relaxed);
         let freshness = Freshness::until(Expiry::surely_before(expires_at, &self.clock));
         self.slots.set_expiry(slot, expires_at, freshness);
     }
@@ -298,14 +298,14 @@ impl Core {
         if let Some(round @ 1..) = op.probe {
             let probe = lane.leased.with(SlotFlags::PROBE);
             claim = claim.transition(probe).expect("the slot was only just taken");
-            claim.slot().probe.store(round, Relaxed);
+            self.slots.records.entry(claim.slot()).probe.store(round, Relaxed);
         }
         lane.note_slow_acquire();
         let stats = claim.slot().stats();
         stats.set_thread(lane.thread);
         if op.has_queued() {
             stats.set_idle(false);
-            self.counters().queued_leases.increment();
+            self.budget.count_queued_lease(lane.index);
             self.expiry.restart_idle_time(claim.index());
         } else {
             stats.count_lease();

@@ -46,6 +46,7 @@ impl Core {
     }
 
     /// Raises the calling thread's event if `lane` has chores left, and says whether it has.
+    #[inline]
     pub(super) fn raise_chores_again(&self, lane: &Lane) -> bool {
         let has_chores = !(lane.chores.all() - Chores::LEAVE).is_empty();
         if has_chores {
@@ -119,8 +120,6 @@ impl Core {
     fn clean_up(&self, op: &mut Op, lane: &Lane) -> Option<Step> {
         if let Some(claim) = SlotTable::claim_oldest_evicted(lane) {
             return Some(self.destroy_evicted(op, claim));
-        } else if lane.chores.cursor.load(Relaxed) == 0 {
-            self.keep_order(lane);
         }
         let is_evicted = |state| self.may_destroy(lane, state);
         for index in lane.chores.cursor.load(Relaxed)..self.slots.records.len() {
@@ -140,11 +139,10 @@ impl Core {
         None
     }
 
-    /// Drops the stale cells of an oldest-first lane. This must precede the destruction of a slot
-    /// that was taken where it lay, or its record's next resource would be lent out of turn.
-    pub(super) fn keep_order(&self, lane: &Lane) {
-        if self.config.oldest_first {
-            lane.compact();
+    /// Must precede the reuse of a record. A chore destroys a slot where it lies, and in an
+    /// oldest-first lane the cell that it leaves would lend the record's next resource out of turn.
+    pub(crate) fn keep_order(&self) {
+        if let Some(lane) = self.own_lane().filter(|lane| lane.compact_if_out_of_order()) {
             self.dispatch(lane);
         }
     }

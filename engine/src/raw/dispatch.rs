@@ -5,7 +5,7 @@ use super::Core;
 use super::op::{Op, Step};
 use crate::metrics::EvictReason;
 use crate::queue::{WaitId, Waiter};
-use crate::slots::{Kind, Lane, Slot, SlotClaim, State, Tag};
+use crate::slots::{Kind, Lane, Slot, SlotClaim, SlotFlags, State, Tag};
 use crate::sys::{Nanos, SeqCst};
 use crate::types::{Chores, PoolFlags};
 
@@ -117,6 +117,9 @@ impl Core {
         }
         let permit = claim.slot().permit();
         self.release_socket(claim.slot());
+        if self.config.oldest_first && claim.state.has(SlotFlags::CHORE) {
+            self.own_lane().map(Lane::note_out_of_order);
+        }
         // The record is freed first, so that whoever gets the permit finds it and allocates no
         // other.
         let is_vacated = self.slots.records.vacate(claim);

@@ -45,7 +45,11 @@ impl Core {
     /// The engine's memory for this pool, without a shared budget.
     pub(crate) fn bytes(&self) -> usize {
         let by_slot = self.expiry.bytes() + self.leaks.bytes() + self.sockets.bytes();
-        size_of::<Self>() + self.slots.bytes() + by_slot + self.queue.bytes()
+        size_of::<Self>()
+            + self.slots.bytes()
+            + by_slot
+            + self.queue.bytes()
+            + self.budget.waits.bytes()
     }
 
     fn unqueued_leases(&self) -> u64 {
@@ -63,7 +67,7 @@ impl Core {
             in_use: self.budget.closing(),
             breaker,
             bytes: self.bytes(),
-            ..self.counters().read(self.unqueued_leases())
+            ..self.counters().read(self.unqueued_leases(), &self.budget.waits)
         };
         let own = self.own_lane_index();
         for state in self.slots.states() {
@@ -102,7 +106,8 @@ impl Core {
             let longest = Duration::from_nanos(self.clock.now().saturating_sub(oldest.since));
             Waiters { process, count: stats.waiting, longest }
         });
-        let (wait_times, create_times) = self.counters().times(self.unqueued_leases());
+        let (wait_times, create_times) =
+            self.counters().times(self.unqueued_leases(), &self.budget.waits);
         Snapshot {
             id: self.registration.id,
             name: None,

@@ -39,8 +39,6 @@ pub(crate) mod worker;
 
 use std::sync::{Arc, Weak};
 
-use crossbeam_utils::CachePadded;
-
 pub use self::fast_path::{FastRelease, PlainLane};
 pub use self::op::{Lease, Op, Step};
 pub use self::shutdown::Drained;
@@ -62,14 +60,15 @@ pub(crate) static POOLS: Registry<Core> = Registry::new();
 
 /// A pool's state. Its owner ends it with [`Core::dispose`], and its memory is freed once every
 /// thread that used it has let go of its lane.
-#[repr(C)]
+#[repr(C, align(128))]
 pub struct Core {
-    // The fast path reads only these four.
+    // The flags and the start of the queue share a cache line, which each wait writes.
     flags: FlagWord,
+    queue: WaitQueue,
+
     shortcuts: worker::Shortcuts,
     registration: Registration<Core>,
     key: u64,
-
     pub(crate) config: Config,
     pub(crate) clock: Clock,
     pub(crate) hooks: Option<Box<dyn Hooks>>,
@@ -86,7 +85,6 @@ pub struct Core {
     sockets: Sockets,
     pub(crate) slots: SlotTable,
     pub(crate) schedule: Schedule,
-    queue: CachePadded<WaitQueue>,
     budget: Budget,
 
     /// The task that does the health checks and the refills, in a pool that has one.
@@ -131,7 +129,7 @@ impl Core {
             slots: SlotTable::new(config),
             schedule: Schedule::new(config),
             budget: Budget::new(config),
-            queue: CachePadded::default(),
+            queue: WaitQueue::default(),
             upkeep_task: WakerCell::default(),
             try_refused: AtomicBool::default(),
             paused_ops: AtomicU32::default(),

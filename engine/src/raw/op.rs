@@ -174,7 +174,8 @@ pub struct Op {
     pub(super) since: Nanos,
     /// 0 until it first queues.
     pub(super) deadline: Nanos,
-    /// Set once the breaker has admitted it: the round that it is a probe of, or 0.
+    /// The round that it, or the lease that it ends, is a probe of, or 0. An acquire has `None` until
+    /// the breaker has admitted it.
     pub(super) probe: Option<u32>,
 }
 

@@ -249,7 +249,6 @@ impl Core {
             self.slots.idle().find(|it| may_shed(it, it.state()) && self.yields_to_member(it))?;
         // If the slot has just gone, the waiter's next recovery poll drops the claim on its demand.
         let claim = slot.claim(op.tag(Kind::Checking), |state| may_shed(slot, state))?;
-        self.keep_order(lane);
         Some(self.destroy(op, claim, EvictReason::Rebalance))
     }
 

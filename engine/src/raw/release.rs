@@ -128,6 +128,9 @@ impl Core {
         if let Err(error) = self.check_lease(lane, claim) {
             return Step::Failed(error);
         }
+        if claim.state.has(SlotFlags::PROBE) {
+            op.probe = Some(self.slots.records.entry(claim.slot()).probe.load(Relaxed));
+        }
         self.process_member_events();
         let leak = self.claim_leak(claim.slot());
         self.leaks.stop(claim.index());
@@ -171,11 +174,7 @@ impl Core {
         if let StrategyKind::Own = self.breaker.strategy() {
             return op.hold(claim, Step::Report(outcome), |it| Stage::Reporting(it, outcome));
         }
-        let probe = match outcome {
-            Outcome::CreateFailed => op.probe.unwrap_or(0),
-            _ => claim.slot().probe.load(Relaxed),
-        };
-        self.tell_breaker(outcome, probe);
+        self.tell_breaker(outcome, op.probe.unwrap_or(0));
         self.act_on_outcome(op, lane, claim, outcome)
     }
 
@@ -205,7 +204,6 @@ impl Core {
     /// [`return_slot`](Self::return_slot), inlined for a plain release.
     #[inline(always)]
     fn pass_slot_on(&self, op: &mut Op, lane: &Lane, mut claim: SlotClaim) -> Step {
-        claim.slot().probe.store(0, Relaxed);
         if let Some(reason) = self.evict_reason(claim.slot()) {
             return self.destroy(op, claim, reason);
         } else if let Some(step) = self.ask_to_pack(op, claim, AfterPack::ReturnSlot) {
@@ -252,17 +250,20 @@ impl Core {
     fn leaves_idle_despite(&self, lane: &Lane, id: WaitId, waiter: Waiter) -> bool {
         let leaves_idle =
             |now| self.fairness.leaves_idle(waiter.since, now, || waiter.cpu == sys::cpu());
-        // The clock is a third of a release. A waiter that has been notified looks for the slot by
-        // the end of its patience, and no barger gets it after that, so an older time will do.
+        // The clock is a third of a release. A notified waiter that sleeps looks for the slot by the
+        // end of its patience, and no barger gets it after that. So a thread that has just barged
+        // may go by the time at which it did.
+        let will_look = || id.is_notified() && waiter.cpu != Waiter::RUNNING;
+        let has_barged = || lane.last_time() > waiter.since && !self.clock.is_manual();
         waiter.cpu != Waiter::SPINNING
             && leaves_idle(lane.last_time())
-            && (id.is_notified() && !self.clock.is_manual() || leaves_idle(lane.now(&self.clock)))
+            && (will_look() && has_barged() || leaves_idle(lane.now(&self.clock)))
     }
 
     /// Makes a slot idle in `lane`. The caller then dispatches. False if the claim is outdated.
     #[inline(always)]
     pub(super) fn put_idle(&self, lane: &Lane, claim: SlotClaim) -> bool {
-        let is_idle = lane.push(&self.slots.records, claim);
+        let is_idle = lane.push(claim);
         if is_idle {
             self.evict_if_unwanted(claim.slot());
         }

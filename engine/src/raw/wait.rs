@@ -78,6 +78,7 @@ impl Core {
     /// `op` must have been begun on this pool.
     pub unsafe fn poll(&self, op: &mut Op, waker: Option<&Waker>) -> Step {
         self.continue_wait(op, |op, lane, mut id| {
+            id.is_waiting().then(|| id.set_cpu(Waiter::POLLED));
             loop {
                 let step = self.register_and_look(op, lane, &mut id, waker.unwrap_or(&lane.waker));
                 if !matches!(step, Step::Wait) || !id.is_notified() {
@@ -186,6 +187,7 @@ impl Core {
                 self.dispatch(lane);
             }
             if must_return {
+                id.set_cpu(Waiter::RUNNING);
                 return Step::Wait;
             }
             let until = self.clock.real_time(until);
@@ -252,7 +254,7 @@ impl Core {
         if status.grant.is_none() {
             self.publish_head_to_members();
         }
-        self.counters().record_wait(lane.now(&self.clock).saturating_sub(since));
+        self.budget.record_wait(lane.index, lane.now(&self.clock).saturating_sub(since));
         let slot = status.grant.map(|index| self.slots.records.get(index));
         Some((status, slot.map(|slot| SlotClaim::new(slot, slot.state()))))
     }

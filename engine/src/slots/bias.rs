@@ -72,6 +72,13 @@ impl Bias {
         sys::likely(self.word.load(Relaxed) & OFF == 0)
     }
 
+    /// Whether the lane is biased and, in a named pool, `if_shared` agrees. Owner only.
+    #[inline(always)]
+    pub(super) fn is_on_and(&self, if_shared: impl FnOnce() -> bool) -> bool {
+        let word = self.word.load(Relaxed);
+        sys::likely(word == 0) || word == SHARED && if_shared()
+    }
+
     /// Runs `stores` on `slot` with every intruder kept out, if the lane is still biased. In a
     /// named pool `if_shared` runs first, and may decline. Owner only.
     #[inline(always)]
@@ -84,8 +91,7 @@ impl Bias {
         // Release, twice: an intruder that reads either value sees the states stored before it.
         self.busy.store(ptr::from_ref(slot).cast_mut().cast(), Release);
         sys::light_fence();
-        let word = self.word.load(Relaxed);
-        let is_on = sys::likely(word == 0) || word == SHARED && if_shared();
+        let is_on = self.is_on_and(if_shared);
         if is_on {
             stores();
         }

@@ -22,10 +22,12 @@ impl ChoreSet {
         self.requested.fetch_or(chore.bits(), SeqCst) & chore.bits() == 0
     }
 
+    #[inline]
     pub fn all(&self) -> Chores {
         Chores::from_bits_retain(self.requested.load(SeqCst)) | self.begun()
     }
 
+    #[inline]
     pub fn begun(&self) -> Chores {
         Chores::from_bits_retain(self.begun.load(Relaxed))
     }

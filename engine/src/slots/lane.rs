@@ -7,7 +7,7 @@ use super::bias::{Bias, Biases};
 use super::cells::{Cells, Top, View};
 use super::chore_set::ChoreSet;
 use super::records::Records;
-use super::slot::{Slot, SlotClaim};
+use super::slot::{Freshness, Slot, SlotClaim};
 use super::state::{Kind, SlotFlags, State, Tag};
 use crate::sync::{Events, IndexStack, Parker};
 use crate::sys::{self, AtomicBool, AtomicU32, Nanos, Relaxed, SeqCst, likely};
@@ -49,6 +49,8 @@ pub(crate) struct Lane {
     is_oldest_first: bool,
     /// The owner has taken a lease. Relaxed: only the owner uses it.
     has_acquired: std::sync::atomic::AtomicBool,
+    /// A cell of an oldest-first lane may point to a free record. Relaxed: only the owner uses it.
+    is_out_of_order: std::sync::atomic::AtomicBool,
     /// The owner's latest reading of the clock, for deciding on barging. Relaxed: only the owner
     /// uses it.
     last_time: std::sync::atomic::AtomicU64,
@@ -88,6 +90,7 @@ impl Lane {
             is_portable: config.portable,
             is_oldest_first: config.oldest_first,
             has_acquired: false.into(),
+            is_out_of_order: false.into(),
             last_time: 0.into(),
             stack: IndexStack::default(),
             chores: ChoreSet::default(),
@@ -194,7 +197,7 @@ impl Lane {
         };
         match self.bias.exclusively(slot, || flags.is_clear() && show_idle(slot, true), stores) {
             // An intruder that has come meanwhile has taken the slot for leased.
-            true if self.bias.is_on() => Returned::Yes,
+            true if self.bias.is_on_and(|| flags.is_clear()) => Returned::Yes,
             true => Returned::Unsettled,
             false => Returned::No,
         }
@@ -204,7 +207,8 @@ impl Lane {
     fn return_unbiased(&self, flags: &FlagWord, lease: SlotClaim) -> Returned {
         let slot = lease.slot();
         let is_own = || lease.state.tag() == self.leased || self.takes_over(lease);
-        let may_return = flags.is_clear() && slot.state() == lease.state && is_own();
+        let is_current = || slot.state() == lease.state && slot.freshness() != Freshness::INVALID;
+        let may_return = flags.is_clear() && is_current() && is_own();
         let Some(room) = self.cells.room().filter(|_| may_return) else { return Returned::No };
         // SAFETY: the cells have not changed since.
         unsafe { self.cells.push(room, slot) };
@@ -266,8 +270,8 @@ impl Lane {
 
     /// Makes a slot this lane's newest idle one. Owner only. False if the claim is outdated.
     #[inline(always)]
-    pub fn push(&self, records: &Records, claim: SlotClaim) -> bool {
-        let room = self.cells.room().unwrap_or_else(|| self.make_room(records));
+    pub fn push(&self, claim: SlotClaim) -> bool {
+        let room = self.cells.room().unwrap_or_else(|| self.make_room());
         // SAFETY: the cells have not changed since.
         unsafe { self.cells.push(room, claim.slot()) };
         claim.slot().stats().set_thread(self.thread);
@@ -314,25 +318,32 @@ impl Lane {
     /// Leaves at least half of the cells free. A thief can miss a slot on its way, so the caller
     /// looks for waiters afterwards, as it does after making any slot idle.
     #[cold]
-    fn make_room(&self, records: &Records) -> Top {
+    fn make_room(&self) -> Top {
         let is_crowded = || self.cells.end() > self.cells.capacity() / 2;
         let is_live = |state| self.has_idle(state) || self.is_being_checked(state);
         self.cells.retain(self.first_cell(), |slot| is_live(slot.state()));
-        if is_crowded() {
+        if is_crowded() && self.is_portable && !self.has_acquired.load(Relaxed) {
+            self.spill();
+        } else if is_crowded() {
             self.compact();
-        }
-        if !is_crowded() {
-        } else if !self.is_portable || self.has_acquired.load(Relaxed) {
-            self.cells.grow();
-        } else {
-            self.spill(records);
+            is_crowded().then(|| self.cells.grow());
         }
         self.cells.room().expect("half of the cells are free")
     }
 
+    /// Owner only.
+    pub fn note_out_of_order(&self) {
+        self.is_out_of_order.store(true, Relaxed);
+    }
+
+    /// Says whether it has compacted, and then the caller looks for waiters. Owner only.
+    pub fn compact_if_out_of_order(&self) -> bool {
+        self.is_out_of_order.swap(false, Relaxed).then(|| self.compact()).is_some()
+    }
+
     /// Drops the stale cells, and all but the newest of those that point to the same slot. A thief
     /// can miss a slot on its way, so the caller looks for waiters afterwards. Owner only.
-    pub fn compact(&self) {
+    fn compact(&self) {
         let is_marked = |state: State| self.has_idle(state) && state.has(SlotFlags::IN_CELL);
         let mark =
             |it: State| (self.has_idle(it) && !is_marked(it)).then(|| it.with(SlotFlags::IN_CELL));
@@ -346,11 +357,11 @@ impl Lane {
     }
 
     /// Moves the cells' slots to the stack.
-    fn spill(&self, records: &Records) {
+    fn spill(&self) {
         let linked = |state: State| state.without(SlotFlags::BIASED).with(SlotFlags::LINKED);
         for slot in self.cells.iter(0) {
             match slot.update(|state| self.has_idle(state).then(|| linked(state))) {
-                Some(_) => records.push(&self.stack, slot),
+                Some(_) => self.stack.push(slot.index, &slot.link),
                 None => self.drop_stale_cell(slot),
             }
         }

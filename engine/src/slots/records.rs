@@ -11,11 +11,11 @@ use crate::sys::{AtomicPtr, AtomicU32, AtomicU64, SeqCst};
 #[derive(Default)]
 pub(crate) struct Entry {
     slot: AtomicPtr<Slot>,
-    /// For the free list. The other link may be in use at the same time.
+    /// For the free list. The record's own link may be in use at the same time.
     free_link: Link,
-    /// For a stack of idle slots.
-    link: Link,
-    /// When the resource's lifetime ends. Relaxed, as the record's own fields are.
+    /// The breaker's round, for a lease that is a `PROBE`. Relaxed, as the record's own fields are.
+    pub probe: AtomicU32,
+    /// When the resource's lifetime ends. Relaxed, likewise.
     pub expires_at: AtomicU64,
     /// When a reserved lease's grace ends. Relaxed: the compare-and-swap that reserves the slot
     /// publishes it, and whoever reads a later reservation's time fails its own compare-and-swap.
@@ -108,15 +108,10 @@ impl Records {
         claim.transition(Tag::VACANT).map(recycle).is_some()
     }
 
-    /// Pushes a slot that the caller has made `LINKED` on a stack.
-    pub(super) fn push(&self, stack: &IndexStack, slot: &Slot) {
-        stack.push(slot.index, &self.entry(slot).link);
-    }
-
     /// Pops from a stack until it finds a slot that is still idle, and takes that for `tag`.
     #[inline]
     pub(super) fn take(&self, stack: &IndexStack, tag: Tag) -> Option<SlotClaim> {
-        let pop = || stack.pop(|index| &self.entries.get(index).link);
+        let pop = || stack.pop(|index| &self.get(index).link);
         let take = || std::iter::from_fn(pop).find_map(|index| unlink(self.get(index), tag));
         (!stack.is_empty()).then(take)?
     }

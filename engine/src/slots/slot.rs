@@ -5,6 +5,7 @@ use std::ptr::{self, NonNull};
 use super::bias::Biases;
 use super::state::{SlotFlags, State, Tag};
 use crate::metrics::SlotStats;
+use crate::sync::Link;
 use crate::sys::{self, AtomicBool, AtomicPtr, AtomicU32, AtomicU64, Relaxed, Release, SeqCst};
 use crate::types::Resource;
 
@@ -46,9 +47,8 @@ pub(crate) struct Slot {
     /// Any thread may lower it.
     freshness: AtomicU32,
     pub index: u32,
-    /// The breaker's round that the lease is a probe of. It is 0 for any other lease, and between
-    /// leases.
-    pub probe: AtomicU32,
+    /// For a stack of idle slots.
+    pub(super) link: Link,
     /// The permit's index in the shared budget. loom does not model it.
     permit: std::sync::atomic::AtomicU16,
     pub is_due_for_check: AtomicBool,

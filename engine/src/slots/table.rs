@@ -133,7 +133,7 @@ impl SlotTable {
         slot.update(|state| {
             Some(state.next(Tag::new(Kind::Idle, NO_LANE).with(SlotFlags::LINKED)))
         });
-        self.records.push(&self.spare, slot);
+        self.spare.push(slot.index, &slot.link);
         Some(slot)
     }
 

@@ -72,7 +72,7 @@ fn a_lane_gives_its_owner_the_newest_slot_and_a_thief_an_older_one() {
         });
         // SAFETY: no statistics are passed, and the table stays where it is.
         let claims = [(); 9].map(|()| unsafe { table.records.occupy(owner.leased, None) });
-        assert!(claims.iter().all(|&claim| owner.push(&table.records, claim)));
+        assert!(claims.iter().all(|&claim| owner.push(claim)));
         assert!(claims[0].transition(owner.tag(Kind::Checking)).is_none(), "it is outdated");
         let take = |lane: &Lane| table.take_idle(lane, lane.leased).map(|claim| claim.index());
         assert_eq!((take(owner), take(other)), (Some(8), is_portable.then_some(7)));

@@ -58,6 +58,7 @@ ZEND_BEGIN_MODULE_GLOBALS(lanepool)
     struct lanepool_driver *drivers; /* every driver that still has an engine pool */
     HashTable *registry;             /* pools by key, or NULL */
     char *folder;                    /* lanepool.dir */
+    zend_object *spare_handle;       /* for the next lease, or NULL */
     lanepool_loop loop;
     lanepool_tasks tasks;
     lanepool_locals locals;

@@ -40,8 +40,15 @@ static zend_object *handle_create(zend_class_entry *ce)
 
 zend_object *lanepool_handle_new(lanepool_driver *driver, lanepool_slot *slot)
 {
-    handle_object *handle = handle_alloc(handle_ce);
+    handle_object *handle;
 
+    /* At shutdown PHP may have passed the spare in its round of destructors. */
+    if (EXPECTED(LANEPOOL_G(spare_handle) && !(EG(flags) & EG_FLAGS_IN_SHUTDOWN))) {
+        handle = handle_from(LANEPOOL_G(spare_handle));
+        LANEPOOL_G(spare_handle) = NULL;
+    } else {
+        handle = handle_alloc(handle_ce);
+    }
     handle->slot = slot;
     handle->driver = driver;
     handle->pool = driver->owner;
@@ -57,7 +64,6 @@ static zend_always_inline void end_lease(handle_object *handle, bool discards)
 
     handle->slot = NULL;
     handle->pool = NULL;
-    GC_ADD_FLAGS(&handle->std, IS_OBJ_DESTRUCTOR_CALLED);
     if (discards) {
         lanepool_discard(handle->driver, slot);
     } else {
@@ -74,12 +80,40 @@ static void release_implicitly(handle_object *handle)
     zend_fiber_switch_unblock();
 }
 
+/* Keeps a handle that has just lost its last reference for the next lease, which saves a fifth of a
+ * hit. It must be one that the script has left no trace on. */
+static void keep_as_spare(zend_object *object)
+{
+    if (EXPECTED(GC_REFCOUNT(object) == 1 && !LANEPOOL_G(spare_handle) && !object->properties &&
+                 !(GC_FLAGS(object) & IS_OBJ_WEAKLY_REFERENCED) &&
+                 !(EG(flags) & EG_FLAGS_IN_SHUTDOWN))) {
+        GC_ADDREF(object);
+        GC_DEL_FLAGS(object, IS_OBJ_DESTRUCTOR_CALLED);
+        handle_from(object)->spared = false;
+        LANEPOOL_G(spare_handle) = object;
+    }
+}
+
+void lanepool_handle_drop_spare(void)
+{
+    zend_object *spare = LANEPOOL_G(spare_handle);
+
+    LANEPOOL_G(spare_handle) = NULL;
+    if (spare) {
+        OBJ_RELEASE(spare);
+    }
+}
+
 static void handle_destruct(zend_object *object)
 {
     handle_object *handle = handle_from(object);
 
-    if (!handle->slot) {
+    if (UNEXPECTED(!handle->driver)) {
         zend_objects_destroy_object(object);
+        return;
+    }
+    if (EXPECTED(!handle->slot)) {
+        keep_as_spare(object);
         return;
     }
 
@@ -92,6 +126,7 @@ static void handle_destruct(zend_object *object)
         return;
     }
     release_implicitly(handle);
+    keep_as_spare(object);
 }
 
 void lanepool_handle_end_request(zend_object *object)

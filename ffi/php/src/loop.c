@@ -212,7 +212,7 @@ bool lanepool_loop_attach(void)
         return false;
     }
     /* Revolt's driver may have been replaced since the last time. */
-    if (loop->scheduler != &lanepool_user_scheduler) {
+    if (loop->scheduler != &lanepool_user_scheduler && !lanepool_revolt_is_running()) {
         zend_object *driver = lanepool_revolt_driver();
 
         if (!driver) {

@@ -164,6 +164,7 @@ static void destruct_remaining_objects(void)
 
 static PHP_RSHUTDOWN_FUNCTION(lanepool)
 {
+    lanepool_handle_drop_spare();
     if (LANEPOOL_G(drivers) || LANEPOOL_G(registry) || LANEPOOL_G(loop).may_exist ||
         LANEPOOL_G(locals).has_dropped) {
         /* A bailout from here would skip the other extensions' RSHUTDOWN. */

@@ -21,6 +21,7 @@ typedef struct lanepool_revolt {
     zval watcher;
     zval timer;
     bool resume_is_queued;
+    bool is_resuming; /* the driver is running a fiber for us, and so cannot be replaced */
 } lanepool_revolt;
 
 bool lanepool_is_revolt(const zend_class_entry *ce)
@@ -108,11 +109,17 @@ static bool may_have_suspension(zend_object *driver, zend_object *fiber)
     return exists;
 }
 
+bool lanepool_revolt_is_running(void)
+{
+    return LANEPOOL_G(loop).scheduler == &lanepool_revolt_scheduler &&
+           LANEPOOL_G(loop).revolt->is_resuming;
+}
+
 bool lanepool_revolt_was_replaced(void)
 {
     /* A microtask that is queued means that this turn of the loop has asked already. */
-    zend_object *driver =
-        LANEPOOL_G(loop).revolt->resume_is_queued ? NULL : lanepool_revolt_driver();
+    bool is_known = LANEPOOL_G(loop).revolt->resume_is_queued || lanepool_revolt_is_running();
+    zend_object *driver = is_known ? NULL : lanepool_revolt_driver();
     bool replaced = driver && driver != LANEPOOL_G(loop).object;
 
     if (driver) {
@@ -193,7 +200,9 @@ void lanepool_revolt_resume_next(void)
     }
     if (task->ce == zend_ce_fiber) {
         resume_ready(loop->object);
+        loop->revolt->is_resuming = true;
         zend_call_known_instance_method(loop->revolt->fiber_resume, task, NULL, 0, NULL);
+        loop->revolt->is_resuming = false;
     } else {
         lanepool_call_method(task, "resume", NULL, 0, NULL);
         /* Its holder was first to resume it, or to throw into it. */

@@ -16,6 +16,9 @@ zend_object *lanepool_revolt_driver(void);
 /* Whether EventLoop::setDriver() has replaced the driver in use. */
 bool lanepool_revolt_was_replaced(void);
 
+/* Whether the driver in use is known to be running, during which Revolt allows no other. */
+bool lanepool_revolt_is_running(void);
+
 /* The microtask that resumes one ready waiter. */
 void lanepool_revolt_resume_next(void);
 

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use super::file::{self, FolderChoice};
 use super::layout::{HeldPermit, MemberId, PORTABLE, PermitFlags, ROOM, SharedLayout};
 use super::segment::{SharedBudget, id_of};
-use crate::metrics::{Holder, Holding, Snapshot, Stats, Waiters};
+use crate::metrics::{Holder, Holding, Snapshot, Stats, WaitShards, Waiters};
 use crate::sys::{self, Relaxed, SeqCst};
 use crate::types::{Scope, SharingError};
 
@@ -55,9 +55,9 @@ fn read(
         waiting: waiters.iter().map(|it| it.count).fold(0, u32::saturating_add),
         breaker: layout.circuit.state(),
         bytes: size_of::<SharedLayout>(),
-        ..layout.counters.read(unqueued)
+        ..layout.counters.read(unqueued, &WaitShards::default())
     };
-    let (wait_times, create_times) = layout.counters.times(unqueued);
+    let (wait_times, create_times) = layout.counters.times(unqueued, &WaitShards::default());
     let (name, portable, members) =
         (Some(name.into()), last_limit & PORTABLE != 0, pids.len() as u32);
     Snapshot {

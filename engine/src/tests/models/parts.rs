@@ -29,7 +29,7 @@ impl Part {
     fn push_new(&self) {
         // SAFETY: no statistics are passed, and the `Rc` keeps the table in place.
         let claim = unsafe { self.table.records.occupy(self.lane.leased, None) };
-        assert!(self.lane.push(&self.table.records, claim));
+        assert!(self.lane.push(claim));
     }
 
     fn steal(&self) -> bool {
@@ -74,14 +74,15 @@ fn waiters_that_join_together_as_the_ring_grows_are_each_served_once_after_the_o
     });
 }
 
+/// The other thread finds its cell held by `first`, whose node is then reused for that same cell.
 #[test]
-fn a_waiter_that_joins_with_the_node_of_one_that_gave_up_keeps_its_grant() {
+fn a_waiter_that_joins_with_the_node_of_one_that_gave_up_is_served_once() {
     model(3, || {
         let queue = Queue::new();
         let ([first, second], other) = ([queue.join(), queue.join()], queue.clone());
+        queue.0.leave(&queue.1, second);
         let other = thread::spawn(move || (other.join(), other.grant_all()));
         queue.0.leave(&queue.1, first);
-        queue.0.leave(&queue.1, second);
         let (mine, (theirs, _)) = (queue.join(), other.join().unwrap());
         queue.grant_all();
         assert!([mine, theirs].iter().all(|id| id.status().unwrap().grant.is_some()));

@@ -6,7 +6,6 @@ use super::*;
 use crate::driver::run_chores;
 use crate::sync::Events;
 use crate::sys::{AtomicBool, NEVER, SeqCst};
-use crate::types::Chores;
 
 #[test]
 fn the_budget_is_never_overdrawn() {
@@ -255,15 +254,16 @@ fn compact_against_wait(builder: Builder<Thing>) {
     let pool = Arc::new(builder.pinned().unwrap());
     drop([pool.acquire(), pool.acquire()]);
     let _held = pool.acquire().unwrap();
+    pool.core.lane().note_out_of_order();
     let owner = pool.core.lane().parker.clone();
     let done = Arc::new(AtomicBool::default());
     let tell = done.clone();
-    pool.core.request(pool.core.lane(), Chores::CLEAN_UP);
     let waiter = spawn(&pool, move |pool| {
         use_once(pool);
         tell.store(true, SeqCst);
         owner.raise(Events::WOKEN);
     });
+    pool.core.keep_order();
     while !done.load(SeqCst) {
         run_chores();
         pool.core.lane().parker.park(Events::WOKEN | Events::CALLBACK_CHORES, NEVER);
