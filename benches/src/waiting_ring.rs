@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use lanepool::raw::{Core, Lease, Op, Reply, Step, Wait};
+use lanepool::raw::{Core, FastRelease, Lease, Op, Reply, Step, ThreadHandle, Wait};
 use lanepool::{Config, runtime};
 
 /// One slot, and a queue of callers that each queue again after their turn.
@@ -33,20 +33,24 @@ impl WaitingRing {
     }
 
     fn enqueue(&mut self) {
-        let mut op = Op::default();
-        assert!(matches!(self.core.acquire(&mut op, Wait::Forever), Step::Wait));
-        self.waiters.push_back(op);
+        self.waiters.push_back(Op::default());
+        let op = self.waiters.back_mut().expect("just added");
+        assert!(matches!(self.core.acquire(op, Wait::Forever), Step::Wait));
     }
 
     /// The holder releases and queues again, and the oldest waiter takes the slot.
     pub fn hand_over(&mut self) {
         // SAFETY: the lease is from this pool.
-        let released = unsafe { self.core.release(&mut Op::default(), self.lease) };
-        assert!(matches!(released, Step::Done));
+        unsafe {
+            assert!(self.core.may_release_fast(self.lease));
+            let released = self.core.release_fast(ThreadHandle::current(), self.lease);
+            assert!(released == FastRelease::Done);
+        }
         self.enqueue();
-        let mut oldest = self.waiters.pop_front().expect("one was just added");
+        let oldest = self.waiters.front_mut().expect("one was just added");
         // SAFETY: the operation was begun on this pool.
-        self.lease = leased(unsafe { self.core.resume(&mut oldest, Reply::Done) });
+        self.lease = leased(unsafe { self.core.resume(oldest, Reply::Done) });
+        self.waiters.pop_front();
     }
 }
 

@@ -97,8 +97,10 @@ impl<T, M> Pool<T, M> {
     #[inline(always)]
     pub(super) fn acquire_fast(&self) -> FastAcquire {
         let (core, thread) = (&*self.core, ThreadHandle::current());
-        if let Some(lane) = core.plain_lane(thread, Form::Callbacks) {
-            return lane.acquire().map_or(FastAcquire::Declined, FastAcquire::Leased);
+        if let Some(lane) = core.plain_lane(thread, Form::Callbacks)
+            && let Some(lease) = lane.acquire()
+        {
+            return FastAcquire::Leased(lease);
         }
         // SAFETY: the test is this pool's, whose resources are `Box<T>`, and it gets a leased one.
         unsafe {

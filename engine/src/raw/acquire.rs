@@ -142,20 +142,28 @@ impl Core {
         Step::Failed(error)
     }
 
+    /// Whether the caller may go ahead of the oldest waiter. `None` if there is no such waiter, or
+    /// no idle slot in the caller's lane.
+    #[inline(always)]
+    pub(super) fn may_barge(&self, lane: &Lane) -> Option<bool> {
+        let since = lane.may_have_idle().then(|| self.queue.head())??.waiter().since;
+        let may_barge = |now| self.fairness.may_barge(since, now);
+        Some(may_barge(lane.last_time()) && may_barge(lane.now(&self.clock)))
+    }
+
     /// Takes an idle slot, as `Leased`, or a permit, as `Creating`, unless a waiter comes first.
     #[inline(always)]
     fn find_capacity(&self, op: &Op, lane: &Lane) -> Option<SlotClaim> {
         if self.flags.waiters() > 0 {
-            // This is the only place where a caller barges.
-            if lane.may_have_idle()
-                && let Some(oldest) = self.queue.head()
-            {
-                if !self.fairness.may_barge(oldest.waiter().since, lane.now(&self.clock)) {
-                    // The release that left the slot idle may have gone by an older time.
-                    self.dispatch(lane);
-                } else if let Some(claim) = lane.pop(&self.slots.records, lane.leased) {
-                    return Some(claim);
+            match self.may_barge(lane) {
+                Some(true) => {
+                    if let Some(claim) = lane.pop(&self.slots.records, lane.leased) {
+                        return Some(claim);
+                    }
                 }
+                // The release that left the slot idle may have gone by an older time.
+                Some(false) => self.dispatch(lane),
+                None => {}
             }
             // A caller that may wait queues behind the others. A try can have what they leave.
             if op.may_wait() {

@@ -1,4 +1,4 @@
-//! The fast path: an acquire from the caller's own lane, and its release, while nobody waits.
+//! The fast path: an acquire from the caller's own lane, and a release, that need no step.
 //!
 //! Each changes the slot's state, with a plain store in a biased lane and otherwise with a
 //! compare-and-swap, and stores to the slot's statistics. Whatever could stand in the way is a bit
@@ -6,14 +6,15 @@
 //!
 //! A *plain* pool has no lifetime and no test on acquire or release, and lends its newest slot first.
 //! Its fast path is one call each way. Any other pool's is in parts, between which the driver runs
-//! the tests.
+//! the tests. That one also barges and hands over, if nothing but waiters stands in the way.
 
 use super::Core;
 use super::op::Lease;
+use super::release::Passed;
 use super::worker::ThreadHandle;
 use crate::slots::{Freshness, Lane, Returned, Slot};
 use crate::sys::likely;
-use crate::types::Form;
+use crate::types::{Form, PoolFlags};
 
 /// How far a fast release got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +54,7 @@ impl PlainLane<'_> {
     /// Leases the newest idle slot, if nothing stands in the way. Otherwise call [`Core::acquire`].
     #[inline(always)]
     pub fn acquire(self) -> Option<Lease> {
-        let claim = self.1.lease_newest(&self.0.flags, |_| true)?;
+        let claim = self.1.lease_newest(|| self.0.flags.is_clear(), |_| true)?;
         claim.slot().stats().count_use();
         Some(Lease(claim))
     }
@@ -65,7 +66,7 @@ impl PlainLane<'_> {
     /// `lease` must be from this pool.
     #[inline(always)]
     pub unsafe fn release_biased(self, lease: Lease) -> FastRelease {
-        self.1.return_biased(&self.0.flags, lease.0).into()
+        self.1.return_biased(|| self.0.flags.is_clear(), lease.0).into()
     }
 
     /// Takes a lease back, if nothing stands in the way.
@@ -74,7 +75,7 @@ impl PlainLane<'_> {
     /// `lease` must be from this pool.
     #[inline(always)]
     pub unsafe fn release(self, lease: Lease) -> FastRelease {
-        self.1.return_lease(&self.0.flags, lease.0).into()
+        self.1.return_lease(|| self.0.flags.is_clear(), lease.0).into()
     }
 }
 
@@ -110,7 +111,17 @@ impl Core {
     /// validates it if the pool does that, and then calls [`confirm_fast`](Self::confirm_fast).
     #[inline(always)]
     pub fn claim_fast(&self, thread: ThreadHandle) -> Option<Lease> {
-        self.lane_without_chores(thread)?.lease_next(&self.flags, is_not_expiring).map(Lease)
+        let lane = self.lane_without_chores(thread)?;
+        match lane.lease_next(|| self.flags.is_clear(), is_not_expiring) {
+            Some(claim) => Some(Lease(claim)),
+            None if self.flags.has_only_waiters() => self.barge(lane),
+            None => None,
+        }
+    }
+
+    #[inline(never)]
+    fn barge(&self, lane: &Lane) -> Option<Lease> {
+        self.may_barge(lane)?.then(|| lane.lease_newest(|| true, is_not_expiring))?.map(Lease)
     }
 
     /// Completes an acquire that [`claim_fast`](Self::claim_fast) began. This is a lease's one look
@@ -122,7 +133,7 @@ impl Core {
     pub unsafe fn confirm_fast(&self, Lease(claim): Lease) -> bool {
         let slot = claim.slot();
         // Only a test takes time enough for the slot or the pool to change.
-        let is_unchanged = || slot.state() == claim.state && self.flags.is_clear();
+        let is_unchanged = || slot.state() == claim.state && !self.flags.has(PoolFlags::OBSTACLES);
         let is_fit = likely(self.is_fresh(slot)) && likely(!self.validates() || is_unchanged());
         if is_fit {
             slot.stats().count_use();
@@ -145,7 +156,7 @@ impl Core {
     #[inline(always)]
     pub unsafe fn may_release_fast(&self, Lease(claim): Lease) -> bool {
         let slot = claim.slot();
-        let is_kept = || self.flags.is_clear() && slot.state() == claim.state;
+        let is_kept = || !self.flags.has(PoolFlags::OBSTACLES) && slot.state() == claim.state;
         likely(is_not_expiring(slot)) && likely(!self.resets() || is_kept())
     }
 
@@ -166,6 +177,27 @@ impl Core {
     #[inline(always)]
     pub unsafe fn release_fast(&self, thread: ThreadHandle, lease: Lease) -> FastRelease {
         let Some(lane) = self.lane_without_chores(thread) else { return FastRelease::Declined };
-        lane.return_lease(&self.flags, lease.0).into()
+        match lane.return_lease(|| self.flags.is_clear(), lease.0) {
+            Returned::No if self.flags.has_only_waiters() => self.release_to_waiters(lane, lease),
+            returned => returned.into(),
+        }
+    }
+
+    #[inline(never)]
+    fn release_to_waiters(&self, lane: &Lane, Lease(claim): Lease) -> FastRelease {
+        let may_use = self.slots.may_use(lane, claim.state.lane());
+        if !may_use || !claim.state.is_plain_lease() || claim.slot().state() != claim.state {
+            return FastRelease::Declined;
+        }
+        match self.pass_on(lane, claim) {
+            Passed::On if !lane.must_do_chores() => FastRelease::Done,
+            Passed::On => FastRelease::Unfinished,
+            // A waiter of this thread's has left, and the next needs the slot to be shed.
+            Passed::OutOfReach(granted) if granted.state != claim.state => {
+                self.put_idle(lane, granted);
+                FastRelease::Unfinished
+            }
+            Passed::OutOfReach(_) | Passed::Outdated => FastRelease::Declined,
+        }
     }
 }

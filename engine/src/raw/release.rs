@@ -10,6 +10,13 @@ use crate::slots::{Freshness, Kind, Lane, Slot, SlotClaim, SlotFlags, SlotTable,
 use crate::sys::{self, Relaxed, likely};
 use crate::types::{AcquireError, Outcome, PoolFlags, Site, StrategyKind, Test, Wait};
 
+pub(super) enum Passed {
+    On,
+    /// The slot is pinned and the oldest waiter is another thread, which can only have the permit.
+    OutOfReach(SlotClaim),
+    Outdated,
+}
+
 impl Core {
     /// Begins the release of a lease in `op`. Afterwards the thread may have chores.
     ///
@@ -157,7 +164,7 @@ impl Core {
             _ if self.flags.has(PoolFlags::BREAKER) => {
                 self.record_outcome(op, lane, claim, Outcome::Success)
             }
-            _ => self.pass_slot_on(op, lane, claim),
+            _ => self.return_slot(op, lane, claim),
         }
     }
 
@@ -196,14 +203,7 @@ impl Core {
 
     /// Passes on a slot whose resource is fit: to another member, to the oldest waiter, or to
     /// `lane`.
-    #[inline(never)]
     pub(super) fn return_slot(&self, op: &mut Op, lane: &Lane, claim: SlotClaim) -> Step {
-        self.pass_slot_on(op, lane, claim)
-    }
-
-    /// [`return_slot`](Self::return_slot), inlined for a plain release.
-    #[inline(always)]
-    fn pass_slot_on(&self, op: &mut Op, lane: &Lane, mut claim: SlotClaim) -> Step {
         if let Some(reason) = self.evict_reason(claim.slot()) {
             return self.destroy(op, claim, reason);
         } else if let Some(step) = self.ask_to_pack(op, claim, AfterPack::ReturnSlot) {
@@ -213,27 +213,37 @@ impl Core {
         } else if self.yields_to_member(claim.slot()) {
             return self.destroy(op, claim, EvictReason::Rebalance);
         }
+        match self.pass_on(lane, claim) {
+            Passed::On => Step::Done,
+            Passed::Outdated => STALE,
+            Passed::OutOfReach(claim) => self.destroy(op, claim, EvictReason::Rebalance),
+        }
+    }
+
+    /// Hands a slot over to the oldest waiter, or leaves it idle in `lane`.
+    #[inline(never)]
+    pub(super) fn pass_on(&self, lane: &Lane, mut claim: SlotClaim) -> Passed {
         let mut passed_over = None;
         while let Some(id) = self.next_to_serve() {
             let waiter = id.waiter();
             if !self.slots.may_use(lane, waiter.lane) {
-                // The slot is pinned and the waiter is another thread, so it can only have the
-                // permit.
-                return self.destroy(op, claim, EvictReason::Rebalance);
+                return Passed::OutOfReach(claim);
             } else if self.leaves_idle_despite(lane, id, waiter) {
                 passed_over = Some((id, waiter));
                 break;
             }
-            let Some(granted) = claim.transition(Tag::GRANTED_SLOT) else { return STALE };
+            let Some(granted) = claim.transition(Tag::GRANTED_SLOT) else {
+                return Passed::Outdated;
+            };
             if self.grant(id, granted) {
                 self.publish_head_to_members();
-                return Step::Done;
+                return Passed::On;
             }
             // That waiter has just left, so try the next.
             claim = granted;
         }
         if !self.put_idle(lane, claim) {
-            return STALE;
+            return Passed::Outdated;
         }
         // A waiter that is notified dispatches in this thread's place. Otherwise a waiter may have
         // come since the loop above, and may have missed the slot.
@@ -241,15 +251,15 @@ impl Core {
         if !is_notified {
             self.dispatch(lane);
         }
-        Step::Done
+        Passed::On
     }
 
     /// Whether a release leaves its slot idle for bargers, and does not hand it to `waiter`. A
     /// waiter that is spinning always gets the slot, since that takes no system call.
     #[inline(always)]
     fn leaves_idle_despite(&self, lane: &Lane, id: WaitId, waiter: Waiter) -> bool {
-        let leaves_idle =
-            |now| self.fairness.leaves_idle(waiter.since, now, || waiter.cpu == sys::cpu());
+        let is_on_this_cpu = || !waiter.is_polled() && waiter.cpu == sys::cpu();
+        let leaves_idle = |now| self.fairness.leaves_idle(waiter.since, now, is_on_this_cpu);
         // The clock is a third of a release. A notified waiter that sleeps looks for the slot by the
         // end of its patience, and no barger gets it after that. So a thread that has just barged
         // may go by the time at which it did.
@@ -276,7 +286,9 @@ impl Core {
     pub(super) fn evict_if_unwanted(&self, slot: &Slot) {
         // A thief may have the slot by now, so only the state that is judged here may be evicted.
         let state = slot.state();
-        if let Some(reason) = state.is_idle().then(|| self.evict_reason(slot)).flatten() {
+        if state.is_idle()
+            && let Some(reason) = self.evict_reason(slot)
+        {
             self.evict_if(slot, reason, |now| now.same_generation(state));
         }
     }

@@ -11,7 +11,7 @@ use super::slot::{Freshness, Slot, SlotClaim};
 use super::state::{Kind, SlotFlags, State, Tag};
 use crate::sync::{Events, IndexStack, Parker};
 use crate::sys::{self, AtomicBool, AtomicU32, Nanos, Relaxed, SeqCst, likely};
-use crate::types::{Clock, Config, FlagWord};
+use crate::types::{Clock, Config};
 
 /// A new lane's cells fill a cache line. A thief searches this many without moving their start.
 const CELLS: u32 = if cfg!(loom) { 1 } else { 8 };
@@ -73,6 +73,7 @@ fn show_idle(slot: &Slot, is_idle: bool) -> bool {
     true
 }
 
+/// An `is_open` argument says whether the pool's flags allow the fast path.
 impl Lane {
     pub fn new(index: u32, config: &Config, chore_events: Events, parker: Arc<Parker>) -> Self {
         let (idle, leased) = (Tag::new(Kind::Idle, index), Tag::new(Kind::Leased, index));
@@ -127,34 +128,47 @@ impl Lane {
 
     /// Leases the slot in the newest cell, if it passes `test`. Owner only.
     #[inline(always)]
-    pub fn lease_newest(&self, flags: &FlagWord, test: fn(&Slot) -> bool) -> Option<SlotClaim> {
+    pub fn lease_newest(
+        &self,
+        is_open: impl Fn() -> bool + Copy,
+        test: fn(&Slot) -> bool,
+    ) -> Option<SlotClaim> {
         let (slot, below) = self.cells.newest()?;
-        self.lease(flags, slot, test).inspect(|_| self.cells.set_top(below))
+        self.lease(is_open, slot, test).inspect(|_| self.cells.set_top(below))
     }
 
     /// Leases the slot that is next in turn, if it passes `test`. Owner only.
     #[inline(always)]
-    pub fn lease_next(&self, flags: &FlagWord, test: fn(&Slot) -> bool) -> Option<SlotClaim> {
+    pub fn lease_next(
+        &self,
+        is_open: impl Fn() -> bool + Copy,
+        test: fn(&Slot) -> bool,
+    ) -> Option<SlotClaim> {
         if likely(!self.is_oldest_first) {
-            return self.lease_newest(flags, test);
+            return self.lease_newest(is_open, test);
         }
         let at = self.cells.start();
-        self.lease(flags, self.cells.get(at)?, test).inspect(|_| self.cells.set_start(at + 1))
+        self.lease(is_open, self.cells.get(at)?, test).inspect(|_| self.cells.set_start(at + 1))
     }
 
-    /// A biased lane of an unnamed pool does not read `flags`, since setting one revokes the bias.
+    /// A biased lane of an unnamed pool does not ask `is_open`, since setting a flag revokes the bias.
     #[inline(always)]
-    fn lease(&self, flags: &FlagWord, slot: &Slot, test: fn(&Slot) -> bool) -> Option<SlotClaim> {
+    fn lease(
+        &self,
+        is_open: impl Fn() -> bool + Copy,
+        slot: &Slot,
+        test: fn(&Slot) -> bool,
+    ) -> Option<SlotClaim> {
         let idle = slot.state();
         let leased = idle.leased(Kind::Idle);
         let is_leased = if !likely(test(slot)) {
             false
         } else if likely(idle.tag() == self.biased_idle) {
-            let if_shared = || flags.is_clear() && show_idle(slot, false);
+            let if_shared = || is_open() && show_idle(slot, false);
             self.bias.exclusively(slot, if_shared, || slot.store(leased))
         } else {
             let swap = || slot.compare_and_swap(idle, leased);
-            idle.tag() == self.idle && flags.is_clear() && swap() && show_idle(slot, false)
+            idle.tag() == self.idle && is_open() && swap() && show_idle(slot, false)
         };
         is_leased.then(|| SlotClaim::new(slot, leased))
     }
@@ -174,16 +188,16 @@ impl Lane {
 
     /// Returns a lease to a free cell, if its state has no flag but `BIASED`. Owner only.
     #[inline(always)]
-    pub fn return_lease(&self, flags: &FlagWord, lease: SlotClaim) -> Returned {
+    pub fn return_lease(&self, is_open: impl Fn() -> bool + Copy, lease: SlotClaim) -> Returned {
         match likely(lease.state.has(SlotFlags::BIASED)) {
-            true => self.return_biased(flags, lease),
-            false => self.return_unbiased(flags, lease),
+            true => self.return_biased(is_open, lease),
+            false => self.return_unbiased(is_open, lease),
         }
     }
 
     /// [`return_lease`](Self::return_lease) with plain stores, or not at all.
     #[inline(always)]
-    pub fn return_biased(&self, flags: &FlagWord, lease: SlotClaim) -> Returned {
+    pub fn return_biased(&self, is_open: impl Fn() -> bool + Copy, lease: SlotClaim) -> Returned {
         let slot = lease.slot();
         let is_own = likely(lease.state.tag() == self.biased_leased);
         let is_current = || likely(slot.state() == lease.state);
@@ -195,20 +209,20 @@ impl Lane {
             unsafe { self.cells.push(room, slot) };
             slot.store(lease.state.returned());
         };
-        match self.bias.exclusively(slot, || flags.is_clear() && show_idle(slot, true), stores) {
+        match self.bias.exclusively(slot, || is_open() && show_idle(slot, true), stores) {
             // An intruder that has come meanwhile has taken the slot for leased.
-            true if self.bias.is_on_and(|| flags.is_clear()) => Returned::Yes,
+            true if self.bias.is_on_and(is_open) => Returned::Yes,
             true => Returned::Unsettled,
             false => Returned::No,
         }
     }
 
     #[inline(always)]
-    fn return_unbiased(&self, flags: &FlagWord, lease: SlotClaim) -> Returned {
+    fn return_unbiased(&self, is_open: impl Fn() -> bool + Copy, lease: SlotClaim) -> Returned {
         let slot = lease.slot();
         let is_own = || lease.state.tag() == self.leased || self.takes_over(lease);
         let is_current = || slot.state() == lease.state && slot.freshness() != Freshness::INVALID;
-        let may_return = flags.is_clear() && is_current() && is_own();
+        let may_return = is_open() && is_current() && is_own();
         let Some(room) = self.cells.room().filter(|_| may_return) else { return Returned::No };
         // SAFETY: the cells have not changed since.
         unsafe { self.cells.push(room, slot) };
@@ -217,7 +231,7 @@ impl Lane {
         let tag = if self.bias.is_on() { self.biased_idle } else { self.idle };
         if !slot.publish_idle(lease.state, lease.state.next_exactly(tag)) {
             Returned::No
-        } else if self.bias.count_hit() || self.is_newest_hidden() || !flags.is_clear() {
+        } else if self.bias.count_hit() || self.is_newest_hidden() || !is_open() {
             Returned::Unsettled
         } else {
             Returned::Yes

@@ -33,6 +33,8 @@ bitflags::bitflags! {
         /// The flags that other members may set. Only the pool itself clears them.
         const FROM_MEMBERS = Self::OVER_LIMIT.bits() | Self::BREAKER.bits()
             | Self::REMOTE_WAITERS.bits() | Self::COMMANDS.bits() | Self::EVENTS.bits();
+        /// The flags that only the slow path can deal with.
+        const OBSTACLES = Self::CLOSED.bits() | Self::SLOW_PATH.bits() | Self::FROM_MEMBERS.bits();
         /// The flags that are never cleared.
         const PERMANENT = Self::CLOSED.bits() | Self::SLOW_PATH.bits();
     }
@@ -103,6 +105,13 @@ impl FlagWord {
     #[inline(always)]
     pub fn is_clear(&self) -> bool {
         likely(self.read().difference(PoolFlags::BIASED).is_empty())
+    }
+
+    /// Whether there are waiters, and no flag stands in the way of the fast path otherwise.
+    #[inline(always)]
+    pub fn has_only_waiters(&self) -> bool {
+        let flags = self.read();
+        flags.waiters() > 0 && !flags.intersects(PoolFlags::OBSTACLES)
     }
 
     /// Whether any of `flags` is set.
