@@ -71,33 +71,45 @@ impl<T, M> Drop for Lease<'_, T, M> {
     fn drop(&mut self) {
         // SAFETY: the lease is from this pool, which it borrows, and ends here.
         unsafe {
-            let (core, mut fast) = (self.raw.pool(), FastRelease::Declined);
+            let lease = self.raw;
             if likely(!thread::panicking())
-                && let Some(lane) = core.plain_lane(ThreadHandle::current(), Form::Callbacks)
+                && let Some(lane) =
+                    lease.pool().plain_lane(ThreadHandle::current(), Form::Callbacks)
             {
-                fast = lane.release_biased(self.raw);
+                match lane.release_biased(lease) {
+                    FastRelease::Done => return,
+                    FastRelease::Unfinished => return finish(lease),
+                    FastRelease::Declined => {}
+                }
             }
-            if !likely(fast == FastRelease::Done) {
-                end::<T>(core, self.raw, fast);
-            }
+            end::<T>(lease);
         }
     }
 }
 
-/// The rest of a lease's drop, from where the `fast` path of a biased lane has stopped. A lease is
-/// refused only if its permit has been refunded already, and then nothing is left to do.
+/// # Safety
+/// The pool of `lease` must be alive.
+#[cold]
+#[inline(never)]
+unsafe fn finish(lease: raw::Lease) {
+    // SAFETY: passed on from the caller.
+    driver::finish_release(unsafe { lease.pool() });
+}
+
+/// A lease's drop, except in a biased lane of a plain pool. Only that case is small enough for the
+/// compiler to inline. A lease is refused only if its permit has been refunded already, and then
+/// nothing is left to do.
 ///
 /// # Safety
-/// `core` must be that of a live `Pool<T>`, and `lease` its own, which ends here.
+/// `lease` must be from a live `Pool<T>`, and ends here.
 #[inline(never)]
-unsafe fn end<T>(core: &Core, lease: raw::Lease, fast: FastRelease) {
+unsafe fn end<T>(lease: raw::Lease) {
     // SAFETY: passed on from the caller.
     unsafe {
-        if fast == FastRelease::Unfinished {
-            driver::finish_release(core);
-        } else if thread::panicking() {
-            // This also discards a lease that began during the unwinding. That is safe, and telling
-            // the two apart would add a test to every acquire.
+        let core = lease.pool();
+        // This also discards a lease that began during the unwinding. That is safe, and telling the
+        // two apart would add a test to every acquire.
+        if thread::panicking() {
             let _ = driver::discard(core, lease);
         } else {
             let reset = |resource| Callbacks::<T>::of(core).test(Test::Reset, resource);
