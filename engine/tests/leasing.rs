@@ -202,3 +202,27 @@ fn extreme_durations_mean_no_limit() {
         assert_eq!(pool.acquire_timeout(Duration::MAX).unwrap().id, 1);
     }
 }
+
+#[test]
+fn a_thread_steals_each_of_many_idle_resources_once_oldest_first() {
+    let (builder, census) = builder(5000);
+    let pool = builder.portable().unwrap();
+    for _ in 0..3 {
+        let mut leases = take(&pool, 5000);
+        leases.sort_by_key(|lease| lease.id);
+        drop(leases);
+        let steal = || assert!(ids(&take(&pool, 5000)).into_iter().eq(1..=5000));
+        std::thread::scope(|scope| scope.spawn(steal).join().unwrap());
+    }
+    assert_eq!(census.made(), 5000);
+}
+
+#[test]
+fn a_thread_may_use_more_pools_than_it_has_shortcuts_for() {
+    let pools: Vec<_> = (0..100).map(|_| builder(1).0.pinned().unwrap()).collect();
+    for _ in 0..10 {
+        let leases: Vec<_> = pools.iter().map(|pool| pool.try_acquire().unwrap()).collect();
+        assert_eq!(ids(&leases), [1; 100]);
+    }
+    assert!(pools.iter().all(|pool| (pool.stats().acquired, pool.stats().idle) == (10, 1)));
+}

@@ -326,6 +326,28 @@ fn an_oldest_first_pool_keeps_its_order_through_checks_and_does_not_grow() {
     assert_eq!(ids(&take(&pool, 3)), [1, 3, census.made()]);
 }
 
+#[test]
+fn an_oldest_first_pool_lends_the_replacement_of_a_failed_resource_last() {
+    let (builder, _, clock) = timed(3);
+    let builder = builder.oldest_first().min_size(3).idle_timeout(None);
+    let pool = builder.health_check(secs(10), |conn| conn.id != 2).pinned().unwrap();
+    pass(&clock, 12);
+    let next = || pool.acquire().unwrap().id;
+    assert!(std::iter::repeat_with(next).take(300).eq([1, 3, 4].into_iter().cycle().take(300)));
+}
+
+#[test]
+fn a_lease_that_outlasts_its_lifetime_is_dropped_on_return_with_no_reset() {
+    let (builder, census, clock) = timed(1);
+    let pool = builder.max_lifetime(secs(100)).reset(|conn| !conn.broken).portable().unwrap();
+    (0..10).for_each(|_| drop(pool.acquire()));
+    let mut lease = pool.acquire().unwrap();
+    lease.broken = true;
+    pass(&clock, 101);
+    drop(lease);
+    assert_eq!((census.alive(), pool.stats().evicted.lifetime), (0, 1));
+}
+
 /// More slots than a lane has cells expire in its stack, beneath the newer ones that callers use.
 #[test]
 fn a_portable_pool_whose_slots_expire_in_a_stack_does_not_grow() {

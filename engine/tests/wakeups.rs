@@ -14,6 +14,7 @@ use std::task::{Context, Wake};
 use std::thread;
 use std::time::Duration;
 
+use lanepool::raw::{Op, Reply, Step, Wait};
 use lanepool::{BreakerState, Builder, Error, Facts, Lease, Pinned, Pool, Scope, Threshold};
 use support::process::{Child, shared_words};
 use support::stalls::{promptly, until_prompt};
@@ -37,6 +38,13 @@ impl<F: Future> Task<F> {
         let (mut future, flag) = (Box::pin(future), Arc::<Flag>::default());
         assert!(future.as_mut().poll(&mut Context::from_waker(&flag.clone().into())).is_pending());
         Self(future, flag)
+    }
+
+    /// Polls a task that is still to be served, if it has been woken.
+    fn poll_if_woken(&mut self) -> bool {
+        let waker = self.1.clone().into();
+        self.1.0.swap(false, SeqCst)
+            && self.0.as_mut().poll(&mut Context::from_waker(&waker)).is_pending()
     }
 
     #[track_caller]
@@ -69,6 +77,50 @@ fn member(census: &Arc<Census>, name: &str, max_size: u32) -> Builder<Conn> {
 /// On another thread, since a thread's own pools help each other directly.
 fn elsewhere<R: Send>(body: impl FnOnce() -> R + Send) -> R {
     thread::scope(|scope| scope.spawn(body).join().unwrap())
+}
+
+/// Such a task stops asking releases to wake it, and has the maintenance thread as its timer.
+#[test]
+fn a_task_that_keeps_losing_to_a_barger_is_served_once_that_stops() {
+    let pool = builder(1).0.idle_timeout(None).patience(Duration::MAX).portable().unwrap();
+    wait_until("a release does not wake it", || {
+        let mut lease = pool.acquire().unwrap();
+        let mut task = Task::new(pool.acquire_async());
+        for _ in 0..100 {
+            drop(lease);
+            // The maintenance thread may have dispatched just now.
+            let Ok(again) = pool.try_acquire() else { return false };
+            lease = again;
+            if !task.poll_if_woken() {
+                drop(lease);
+                return task.finish().is_ok();
+            }
+        }
+        false
+    });
+}
+
+#[test]
+fn a_waiter_behind_a_thread_that_is_away_is_served_once_the_patience_is_over() {
+    let mut config = lanepool::Config::default();
+    (config.max_size, config.portable, config.idle_timeout) = (3, true, None);
+    let core = lanepool::runtime::new_pool(&config, None, 0).unwrap();
+    let [mut away, mut behind, mut op] = [Op::default(); 3];
+    // SAFETY: each operation and lease is this pool's.
+    unsafe {
+        let leases = [(); 3].map(|()| {
+            assert!(matches!(core.acquire(&mut op, Wait::No), Step::Create));
+            let made = core.resume(&mut op, Reply::Made(std::ptr::null_mut(), None));
+            if let Step::Leased(lease) = made { lease } else { panic!("{made:?}") }
+        });
+        assert!(matches!(core.acquire(&mut away, Wait::Forever), Step::Wait));
+        assert!(matches!(core.acquire(&mut behind, Wait::Forever), Step::Wait));
+        for lease in leases {
+            assert!(matches!(core.release(&mut op, lease), Step::Done));
+            thread::sleep(ms(2));
+        }
+    }
+    assert_eq!(core.stats().waiting, 0);
 }
 
 #[test]

@@ -1,9 +1,7 @@
-//! The wall clock jumps and the coarse one stands still, for this program only: it has its own
-//! `clock_gettime`.
+//! The wall clock jumps, for this program only: it has its own `clock_gettime`.
 
 mod support;
 
-use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::SeqCst};
 use std::thread;
 use std::time::{Instant, SystemTime};
@@ -15,8 +13,6 @@ const YEAR: i64 = 365 * 86_400;
 
 static SHIFT: AtomicI64 = AtomicI64::new(0);
 
-thread_local!(static COARSE_TIME: Cell<Option<libc::timespec>> = const { Cell::new(None) });
-
 #[unsafe(no_mangle)]
 unsafe extern "C" fn clock_gettime(clock: libc::clockid_t, time: *mut libc::timespec) -> i32 {
     // SAFETY: the caller's pointer is writable.
@@ -24,8 +20,6 @@ unsafe extern "C" fn clock_gettime(clock: libc::clockid_t, time: *mut libc::time
         let status = libc::syscall(libc::SYS_clock_gettime, clock, time);
         if let libc::CLOCK_REALTIME | libc::CLOCK_REALTIME_COARSE | libc::CLOCK_TAI = clock {
             (*time).tv_sec += SHIFT.load(SeqCst);
-        } else if clock == libc::CLOCK_MONOTONIC_COARSE {
-            *time = COARSE_TIME.get().unwrap_or(*time);
         }
         status as i32
     }
@@ -36,25 +30,6 @@ fn jump(years: i64) {
     SHIFT.fetch_add(years * YEAR, SeqCst);
     let moved = SystemTime::now().duration_since(before).unwrap_or_else(|back| back.duration());
     assert!(moved > secs(YEAR as u64 / 2), "the clock is not this file's");
-}
-
-/// As it does while a hypervisor holds up the core that keeps the time.
-#[test]
-fn a_coarse_clock_that_stands_still_extends_no_lifetime() {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    wait_until("it stands still only for a moment", || {
-        let start = Instant::now();
-        // SAFETY: the pointer is writable.
-        unsafe { clock_gettime(libc::CLOCK_MONOTONIC, &raw mut time) };
-        COARSE_TIME.set(Some(time));
-        let pool = builder(1).0.max_lifetime(ms(50)).pinned().unwrap();
-        let lease = pool.acquire().unwrap();
-        thread::sleep(ms(50));
-        drop(lease);
-        let (id, is_brief) = (pool.acquire().unwrap().id, start.elapsed() < secs(1));
-        assert!(id == 2 || !is_brief);
-        is_brief
-    });
 }
 
 /// One test, since the wall clock is the whole program's.

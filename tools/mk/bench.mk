@@ -31,8 +31,9 @@ bench-quick: $(PEERS) $(PERF_OUT)/counts.json
 	$(PERF) --quick --counts $(PERF_OUT)/counts.json --out $(PERF_OUT)
 
 ifeq ($(shell uname -m),x86_64)
-test-instructions: lib
+test-instructions: lib ext
 	$(COUNT)
+	python3 -B benches/php_counts.py "$(shell $(PHP_CONFIG) --php-binary)" $(PHP_OUT)/lanepool.so
 else
 test-instructions:
 	@echo "SKIPPED: the baselines of the instruction counts are for x86-64."

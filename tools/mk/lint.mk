@@ -4,7 +4,7 @@ C_PROGRAMS := $(C_TEST_SOURCES) $(wildcard tests/c/*.c tests/php/*.c tests/proce
     tests/fuzz/*.c ffi/examples/*.c)
 CXX_PROGRAMS := $(wildcard tests/c/*.cpp ffi/examples/*.cpp)
 PYTHON_FILES := $(shell find ffi/abi ffi/examples tests/c -name '*.py')
-PYTHON_FILES += $(wildcard tests/docs/*.py tests/mutants/*.py tools/*.py)
+PYTHON_FILES += $(wildcard benches/*.py tests/docs/*.py tests/mutants/*.py tools/*.py)
 # The arginfo headers are gen_stub.php's output, and config.h is configure's.
 C_FILES := $(HEADER) perf/peers/hit.c $(C_PROGRAMS) $(wildcard tests/c/support/*.h tests/fuzz/*.h) \
     $(PHP_EXT_SOURCES) \

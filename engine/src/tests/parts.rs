@@ -8,7 +8,7 @@ use std::time::Duration;
 use crate::budget::Budget;
 use crate::policy::{Admission, Breaker, Circuit, Expiry, Fairness, Schedule};
 use crate::queue::{WaitQueue, Waiter};
-use crate::slots::{Kind, Lane, SlotTable};
+use crate::slots::{Freshness, Kind, Lane, SlotTable};
 use crate::socket::{SocketLocation, Sockets};
 use crate::sync::Events;
 use crate::sys::NEVER;
@@ -150,6 +150,19 @@ fn a_use_restarts_the_idle_time_and_a_lifetime_is_never_exceeded() {
     );
     assert!((90 * MS..=100 * MS).contains(&expiry.deadline(0, 0)));
     assert_eq!(expiry.deadline_on_arrival(0, 0, 7), 7);
+}
+
+/// The coarse clock stands still while a hypervisor holds up the core that keeps the time.
+#[test]
+fn a_coarse_clock_that_lags_by_a_second_extends_no_lifetime() {
+    for left in [0, 50, 999, 1000, 1999, 2000, 60_500] {
+        let (clock, advance) = manual_clock();
+        advance(700);
+        let freshness = Freshness::until(Expiry::surely_before(clock.now() + left * MS, &clock));
+        assert_eq!(freshness.lasts(|| clock.coarse_seconds()), left >= 2000);
+        advance(left.saturating_sub(1000));
+        assert!(!freshness.lasts(|| clock.coarse_seconds()), "{left} ms");
+    }
 }
 
 #[test]

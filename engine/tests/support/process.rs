@@ -60,15 +60,19 @@ impl Drop for Child {
 
 /// For a child: from now on it is as if at its limit of processes, which root would not be held to.
 pub fn forbid_threads() {
+    refuse(&[libc::SYS_clone, libc::SYS_clone3], libc::EAGAIN);
+}
+
+/// From now on these system calls fail with `error`, on this thread and on those that it starts.
+pub fn refuse(calls: &[libc::c_long], error: i32) {
     use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_LD, BPF_RET};
-    let step = |code: u32, jt, k| libc::sock_filter { code: code as u16, jt, jf: 0, k };
-    let mut steps = [
-        step(BPF_LD | BPF_ABS, 0, 0),
-        step(BPF_JMP | BPF_JEQ, 2, libc::SYS_clone as u32),
-        step(BPF_JMP | BPF_JEQ, 1, libc::SYS_clone3 as u32),
-        step(BPF_RET, 0, libc::SECCOMP_RET_ALLOW),
-        step(BPF_RET, 0, libc::SECCOMP_RET_ERRNO | libc::EAGAIN as u32),
-    ];
+    let step = |code: u32, jf, k| libc::sock_filter { code: code as u16, jt: 0, jf, k };
+    let mut steps = vec![step(BPF_LD | BPF_ABS, 0, 0)];
+    for &call in calls {
+        steps.push(step(BPF_JMP | BPF_JEQ, 1, call as u32));
+        steps.push(step(BPF_RET, 0, libc::SECCOMP_RET_ERRNO | error as u32));
+    }
+    steps.push(step(BPF_RET, 0, libc::SECCOMP_RET_ALLOW));
     let program = libc::sock_fprog { len: steps.len() as u16, filter: steps.as_mut_ptr() };
     // SAFETY: the program outlives the call, which copies it.
     unsafe {

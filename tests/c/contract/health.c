@@ -73,6 +73,29 @@ TEST(reset_runs_once_a_release_and_may_reject, ANY)
     CHECK_EQ(f->resets, 2);
 }
 
+static lp_lease copy;
+
+static bool release_the_copy(void *fixture, void *resource)
+{
+    struct fixture *f = fixture;
+    CHECK(resource == copy.resource);
+    CHECK_EQ(lp_release(f->pool, &copy), LP_STALE_LEASE);
+    f->resets++;
+    return true;
+}
+
+/* The later rounds are in a biased lane. */
+TEST(a_lease_has_ended_by_the_time_of_its_reset, CALLBACKS)
+{
+    f->config.reset = release_the_copy;
+    open_pool(f, 1);
+    for (int i = 0; i < 5000; i++) {
+        lp_lease lease = copy = take(f);
+        CHECK_OK(release(f, &lease));
+    }
+    CHECK(f->resets == 5000 && f->created == 1);
+}
+
 TEST(a_rejected_release_serves_a_waiter, ANY)
 {
     struct worker waiter;
