@@ -90,7 +90,8 @@ fn measure(workloads: &[Workload], rounds: u32, scale: f64, waits: u64) -> Resul
                 }
                 let sample = match (foreign::home_of(peer), work.kind) {
                     (Some(_), _) => processes.run(peer, work, time, &arrivals),
-                    // A JIT needs the warm-up round, and compiled code does not. A site has its own.
+                    // A JIT needs the warm-up round, and compiled code does not. A site has its
+                    // own.
                     _ if round == 0 => continue,
                     (_, Kind::Fpm(traffic, prepares)) => {
                         sites.run(peer, work, (traffic, prepares), time, &arrivals)

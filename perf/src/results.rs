@@ -117,7 +117,8 @@ impl Results {
         self.0.get(workload).into_iter().flatten().map(|(&peer, series)| (peer, series))
     }
 
-    /// The median of the turns, except where that would hide a rare event. NaN for what was not run.
+    /// The median of the turns, except where that would hide a rare event. NaN for what was not
+    /// run.
     pub fn get(&self, workload: &str, peer: Peer, figure: Figure) -> f64 {
         let Some(series) = self.0.get(workload).and_then(|peers| peers.get(&peer)) else {
             return f64::NAN;

@@ -67,8 +67,8 @@ impl<T, M: Blocking> Pool<T, M> {
     }
 }
 
-/// Neither the error nor a [`FastAcquire`] is passed whole, so that the fast path's lease can stay in
-/// registers.
+/// Neither the error nor a [`FastAcquire`] is passed whole, so that the fast path's lease can stay
+/// in registers.
 ///
 /// # Safety
 /// As for [`driver::acquire`].

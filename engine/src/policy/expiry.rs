@@ -1,8 +1,8 @@
 //! The idle timeout and the lifetime.
 //!
-//! The idle timeout reads no clock on the fast path. Instead the maintenance thread notes each idle slot's use count
-//! once a tick, and a slot has timed out when its count has stood still for the whole timeout. That
-//! is never early, and at most two ticks late.
+//! The idle timeout reads no clock on the fast path. Instead the maintenance thread notes each idle
+//! slot's use count once a tick, and a slot has timed out when its count has stood still for the
+//! whole timeout. That is never early, and at most two ticks late.
 
 use crate::sync::SegmentedVec;
 use crate::sys::{self, AtomicU32, AtomicU64, NEVER, Nanos, Relaxed};

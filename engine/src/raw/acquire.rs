@@ -146,7 +146,7 @@ impl Core {
     /// no idle slot in the caller's lane.
     #[inline(always)]
     pub(super) fn may_barge(&self, lane: &Lane) -> Option<bool> {
-        let since = lane.may_have_idle().then(|| self.queue.head())??.waiter().since;
+        let since = lane.idle.may_have_idle().then(|| self.queue.head())??.waiter().since;
         let may_barge = |now| self.fairness.may_barge(since, now);
         Some(may_barge(lane.last_time()) && may_barge(lane.now(&self.clock)))
     }
@@ -157,7 +157,7 @@ impl Core {
         if self.flags.waiters() > 0 {
             match self.may_barge(lane) {
                 Some(true) => {
-                    if let Some(claim) = lane.pop(&self.slots.records, lane.leased) {
+                    if let Some(claim) = lane.idle.pop(&self.slots.records, lane.leased) {
                         return Some(claim);
                     }
                 }

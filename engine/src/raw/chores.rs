@@ -142,7 +142,7 @@ impl Core {
     /// Must precede the reuse of a record. A chore destroys a slot where it lies, and in an
     /// oldest-first lane the cell that it leaves would lend the record's next resource out of turn.
     pub(crate) fn keep_order(&self) {
-        if let Some(lane) = self.own_lane().filter(|lane| lane.compact_if_out_of_order()) {
+        if let Some(lane) = self.own_lane().filter(|lane| lane.idle.compact_if_out_of_order()) {
             self.dispatch(lane);
         }
     }

@@ -117,8 +117,11 @@ impl Core {
         }
         let permit = claim.slot().permit();
         self.release_socket(claim.slot());
-        if self.config.oldest_first && claim.state.has(SlotFlags::CHORE) {
-            self.own_lane().map(Lane::note_out_of_order);
+        if self.config.oldest_first
+            && claim.state.has(SlotFlags::CHORE)
+            && let Some(lane) = self.own_lane()
+        {
+            lane.idle.note_out_of_order();
         }
         // The record is freed first, so that whoever gets the permit finds it and allocates no
         // other.
@@ -154,7 +157,7 @@ impl Core {
             return;
         }
         self.slots.lanes.for_each(|lane| {
-            if lane.may_have_idle() {
+            if lane.idle.may_have_idle() {
                 // A try is noted only once. A slot may be shed for it at once, and it needs no
                 // second.
                 if std::mem::take(&mut for_try) {

@@ -4,9 +4,10 @@
 //! compare-and-swap, and stores to the slot's statistics. Whatever could stand in the way is a bit
 //! in one of two words: the pool's flags, or the events of the thread's parker.
 //!
-//! A *plain* pool has no lifetime and no test on acquire or release, and lends its newest slot first.
-//! Its fast path is one call each way. Any other pool's is in parts, between which the driver runs
-//! the tests. That one also barges and hands over, if nothing but waiters stands in the way.
+//! A *plain* pool has no lifetime and no test on acquire or release, and lends its newest slot
+//! first. Its fast path is one call each way. Any other pool's is in parts, between which the
+//! driver runs the tests. That one also barges and hands over, if nothing but waiters stands in the
+//! way.
 
 use super::Core;
 use super::op::Lease;
@@ -59,8 +60,8 @@ impl PlainLane<'_> {
         Some(Lease(claim))
     }
 
-    /// As [`release`](Self::release), but it declines unless the lane is biased, and is small enough
-    /// to be inlined wherever a lease is dropped.
+    /// As [`release`](Self::release), but it declines unless the lane is biased, and is small
+    /// enough to be inlined wherever a lease is dropped.
     ///
     /// # Safety
     /// `lease` must be from this pool.

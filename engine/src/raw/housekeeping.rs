@@ -149,7 +149,7 @@ impl Core {
             return self.destroy(op, claim, reason);
         } else if let Some(step) = self.ask_to_pack(op, claim, AfterPack::FinishCheck) {
             return step;
-        } else if lane.put_back_in_place(claim) {
+        } else if lane.idle.put_back_in_place(claim) {
             self.evict_if_unwanted(claim.slot());
         } else {
             self.put_idle(lane, claim);

@@ -174,13 +174,13 @@ pub struct Op {
     pub(super) since: Nanos,
     /// 0 until it first queues.
     pub(super) deadline: Nanos,
-    /// The round that it, or the lease that it ends, is a probe of, or 0. An acquire has `None` until
-    /// the breaker has admitted it.
+    /// The round that it, or the lease that it ends, is a probe of, or 0. An acquire has `None`
+    /// until the breaker has admitted it.
     pub(super) probe: Option<u32>,
 }
 
-// SAFETY: these only point to records and nodes, which are all atomics, and to resources, whose use is
-// unsafe. The core refuses a pinned lease or operation on another thread.
+// SAFETY: these only point to records and nodes, which are all atomics, and to resources, whose use
+// is unsafe. The core refuses a pinned lease or operation on another thread.
 unsafe impl Send for Op {}
 // SAFETY: as for `Op`.
 unsafe impl Send for Step {}

@@ -50,7 +50,7 @@ impl Core {
     /// chores.
     pub fn finish_release(&self) {
         let lane = self.lane();
-        self.look_again(lane, lane.newest());
+        self.look_again(lane, lane.idle.newest());
     }
 
     /// Does for an idle `slot` of the caller's what another thread may have left undone, because it
@@ -260,9 +260,9 @@ impl Core {
     fn leaves_idle_despite(&self, lane: &Lane, id: WaitId, waiter: Waiter) -> bool {
         let is_on_this_cpu = || !waiter.is_polled() && waiter.cpu == sys::cpu();
         let leaves_idle = |now| self.fairness.leaves_idle(waiter.since, now, is_on_this_cpu);
-        // The clock is a third of a release. A notified waiter that sleeps looks for the slot by the
-        // end of its patience, and no barger gets it after that. So a thread that has just barged
-        // may go by the time at which it did.
+        // The clock is a third of a release. A notified waiter that sleeps looks for the slot by
+        // the end of its patience, and no barger gets it after that. So a thread that has just
+        // barged may go by the time at which it did.
         let will_look = || id.is_notified() && waiter.cpu != Waiter::RUNNING;
         let has_barged = || lane.last_time() > waiter.since && !self.clock.is_manual();
         waiter.cpu != Waiter::SPINNING

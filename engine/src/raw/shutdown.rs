@@ -109,7 +109,7 @@ impl Core {
             }
             self.free_slot_and_dispatch(claim);
         }
-        let idle = lane.pop(&self.slots.records, lane.leased);
+        let idle = lane.idle.pop(&self.slots.records, lane.leased);
         debug_assert!(idle.is_none(), "only stale cells were left");
     }
 }

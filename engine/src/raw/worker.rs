@@ -260,7 +260,7 @@ pub(crate) fn leave(core: &Core) -> bool {
         // A waiter may have looked while slots were on their way to the spare stack. A grant that
         // fails puts its slot back in the lane, hence the loop.
         core.dispatch(lane);
-        if !lane.may_have_idle() {
+        if !lane.idle.may_have_idle() {
             break;
         }
     }

@@ -63,7 +63,7 @@ impl Lanes {
 
     pub(super) fn bytes(&self) -> usize {
         let mut bytes = self.0.bytes();
-        self.for_each(|lane| bytes += lane.bytes());
+        self.for_each(|lane| bytes += size_of::<Lane>() + lane.idle.bytes());
         bytes
     }
 

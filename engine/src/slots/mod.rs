@@ -6,6 +6,7 @@
 mod bias;
 mod cells;
 mod chore_set;
+mod idle;
 mod lane;
 mod lanes;
 mod records;

@@ -158,8 +158,8 @@ impl Slot {
         unsafe { &*ptr::with_exposed_provenance(self.biases) }
     }
 
-    /// Runs `swap`, a compare-and-swap from `state`. `None` if the state is `BIASED`, and its lane's
-    /// owner is in the middle of changing it.
+    /// Runs `swap`, a compare-and-swap from `state`. `None` if the state is `BIASED`, and its
+    /// lane's owner is in the middle of changing it.
     #[inline(always)]
     fn unless_busy<R>(&self, state: State, swap: impl FnOnce() -> R) -> Option<R> {
         if !state.has(SlotFlags::BIASED) {
@@ -193,9 +193,9 @@ impl Slot {
         }
     }
 
-    /// Invalidates the resource of a busy slot, and says whether the slot was still busy afterwards.
-    /// Its lane loses its bias for good, so the slot's next call leaves the fast path and finds the
-    /// mark.
+    /// Invalidates the resource of a busy slot, and says whether the slot was still busy
+    /// afterwards. Its lane loses its bias for good, so the slot's next call leaves the fast path
+    /// and finds the mark.
     pub fn invalidate_if_busy(&self) -> bool {
         let (state, biases) = (self.state(), self.biases());
         let invalidate = || {

@@ -81,8 +81,8 @@ impl Tag {
     }
 }
 
-/// `generation << 32 | lane << 10 | flags | kind`. Thanks to the generation, no transition repeats an
-/// earlier word.
+/// `generation << 32 | lane << 10 | flags | kind`. Thanks to the generation, no transition repeats
+/// an earlier word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct State(pub u64);
 
@@ -200,14 +200,15 @@ impl State {
         self.next(Tag::new(kind, self.lane()))
     }
 
-    /// The next generation as a lease, in one addition, for a state whose kind is known to be `from`.
+    /// The next generation as a lease, in one addition, for a state whose kind is known to be
+    /// `from`.
     #[inline(always)]
     pub fn leased(self, from: Kind) -> Self {
         Self(self.0.wrapping_add(GENERATION + Kind::Leased as u64 - from as u64))
     }
 
-    /// A lease's state as idle. This one transition keeps the generation: each transition that leads
-    /// to a lease has raised it, so the word is new all the same.
+    /// A lease's state as idle. This one transition keeps the generation: each transition that
+    /// leads to a lease has raised it, so the word is new all the same.
     #[inline(always)]
     pub fn returned(self) -> Self {
         Self(self.0.wrapping_sub(Kind::Leased as u64 - Kind::Idle as u64))

@@ -95,11 +95,11 @@ impl SlotTable {
     /// Takes an idle slot for `tag`: the caller's own or, in a portable pool, anyone's.
     #[inline]
     pub fn take_idle(&self, lane: &Lane, tag: Tag) -> Option<SlotClaim> {
-        lane.pop(&self.records, tag).or_else(|| self.is_portable.then(|| self.steal(tag))?)
+        lane.idle.pop(&self.records, tag).or_else(|| self.is_portable.then(|| self.steal(tag))?)
     }
 
     fn steal(&self, tag: Tag) -> Option<SlotClaim> {
-        let steal = |victim: &Lane| victim.steal(&self.records, tag);
+        let steal = |victim: &Lane| victim.idle.steal(&self.records, &victim.bias, tag);
         // The spare stack comes last, since a lane that ends moves its slots there.
         self.lanes.find_map(steal).or_else(|| self.records.take(&self.spare, tag))
     }
@@ -123,12 +123,13 @@ impl SlotTable {
     /// a pool also destroys its resources in order.
     pub fn claim_oldest_evicted(lane: &Lane) -> Option<SlotClaim> {
         let is_own = |state: State| state.awaits_destruction() && state.lane() == lane.index;
-        lane.drain_stale(|slot| Self::claim_to_destroy(lane, slot, is_own))
+        lane.idle.drain_stale(|slot| Self::claim_to_destroy(lane, slot, is_own))
     }
 
     /// Moves one idle slot of a portable lane that is ending to the spare stack, and gives it.
     pub fn move_to_spare(&self, lane: &Lane) -> Option<&Slot> {
-        let claim = lane.pop(&self.records, lane.tag(Kind::GrantedSlot).with(SlotFlags::CHORE))?;
+        let claim =
+            lane.idle.pop(&self.records, lane.tag(Kind::GrantedSlot).with(SlotFlags::CHORE))?;
         let slot = self.records.get(claim.index());
         slot.update(|state| {
             Some(state.next(Tag::new(Kind::Idle, NO_LANE).with(SlotFlags::LINKED)))
@@ -152,7 +153,7 @@ impl SlotTable {
         let is_due = &slot.is_due_for_check;
         let test = |state: State| state.is_available() && self.may_use(lane, state.lane());
         let wins = is_due.load(SeqCst) && test(slot.state()) && is_due.swap(false, SeqCst);
-        let in_cell = |state: State| test(state) && lane.has_idle(state);
+        let in_cell = |state: State| test(state) && lane.idle.has_idle(state);
         let claim = || slot.claim(tag.with(SlotFlags::IN_CELL), in_cell);
         wins.then(|| claim().or_else(|| slot.claim(tag, test)))?
     }

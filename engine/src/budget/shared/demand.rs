@@ -63,8 +63,8 @@ impl Member {
 
     /// Sets `REMOTE_WAITERS` for each holder, and wakes up to `idle_to_wake` of those with an idle
     /// slot, which may be asleep. A release marks its slot idle and then reads its flags, so either
-    /// the release sees the flag or this sees the idle slot. That does not hold for a biased lane, so
-    /// a holder that may have one is always woken.
+    /// the release sees the flag or this sees the idle slot. That does not hold for a biased lane,
+    /// so a holder that may have one is always woken.
     fn ask_holders(&self, mut idle_to_wake: usize) {
         let layout = self.layout();
         for permit in layout.held_permits().filter(|permit| permit.holder != self.id) {

@@ -33,7 +33,7 @@ impl Part {
     }
 
     fn steal(&self) -> bool {
-        self.lane.steal(&self.table.records, self.lane.leased).is_some()
+        self.lane.idle.steal(&self.table.records, &self.lane.bias, self.lane.leased).is_some()
     }
 }
 
@@ -111,7 +111,7 @@ fn a_cell_publishes_its_record_to_a_thief_that_read_an_older_top() {
         part.push_new();
         let victim = part.clone();
         let thief = thread::spawn(move || victim.steal());
-        part.lane.pop(&part.table.records, part.lane.leased);
+        part.lane.idle.pop(&part.table.records, part.lane.leased);
         part.push_new();
         // loom fails a read of a record whose making it has not ordered before that.
         thief.join().unwrap();
@@ -125,7 +125,7 @@ fn a_lane_never_looks_empty_while_it_overflows_or_grows() {
         grows.then(|| part.lane.note_slow_acquire());
         part.push_new();
         let seen = part.clone();
-        let reader = thread::spawn(move || (seen.lane.may_have_idle(), seen.steal()).0);
+        let reader = thread::spawn(move || (seen.lane.idle.may_have_idle(), seen.steal()).0);
         part.push_new();
         assert!(reader.join().unwrap());
     }
@@ -141,9 +141,10 @@ fn a_lower_top_publishes_what_the_owner_did_before() {
         let (part, thing) = (Part::new(), Rc::new(Thing(UnsafeCell::new(0), Arc::default())));
         part.push_new();
         let (seen, shared) = (part.clone(), thing.clone());
-        let reader = thread::spawn(move || (!seen.lane.may_have_idle()).then(|| shared.touch()));
+        let reader =
+            thread::spawn(move || (!seen.lane.idle.may_have_idle()).then(|| shared.touch()));
         thing.touch();
-        part.lane.pop(&part.table.records, part.lane.leased).unwrap();
+        part.lane.idle.pop(&part.table.records, part.lane.leased).unwrap();
         reader.join().unwrap();
     });
 }

@@ -254,7 +254,7 @@ fn compact_against_wait(builder: Builder<Thing>) {
     let pool = Arc::new(builder.pinned().unwrap());
     drop([pool.acquire(), pool.acquire()]);
     let _held = pool.acquire().unwrap();
-    pool.core.lane().note_out_of_order();
+    pool.core.lane().idle.note_out_of_order();
     let owner = pool.core.lane().parker.clone();
     let done = Arc::new(AtomicBool::default());
     let tell = done.clone();

@@ -1,18 +1,13 @@
-//! The driver for pools with callbacks: it does the core's steps on the calling thread.
-//!
-//! [`Pool`](crate::Pool) and the callback form of the C ABI are both thin layers over it. This
-//! module is for bindings, and is outside semantic versioning.
+//! Doing the core's steps, and the calling thread's chores, by calling the hooks.
 
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::sync::Arc;
 use std::task::{Poll, Waker};
 use std::time::Duration;
 
-use crate::raw::{Core, Drained, FastRelease, Lease, Op, Step, ThreadHandle, worker};
+use crate::raw::{Core, Drained, Lease, Op, Step, worker};
 use crate::sync::contain;
-use crate::sys::likely;
-pub use crate::types::Hooks;
-use crate::types::{AcquireError, BoxError, Connection, Form, Reply, Resource, Unmoved, Wait};
+use crate::types::{AcquireError, BoxError, Connection, Form, Hooks, Reply, Resource, Unmoved};
 
 /// Why a driven operation failed: the core's reason, and the factory's error if there is one.
 #[derive(Debug)]
@@ -51,7 +46,7 @@ impl<'a> Running<'a> {
 
     /// Does steps until there is a result.
     #[inline]
-    fn finish(&mut self, mut step: Step) -> Ended {
+    pub fn finish(&mut self, mut step: Step) -> Ended {
         loop {
             match self.step(step) {
                 Continue(next) => step = next,
@@ -167,69 +162,6 @@ impl Drop for Running<'_> {
     }
 }
 
-/// How far an acquire got on the fast path of a pool that is not plain.
-#[derive(Clone, Copy, Debug)]
-pub enum FastAcquire {
-    /// The acquire is complete.
-    Leased(Lease),
-    /// The acquire goes on with [`Core::acquire_claimed`], for a resource that is valid or not.
-    Claimed(Lease, bool),
-    /// Nothing happened.
-    Declined,
-}
-
-/// The fast path of an acquire in any pool. `validate` runs only if the pool has that test.
-///
-/// # Safety
-/// `validate` must be the pool's test.
-#[inline(always)]
-pub unsafe fn acquire_checked(
-    core: &Core,
-    thread: ThreadHandle,
-    validate: impl FnOnce(Resource) -> bool,
-) -> FastAcquire {
-    let Some(lease) = core.claim_fast(thread) else { return FastAcquire::Declined };
-    // SAFETY: the lease is from this pool.
-    unsafe {
-        let valid = !core.validates() || passes(|| validate(lease.resource()));
-        match likely(valid) && core.confirm_fast(lease) {
-            true => FastAcquire::Leased(lease),
-            false => FastAcquire::Claimed(lease, valid),
-        }
-    }
-}
-
-impl FastAcquire {
-    /// Goes on in `op` off the fast path.
-    ///
-    /// # Safety
-    /// This must be what an acquire on `core` has just given.
-    #[inline]
-    pub unsafe fn begin(self, core: &Core, op: &mut Op, wait: Wait, is_polled: bool) -> Step {
-        match self {
-            Self::Leased(lease) => Step::Leased(lease),
-            // SAFETY: passed on from the caller.
-            Self::Claimed(it, ok) => unsafe { core.acquire_claimed(op, wait, is_polled, (it, ok)) },
-            Self::Declined if is_polled => core.acquire_polled(op, wait),
-            Self::Declined => core.acquire(op, wait),
-        }
-    }
-}
-
-/// Leases a resource, from where the `fast` path has stopped.
-///
-/// # Safety
-/// As for [`FastAcquire::begin`].
-///
-/// # Panics
-/// If the pool has no hooks.
-pub unsafe fn acquire(core: &Core, wait: Wait, fast: FastAcquire) -> Result<Lease, Failure> {
-    let mut running = Running::new(core, Op::default());
-    // SAFETY: passed on from the caller.
-    let step = unsafe { fast.begin(core, &mut running.op, wait, false) };
-    leased(running.finish(step))
-}
-
 /// The end of an acquire.
 #[inline]
 pub(crate) fn leased(result: Ended) -> Result<Lease, Failure> {
@@ -251,45 +183,9 @@ pub unsafe fn release(core: &Core, lease: Lease) -> Result<(), AcquireError> {
     end_lease(core, |op| unsafe { core.release(op, lease) })
 }
 
-/// Returns a lease of any pool, on the fast path if it can. `reset` runs only if the pool has that
-/// test. A lease that `may_be_copied` is first made the only current one.
-///
-/// # Safety
-/// As for [`release`], and `reset` must be the pool's test.
-#[inline(always)]
-pub unsafe fn release_checked(
-    core: &Core,
-    thread: ThreadHandle,
-    lease: Lease,
-    may_be_copied: bool,
-    reset: impl FnOnce(Resource) -> bool,
-) -> Result<(), AcquireError> {
-    #[cold]
-    #[inline(never)]
-    unsafe fn release_tested(core: &Core, lease: Lease, fit: bool) -> Result<(), AcquireError> {
-        // SAFETY: passed on from the caller.
-        end_lease(core, |op| unsafe { core.release_tested(op, lease, fit) })
-    }
-    // SAFETY: passed on from the caller.
-    unsafe {
-        let own = match core.may_release_fast(lease) {
-            true if may_be_copied && core.resets() => core.renew_fast(thread, lease),
-            may => may.then_some(lease),
-        };
-        let Some(lease) = own else { return release(core, lease) };
-        let fit = !core.resets() || passes(|| reset(lease.resource()));
-        match if likely(fit) { core.release_fast(thread, lease) } else { FastRelease::Declined } {
-            FastRelease::Done => {}
-            FastRelease::Unfinished => finish_release(core),
-            FastRelease::Declined => release_tested(core, lease, fit)?,
-        }
-    }
-    Ok(())
-}
-
 /// Runs a test of the user's, which fails if it panics.
 #[inline(always)]
-fn passes(test: impl FnOnce() -> bool) -> bool {
+pub(super) fn passes(test: impl FnOnce() -> bool) -> bool {
     contain(test).unwrap_or(false)
 }
 
@@ -310,7 +206,10 @@ pub unsafe fn discard(core: &Core, lease: Lease) -> Result<(), AcquireError> {
     end_lease(core, |op| unsafe { core.discard(op, lease) })
 }
 
-fn end_lease(core: &Core, begin: impl FnOnce(&mut Op) -> Step) -> Result<(), AcquireError> {
+pub(super) fn end_lease(
+    core: &Core,
+    begin: impl FnOnce(&mut Op) -> Step,
+) -> Result<(), AcquireError> {
     let mut running = Running::new(core, Op::default());
     let step = begin(&mut running.op);
     running.finish(step).map_err(|failure| failure.0)?;
