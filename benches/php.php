@@ -10,6 +10,7 @@ require __DIR__ . '/../ffi/php/examples/FiberLoop.php';
 
 [$name, $rounds] = [$argv[1], (int) $argv[2]];
 $factory = static fn (): object => new stdClass();
+$test = static fn (): bool => true;
 
 if ($name === 'fiber-hand-over') {
     Lanepool\setScheduler($loop = new FiberLoop());
@@ -27,7 +28,11 @@ if ($name === 'fiber-hand-over') {
     exit;
 }
 
-$pool = new OxPHP\Shared\Pool($factory, maxLifetimeMs: $name === 'hit-with-a-lifetime' ? 1_800_000 : 0);
+$pool = new OxPHP\Shared\Pool($factory, ...match ($name) {
+    'hit' => [],
+    'hit-with-a-lifetime' => ['maxLifetimeMs' => 1_800_000],
+    'hit-with-checks' => ['maxLifetimeMs' => 1_800_000, 'validate' => $test, 'reset' => $test],
+});
 for ($i = 0; $i < $rounds; $i++) {
     $handle = $pool->acquire();
     $handle->get();

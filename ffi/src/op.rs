@@ -76,7 +76,9 @@ pub unsafe fn report(out: NonNull<lp_op>, core: &Core, op: Op, step: Step) -> lp
     let none = || bare(std::ptr::null_mut());
     let (result, lease) = match step {
         // SAFETY: passed on from the caller.
-        Step::Leased(lease) => (status::OK, unsafe { lp_lease::new(core, lease) }),
+        Step::Leased(lease) => {
+            return unsafe { report_lease(out, core, lp_lease::new(core, lease)) };
+        }
         Step::Done => (status::OK, none()),
         Step::Failed(error) => (status::of_acquire(core, error), none()),
         Step::Create => (status::DO_CREATE, none()),

@@ -2,6 +2,7 @@
 
 use super::Core;
 use super::op::{AfterDestroy, Lease, Op, STALE, Stage, Step};
+use super::worker::ThreadHandle;
 use crate::metrics::EvictReason;
 use crate::policy::{Admission, Expiry};
 use crate::slots::{Freshness, Kind, Lane, Slot, SlotClaim, SlotFlags};
@@ -26,7 +27,11 @@ impl Core {
         let lane = self.lane();
         *op = Op::new(lane, wait);
         op.is_polled = is_polled;
-        if let Some(slot) = lane.passed_over() {
+        if self.validates()
+            && let Some(lease) = self.claim_fast(ThreadHandle::current())
+        {
+            return self.begin_test(op, lease, Test::Validate);
+        } else if let Some(slot) = lane.passed_over() {
             self.look_again(lane, Some(slot));
         }
         self.find_or_queue(op, lane)

@@ -10,12 +10,12 @@
 //! way.
 
 use super::Core;
-use super::op::Lease;
+use super::op::{Lease, Op, Stage, Step};
 use super::release::Passed;
 use super::worker::ThreadHandle;
-use crate::slots::{Freshness, Lane, Returned, Slot};
+use crate::slots::{Freshness, Lane, Returned, Slot, SlotClaim};
 use crate::sys::likely;
-use crate::types::{Form, PoolFlags};
+use crate::types::{Form, PoolFlags, Test};
 
 /// How far a fast release got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -177,11 +177,48 @@ impl Core {
     /// `lease` must be from this pool.
     #[inline(always)]
     pub unsafe fn release_fast(&self, thread: ThreadHandle, lease: Lease) -> FastRelease {
-        let Some(lane) = self.lane_without_chores(thread) else { return FastRelease::Declined };
+        // The resource may have expired, or have been invalidated, during its reset.
+        let may_keep = |_: &&Lane| !self.resets() || is_not_expiring(lease.0.slot());
+        let Some(lane) = self.lane_without_chores(thread).filter(may_keep) else {
+            return FastRelease::Declined;
+        };
         match lane.return_lease(|| self.flags.is_clear(), lease.0) {
             Returned::No if self.flags.has_only_waiters() => self.release_to_waiters(lane, lease),
             returned => returned.into(),
         }
+    }
+
+    /// The fast path in steps: begins an acquire or a release with its test, during which the slot
+    /// stays `Leased`.
+    #[inline]
+    pub(super) fn begin_test(&self, op: &mut Op, Lease(claim): Lease, test: Test) -> Step {
+        op.stage = Stage::Testing(claim, test);
+        Step::Test(test, claim.slot().resource())
+    }
+
+    /// Ends an operation whose [test](Self::begin_test) has passed. If that fails, it gives the
+    /// claim with which to go on.
+    #[inline]
+    pub(super) fn end_test(
+        &self,
+        lane: &Lane,
+        claim: SlotClaim,
+        test: Test,
+    ) -> Result<Step, SlotClaim> {
+        // SAFETY: an operation holds only its own pool's slots.
+        unsafe {
+            if test == Test::Validate {
+                // A copy of the operation must not get the lease too.
+                let lease = Lease(lane.renew(claim).ok_or(claim)?);
+                return self.confirm_fast(lease).then_some(Step::Leased(lease)).ok_or(lease.0);
+            }
+            match self.release_fast(ThreadHandle::current(), Lease(claim)) {
+                FastRelease::Done => {}
+                FastRelease::Unfinished => self.finish_release(),
+                FastRelease::Declined => return Err(claim),
+            }
+        }
+        Ok(Step::Done)
     }
 
     #[inline(never)]

@@ -275,17 +275,24 @@ impl Core {
             // SAFETY: passed on from the caller.
             Stage::Adopting(claim) => unsafe { self.on_adopted(op, lane, claim, reply) },
             Stage::Packing(claim, after) => self.on_packed(op, lane, claim, after, reply),
-            Stage::Testing(claim, Test::Validate) => self.on_validated(op, lane, claim, ok),
-            Stage::Testing(claim, Test::Health) => self.on_checked(op, lane, claim, ok),
-            Stage::Testing(claim, Test::Reset) => {
-                let outcome = if ok { Outcome::Success } else { Outcome::Rejected };
-                self.record_outcome(op, lane, claim, outcome)
-            }
+            Stage::Testing(claim, test) if ok && claim.state.is(Kind::Leased) => self
+                .end_test(lane, claim, test)
+                .unwrap_or_else(|claim| self.on_tested(op, lane, claim, test, ok)),
+            Stage::Testing(claim, test) => self.on_tested(op, lane, claim, test, ok),
             Stage::ReportingLeak => Step::Done,
             Stage::ReportingOwnLeak(claim, ending) => self.take_back(op, lane, claim, ending),
             Stage::Reporting(claim, outcome) => self.act_on_outcome(op, lane, claim, outcome),
             Stage::Destroying(claim, after) => self.on_destroyed(op, lane, claim, after),
         })
+    }
+
+    fn on_tested(&self, op: &mut Op, lane: &Lane, claim: SlotClaim, test: Test, ok: bool) -> Step {
+        match test {
+            Test::Validate => self.on_validated(op, lane, claim, ok),
+            Test::Health => self.on_checked(op, lane, claim, ok),
+            Test::Reset if ok => self.record_outcome(op, lane, claim, Outcome::Success),
+            Test::Reset => self.record_outcome(op, lane, claim, Outcome::Rejected),
+        }
     }
 
     /// Ends an operation in place of its pending step, and passes on what it held. A pending

@@ -24,6 +24,14 @@ impl Core {
     /// `lease` must be from this pool.
     #[inline]
     pub unsafe fn release(&self, op: &mut Op, lease: Lease) -> Step {
+        // SAFETY: passed on from the caller.
+        if self.resets() && unsafe { self.may_release_fast(lease) } {
+            let lane = self.lane();
+            if let Some(claim) = lane.renew(lease.0) {
+                *op = Op::new(lane, Wait::No);
+                return self.begin_test(op, Lease(claim), Test::Reset);
+            }
+        }
         self.end_lease(op, lease.0, Ending::Release)
     }
 
