@@ -10,7 +10,12 @@ import tempfile
 from pathlib import Path
 
 # For one round of each loop in php.php, on x86-64 with rustc 1.95, GCC 12 and PHP 8.2.
-BASELINES = {"hit": 1, "hit-with-a-lifetime": 1, "hit-with-checks": 1, "fiber-hand-over": 1}
+BASELINES = {
+    "hit": 274,
+    "hit-with-a-lifetime": 400,
+    "hit-with-checks": 1929,
+    "fiber-hand-over": 3112,
+}
 ROUNDS = 10_000
 
 

@@ -84,11 +84,11 @@ fn check<M: Blocking>((pool, before): (Pool<u64, M>, u64)) {
     assert_eq!(pool.stats().acquired, before + REPEATS, "the statistics missed a hit");
 }
 
-#[library_benchmark(config = gate(1), setup = crowded, teardown = check)]
-#[bench::with_10_slots(10, 1, 1)]
-#[bench::with_10000_slots(10_000, 1, 1)]
-#[bench::with_1000_lanes(10, 1000, 1)]
-#[bench::with_1000_pools(10, 1, 1000)]
+#[library_benchmark(setup = crowded, teardown = check)]
+#[bench::with_10_slots(args = (10, 1, 1), config = gate(78))]
+#[bench::with_10000_slots(args = (10_000, 1, 1), config = gate(78))]
+#[bench::with_1000_lanes(args = (10, 1000, 1), config = gate(78))]
+#[bench::with_1000_pools(args = (10, 1, 1000), config = gate(157))]
 fn hit_portable(set_up: (Pool<u64>, u64)) -> (Pool<u64>, u64) {
     hits(&set_up.0);
     set_up
@@ -104,9 +104,9 @@ fn checked(builder: Builder<u64>) -> Builder<u64> {
 }
 
 #[library_benchmark(setup = pinned, teardown = check)]
-#[bench::plain(args = (builder(10)), config = gate(1))]
-#[bench::oldest_first(args = (builder(10).oldest_first()), config = gate(2))]
-#[bench::with_a_lifetime_and_two_tests(args = (checked(builder(10))), config = gate(3))]
+#[bench::plain(args = (builder(10)), config = gate(78))]
+#[bench::oldest_first(args = (builder(10).oldest_first()), config = gate(165))]
+#[bench::with_a_lifetime_and_two_tests(args = (checked(builder(10))), config = gate(206))]
 fn hit_pinned(set_up: (Pool<u64, Pinned>, u64)) -> (Pool<u64, Pinned>, u64) {
     hits(&set_up.0);
     set_up
@@ -118,7 +118,7 @@ fn unbiased() -> (Pool<u64>, u64) {
     (pool, 1)
 }
 
-#[library_benchmark(config = gate(4), setup = unbiased, teardown = check)]
+#[library_benchmark(config = gate(140), setup = unbiased, teardown = check)]
 fn hit_before_the_lane_is_biased(set_up: (Pool<u64>, u64)) -> (Pool<u64>, u64) {
     hits(&set_up.0);
     set_up
@@ -132,8 +132,8 @@ fn holding(count: u32) -> Holding {
 }
 
 #[library_benchmark(setup = holding)]
-#[bench::among_32_at_once(args = (32), config = gate(5))]
-#[bench::among_1000_at_once(args = (1000), config = gate(6))]
+#[bench::among_32_at_once(args = (32), config = gate(97))]
+#[bench::among_1000_at_once(args = (1000), config = gate(96))]
 fn lease((pool, mut leases, count): Holding) -> Holding {
     (0..REPEATS)
         .step_by(count as usize)
@@ -162,8 +162,8 @@ fn in_c(is_checked: bool) -> CPool {
 }
 
 #[library_benchmark(setup = in_c)]
-#[bench::plain(args = (false), config = gate(7))]
-#[bench::with_a_lifetime_and_two_tests(args = (true), config = gate(8))]
+#[bench::plain(args = (false), config = gate(117))]
+#[bench::with_a_lifetime_and_two_tests(args = (true), config = gate(314))]
 fn hit_through_the_shared_library(pool: CPool) {
     for _ in 0..REPEATS {
         pool.hit();
@@ -171,8 +171,8 @@ fn hit_through_the_shared_library(pool: CPool) {
 }
 
 #[library_benchmark(setup = WaitingRing::new)]
-#[bench::with_10_waiters(args = (10), config = gate(9))]
-#[bench::with_1000_waiters(args = (1000), config = gate(10))]
+#[bench::with_10_waiters(args = (10), config = gate(1123))]
+#[bench::with_1000_waiters(args = (1000), config = gate(1122))]
 fn hand_over(mut ring: WaitingRing) -> WaitingRing {
     for _ in 0..REPEATS {
         ring.hand_over();
@@ -190,8 +190,8 @@ fn among_tasks(barges: bool) -> Box<dyn FnMut()> {
 }
 
 #[library_benchmark(setup = among_tasks)]
-#[bench::handed_over(args = (false), config = gate(11))]
-#[bench::barging(args = (true), config = gate(12))]
+#[bench::handed_over(args = (false), config = gate(1903))]
+#[bench::barging(args = (true), config = gate(697))]
 fn task_among_1000(mut pair: Box<dyn FnMut()>) -> Box<dyn FnMut()> {
     (0..REPEATS).for_each(|_| pair());
     pair

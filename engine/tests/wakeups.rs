@@ -267,14 +267,16 @@ fn a_recovery_poll_turns_to_another_holder_when_the_first_hangs() {
 
 #[test]
 fn a_fast_release_yields_to_another_member() {
-    let census = Arc::default();
-    let [holder, other_member] = [(); 2].map(|()| member(&census, "hit", 1).portable().unwrap());
-    drop(holder.acquire());
-    let held = holder.acquire();
-    let task = elsewhere(|| Task::new(other_member.acquire_async()));
-    drop(held);
-    assert_eq!(census.alive(), 0);
-    assert!(task.finish().is_ok());
+    for (name, hits) in [("unbiased", 0), ("biased", 10_000)] {
+        let census = Arc::default();
+        let [holder, other_member] = [(); 2].map(|()| member(&census, name, 1).portable().unwrap());
+        (0..hits).for_each(|_| drop(holder.acquire()));
+        let held = holder.acquire();
+        let task = elsewhere(|| Task::new(other_member.acquire_async()));
+        drop(held);
+        assert_eq!(census.alive(), 0);
+        assert!(task.finish().is_ok());
+    }
 }
 
 #[test]

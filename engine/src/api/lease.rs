@@ -67,6 +67,7 @@ impl<T, M> DerefMut for Lease<'_, T, M> {
 }
 
 impl<T, M> Drop for Lease<'_, T, M> {
+    /// Only the case of a biased lane is here, since with more the compiler would not inline this.
     #[inline(always)]
     fn drop(&mut self) {
         // SAFETY: the lease is from this pool, which it borrows, and ends here.
@@ -76,29 +77,41 @@ impl<T, M> Drop for Lease<'_, T, M> {
                 && let Some(lane) =
                     lease.pool().plain_lane(ThreadHandle::current(), Form::Callbacks)
             {
-                match lane.release_biased(lease) {
-                    FastRelease::Done => return,
-                    FastRelease::Unfinished => return finish(lease),
-                    FastRelease::Declined => {}
+                let fast = lane.release_biased(lease);
+                if !likely(fast == FastRelease::Done) {
+                    end_plain::<T>(lease, fast);
                 }
+            } else {
+                end::<T>(lease);
             }
-            end::<T>(lease);
         }
     }
 }
 
+/// The rest of a lease's drop in a plain pool, from where the `fast` path of a biased lane stopped.
+///
 /// # Safety
-/// The pool of `lease` must be alive.
-#[cold]
+/// As for [`end`].
 #[inline(never)]
-unsafe fn finish(lease: raw::Lease) {
+unsafe fn end_plain<T>(lease: raw::Lease, mut fast: FastRelease) {
     // SAFETY: passed on from the caller.
-    driver::finish_release(unsafe { lease.pool() });
+    unsafe {
+        let core = lease.pool();
+        if fast == FastRelease::Declined
+            && let Some(lane) = core.plain_lane(ThreadHandle::current(), Form::Callbacks)
+        {
+            fast = lane.release(lease);
+        }
+        match fast {
+            FastRelease::Done => {}
+            FastRelease::Unfinished => driver::finish_release(core),
+            FastRelease::Declined => end::<T>(lease),
+        }
+    }
 }
 
-/// A lease's drop, except in a biased lane of a plain pool. Only that case is small enough for the
-/// compiler to inline. A lease is refused only if its permit has been refunded already, and then
-/// nothing is left to do.
+/// A lease's drop in any pool. A lease is refused only if its permit has been refunded already, and
+/// then nothing is left to do.
 ///
 /// # Safety
 /// `lease` must be from a live `Pool<T>`, and ends here.

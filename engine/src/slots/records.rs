@@ -95,9 +95,10 @@ impl Records {
     #[cold]
     fn allocate(&self) -> &Slot {
         let index = self.len.fetch_add(1, SeqCst);
+        let entry = self.entries.get(index);
         // SAFETY: `occupy` requires this.
         let slot = unsafe { Slot::allocate(index, &self.biases) };
-        self.entries.get(index).slot.store(slot, SeqCst);
+        entry.slot.store(slot, SeqCst);
         self.get(index)
     }
 

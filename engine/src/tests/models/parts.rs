@@ -9,7 +9,7 @@ use super::*;
 use crate::queue::{WaitId, WaitQueue, Waiter};
 use crate::slots::{Lane, SlotTable};
 use crate::socket::SocketGuard;
-use crate::sync::Events;
+use crate::sync::{Events, IndexStack, Link};
 use crate::types::{Config, Connection, FlagWord, HangUp};
 
 /// A lane, and the table of its records.
@@ -87,6 +87,38 @@ fn a_waiter_that_joins_with_the_node_of_one_that_gave_up_is_served_once() {
         queue.grant_all();
         assert!([mine, theirs].iter().all(|id| id.status().unwrap().grant.is_some()));
         assert_eq!(queue.1.waiters(), 0);
+    });
+}
+
+#[test]
+fn a_waiter_whose_node_had_its_cell_on_the_last_lap_is_served_once() {
+    model(3, || {
+        let queue = Queue::new();
+        let come_and_go = || queue.0.leave(&queue.1, queue.join());
+        // This fills a ring that has room to spare, so a cell that is held is only passed.
+        let first = queue.join();
+        (0..2).for_each(|_| _ = come_and_go());
+        queue.0.leave(&queue.1, first);
+        (0..4).for_each(|_| _ = come_and_go());
+        assert_eq!(queue.0.head(), None);
+        let other = queue.clone();
+        let other = thread::spawn(move || (other.join(), other.grant_all().len()).1);
+        queue.join();
+        assert_eq!(other.join().unwrap() + queue.grant_all().len(), 2);
+    });
+}
+
+#[test]
+fn a_stack_publishes_its_links() {
+    model(3, || {
+        let shared = Rc::new((IndexStack::default(), [Link::default(), Link::default()]));
+        let (stack, links) = &*shared;
+        stack.push(0, &links[0]);
+        let seen = shared.clone();
+        let popper = thread::spawn(move || seen.0.pop(|index| &seen.1[index as usize]));
+        stack.push(1, &links[1]);
+        let popped = popper.join().unwrap().unwrap();
+        assert_eq!(stack.pop(|index| &links[index as usize]), Some(1 - popped));
     });
 }
 
