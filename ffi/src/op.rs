@@ -75,8 +75,8 @@ pub unsafe fn report(out: NonNull<lp_op>, core: &Core, op: Op, step: Step) -> lp
     let bare = lp_lease::bare;
     let none = || bare(std::ptr::null_mut());
     let (result, lease) = match step {
-        // SAFETY: passed on from the caller.
         Step::Leased(lease) => {
+            // SAFETY: passed on from the caller.
             return unsafe { report_lease(out, core, lp_lease::new(core, lease)) };
         }
         Step::Done => (status::OK, none()),

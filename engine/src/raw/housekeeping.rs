@@ -8,7 +8,6 @@ use super::Core;
 use super::op::{AfterPack, Op, Stage, Step};
 use super::transfer::Closing;
 use crate::metrics::EvictReason;
-use crate::queue::WaitId;
 use crate::slots::{Kind, Lane, NO_LANE, Slot, SlotClaim, State};
 use crate::sync::thread::{self, Role};
 use crate::sync::wakeup;
@@ -42,7 +41,9 @@ impl Core {
         self.schedule.request_by(self.member_recovery_if_due());
         if must_dispatch {
             // This also ends a task's back-off.
-            self.next_to_serve().map(WaitId::clear_notification);
+            if let Some(oldest) = self.next_to_serve() {
+                oldest.clear_notification();
+            }
             self.dispatch(self.lane());
         }
         let live = self.slots.states().filter(|state| state.has_live_resource()).count() as u32;
