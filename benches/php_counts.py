@@ -11,10 +11,10 @@ from pathlib import Path
 
 # For one round of each loop in php.php, on x86-64 with rustc 1.95, GCC 12 and PHP 8.2.
 BASELINES = {
-    "hit": 274,
-    "hit-with-a-lifetime": 400,
-    "hit-with-checks": 1929,
-    "fiber-hand-over": 3112,
+    "hit": 284,
+    "hit-with-a-lifetime": 410,
+    "hit-with-checks": 1939,
+    "fiber-hand-over": 3126,
 }
 ROUNDS = 10_000
 

@@ -171,8 +171,8 @@ fn hit_through_the_shared_library(pool: CPool) {
 }
 
 #[library_benchmark(setup = WaitingRing::new)]
-#[bench::with_10_waiters(args = (10), config = gate(1123))]
-#[bench::with_1000_waiters(args = (1000), config = gate(1122))]
+#[bench::with_10_waiters(args = (10), config = gate(1138))]
+#[bench::with_1000_waiters(args = (1000), config = gate(1137))]
 fn hand_over(mut ring: WaitingRing) -> WaitingRing {
     for _ in 0..REPEATS {
         ring.hand_over();
@@ -190,8 +190,8 @@ fn among_tasks(barges: bool) -> Box<dyn FnMut()> {
 }
 
 #[library_benchmark(setup = among_tasks)]
-#[bench::handed_over(args = (false), config = gate(1903))]
-#[bench::barging(args = (true), config = gate(697))]
+#[bench::handed_over(args = (false), config = gate(1919))]
+#[bench::barging(args = (true), config = gate(717))]
 fn task_among_1000(mut pair: Box<dyn FnMut()>) -> Box<dyn FnMut()> {
     (0..REPEATS).for_each(|_| pair());
     pair

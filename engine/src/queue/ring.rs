@@ -140,7 +140,8 @@ impl Ring {
         let head = Position(self.head.load(Acquire));
         let ring = self.rings.ensure(head.ring());
         let cell = Cell(ring[offset(head.ticket(), ring)].load(SeqCst));
-        if let Some(first) = cell.node().map(node)
+        if cell.has_issued(head.ticket())
+            && let Some(first) = cell.node().map(node)
             && sys::likely(waiting(first) == Some(head.ticket()))
         {
             return Some((first, head.ticket()));

@@ -80,14 +80,16 @@ static void release_implicitly(handle_object *handle)
     zend_fiber_switch_unblock();
 }
 
-/* Keeps a handle that has just lost its last reference for the next lease, which saves a fifth of a
- * hit. It must be one that the script has left no trace on. */
+/* Keeps a handle that has just lost its last reference for the next lease, which saves an eighth of
+ * a hit. It must be one that the script has left no trace on. */
 static void keep_as_spare(zend_object *object)
 {
     if (EXPECTED(GC_REFCOUNT(object) == 1 && !LANEPOOL_G(spare_handle) && !object->properties &&
                  !(GC_FLAGS(object) & IS_OBJ_WEAKLY_REFERENCED) &&
                  !(EG(flags) & EG_FLAGS_IN_SHUTDOWN))) {
         GC_ADDREF(object);
+        /* A collection that is under way may have it down for a destructor. */
+        GC_REMOVE_FROM_BUFFER(object);
         GC_DEL_FLAGS(object, IS_OBJ_DESTRUCTOR_CALLED);
         handle_from(object)->spared = false;
         LANEPOOL_G(spare_handle) = object;

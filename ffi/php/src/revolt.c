@@ -112,7 +112,7 @@ static bool may_have_suspension(zend_object *driver, zend_object *fiber)
 bool lanepool_revolt_is_running(void)
 {
     return LANEPOOL_G(loop).scheduler == &lanepool_revolt_scheduler &&
-           LANEPOOL_G(loop).revolt->is_resuming;
+           LANEPOOL_G(loop).revolt->is_resuming && !CG(unclean_shutdown);
 }
 
 bool lanepool_revolt_was_replaced(void)

@@ -36,7 +36,28 @@ try {
 $kept->release();
 var_dump($pool->tryAcquire());
 unset($handle);
-register_shutdown_function(fn () => var_dump($pool->acquire()->get() === $pool->acquire()->get()));
+
+// The collector has this handle down for a destructor when its holder lets go of it.
+$holder = new class {
+    public $self;
+    public $handle;
+
+    public function __destruct()
+    {
+        $this->handle = null;
+    }
+};
+$weak = WeakReference::create($holder);
+$pool = new Pool(fn () => new stdClass(), reset: function () use (&$weak) {
+    echo $weak->get() ? "reset among the destructors\n" : "reset among freed objects\n";
+});
+[$holder->self, $holder->handle] = [$holder, $pool->acquire()];
+unset($holder);
+gc_collect_cycles();
+$weak = WeakReference::create($cycle = new stdClass());
+[$cycle->self, $cycle->handle] = [$cycle, $pool->acquire()];
+unset($cycle);
+gc_collect_cycles();
 ?>
 --EXPECT--
 NULL
@@ -45,4 +66,5 @@ array(0) {
 }
 The handle has been released
 NULL
-bool(true)
+reset among the destructors
+reset among the destructors

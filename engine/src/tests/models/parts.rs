@@ -49,6 +49,19 @@ impl Queue {
         queue
     }
 
+    /// An empty queue, each of whose cells names the node that the next waiter gets. Its ring has
+    /// room to spare, so a cell that is held is only passed.
+    fn after_a_lap() -> Rc<Self> {
+        let queue = Self::new();
+        let come_and_go = |_| _ = queue.0.leave(&queue.1, queue.join());
+        let first = queue.join();
+        (0..2).for_each(come_and_go);
+        queue.0.leave(&queue.1, first);
+        (0..4).for_each(come_and_go);
+        assert_eq!(queue.0.head(), None);
+        queue
+    }
+
     fn join(&self) -> WaitId {
         self.0.join(&self.1, 9, Waiter { lane: 0, since: 0, cpu: 0 }, || None).unwrap()
     }
@@ -93,18 +106,23 @@ fn a_waiter_that_joins_with_the_node_of_one_that_gave_up_is_served_once() {
 #[test]
 fn a_waiter_whose_node_had_its_cell_on_the_last_lap_is_served_once() {
     model(3, || {
-        let queue = Queue::new();
-        let come_and_go = || queue.0.leave(&queue.1, queue.join());
-        // This fills a ring that has room to spare, so a cell that is held is only passed.
-        let first = queue.join();
-        (0..2).for_each(|_| _ = come_and_go());
-        queue.0.leave(&queue.1, first);
-        (0..4).for_each(|_| _ = come_and_go());
-        assert_eq!(queue.0.head(), None);
+        let queue = Queue::after_a_lap();
         let other = queue.clone();
         let other = thread::spawn(move || (other.join(), other.grant_all().len()).1);
         queue.join();
         assert_eq!(other.join().unwrap() + queue.grant_all().len(), 2);
+    });
+}
+
+#[test]
+fn a_granter_does_not_serve_a_waiter_that_is_about_to_lose_its_ticket() {
+    model(3, || {
+        let queue = Queue::after_a_lap();
+        let joiners = [queue.clone(), queue.clone()].map(|it| thread::spawn(move || it.join()));
+        let served = queue.grant_all().len();
+        let ids = joiners.map(|joiner| joiner.join().unwrap());
+        assert_eq!(served + queue.grant_all().len(), 2);
+        assert!(ids.iter().all(|id| !id.is_waiting()));
     });
 }
 
