@@ -28,7 +28,7 @@ make test THOROUGH=1    also undefined values in PHP under valgrind, and the slo
 make test-packaging-full  also the installations that build the engine from nothing
 make soak               seeded chaos, for DURATION seconds (default: 1200); SEED repeats a run
 make fuzz               C calls and the shared file under libFuzzer, for DURATION seconds each
-make mutants            break each ordering and wake-up in turn, and require that a test fails
+make mutants            break each ordering, wake-up and step in turn, and require that a test fails
 make tsan               the tests of unnamed pools under ThreadSanitizer (needs micromamba)
 make lint               every formatter and linter:
                           lint-rust, lint-c, lint-php, lint-python, lint-shell, lint-java

@@ -37,26 +37,33 @@ $kept->release();
 var_dump($pool->tryAcquire());
 unset($handle);
 
-// The collector has this handle down for a destructor when its holder lets go of it.
-$holder = new class {
+class Holder
+{
     public $self;
-    public $handle;
+
+    public function __construct(public $handle, public Closure $atEnd)
+    {
+        $this->self = $this;
+    }
 
     public function __destruct()
     {
-        $this->handle = null;
+        ($this->atEnd)($this);
     }
-};
-$weak = WeakReference::create($holder);
-$pool = new Pool(fn () => new stdClass(), reset: function () use (&$weak) {
-    echo $weak->get() ? "reset among the destructors\n" : "reset among freed objects\n";
+}
+
+// The collector has a handle down for its destructor, when that is dropped and another is taken.
+$holder = new Holder(null, function ($holder) use ($pool, &$handle) {
+    $holder->handle = null;
+    $handle = $pool->acquire();
 });
-[$holder->self, $holder->handle] = [$holder, $pool->acquire()];
+gc_collect_cycles();
+$holder->handle = $pool->acquire();
 unset($holder);
 gc_collect_cycles();
-$weak = WeakReference::create($cycle = new stdClass());
-[$cycle->self, $cycle->handle] = [$cycle, $pool->acquire()];
-unset($cycle);
+$handle->get();
+new Holder($handle, fn ($holder) => var_dump($holder->handle->get()::class));
+$handle = null;
 gc_collect_cycles();
 ?>
 --EXPECT--
@@ -66,5 +73,4 @@ array(0) {
 }
 The handle has been released
 NULL
-reset among the destructors
-reset among the destructors
+string(8) "stdClass"
