@@ -13,7 +13,7 @@ use std::time::Duration;
 use iai_callgrind::{
     Callgrind, EventKind, LibraryBenchmarkConfig, library_benchmark, library_benchmark_group, main,
 };
-use lanepool::{Blocking, Builder, Lease, Pinned, Pool};
+use lanepool::{Blocking, Builder, Lease, ManualClock, Pinned, Pool};
 use lanepool_benches::{CPool, MutexPool, REPEATS, WaitingRing, task_ring};
 
 /// Enough hits for a lane to get its bias.
@@ -182,8 +182,12 @@ fn hand_over(mut ring: WaitingRing) -> WaitingRing {
 
 /// One pair of a task's among 1,000 that wait.
 fn among_tasks(barges: bool) -> Box<dyn FnMut()> {
-    let patience = Duration::from_secs(if barges { 3600 } else { 0 });
-    let mut ring = task_ring(builder(1).patience(patience).portable().expect("valid"), 1000);
+    let builder = match barges {
+        // With a real clock the maintenance thread would serve the oldest waiter now and then.
+        true => builder(1).clock(&ManualClock::default()),
+        false => builder(1).patience(Duration::ZERO),
+    };
+    let mut ring = task_ring(builder.portable().expect("valid"), 1000);
     let mut pair = move || if barges { ring.barge() } else { ring.hand_over() };
     (0..REPEATS).for_each(|_| pair());
     Box::new(pair)
@@ -191,7 +195,7 @@ fn among_tasks(barges: bool) -> Box<dyn FnMut()> {
 
 #[library_benchmark(setup = among_tasks)]
 #[bench::handed_over(args = (false), config = gate(1919))]
-#[bench::barging(args = (true), config = gate(717))]
+#[bench::barging(args = (true), config = gate(720))]
 fn task_among_1000(mut pair: Box<dyn FnMut()>) -> Box<dyn FnMut()> {
     (0..REPEATS).for_each(|_| pair());
     pair

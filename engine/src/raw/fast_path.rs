@@ -1,4 +1,5 @@
-//! The fast path: an acquire from the caller's own lane, and a release, that need no step.
+//! The fast path: an acquire from the caller's own lane, and a release, with nothing to create,
+//! destroy or wait for.
 //!
 //! Each changes the slot's state, with a plain store in a biased lane and otherwise with a
 //! compare-and-swap, and stores to the slot's statistics. Whatever could stand in the way is a bit
