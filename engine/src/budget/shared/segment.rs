@@ -131,8 +131,8 @@ impl SharedBudget {
         while next().is_some_and(|waiter| self.reserve_for(waiter)) {}
     }
 
-    /// Sets flags of a member, which sends its next call down the slow path.
-    /// Sets flags of a member, and gives its flags as they were.
+    /// Sets flags of a member, which sends its next call down the slow path. Gives its flags as
+    /// they were.
     pub(super) fn set_flags(&self, member: MemberId, flags: PoolFlags) -> PoolFlags {
         let word = &self.layout().flags[member.index()];
         match PoolFlags::load(word) {
