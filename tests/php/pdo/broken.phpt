@@ -22,7 +22,24 @@ function afterBreak(PDO $db, PDO $plain, bool $inTransaction): array
     }, [...$calls, $db->lastInsertId(...), $calls[0]]);
 }
 
+/** What statements from before the break give, once the object's attributes have changed. */
+function afterNewAttributes(PDO $db, PDO $plain): array
+{
+    [$unrun, $unread] = [$db->prepare('SELECT 1'), $db->query('SELECT NULL AS a, 1 AS b')];
+    kill($plain, backend($db));
+    thrown(fn () => @$db->exec('SELECT 1'));
+    $db->setAttribute(PDO::ATTR_ERRMODE, PDO::ERRMODE_SILENT);
+    $db->setAttribute(PDO::ATTR_ORACLE_NULLS, PDO::NULL_TO_STRING);
+    $db->setAttribute(PDO::ATTR_STRINGIFY_FETCHES, true);
+    return [$unread->fetch(PDO::FETCH_NUM), @$unrun->execute()];
+}
+
 onEach(function (PDO $plain, string $t): void {
+    same(afterNewAttributes(new PDO(dsn()), $plain), [['', '1'], false]);
+    foreach (Lanepool\Mode::cases() as $mode) {
+        same(afterNewAttributes(pooled(mode: $mode), $plain), [['', '1'], false]);
+    }
+
     foreach ([PDO::ERRMODE_SILENT, PDO::ERRMODE_WARNING, PDO::ERRMODE_EXCEPTION] as $mode) {
         $plain->exec("DELETE FROM $t");
         $options = [PDO::ATTR_ERRMODE => $mode];

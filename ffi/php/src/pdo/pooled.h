@@ -100,6 +100,7 @@ typedef struct lanepool_template {
     zend_object *pool;
     lanepool_driver *driver;
     lanepool_link sessions;
+    lanepool_link broken_statements; /* whose connections broke */
     bool has_login;
     lanepool_digest login; /* of its own last connection, or of a look at the credentials */
     zval server_version;
@@ -439,6 +440,12 @@ void lanepool_statement_track(lanepool_session *session, zend_object *object, ui
 
 /* Cuts the session's live statements off from its connection, which is about to go back. */
 void lanepool_statements_detach(lanepool_session *session);
+
+/* Leaves the session's live statements with its connection's handle, which has broken. */
+void lanepool_statements_note_break(lanepool_session *session);
+
+/* Gives the template's attributes to the handles of those statements. */
+void lanepool_broken_statements_update(const lanepool_template *template);
 
 /* ---- detached_statement.c ---- */
 

@@ -18,9 +18,7 @@ static lanepool_slot *unbind(lanepool_session *session)
     session->slot = NULL;
     session->binding++;
     session->in_transaction = false;
-    while (!lanepool_list_is_empty(&session->statements)) {
-        lanepool_unlink(session->statements.next);
-    }
+    lanepool_statements_note_break(session);
     return slot;
 }
 

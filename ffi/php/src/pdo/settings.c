@@ -120,5 +120,6 @@ ZEND_METHOD(Lanepool_PDO, setAttribute)
     } else {
         set_drivers(session, arguments, return_value);
     }
+    lanepool_broken_statements_update(session->template);
     lanepool_session_leave(session);
 }

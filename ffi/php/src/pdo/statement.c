@@ -14,7 +14,8 @@ typedef struct tracked {
     struct pdo_stmt_methods methods;
     const struct pdo_stmt_methods *original_methods;
 
-    lanepool_link link; /* in its session's list, while that has the connection */
+    lanepool_link link;        /* in its session's list, while that has the connection */
+    lanepool_link broken_link; /* in its template's list, once the connection has broken */
     pdo_stmt_t *inner;
     zend_object *template; /* a reference */
     lanepool_session *session;
@@ -45,6 +46,7 @@ static void statement_free(zend_object *object)
         lanepool_pdo_forget_statement(statement->inner->dbh, statement->inner->driver_data);
     }
     lanepool_unlink(&statement->link);
+    lanepool_unlink(&statement->broken_link);
     object->handlers = statement->original_handlers;
     object->handlers->free_obj(object);
     zend_fiber_switch_block();
@@ -148,7 +150,37 @@ void lanepool_statement_track(lanepool_session *session, zend_object *object, ui
     GC_ADDREF(statement->template);
     session->references++;
     lanepool_link_before(&session->statements, &statement->link);
+    lanepool_list_init(&statement->broken_link);
     note_result(statement, inner->executed);
+}
+
+static tracked *first_statement(const lanepool_session *session)
+{
+    return (tracked *)((char *)session->statements.next - offsetof(tracked, link));
+}
+
+void lanepool_statements_note_break(lanepool_session *session)
+{
+    while (!lanepool_list_is_empty(&session->statements)) {
+        tracked *statement = first_statement(session);
+
+        lanepool_unlink(&statement->link);
+        lanepool_link_before(&session->template->broken_statements, &statement->broken_link);
+    }
+}
+
+void lanepool_broken_statements_update(const lanepool_template *template)
+{
+    const lanepool_link *list = &template->broken_statements;
+
+    for (const lanepool_link *it = list->next; it != list; it = it->next) {
+        const tracked *statement = (tracked *)((char *)it - offsetof(tracked, broken_link));
+
+        /* In a fork child the handle has no driver. */
+        if (statement->inner->dbh->driver) {
+            lanepool_attributes_apply_to_dead(template, statement->inner->dbh);
+        }
+    }
 }
 
 void lanepool_statements_detach(lanepool_session *session)
@@ -164,8 +196,7 @@ void lanepool_statements_detach(lanepool_session *session)
     lanepool_quiet_enter(&quiet);
     zend_fiber_switch_block();
     while (!lanepool_list_is_empty(&session->statements)) {
-        tracked *statement =
-            (tracked *)((char *)session->statements.next - offsetof(tracked, link));
+        tracked *statement = first_statement(session);
         pdo_stmt_t *inner = statement->inner;
 
         lanepool_unlink(&statement->link);

@@ -21,6 +21,8 @@ static void template_delete(lanepool_template *template)
 {
     template->object->handlers = template->parent_handlers;
     lanepool_sessions_end(template);
+    /* As the request ends, a statement may be freed after its template. */
+    lanepool_unlink(&template->broken_statements);
     lanepool_template_close_pool(template);
     lanepool_callback_free(&template->credentials);
     zval_ptr_dtor(&template->username);
@@ -94,6 +96,7 @@ bool lanepool_template_new(zend_object *object, zend_string *dsn, zend_string *u
     template->functions = zend_new_array(0);
     template->attributes = zend_new_array(0);
     lanepool_list_init(&template->sessions);
+    lanepool_list_init(&template->broken_statements);
     set_string_or_null(&template->username, username);
     set_string_or_null(&template->password, password);
     own->methods = &lanepool_own_methods;
