@@ -1,0 +1,131 @@
+//! Hearing what a PostgreSQL server sends.
+
+use super::body_length;
+use super::greeting::Greeting;
+use crate::codec::Reader;
+use crate::framer::{Body, Listener};
+
+/// The longest parameter that is recorded. A session with a longer one is not reused.
+const LONGEST_PARAMETER: usize = 8 << 10;
+/// An error begins with its severity, twice, and its SQLSTATE.
+const START_OF_ERROR: usize = 128;
+/// A pid and a cancel key of up to 256 bytes.
+const LONGEST_KEY_DATA: usize = 260;
+
+#[derive(Default)]
+pub(super) struct Server {
+    pub greeting: Greeting,
+    /// Until the login has ended, the driver's requests are not counted.
+    is_logged_in: bool,
+    /// How many `ReadyForQuery` are due.
+    replies_due: u32,
+    /// Those replies are the pool's own.
+    is_asked_by_pool: bool,
+    found_row: bool,
+    met_read_only: bool,
+    has_failed: bool,
+}
+
+impl Server {
+    /// Says whether the greeting is complete.
+    pub fn end_login(&mut self) -> bool {
+        self.is_logged_in = true;
+        self.greeting.status == b'I'
+    }
+
+    pub fn expect_reply(&mut self) {
+        self.replies_due = self.replies_due.saturating_add(1);
+    }
+
+    pub fn expect_own_reply(&mut self) {
+        self.expect_reply();
+        (self.is_asked_by_pool, self.found_row) = (true, false);
+    }
+
+    pub fn owes_reply(&self) -> bool {
+        self.replies_due > 0
+    }
+
+    pub fn found_row(&self) -> bool {
+        self.found_row
+    }
+
+    pub fn take_read_only(&mut self) -> bool {
+        std::mem::take(&mut self.met_read_only)
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.has_failed
+    }
+
+    /// `None` if the session cannot be lent again.
+    fn read(&mut self, kind: u8, body: &[u8], is_whole: bool) -> Option<()> {
+        match kind {
+            b'S' | b'K' | b'Z' if !is_whole => return None,
+            b'S' => self.greeting.set_parameter(body)?,
+            b'K' => self.greeting.key_data = body.to_vec(),
+            b'Z' => self.read_ready(*body.first()?)?,
+            b'E' => self.read_error(body)?,
+            b'D' => self.found_row = true,
+            // The start of a `COPY` that waits for data.
+            b'G' | b'W' if self.is_asked_by_pool => return None,
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn read_ready(&mut self, status: u8) -> Option<()> {
+        self.greeting.status = status;
+        self.replies_due = self.replies_due.checked_sub(self.is_logged_in.into())?;
+        self.is_asked_by_pool &= self.replies_due > 0;
+        Some(())
+    }
+
+    fn read_error(&mut self, body: &[u8]) -> Option<()> {
+        let mut fields = Reader(body);
+        while let Some(field) = fields.c_text() {
+            match field {
+                b"VFATAL" | b"VPANIC" => return None,
+                // A transaction that asked to be read-only gets this error too.
+                b"C25006" => self.met_read_only |= !self.greeting.is_writable(),
+                _ => {}
+            }
+        }
+        // An error while no reply is due is the end of the session, as on a server before 9.6.
+        (!self.is_asked_by_pool && self.replies_due > 0).then_some(())
+    }
+
+    /// Any replies that are due must be the pool's own.
+    pub fn export(&self, out: &mut Vec<u8>) -> Option<()> {
+        out.extend_from_slice(&self.replies_due.to_le_bytes());
+        self.greeting.export(out)
+    }
+
+    pub fn import(from: &mut Reader) -> Option<Self> {
+        let replies_due = u32::from_le_bytes(from.array()?);
+        Some(Self {
+            greeting: Greeting::import(from)?,
+            is_logged_in: true,
+            replies_due,
+            is_asked_by_pool: replies_due > 0,
+            ..Self::default()
+        })
+    }
+}
+
+impl Listener<5> for Server {
+    fn measure(&self, header: &[u8; 5]) -> Option<Body> {
+        let wanted = match header[0] {
+            b'S' => LONGEST_PARAMETER,
+            b'K' => LONGEST_KEY_DATA,
+            b'E' => START_OF_ERROR,
+            b'Z' => 1,
+            _ => 0,
+        };
+        Some(Body { length: body_length(header)?, wanted })
+    }
+
+    fn hear(&mut self, header: &[u8; 5], body: &[u8], is_whole: bool) {
+        self.has_failed |= self.read(header[0], body, is_whole).is_none();
+    }
+}

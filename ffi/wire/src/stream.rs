@@ -1,0 +1,235 @@
+//! A connection's bytes, through TLS if it has that. No call blocks: each passes on its socket's
+//! `WouldBlock`.
+
+use std::io::{self, ErrorKind, Read, Write};
+use std::ops::Range;
+
+use crate::codec::Reader;
+use crate::tls::{self, Content, HEADER, Records};
+
+/// The most bytes that one call encrypts, or takes from the socket under TLS.
+const BATCH: usize = 64 << 10;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    Open,
+    /// The server has closed its side in good order.
+    Ended,
+    Failed,
+}
+
+pub(crate) struct Stream {
+    /// `None` on a plaintext link, and once the stream is not open.
+    tls: Option<Box<Records>>,
+    state: State,
+    /// Under TLS: first what has been decrypted and not yet taken, and then what has not been
+    /// decrypted.
+    input: Vec<u8>,
+    decrypted: Range<usize>,
+    encrypted: Range<usize>,
+    output: Vec<u8>,
+    output_sent: usize,
+    /// How many bytes of a [`write`](Self::write) that would have blocked are in `output`.
+    unreported: usize,
+}
+
+impl Stream {
+    pub fn new(tls: Option<Box<Records>>) -> Self {
+        Self {
+            tls,
+            state: State::Open,
+            input: Vec::new(),
+            decrypted: 0..0,
+            encrypted: 0..0,
+            output: Vec::new(),
+            output_sent: 0,
+            unreported: 0,
+        }
+    }
+
+    pub fn is_encrypted(&self) -> bool {
+        self.tls.is_some()
+    }
+
+    /// Whether it is open, and nothing is partly read or partly written.
+    pub fn is_at_rest(&self) -> bool {
+        self.state == State::Open
+            && self.decrypted.is_empty()
+            && self.encrypted.is_empty()
+            && !self.has_output()
+            && self.unreported == 0
+            && self.tls.as_ref().is_none_or(|tls| tls.is_between_messages())
+    }
+
+    pub fn has_output(&self) -> bool {
+        !self.output.is_empty()
+    }
+
+    /// Whether a read would give something, although the socket may have nothing.
+    pub fn has_input(&self) -> bool {
+        self.state != State::Open || !self.decrypted.is_empty() || self.next_record() != Ok(None)
+    }
+
+    /// Wipes the keys, and fails every later call.
+    pub fn abandon(&mut self) {
+        (self.tls, self.state) = (None, State::Failed);
+    }
+
+    /// Abandons the stream unless `outcome` is a success, or can be tried again.
+    fn check<T>(&mut self, outcome: io::Result<T>) -> io::Result<T> {
+        let is_passing = |error: &io::Error| error.kind() == ErrorKind::WouldBlock;
+        outcome.inspect_err(|error| _ = (!is_passing(error)).then(|| self.abandon()))
+    }
+
+    /// Gives 0 only at an orderly end. Under TLS an end without `close_notify` is an error.
+    pub fn read(&mut self, socket: &mut (impl Read + Write), into: &mut [u8]) -> io::Result<usize> {
+        if self.state == State::Open && self.tls.is_none() {
+            let outcome = socket.read(into);
+            if matches!(outcome, Ok(0)) && !into.is_empty() {
+                self.state = State::Ended;
+            }
+            return self.check(outcome);
+        }
+        let mut filled = 0;
+        loop {
+            let count = self.decrypted.len().min(into.len() - filled);
+            into[filled..][..count].copy_from_slice(&self.input[self.decrypted.start..][..count]);
+            self.decrypted.start += count;
+            filled += count;
+            if filled == into.len() {
+                return Ok(filled);
+            }
+            match self.open_next_record() {
+                Ok(true) => continue,
+                Ok(false) => {}
+                Err(error) => self.fail(socket, error),
+            }
+            match self.state {
+                _ if filled > 0 => return Ok(filled),
+                State::Ended => return Ok(0),
+                State::Failed => return Err(ErrorKind::ConnectionReset.into()),
+                State::Open => self.receive(socket, into.len())?,
+            }
+        }
+    }
+
+    /// The size of the next record with its header, if the header has arrived.
+    fn next_size(&self) -> Result<Option<usize>, tls::Error> {
+        let (Some(tls), Some(header)) =
+            (&self.tls, self.input[self.encrypted.clone()].first_chunk())
+        else {
+            return Ok(None);
+        };
+        tls.measure(header).map(|length| Some(HEADER + length))
+    }
+
+    /// The same, if all of the record has arrived.
+    fn next_record(&self) -> Result<Option<usize>, tls::Error> {
+        Ok(self.next_size()?.filter(|&size| size <= self.encrypted.len()))
+    }
+
+    /// Says whether there was a record.
+    fn open_next_record(&mut self) -> Result<bool, tls::Error> {
+        let (Some(size), Some(tls)) = (self.next_record()?, &mut self.tls) else {
+            return Ok(false);
+        };
+        let start = self.encrypted.start;
+        let record = &mut self.input[start..][..size];
+        let (header, body) = record.split_first_chunk_mut().expect("it was measured");
+        self.encrypted.start += size;
+        match tls.open(header, body)? {
+            Content::Data(at) => {
+                self.decrypted = start + HEADER + at.start..start + HEADER + at.end;
+            }
+            Content::Closed => (self.tls, self.state) = (None, State::Ended),
+        }
+        Ok(true)
+    }
+
+    /// Tells the server why, if its socket takes that at once.
+    fn fail(&mut self, socket: &mut impl Write, error: tls::Error) {
+        if let Some(tls) = &mut self.tls {
+            tls.close(Some(error), &mut self.output);
+            let _ = self.flush(socket);
+        }
+        self.abandon();
+    }
+
+    /// Takes from the socket no more than the caller has `room` for, unless one record needs more.
+    /// A program that waits on the socket itself would not see what is held here.
+    fn receive(&mut self, socket: &mut impl Read, room: usize) -> io::Result<()> {
+        let needed = self.next_size().ok().flatten().unwrap_or(HEADER);
+        let (held, end) = (self.encrypted.len(), needed.max(room.min(BATCH)));
+        self.input.copy_within(self.encrypted.clone(), 0);
+        (self.decrypted, self.encrypted) = (0..0, 0..held);
+        if self.input.len() < end {
+            self.input.resize(end, 0);
+        }
+        let outcome = socket.read(&mut self.input[held..end]).and_then(|count| {
+            if count > 0 { Ok(count) } else { Err(ErrorKind::ConnectionReset.into()) }
+        });
+        self.encrypted.end += self.check(outcome)?;
+        Ok(())
+    }
+
+    /// After a `WouldBlock`, the next call's `data` must begin with the same bytes: they may have
+    /// been encrypted already.
+    pub fn write(&mut self, socket: &mut impl Write, data: &[u8]) -> io::Result<usize> {
+        if self.state == State::Open && self.tls.is_none() {
+            let outcome = socket.write(data);
+            return self.check(outcome);
+        }
+        if self.unreported == 0 {
+            self.queue(&data[..data.len().min(BATCH)])?;
+            self.unreported = data.len().min(BATCH);
+        } else if self.unreported > data.len() {
+            self.abandon();
+        }
+        self.flush(socket)?;
+        Ok(std::mem::take(&mut self.unreported))
+    }
+
+    /// Keeps `data` for the next [`flush`](Self::flush).
+    pub fn queue(&mut self, data: &[u8]) -> io::Result<()> {
+        let is_queued = match &mut self.tls {
+            _ if self.state != State::Open => false,
+            Some(tls) => tls.seal(data, &mut self.output).is_ok(),
+            None => self.output.write_all(data).is_ok(),
+        };
+        self.check(if is_queued { Ok(()) } else { Err(ErrorKind::ConnectionReset.into()) })
+    }
+
+    pub fn flush(&mut self, socket: &mut impl Write) -> io::Result<()> {
+        while self.state == State::Open && self.output_sent < self.output.len() {
+            let outcome = socket.write(&self.output[self.output_sent..]);
+            self.output_sent += self.check(outcome)?;
+        }
+        if self.state != State::Open {
+            return Err(ErrorKind::ConnectionReset.into());
+        }
+        self.output.clear();
+        self.output_sent = 0;
+        Ok(())
+    }
+
+    /// The bytes that say `goodbye` and end the stream. None if a write was cut short.
+    pub fn into_goodbye(mut self, goodbye: &[u8]) -> Vec<u8> {
+        if self.has_output() || self.queue(goodbye).is_err() {
+            return Vec::new();
+        }
+        if let Some(tls) = &mut self.tls {
+            tls.close(None, &mut self.output);
+        }
+        self.output
+    }
+
+    /// The stream must be at rest.
+    pub fn export(&self, out: &mut Vec<u8>) {
+        out.push(self.is_encrypted().into());
+        self.tls.iter().for_each(|tls| tls.export(out));
+    }
+
+    pub fn import(from: &mut Reader) -> Option<Self> {
+        Some(Self::new(if from.flag()? { Some(Records::import(from)?) } else { None }))
+    }
+}

@@ -1,0 +1,268 @@
+//! The life of a wire: idle, lent to one driver handle, reset, and idle again.
+
+use std::collections::VecDeque;
+use std::io::{self, ErrorKind, Read, Write};
+
+use zeroize::Zeroizing;
+
+use crate::codec::Reader;
+use crate::session::{Question, Session};
+use crate::stream::Stream;
+use crate::tls::Records;
+use crate::usage::Usage;
+
+/// The most bytes that [`Stream::export`] writes.
+const LONGEST_KEYS: usize = 128;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    /// It has no handle. The replies to the pool's own requests may be due.
+    Idle,
+    /// A handle is logging in, and nothing that it sends reaches the server.
+    Replaying,
+    Lent,
+    /// The handle is saying goodbye, which does not reach the server either.
+    Leaving,
+}
+
+/// A connection without its socket, which each call is given. A call that fails with another error
+/// than `WouldBlock` leaves the wire fit only to be closed.
+pub struct Wire {
+    stream: Stream,
+    session: Session,
+    phase: Phase,
+    /// What the handle reads in place of the server's words.
+    replay: VecDeque<u8>,
+}
+
+fn unfit<T>() -> io::Result<T> {
+    Err(ErrorKind::ConnectionReset.into())
+}
+
+impl Wire {
+    /// Takes over a connection that has just logged in. It has to [settle](Self::settle) next.
+    pub fn new(session: Session, tls: Option<Box<Records>>) -> io::Result<Self> {
+        let mut wire = Self::idle(session, Stream::new(tls));
+        wire.request(|session, out| session.if_mysql(|it| it.ask_about_login(out)))?;
+        Ok(wire)
+    }
+
+    fn idle(session: Session, stream: Stream) -> Self {
+        Self { stream, session, phase: Phase::Idle, replay: VecDeque::new() }
+    }
+
+    /// The session, for what only one kind of server has.
+    pub fn session(&mut self) -> &mut Session {
+        &mut self.session
+    }
+
+    /// Whether the link has TLS.
+    pub fn is_encrypted(&self) -> bool {
+        self.stream.is_encrypted()
+    }
+
+    /// The protocol's last message, without TLS.
+    pub fn plain_goodbye(&self) -> &'static [u8] {
+        self.session.goodbye()
+    }
+
+    /// Whether a [`read`](Self::read) would give something, although the socket may have nothing.
+    pub fn has_input(&self) -> bool {
+        !self.replay.is_empty() || self.stream.has_input()
+    }
+
+    /// Whether a call that would have blocked needs the socket to be writable.
+    pub fn has_output(&self) -> bool {
+        self.stream.has_output()
+    }
+
+    /// Whether the server has refused the borrower a write, since the last call, in a way that
+    /// suggests a failover.
+    pub fn take_read_only(&mut self) -> bool {
+        std::mem::take(&mut self.session.usage().met_read_only)
+    }
+
+    fn is_at_rest(&self) -> bool {
+        self.stream.is_at_rest() && self.session.is_at_rest()
+    }
+
+    /// Queues what `write` appends.
+    fn request(&mut self, write: impl FnOnce(&mut Session, &mut Vec<u8>)) -> io::Result<()> {
+        let mut out = Vec::new();
+        write(&mut self.session, &mut out);
+        self.stream.queue(&out)
+    }
+
+    /// Queues a question for a wire that has settled. Once it has settled again,
+    /// [`answer`](Self::answer) has the answer.
+    pub fn ask(&mut self, question: Question) -> io::Result<()> {
+        if !self.is_at_rest() {
+            return unfit();
+        }
+        self.request(|session, out| session.ask(question, out))
+    }
+
+    /// The answer to the last question that has one.
+    pub fn answer(&self) -> bool {
+        self.session.found_row()
+    }
+
+    /// Sends what is queued.
+    pub fn flush(&mut self, socket: &mut impl Write) -> io::Result<()> {
+        self.stream.flush(socket)
+    }
+
+    /// Sends what is queued, and reads until the pool's own requests have all succeeded and the
+    /// socket has nothing more. So it also finds out if the server has ended the session.
+    pub fn settle(&mut self, socket: &mut (impl Read + Write)) -> io::Result<()> {
+        let mut buffer = [0; 2048];
+        loop {
+            self.request(|session, out| session.if_mysql(|it| it.follow_up(out)))?;
+            // The server may be unable to read on until its replies have been read.
+            match self.stream.flush(socket) {
+                Err(error) if error.kind() != ErrorKind::WouldBlock => return Err(error),
+                _ => {}
+            }
+            match self.stream.read(socket, &mut buffer) {
+                Ok(0) => return unfit(),
+                Ok(count) => self.session.hear_server(&buffer[..count], false),
+                Err(error) if error.kind() == ErrorKind::WouldBlock && self.is_at_rest() => {
+                    return Ok(());
+                }
+                Err(error) => return Err(error),
+            }
+            if self.session.has_failed() {
+                self.stream.abandon();
+            }
+        }
+    }
+
+    /// Begins a loan of a wire that has settled. Until [`begin_session`](Self::begin_session), the
+    /// handle reads the greeting, and is told that whatever it sends has succeeded.
+    pub fn lend(&mut self) -> io::Result<()> {
+        if self.phase != Phase::Idle || !self.is_at_rest() {
+            return unfit();
+        }
+        (self.phase, self.replay) = (Phase::Replaying, self.session.greeting().into());
+        Ok(())
+    }
+
+    /// From now on the handle talks to the server.
+    pub fn begin_session(&mut self) {
+        if self.phase == Phase::Replaying {
+            self.phase = Phase::Lent;
+        }
+    }
+
+    /// Reads for the handle.
+    pub fn read(&mut self, socket: &mut (impl Read + Write), into: &mut [u8]) -> io::Result<usize> {
+        match self.phase {
+            _ if !self.replay.is_empty() => self.replay.read(into),
+            Phase::Lent => {
+                let count = self.stream.read(socket, into)?;
+                self.session.hear_server(&into[..count], true);
+                Ok(count)
+            }
+            _ => unfit(),
+        }
+    }
+
+    /// Writes for the handle. After a `WouldBlock`, the next call's `data` must begin with the same
+    /// bytes.
+    pub fn write(&mut self, socket: &mut impl Write, data: &[u8]) -> io::Result<usize> {
+        match self.phase {
+            Phase::Idle => return unfit(),
+            Phase::Replaying => self.replay.extend(self.session.answer(data)),
+            Phase::Leaving => {}
+            Phase::Lent => {
+                let count = self.stream.write(socket, data)?;
+                self.session.hear_client(&data[..count]);
+                return Ok(count);
+            }
+        }
+        Ok(data.len())
+    }
+
+    /// Comes before the handle is closed, if its driver believes that it has read every reply.
+    /// Without this call the wire cannot be reset.
+    pub fn end_session(&mut self) {
+        if self.phase == Phase::Lent {
+            self.phase = Phase::Leaving;
+        }
+    }
+
+    /// Ends a loan, and queues the reset if the borrower has sent anything. The statements of
+    /// `setup` follow it. `random` must be unpredictable.
+    pub fn reset(&mut self, setup: &[Vec<u8>], random: u64) -> io::Result<()> {
+        self.check_leaving()?;
+        let usage = self.session.usage();
+        let mut out = Vec::new();
+        if usage.outlasts_reset
+            || (usage.needs_reset && self.session.reset(setup, random, &mut out).is_none())
+        {
+            return unfit();
+        }
+        self.phase = Phase::Idle;
+        self.stream.queue(&out)
+    }
+
+    /// Ends a new wire's first loan, in which the statements of its set-up ran, without a reset. It
+    /// has to [settle](Self::settle) next.
+    pub fn keep_setup(&mut self) -> io::Result<()> {
+        self.check_leaving()?;
+        self.phase = Phase::Idle;
+        let has_setup = std::mem::take::<Usage>(self.session.usage()).needs_reset;
+        self.request(|session, out| {
+            session.if_mysql(|it| _ = has_setup.then(|| it.ask_about_setup(out)));
+        })
+    }
+
+    fn check_leaving(&self) -> io::Result<()> {
+        if self.phase == Phase::Leaving && self.is_at_rest() { Ok(()) } else { unfit() }
+    }
+
+    /// Wipes the keys, and fails every later call.
+    pub fn abandon(&mut self) {
+        self.stream.abandon();
+        self.replay.clear();
+    }
+
+    /// The last bytes to send to the server. There are none if a message was cut short.
+    pub fn into_goodbye(self) -> Vec<u8> {
+        match self.session.is_between_messages() {
+            true => self.stream.into_goodbye(self.session.goodbye()),
+            false => Vec::new(),
+        }
+    }
+
+    /// Turns an idle wire into `prefix` and its state, in at most `room` bytes. The replies to its
+    /// reset may still be due. This takes the wire, so that the state has one owner, and gives it
+    /// back if it is not idle or does not fit.
+    pub fn export(self: Box<Self>, prefix: &[u8], room: usize) -> Result<Exported, Box<Self>> {
+        let mut session = prefix.to_vec();
+        let is_exported = self.phase == Phase::Idle
+            && self.stream.is_at_rest()
+            && self.session.is_between_messages()
+            && !self.session.has_failed()
+            && self.session.export(&mut session).is_some();
+        if !is_exported {
+            return Err(self);
+        }
+        // It never grows, which would leave a copy of the keys behind.
+        let mut out = Zeroizing::new(Vec::with_capacity(session.len() + LONGEST_KEYS));
+        out.extend_from_slice(&session);
+        self.stream.export(&mut out);
+        if out.len() <= room { Ok(out) } else { Err(self) }
+    }
+
+    /// Undoes [`export`](Self::export), given what follows the prefix. The caller must use `state`
+    /// no more. It has to [settle](Self::settle) next.
+    pub fn import(state: &[u8]) -> Option<Box<Self>> {
+        let mut from = Reader(state);
+        let wire = Self::idle(Session::import(&mut from)?, Stream::import(&mut from)?);
+        from.0.is_empty().then(|| Box::new(wire))
+    }
+}
+
+/// A wire's state, keys included.
+pub type Exported = Zeroizing<Vec<u8>>;
