@@ -24,6 +24,8 @@ mod status;
 mod steps;
 mod thread;
 mod thread_handle;
+#[cfg(feature = "php")]
+mod wires;
 
 const ABI_VERSION: u32 = 1;
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use std::{ptr, thread};
 
 use engine::raw::{Core, Drained, Form};
-use engine::{BuildError, Outcome, StrategyKind, driver, runtime};
+use engine::{BuildError, Config, Outcome, StrategyKind, driver, runtime};
 
 use crate::boundary::{breaker_state, guard, input, limit, lp_pool, output, pool_in_form};
 use crate::config::{self, lp_config};
@@ -15,11 +15,25 @@ use crate::status::{self, lp_status};
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn lp_pool_new(config: *const lp_config, pool: *mut *mut lp_pool) -> lp_status {
+    // SAFETY: the header's contract.
+    unsafe { new(config, pool, |_| ()) }
+}
+
+/// Makes a pool with the settings that `adjust` leaves.
+///
+/// # Safety
+/// As for `lp_pool_new`.
+pub unsafe fn new(
+    config: *const lp_config,
+    pool: *mut *mut lp_pool,
+    adjust: fn(&mut Config),
+) -> lp_status {
     guard(|| {
         let (pool, _) = (output(pool)?, output(config.cast_mut())?);
         // SAFETY: the header's contract.
-        let (config, settings) =
+        let (config, mut settings) =
             unsafe { lp_config::read(config) }.map_err(|_| status::BAD_ARGUMENT)?;
+        adjust(&mut settings);
         let core = runtime::new_pool(&settings, config.hooks(), config.user_data as usize);
         let core = core.map_err(|cause| match cause {
             BuildError::Sharing(cause) => sharing::failed(&cause),

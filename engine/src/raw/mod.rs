@@ -125,7 +125,7 @@ impl Core {
             breaker: Breaker::new(config.strategy),
             expiry: Expiry::new(config),
             leaks: LeakDetector::new(config),
-            sockets: Sockets::new(config.moving),
+            sockets: Sockets::new(config.moving, config.self_contained),
             slots: SlotTable::new(config),
             schedule: Schedule::new(config),
             budget: Budget::new(config),

@@ -12,10 +12,10 @@ use super::{Core, POOLS};
 use crate::budget::shared::{Command, Member, Received, RemoteWaiter, SharedBudget};
 use crate::metrics::EvictReason;
 use crate::slots::{Kind, Lane, Slot, SlotClaim, SlotFlags, State, Tag};
-use crate::socket::{DetachedSocket, History, SocketLocation};
+use crate::socket::{self, DetachedSocket, History, SocketLocation};
 use crate::sync::thread::{self, Role};
 use crate::sys::{self, DupSocket, Nanos, Relaxed};
-use crate::types::{Chores, Facts, HangUp, PoolFlags, Reply, Unmoved};
+use crate::types::{Chores, Facts, PoolFlags, Reply, Unmoved};
 
 /// How long a connection waits for its permit's last sender to finish, before the next attempt.
 const RESEND_AFTER: Nanos = 1_000_000;
@@ -30,9 +30,10 @@ pub(crate) struct Closing {
 }
 
 impl Closing {
-    fn begin(core: &Core, permit: u32, socket: DupSocket, hang_up: HangUp) -> Self {
+    fn begin(core: &Core, permit: u32, connection: DetachedSocket) -> Self {
         core.budget.begin_closing();
-        socket.hang_up(hang_up.goodbye());
+        core.sockets.hang_up(&connection);
+        let DetachedSocket { socket, hang_up, .. } = connection;
         Self { core: core.share(), permit, socket, deadline: hang_up.deadline() }
     }
 
@@ -59,6 +60,30 @@ impl Core {
             self.counters().count_unmoved(Unmoved::Undelivered);
         }
         self.sockets.release(slot.index);
+        self.wipe_copies_of_facts();
+    }
+
+    /// Follows a call that has handled a self-contained pool's facts, and is not inlined.
+    #[inline]
+    fn wipe_copies_of_facts(&self) {
+        if self.config.self_contained.is_some() {
+            socket::wipe_stack();
+        }
+    }
+
+    /// Takes the facts of the connection that a [`Step::Test`] is about, if it has been idle in a
+    /// self-contained pool or has just arrived there. The caller must wipe them after use.
+    ///
+    /// # Safety
+    /// `op` must have been begun on this pool.
+    pub unsafe fn take_facts(&self, op: &Op) -> Option<Facts> {
+        let Stage::Testing(claim, _) = op.stage else { return None };
+        self.sockets.take_facts(claim.is_current().then(|| claim.index())?)
+    }
+
+    /// Counts a connection that the driver closes after its lease because it could not move.
+    pub fn count_unmoved(&self, reason: Unmoved) {
+        self.counters().count_unmoved(reason);
     }
 
     /// The step that a moving pool's resource needs before it goes idle, unless that has been done.
@@ -114,11 +139,15 @@ impl Core {
     /// that is older than every waiter here. Says whether the connection has gone.
     #[inline]
     pub(super) fn send_to_member(&self, slot: &Slot, test: impl Fn(State) -> bool) -> bool {
+        let send = |member| {
+            self.try_to_send(member, slot, &test).inspect(|()| self.wipe_copies_of_facts())
+        };
         self.config.moving
             && self.flags.has(PoolFlags::REMOTE_WAITERS)
-            && self.budget.member().is_some_and(|it| self.try_to_send(it, slot, &test).is_some())
+            && self.budget.member().and_then(send).is_some()
     }
 
+    #[inline(never)]
     fn try_to_send(
         &self,
         member: &Member,
@@ -135,14 +164,11 @@ impl Core {
             return None;
         }
         let recipient = member.claim_recipient(self.oldest_ticket())?;
-        // These are read before the revoking, after which the slot's thread may reuse the record.
-        let (facts, expires_at) = (self.sockets.facts(slot.index), self.slots.expires_at(slot));
-        let Some((permit, socket, hang_up, made_at)) = self.revoke(slot, state, is_fit) else {
+        let Some((permit, mut connection)) = self.revoke(slot, state, is_fit) else {
             member.withdraw_claim(recipient);
             return None;
         };
-        let history = History { made_at, expires_at, invalidations };
-        let connection = DetachedSocket { socket, hang_up, history, facts };
+        connection.history.invalidations = invalidations;
         // If no member takes it, it goes to the maintenance thread, which can close it without
         // blocking.
         let left = self.forward(member, permit, connection, Some(recipient));
@@ -173,7 +199,7 @@ impl Core {
 
     fn abandon(&self, permit: u32, connection: DetachedSocket) -> Closing {
         self.counters().count_unmoved(Unmoved::Undelivered);
-        Closing::begin(self, permit, connection.socket, connection.hang_up)
+        Closing::begin(self, permit, connection)
     }
 
     /// Gives a message to its recipient, on the maintenance thread. If no member can take the
@@ -228,7 +254,7 @@ impl Core {
         // The slot is `Creating` already, so an `invalidate` after this test marks it.
         let reason = if invalidations != member.commands().sent(Command::Invalidate) {
             EvictReason::Evict
-        } else if !sys::is_quiet(socket) {
+        } else if !self.sockets.is_fit_to_move(socket) {
             EvictReason::Unhealthy
         } else if self.has_expired(slot) {
             EvictReason::Lifetime
@@ -335,27 +361,34 @@ impl Core {
 
     fn hang_up_if_evicted(&self, slot: &Slot) -> Option<Closing> {
         let state = Some(slot.state()).filter(|state| state.kind() == Kind::Evicted)?;
-        let (permit, socket, hang_up, _) = self.revoke(slot, state, |_| true)?;
+        let (permit, connection) = self.revoke(slot, state, |_| true)?;
         self.counters().revoked.increment();
-        Some(Closing::begin(self, permit, socket, hang_up))
+        Some(Closing::begin(self, permit, connection))
     }
 
     /// Revokes a slot that is still in the generation of `state`, and passes `test`. Gives its
-    /// permit, its socket, how to hang that up, and when it was made.
+    /// permit, and its connection with no count of invalidations.
     fn revoke(
         &self,
         slot: &Slot,
         state: State,
         test: impl Fn(State) -> bool,
-    ) -> Option<(u32, DupSocket, HangUp, Nanos)> {
+    ) -> Option<(u32, DetachedSocket)> {
+        // These are read before the revoking, after which the slot's thread may reuse the record.
         let (guard, permit) = (self.sockets.revocable(slot.index)?, slot.permit());
+        let (facts, secret) = self.sockets.snapshot_facts(slot.index);
+        let expires_at = self.slots.expires_at(slot);
         slot.update(|it| {
             (it.same_generation(state) && test(it)).then(|| it.next_as(Kind::Revoked))
         })?;
         if let Some(stats) = self.budget.slot_stats(permit) {
             stats.set_idle(false);
         }
-        // SAFETY: the snapshot is from the generation that has just been revoked.
-        Some((permit, unsafe { guard.into_socket() }, guard.hang_up, guard.made_at))
+        // SAFETY: both snapshots are from the generation that has just been revoked.
+        let (socket, secret) =
+            unsafe { (guard.into_socket(), secret.and_then(|it| it.into_facts())) };
+        let history = History { made_at: guard.made_at, expires_at, invalidations: 0 };
+        let facts = secret.unwrap_or(facts);
+        Some((permit, DetachedSocket { socket, hang_up: guard.hang_up, history, facts }))
     }
 }

@@ -99,6 +99,7 @@ struct Maintenance {
 
 impl Maintenance {
     /// One round. Gives the time of the next.
+    #[inline(never)]
     fn visit_pools(&mut self) -> Nanos {
         self.closings.extract_if(.., |closing| closing.is_over()).for_each(Closing::finish);
         let next = cache::lock().drop_expired_guards(sys::now());
@@ -126,6 +127,8 @@ impl Maintenance {
         } else if eventfd.is_none() {
             until = until.min(sys::now() + Member::RECOVERY_INTERVAL);
         }
+        // The last round, and the datagrams before it, may have had a connection's keys.
+        crate::socket::wipe_stack();
         let sockets = budgets.iter().filter_map(|budget| budget.socket());
         poller.wait(
             sockets.chain(closings.iter().map(|it| it.socket.0.as_fd())).chain(eventfd),

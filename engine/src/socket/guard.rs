@@ -90,14 +90,16 @@ impl SocketGuard {
     ///
     /// With a linger time this ends the connection even if something else still has it open, and
     /// waits for the peer, which counts the session until it has closed. It also ends a connection
-    /// that `is_detached` from any resource, since no resource could say goodbye for it.
-    pub(super) fn release(&self, is_detached: bool) {
+    /// that `is_detached` from any resource, since no resource could say goodbye for it. A
+    /// `goodbye` replaces the one that the connection was attached with.
+    pub(super) fn release(&self, is_detached: bool, goodbye: Option<&[u8]>) {
         if let Some(GuardSnapshot { resource_fd, hang_up, .. }) = self.snapshot()
             && let Some(socket) = self.take()
             && (hang_up.lingers() || is_detached)
         {
             let is_open = resource_fd.is_current();
-            socket.hang_up(if is_open || is_detached { hang_up.goodbye() } else { &[] });
+            let goodbye = goodbye.unwrap_or(hang_up.goodbye());
+            socket.hang_up(if is_open || is_detached { goodbye } else { &[] });
             if is_open {
                 resource_fd.redirect_to_null();
             }

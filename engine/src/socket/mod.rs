@@ -2,10 +2,12 @@
 //! under its resource so that it can move to another process.
 
 mod guard;
+mod secret;
 mod sockets;
 mod transfer_state;
 
 #[cfg(all(test, loom))]
 pub(crate) use self::guard::SocketGuard;
+pub(crate) use self::secret::wipe_stack;
 pub(crate) use self::sockets::Sockets;
 pub(crate) use self::transfer_state::{DetachedSocket, History, SocketLocation};

@@ -7,11 +7,12 @@
 use std::os::fd::{BorrowedFd, RawFd};
 
 use super::guard::{GuardSnapshot, SocketGuard};
+use super::secret::{SecretCell, SecretSnapshot, wipe_stack};
 use super::transfer_state::SocketLocation::{self, Arrived, Attached, Kept, Packed};
 use super::transfer_state::{DetachedSocket, History, TransferState};
 use crate::sync::SegmentedVec;
 use crate::sys::{self, AtomicBool, AtomicU64, Nanos, Relaxed, ResourceFd, SeqCst};
-use crate::types::{Connection, Facts, Unmoved};
+use crate::types::{Connection, Facts, Goodbye, Unmoved};
 
 /// Passing a permit to another member costs a reconnect. So a connection stays with its member
 /// until it is this old, or members that outnumber the permits would do little but connect.
@@ -30,11 +31,37 @@ pub(crate) struct Sockets {
     guards: SegmentedVec<SocketGuard>,
     /// Only in a moving pool. Boxed, to keep other pools small.
     transfers: Option<Box<SegmentedVec<TransferState>>>,
+    /// Only in a self-contained pool.
+    make_goodbye: Option<Goodbye>,
 }
 
 impl Sockets {
-    pub fn new(is_moving: bool) -> Self {
-        Self { transfers: is_moving.then(Box::default), ..Self::default() }
+    pub fn new(is_moving: bool, self_contained: Option<Goodbye>) -> Self {
+        let make_goodbye = self_contained.filter(|_| is_moving);
+        Self { transfers: is_moving.then(Box::default), make_goodbye, ..Self::default() }
+    }
+
+    fn is_self_contained(&self) -> bool {
+        self.make_goodbye.is_some()
+    }
+
+    fn secret(&self, slot: u32) -> Option<&SecretCell> {
+        let transfers = self.transfers.as_ref().filter(|_| self.is_self_contained())?;
+        Some(&transfers.find(slot)?.secret)
+    }
+
+    /// Whether a connection has no unread input that would keep it from moving.
+    pub fn is_fit_to_move(&self, socket: BorrowedFd) -> bool {
+        self.is_self_contained() || sys::is_quiet(socket)
+    }
+
+    /// Says goodbye on a connection that no slot holds, and shuts it down for writing.
+    pub fn hang_up(&self, DetachedSocket { socket, hang_up, facts, .. }: &DetachedSocket) {
+        socket.hang_up(self.goodbye(facts).as_deref().unwrap_or(hang_up.goodbye()));
+    }
+
+    fn goodbye(&self, facts: &Facts) -> Option<Vec<u8>> {
+        self.make_goodbye?(facts)
     }
 
     #[inline]
@@ -66,8 +93,15 @@ impl Sockets {
     pub fn release(&self, slot: u32) {
         let location = self.reattach(slot);
         if let Some(guard) = self.guards.find(slot) {
-            guard.release(matches!(location, Packed | Arrived));
+            let goodbye = self.is_self_contained().then(|| self.take_goodbye(slot)).flatten();
+            let is_detached = matches!(location, Packed | Arrived) || goodbye.is_some();
+            guard.release(is_detached, goodbye.as_deref());
         }
+    }
+
+    #[inline(never)]
+    fn take_goodbye(&self, slot: u32) -> Option<Vec<u8>> {
+        self.goodbye(&self.take_facts(slot)?)
     }
 
     #[inline]
@@ -93,14 +127,29 @@ impl Sockets {
     }
 
     pub fn facts(&self, slot: u32) -> Facts {
-        self.transfer(slot).facts()
+        let transfer = self.transfer(slot);
+        transfer.secret.copy().unwrap_or_else(|| transfer.facts())
     }
 
     pub fn set_facts(&self, slot: u32, facts: &Facts) {
-        self.transfer(slot).set_facts(facts);
+        match self.is_self_contained() {
+            true => self.transfer(slot).secret.put(facts),
+            false => self.transfer(slot).set_facts(facts),
+        }
     }
 
-    /// Takes the connection from under its resource, if `verdict` allows it and no input is unread.
+    /// Takes a self-contained pool's facts out of a slot.
+    pub fn take_facts(&self, slot: u32) -> Option<Facts> {
+        self.secret(slot)?.take()
+    }
+
+    /// For a revoker: the facts that may be copied at any time, and those that it will own.
+    pub fn snapshot_facts(&self, slot: u32) -> (Facts, Option<SecretSnapshot>) {
+        let transfer = self.transfers.as_ref().and_then(|transfers| transfers.find(slot));
+        transfer.map_or((Facts::NONE, None), |it| (it.facts(), Some(it.secret.snapshot())))
+    }
+
+    /// Takes the connection from under its resource, if `verdict` allows it and it is fit to move.
     /// False if the resource has closed or replaced its descriptor. Such a resource must not go
     /// idle, since nobody could then take its permit.
     pub fn pack(&self, slot: u32, verdict: Result<(), Unmoved>) -> bool {
@@ -111,7 +160,7 @@ impl Sockets {
         }
         let location = match (verdict, guard.borrow()) {
             (Err(reason), _) => Kept(reason),
-            (_, Some(socket)) if !sys::is_quiet(socket) => Kept(Unmoved::Session),
+            (_, Some(socket)) if !self.is_fit_to_move(socket) => Kept(Unmoved::Session),
             (_, Some(_)) if fd.redirect_to_null() => Packed,
             _ => Kept(Unmoved::Unsupported),
         };
@@ -136,7 +185,7 @@ impl Sockets {
     pub fn receive(&self, slot: u32, connection: DetachedSocket) {
         let DetachedSocket { socket, hang_up, history, facts } = connection;
         let transfer = self.transfer(slot);
-        transfer.set_facts(&facts);
+        self.set_facts(slot, &facts);
         transfer.invalidations.store(history.invalidations, Relaxed);
         transfer.expires_at.store(history.expires_at, Relaxed);
         transfer.set_location(Arrived);
@@ -160,6 +209,7 @@ impl Sockets {
     pub fn take_arrival(&self, slot: u32) -> Option<DetachedSocket> {
         let (guard, (_, history)) = (self.guards.get(slot), self.arrival(slot)?);
         let (hang_up, facts) = (guard.snapshot()?.hang_up, self.facts(slot));
+        self.take_facts(slot);
         self.reattach(slot);
         Some(DetachedSocket { socket: guard.take()?, hang_up, history, facts })
     }
@@ -191,6 +241,7 @@ impl Sockets {
     /// Cuts off the dead resource of a revoked slot, before it is destroyed.
     pub fn forget_revoked(&self, slot: u32) {
         self.guards.get(slot).forget_revoked();
+        self.secret(slot).map(SecretCell::forget);
     }
 
     /// Until when the slot's connection stays with its member, whoever waits.
@@ -218,6 +269,12 @@ impl Sockets {
             if let Some(guard) = self.guards.find(slot) {
                 guard.disconnect(is_revoked);
             }
+            if !is_revoked {
+                self.take_facts(slot);
+            }
+        }
+        if self.is_self_contained() {
+            wipe_stack();
         }
         self.guards.reset_after_fork();
         self.transfers.iter().for_each(|transfers| transfers.reset_after_fork());

@@ -1,5 +1,6 @@
 //! What a slot of a moving pool keeps for its connection's next holder.
 
+use super::secret::SecretCell;
 use crate::sys::{AtomicU32, AtomicU64, DupSocket, Nanos, Relaxed};
 use crate::types::{Facts, HangUp, MAX_FACTS, Unmoved};
 
@@ -44,6 +45,8 @@ pub(super) struct TransferState {
     /// For a connection that has arrived, these two are from its [`History`].
     pub invalidations: AtomicU32,
     pub expires_at: AtomicU64,
+    /// A self-contained pool's facts. Any other's are in the two fields after this.
+    pub secret: SecretCell,
     facts_len: AtomicU32,
     facts: [[AtomicU64; 8]; MAX_FACTS / 64],
 }

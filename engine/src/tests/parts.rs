@@ -167,7 +167,7 @@ fn a_coarse_clock_that_lags_by_a_second_extends_no_lifetime() {
 
 #[test]
 fn a_packed_resource_cannot_write_to_its_connection_until_it_is_unpacked() {
-    let (sockets, (mut own, mut peer)) = (Sockets::new(true), UnixStream::pair().unwrap());
+    let (sockets, (mut own, mut peer)) = (Sockets::new(true, None), UnixStream::pair().unwrap());
     let connection = Connection { descriptor: own.as_raw_fd(), hang_up: HangUp::default() };
     // SAFETY: the socket is this test's own.
     unsafe { sockets.attach(0, connection, 0) };

@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::clock::ManualClock;
 use super::error::ConfigError;
 use super::hang_up::HangUp;
+use super::moving::Goodbye;
 use super::strategy::StrategyKind;
 
 /// The largest budget.
@@ -60,6 +61,10 @@ pub struct Config {
     pub hang_up: HangUp,
     /// Whether the driver wants the steps `Step::Pack` and `Step::Adopt`.
     pub moving: bool,
+    /// Makes the pool *self-contained*: an idle connection's facts are all of its state, keys
+    /// included. The pool then keeps the only copy until `Core::take_facts`, and wipes it once it
+    /// has been sent. Such a connection may move with input unread, for its next holder to read.
+    pub self_contained: Option<Goodbye>,
     /// Whether the pool only sends commands to the other members. Its `max_size` then does not
     /// count.
     pub(crate) is_remote: bool,
@@ -89,6 +94,7 @@ impl Default for Config {
             folder: None,
             hang_up: HangUp::default(),
             moving: false,
+            self_contained: None,
             is_remote: false,
         }
     }

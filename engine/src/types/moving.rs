@@ -24,6 +24,10 @@ impl Facts {
         facts.bytes.get_mut(..bytes.len())?.copy_from_slice(bytes);
         Some(facts)
     }
+
+    pub(crate) fn wipe(&mut self) {
+        zeroize::Zeroize::zeroize(&mut self.bytes[..std::mem::take(&mut self.length)]);
+    }
 }
 
 impl Deref for Facts {
@@ -40,6 +44,9 @@ impl fmt::Debug for Facts {
         write!(f, "Facts({} bytes)", self.length)
     }
 }
+
+/// Makes the last bytes to send on a connection from its facts, or `None` from another pool's.
+pub type Goodbye = fn(&[u8]) -> Option<Vec<u8>>;
 
 /// Why a connection was closed for another member, and not moved to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -183,6 +183,7 @@ impl SharedBudget {
 
     /// Empties the socket, and gives each connection in it to `deliver`. The caller then visits
     /// every member.
+    #[inline(never)]
     pub fn receive_all(&self, mut deliver: impl FnMut(Received)) {
         let Some(file) = &self.file else { return };
         let mut bytes = [0; message::LONGEST];

@@ -222,9 +222,9 @@ impl Mysql {
         let mut commands = vec![(COM_RESET_CONNECTION, &[][..]), (COM_QUERY, check.as_bytes())];
         commands.push((COM_QUERY, &settings));
         commands.extend(login.role().map(|sql| (COM_QUERY, sql)));
-        commands.push(login.database().map_or((COM_QUERY, REQUIRE_NO_DATABASE), |name| {
-            (COM_INIT_DB, name)
-        }));
+        commands.push(
+            login.database().map_or((COM_QUERY, REQUIRE_NO_DATABASE), |name| (COM_INIT_DB, name)),
+        );
         // The server runs `init_connect` as several statements, whatever the client allows.
         let may_be_several = init_connect.is_some_and(|sql| sql.contains(&b';'));
         commands.extend(may_be_several.then_some((COM_SET_OPTION, &[0, 0][..])));

@@ -39,9 +39,17 @@ pub fn refusal(reason: &[u8]) -> Vec<u8> {
 pub struct Login {
     session: Postgres,
     has_begun: bool,
+    is_encrypted: bool,
 }
 
 impl Login {
+    /// Forgets what was heard before TLS began. Later calls do nothing.
+    pub fn begin_tls(&mut self) {
+        if !self.is_encrypted {
+            *self = Self { is_encrypted: true, has_begun: true, ..Self::default() };
+        }
+    }
+
     /// Takes the next bytes: those inside TLS, or on a plaintext link all.
     pub fn hear(&mut self, mut bytes: &[u8]) {
         // A server that declines encryption says so in one byte.

@@ -1,0 +1,196 @@
+//! The C functions on a link that are the same for both kinds of server.
+
+use std::ffi::{c_char, c_int, c_void};
+use std::rc::Rc;
+use std::{ptr, slice};
+
+use lanepool_wire::{Question, Wire};
+
+use crate::link::Holder;
+use crate::socket::c_result;
+use crate::{Key, Link, Obstacle, descriptors, wiping_stack};
+
+/// `lanepool_bytes`.
+#[repr(C)]
+pub(crate) struct Bytes {
+    start: *const u8,
+    length: usize,
+}
+
+impl Bytes {
+    /// # Safety
+    /// `start` must be null, or valid for `length` bytes.
+    pub unsafe fn as_slice(&self) -> &[u8] {
+        // SAFETY: passed on from the caller.
+        if self.start.is_null() {
+            &[]
+        } else {
+            unsafe { slice::from_raw_parts(self.start, self.length) }
+        }
+    }
+}
+
+impl From<Vec<u8>> for Bytes {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self { length: bytes.len(), start: Box::into_raw(bytes.into_boxed_slice()).cast() }
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lanepool_bytes_free(bytes: Bytes) {
+    // SAFETY: the header's contract: they were made from a `Vec`.
+    drop(unsafe {
+        Box::from_raw(ptr::slice_from_raw_parts_mut(bytes.start.cast_mut(), bytes.length))
+    });
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_wire_without_seam(descriptor: c_int) -> *const Link {
+    Link::direct(Obstacle::NoSeam, descriptor).into_raw()
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lanepool_wire_add_reference(link: *const Link) {
+    // SAFETY: the header's contract.
+    unsafe { Rc::increment_strong_count(link) };
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lanepool_wire_note_closed(link: *const Link) {
+    // SAFETY: the header's contract.
+    unsafe { Rc::from_raw(link) }.tell_holder();
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lanepool_wire_close(link: *const Link) {
+    // SAFETY: the header's contract.
+    wiping_stack(|| unsafe { Rc::from_raw(link) }.close());
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_wire_set_holder(
+    link: &Link,
+    on_close: unsafe extern "C" fn(*mut c_void),
+    data: *mut c_void,
+) {
+    link.set_holder(Some(Holder { on_close, data }));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_wire_descriptor(link: &Link) -> c_int {
+    link.descriptor()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_descriptor_is_wires(descriptor: c_int) -> bool {
+    descriptors::has(descriptor)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_wire_is_direct(link: &Link) -> bool {
+    link.is_direct()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_wire_obstacle(link: &Link) -> *const c_char {
+    link.obstacle().map_or(ptr::null(), |it| it.explain().as_ptr())
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_wire_is_encrypted(link: &Link) -> bool {
+    link.ask(|wire| wire.is_encrypted()).unwrap_or(false)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_wire_plain_goodbye(link: &Link) -> Bytes {
+    let goodbye = link.ask(|wire| (!wire.is_encrypted()).then(|| wire.plain_goodbye()));
+    let goodbye = goodbye.flatten().unwrap_or_default();
+    Bytes { start: goodbye.as_ptr(), length: goodbye.len() }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_wire_settle(link: &Link) -> bool {
+    link.settle()
+}
+
+fn ask(link: &Link, question: Question) -> bool {
+    link.with_wire(|wire, _| wire.ask(question)).is_ok() && link.settle()
+}
+
+/// Whether the server has answered a question with yes.
+pub(crate) fn confirms(link: &Link, question: Question) -> bool {
+    ask(link, question) && link.ask(|wire| wire.answer()) == Some(true)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_wire_ping(link: &Link) -> bool {
+    ask(link, Question::Ping)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_wire_has_last_id(link: &Link) -> bool {
+    confirms(link, Question::HasLastId)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_wire_lend(link: &Link, login_key: &Key) -> bool {
+    link.serves(login_key) && link.lend()
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lanepool_wire_add_setup(link: &Link, sql: Bytes) {
+    // SAFETY: the header's contract.
+    link.add_setup(unsafe { sql.as_slice() });
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_wire_begin_session(link: &Link) {
+    link.ask(Wire::begin_session);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_wire_end_session(link: &Link) {
+    link.ask(Wire::end_session);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_wire_reset(link: &Link) -> bool {
+    link.reset()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_wire_keep_setup(link: &Link) -> bool {
+    link.with_wire(|wire, _| wire.keep_setup()).is_ok() && link.settle()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_wire_take_read_only(link: &Link) -> bool {
+    link.ask(Wire::take_read_only).unwrap_or(false)
+}
+
+#[unsafe(no_mangle)]
+pub(crate) extern "C" fn lanepool_wire_has_input(link: &Link) -> bool {
+    link.ask(|wire| wire.has_input()).unwrap_or(true)
+}
+
+#[unsafe(no_mangle)]
+pub(crate) unsafe extern "C" fn lanepool_wire_read(
+    link: &Link,
+    into: *mut c_void,
+    size: usize,
+) -> isize {
+    // SAFETY: the header's contract. The bytes may be uninitialised, and are only written.
+    let into = unsafe { slice::from_raw_parts_mut(into.cast(), size) };
+    c_result(link.with_wire(|wire, socket| wire.read(socket, into)))
+}
+
+#[unsafe(no_mangle)]
+pub(crate) unsafe extern "C" fn lanepool_wire_write(
+    link: &Link,
+    data: *const c_void,
+    size: usize,
+) -> isize {
+    // SAFETY: the header's contract.
+    let data = unsafe { slice::from_raw_parts(data.cast(), size) };
+    c_result(link.with_wire(|wire, socket| wire.write(socket, data)))
+}

@@ -1,0 +1,39 @@
+//! The *seam* under the stock drivers: all that it takes to put a [wire](lanepool_wire) under a
+//! handle of libpq or mysqlnd, and that touches no PHP value.
+//!
+//! libpq's I/O is redirected by replacing entries in its import table. mysqlnd has a plugin API,
+//! which the extension uses itself. The TLS secrets come from OpenSSL's key log.
+//!
+//! `ffi/php/src/support/wires.h` declares the C functions here, and is their safety contract. None
+//! of them calls PHP, and a panic in one ends the process.
+
+#![allow(clippy::missing_safety_doc, reason = "the header states each contract")]
+
+mod descriptors;
+mod elf;
+mod exports;
+mod libpq;
+mod link;
+mod login;
+mod mysqlnd;
+mod obstacle;
+mod openssl;
+mod socket;
+
+pub use link::{Link, goodbye};
+pub use login::Key;
+pub use obstacle::Obstacle;
+
+/// More than any chain of calls that copies or expands a key uses.
+const STACK_WITH_KEYS: usize = 32 << 10;
+
+/// Runs `body`, and wipes the copies of keys that it has left on the stack.
+pub fn wiping_stack<R>(body: impl FnOnce() -> R) -> R {
+    #[inline(never)]
+    fn below<R>(body: impl FnOnce() -> R) -> R {
+        body()
+    }
+    let result = below(body);
+    zeroize::zeroize_stack::<STACK_WITH_KEYS>();
+    result
+}

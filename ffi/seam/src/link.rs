@@ -1,0 +1,289 @@
+//! One pooled connection: its socket, its wire, and the handle that it is under.
+
+use std::cell::{Cell, RefCell};
+use std::ffi::c_void;
+use std::io::{self, ErrorKind, Write};
+use std::net::SocketAddr;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
+use std::rc::Rc;
+
+use lanepool_wire::{Exported, Wire};
+
+use crate::login::Key;
+use crate::socket::{self, Socket};
+use crate::{Obstacle, descriptors};
+
+/// A pool's facts begin with this. Those of the first release begin with a 32-bit 1.
+const FORMAT: [u8; 4] = *b"LPW2";
+/// After the format come half of the pool's key, the login's key, and the host's index.
+const POOL_KEY: usize = 16;
+const PREFIX: usize = FORMAT.len() + POOL_KEY + size_of::<Key>() + 2;
+
+/// Whom to tell when the handle has been closed.
+#[derive(Clone, Copy)]
+pub(crate) struct Holder {
+    pub on_close: unsafe extern "C" fn(*mut c_void),
+    pub data: *mut c_void,
+}
+
+/// The pool's slot has one reference, and the handle another. A link is used by one thread.
+///
+/// A *direct* link has no wire: its driver keeps the connection, and only the permit is pooled.
+#[derive(Default)]
+pub struct Link {
+    /// `None` in a direct link, and once the pool has closed the link.
+    socket: RefCell<Option<OwnedFd>>,
+    /// `None` while the pool has it packed, too.
+    wire: RefCell<Option<Box<Wire>>>,
+    obstacle: Cell<Option<Obstacle>>,
+    /// A direct link's socket, which is its driver's.
+    driver_descriptor: Option<RawFd>,
+    login_key: Cell<Key>,
+    /// Which of its login's hosts it leads to.
+    host: Cell<u16>,
+    /// The statements that follow each reset.
+    setup: RefCell<Vec<Vec<u8>>>,
+    /// libpq's descriptor. Unless the link is direct, that is a duplicate of the socket.
+    handle_descriptor: Cell<Option<RawFd>>,
+    holder: Cell<Option<Holder>>,
+    may_cancel: Cell<bool>,
+}
+
+impl Link {
+    /// A connection that has just been taken from its driver.
+    pub(crate) fn new(socket: OwnedFd, wire: Wire, login_key: Key, host: u16) -> Option<Rc<Self>> {
+        let link = Self::on(socket)?;
+        link.wire.replace(Some(Box::new(wire)));
+        link.login_key.set(login_key);
+        link.host.set(host);
+        Some(link)
+    }
+
+    fn on(socket: OwnedFd) -> Option<Rc<Self>> {
+        let link = Rc::new(Self::default());
+        descriptors::insert(socket.as_raw_fd(), &link)?;
+        link.socket.replace(Some(socket));
+        Some(link)
+    }
+
+    pub(crate) fn direct(obstacle: Obstacle, descriptor: RawFd) -> Rc<Self> {
+        Rc::new(Self {
+            obstacle: Cell::new(Some(obstacle)),
+            driver_descriptor: Some(descriptor),
+            may_cancel: Cell::new(true),
+            ..Self::default()
+        })
+    }
+
+    /// Gives a reference to C.
+    pub fn into_raw(self: Rc<Self>) -> *const Self {
+        Rc::into_raw(self)
+    }
+
+    /// Whether its driver keeps the connection.
+    pub fn is_direct(&self) -> bool {
+        self.driver_descriptor.is_some()
+    }
+
+    /// Why it cannot move, if that is known.
+    pub fn obstacle(&self) -> Option<Obstacle> {
+        self.obstacle.get()
+    }
+
+    /// The connection's socket, or -1.
+    pub fn descriptor(&self) -> RawFd {
+        let own = self.socket.borrow().as_ref().map(AsRawFd::as_raw_fd);
+        own.or(self.driver_descriptor).unwrap_or(-1)
+    }
+
+    /// Whether the login with this key could have opened it.
+    pub(crate) fn serves(&self, login_key: &Key) -> bool {
+        !self.is_direct() && self.login_key.get() == *login_key
+    }
+
+    pub(crate) fn host(&self) -> usize {
+        self.host.get().into()
+    }
+
+    /// `None` for a Unix socket.
+    pub(crate) fn peer(&self) -> Option<SocketAddr> {
+        rustix::net::getpeername(self.socket.borrow().as_ref()?).ok()??.try_into().ok()
+    }
+
+    pub(crate) fn with_wire<R>(
+        &self,
+        action: impl FnOnce(&mut Wire, &mut Socket) -> io::Result<R>,
+    ) -> io::Result<R> {
+        match (&mut *self.wire.borrow_mut(), &*self.socket.borrow()) {
+            (Some(wire), Some(socket)) => action(wire, &mut Socket(socket.as_fd())),
+            _ => Err(ErrorKind::ConnectionReset.into()),
+        }
+    }
+
+    /// Runs `action` on the wire, if there is one.
+    pub(crate) fn ask<R>(&self, action: impl FnOnce(&mut Wire) -> R) -> Option<R> {
+        self.wire.borrow_mut().as_deref_mut().map(action)
+    }
+
+    /// Repeats `step` until it no longer would block, and says whether it succeeded.
+    pub(crate) fn finish(&self, step: impl Fn(&mut Wire, &mut Socket) -> io::Result<()>) -> bool {
+        use rustix::event::{PollFd, PollFlags, poll};
+        let outcome = self.with_wire(|wire, socket| {
+            loop {
+                match step(wire, socket) {
+                    Err(error) if error.kind() == ErrorKind::WouldBlock => {}
+                    outcome => return outcome,
+                }
+                let output = if wire.has_output() { PollFlags::OUT } else { PollFlags::empty() };
+                match poll(&mut [PollFd::new(&socket.0, PollFlags::IN | output)], None) {
+                    Ok(_) | Err(rustix::io::Errno::INTR) => {}
+                    Err(error) => return Err(error.into()),
+                }
+            }
+        });
+        outcome.is_ok()
+    }
+
+    /// Waits for the replies to the pool's own requests, and says whether the session is sound.
+    pub(crate) fn settle(&self) -> bool {
+        self.finish(|wire, socket| wire.settle(socket))
+    }
+
+    /// Begins a loan, which has no set-up yet.
+    pub(crate) fn lend(&self) -> bool {
+        self.setup.borrow_mut().clear();
+        self.with_wire(|wire, _| wire.lend()).is_ok()
+    }
+
+    pub(crate) fn add_setup(&self, sql: &[u8]) {
+        self.setup.borrow_mut().push(sql.to_vec());
+    }
+
+    /// Ends a loan whose handle has been closed, and sends the reset. Its reply is not awaited,
+    /// unless the socket is full.
+    pub(crate) fn reset(&self) -> bool {
+        let sent = self.with_wire(|wire, socket| {
+            let mut random = [0; 8];
+            rustix::rand::getrandom(&mut random, rustix::rand::GetRandomFlags::empty())?;
+            wire.reset(&self.setup.borrow(), u64::from_ne_bytes(random))?;
+            wire.flush(socket)
+        });
+        match sent {
+            Err(error) => error.kind() == ErrorKind::WouldBlock && self.settle(),
+            Ok(()) => true,
+        }
+    }
+
+    pub(crate) fn set_holder(&self, holder: Option<Holder>) {
+        self.holder.set(holder);
+    }
+
+    /// Tells the holder, once, that the handle has been closed. It may close the link.
+    pub(crate) fn tell_holder(&self) {
+        // SAFETY: the header's contract for `lanepool_wire_set_holder`.
+        self.holder.take().inspect(|holder| unsafe { (holder.on_close)(holder.data) });
+    }
+
+    /// Whether the handle's cancel key is that of a session which is still its own.
+    pub(crate) fn may_cancel(&self) -> bool {
+        self.may_cancel.get()
+    }
+
+    pub(crate) fn allow_cancel(&self, may_cancel: bool) {
+        self.may_cancel.set(may_cancel);
+    }
+
+    /// Gives libpq a descriptor for the connection.
+    pub(crate) fn duplicate_for_handle(self: &Rc<Self>) -> Option<RawFd> {
+        let duplicate = self.socket.borrow().as_ref()?.try_clone().ok()?;
+        self.watch_handle(duplicate.as_raw_fd())?;
+        Some(std::os::fd::IntoRawFd::into_raw_fd(duplicate))
+    }
+
+    /// Takes note of libpq's descriptor, which has a reference until [`forget_handle`].
+    ///
+    /// [`forget_handle`]: Self::forget_handle
+    pub(crate) fn watch_handle(self: &Rc<Self>, descriptor: RawFd) -> Option<()> {
+        descriptors::insert(descriptor, self)?;
+        self.handle_descriptor.set(Some(descriptor));
+        std::mem::forget(Rc::clone(self));
+        Some(())
+    }
+
+    /// Comes before libpq's descriptor is closed, and gives its reference.
+    ///
+    /// # Safety
+    /// `self` must be in an `Rc`.
+    pub(crate) unsafe fn forget_handle(&self) -> Option<Rc<Self>> {
+        descriptors::remove(self.handle_descriptor.take()?);
+        // SAFETY: `watch_handle` left this reference.
+        Some(unsafe { Rc::from_raw(self) })
+    }
+
+    /// Leaves a handle that is still open with no way to the server.
+    fn cut_handle_off(&self) {
+        self.may_cancel.set(false);
+        if let Some(descriptor) = self.handle_descriptor.get() {
+            // SAFETY: libpq's `close` forgets the descriptor. If this fails, the hooks still refuse.
+            let _ = unsafe { socket::disconnect(descriptor) };
+        }
+    }
+
+    /// Ends the connection, with a goodbye if it can be said at once.
+    pub(crate) fn close(&self) {
+        self.holder.set(None);
+        self.cut_handle_off();
+        let wire = self.wire.take();
+        if let Some(socket) = self.socket.take() {
+            descriptors::remove(socket.as_raw_fd());
+            wire.map(|wire| Socket(socket.as_fd()).write(&wire.into_goodbye()));
+        }
+    }
+
+    /// Wipes the keys. Another thread may have been using them at the fork, so the borrow flags
+    /// mean nothing here, and no buffer is touched.
+    pub(crate) fn enter_child(&self) {
+        self.holder.set(None);
+        self.cut_handle_off();
+        // SAFETY: the child has one thread, and `fork` is not called while a wire is borrowed.
+        if let Some(wire) = unsafe { &mut *self.wire.as_ptr() } {
+            wire.abandon();
+        }
+    }
+
+    /// Turns an idle wire into facts of at most `room` bytes, which are then its only state.
+    pub fn pack(&self, pool_key: &Key, room: usize) -> Option<Exported> {
+        let (login_key, host) = (self.login_key.get(), self.host.get().to_le_bytes());
+        let prefix = [&FORMAT, &pool_key.0[..POOL_KEY], &login_key.0, &host].concat();
+        let packed = self.wire.take()?.export(&prefix, room);
+        self.obstacle.set(packed.is_err().then_some(Obstacle::TooLarge));
+        packed.map_err(|wire| self.wire.replace(Some(wire))).ok()
+    }
+
+    /// Undoes [`pack`](Self::pack), here or in a link that [`adopt`](Self::adopt) made.
+    pub fn unpack(&self, facts: &[u8]) {
+        let Some((prefix, state)) = split_facts(facts) else { return };
+        let [.., low, high] = *prefix;
+        let login_key =
+            prefix[FORMAT.len() + POOL_KEY..].first_chunk().expect("it is in the prefix");
+        self.login_key.set(Key(*login_key));
+        self.host.set(u16::from_le_bytes([low, high]));
+        self.wire.replace(Wire::import(state));
+    }
+
+    /// A link for a connection that another worker has packed, if that was for the same pool.
+    pub fn adopt(pool_key: &Key, facts: &[u8], socket: BorrowedFd) -> Option<Rc<Self>> {
+        let (prefix, _) = split_facts(facts)?;
+        prefix[FORMAT.len()..].starts_with(&pool_key.0[..POOL_KEY]).then_some(())?;
+        Self::on(socket.try_clone_to_owned().ok()?)
+    }
+}
+
+fn split_facts(facts: &[u8]) -> Option<(&[u8; PREFIX], &[u8])> {
+    facts.split_first_chunk().filter(|(prefix, _)| prefix.starts_with(&FORMAT))
+}
+
+/// The last bytes to send on a connection that is packed as `facts`.
+pub fn goodbye(facts: &[u8]) -> Option<Vec<u8>> {
+    crate::wiping_stack(|| Some(Wire::import(split_facts(facts)?.1)?.into_goodbye()))
+}

@@ -1,0 +1,123 @@
+//! The part of the seam under mysqlnd that needs none of its structs.
+
+use std::ffi::{c_char, c_int, c_void};
+use std::os::fd::RawFd;
+use std::rc::Rc;
+use std::slice;
+
+use lanepool_wire::mysql::{Greeting, Mysql};
+use lanepool_wire::{Session, Wire};
+
+use crate::elf::Library;
+use crate::exports::Bytes;
+use crate::login::{self, Key, KeyMaker, c_text};
+use crate::{Link, Obstacle, openssl, socket, wiping_stack};
+
+/// `lanepool_mysql_login`.
+#[repr(C)]
+struct Login {
+    server_version: *const c_char,
+    connection_id: u32,
+    capabilities: u32,
+    scramble: [u8; 20],
+    status: u16,
+    character_set: u8,
+    allows_several_statements: bool,
+    is_encrypted: bool,
+    is_compressed: bool,
+    has_unread_input: bool,
+    descriptor: c_int,
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lanepool_mysql_install(openssl_module: *const c_void) {
+    // SAFETY: the header's contract.
+    Library::at(openssl_module).and_then(|it| unsafe { openssl::install::<{ openssl::PHP }>(&it) });
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lanepool_mysql_name(
+    server: *const c_char,
+    database: *const c_char,
+    user: *const c_char,
+) -> Bytes {
+    // SAFETY: the header's contract.
+    unsafe { login::name("mysql", c_text(server), c_text(database), c_text(user)) }.into()
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lanepool_mysql_key(
+    values: *const Bytes,
+    value_count: usize,
+    paths: *const *const c_char,
+    path_count: usize,
+) -> Key {
+    let mut maker = KeyMaker::new();
+    // SAFETY: the header's contract.
+    unsafe {
+        slice::from_raw_parts(values, value_count).iter().for_each(|it| maker.add(it.as_slice()));
+        for &path in slice::from_raw_parts(paths, path_count) {
+            maker.add(c_text(path));
+            maker.add_file(c_text(path));
+        }
+    }
+    maker.finish()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_tls_watch(is_on: bool) {
+    if is_on { openssl::begin_watch() } else { openssl::end_watch() }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lanepool_mysql_take_over(login: &Login, key: &Key) -> *const Link {
+    // SAFETY: the header's contract.
+    let link = match wiping_stack(|| unsafe { take_over(login, login.descriptor, *key) }) {
+        Ok(link) => link,
+        Err(obstacle) => Some(Link::direct(obstacle, login.descriptor)),
+    };
+    link.map_or(std::ptr::null(), Link::into_raw)
+}
+
+/// An error leaves the connection with its driver. `None` means that it has been lost.
+///
+/// # Safety
+/// As for `lanepool_mysql_take_over`.
+unsafe fn take_over(
+    login: &Login,
+    descriptor: RawFd,
+    key: Key,
+) -> Result<Option<Rc<Link>>, Obstacle> {
+    if login.is_compressed {
+        return Err(Obstacle::Compression);
+    } else if login.has_unread_input || descriptor < 0 {
+        return Err(Obstacle::Login);
+    }
+    // SAFETY: passed on from the caller. OpenSSL can send nothing once the socket has been taken.
+    let (server_version, tls, socket) = unsafe {
+        (
+            c_text(login.server_version).to_vec(),
+            login.is_encrypted.then(|| openssl::take_over(descriptor)).transpose()?,
+            socket::take(descriptor).or(Err(Obstacle::Login))?,
+        )
+    };
+    let session = Session::Mysql(Mysql::new(Greeting {
+        server_version,
+        connection_id: login.connection_id,
+        scramble: login.scramble,
+        capabilities: login.capabilities,
+        character_set: login.character_set,
+        status: login.status,
+        allows_several_statements: login.allows_several_statements,
+    }));
+    Ok(Wire::new(session, tls).ok().and_then(|wire| Link::new(socket, wire, key, 0)))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_mysql_expect_login(link: &Link) -> bool {
+    let expect = |wire: &mut Wire| match wire.session() {
+        Session::Mysql(it) => it.expect_login(),
+        Session::Postgres(_) => false,
+    };
+    link.ask(expect).unwrap_or(false)
+}

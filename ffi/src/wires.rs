@@ -1,0 +1,79 @@
+//! Pools of wires, for the PHP extension. `php/src/support/wires.h` is the contract.
+
+use std::ffi::c_int;
+
+use engine::{Facts, MAX_FACTS, Unmoved};
+use lanepool_seam::{Key, Link, wiping_stack};
+
+use crate::boundary::{guard, input, lp_pool};
+use crate::config::lp_config;
+use crate::op::lp_op;
+use crate::status::{self, lp_status};
+use crate::{pool, resuming};
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lanepool_wire_pool_new(
+    config: *const lp_config,
+    pool: *mut *mut lp_pool,
+) -> lp_status {
+    // SAFETY: the header's contract.
+    unsafe { pool::new(config, pool, |it| it.self_contained = Some(lanepool_seam::goodbye)) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lanepool_wire_pack(link: &Link, pool_key: &Key, op: *mut lp_op) -> lp_status {
+    // SAFETY: the header's contract; the operation was begun on the pool that it names.
+    wiping_stack(|| unsafe {
+        resuming::proceed_at(op, &[status::DO_PACK], |core, inner| {
+            match link.pack(pool_key, MAX_FACTS).and_then(|state| Facts::new(&state)) {
+                Some(facts) => core.pack(inner, &facts),
+                None => core.resume(inner, engine::raw::Reply::Declined(reason_to_stay(link))),
+            }
+        })
+    })
+}
+
+fn reason_to_stay(link: &Link) -> Unmoved {
+    match link.obstacle() {
+        Some(obstacle) if obstacle.is_of_encoding() => Unmoved::Encrypted,
+        Some(_) => Unmoved::Unsupported,
+        None => Unmoved::Session,
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lanepool_wire_count_unmoved(link: &Link, pool: *const lp_pool) {
+    let reason = if link.is_direct() { reason_to_stay(link) } else { Unmoved::Mismatch };
+    guard(|| {
+        // SAFETY: the header's contract.
+        unsafe { input(pool) }?.count_unmoved(reason);
+        Ok(status::OK)
+    });
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lanepool_wire_adopt(
+    pool_key: &Key,
+    op: *const lp_op,
+    descriptor: &mut c_int,
+) -> *const Link {
+    // SAFETY: as in `lanepool_wire_pack`. The socket is used only during this call.
+    let link = wiping_stack(|| unsafe {
+        let (core, inner) = resuming::pending(op).ok()?;
+        let (socket, facts) = core.arrival(inner)?;
+        Link::adopt(pool_key, &facts, socket)
+    });
+    link.map_or(std::ptr::null(), |link| {
+        *descriptor = link.descriptor();
+        link.into_raw()
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lanepool_wire_unpack(link: &Link, op: *const lp_op) {
+    // SAFETY: as in `lanepool_wire_pack`.
+    wiping_stack(|| unsafe {
+        let facts = resuming::pending(op).ok().and_then(|(core, inner)| core.take_facts(inner));
+        facts.inspect(|facts| link.unpack(facts));
+    });
+}
