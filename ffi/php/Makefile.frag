@@ -1,7 +1,8 @@
 # The sources are listed so that `sudo make install` after `make` needs no cargo: root has none.
 $(LANEPOOL_ENGINE): $(wildcard $(LANEPOOL_ROOT)/Cargo.*) \
     $(shell find $(addprefix $(LANEPOOL_ROOT)/,engine ffi) -name Cargo.toml -o -name '*.rs')
-	cd "$(LANEPOOL_ROOT)" && "$(CARGO)" build --release --locked -p lanepool-ffi --target-dir target
+	cd "$(LANEPOOL_ROOT)" && "$(CARGO)" rustc --profile extension --locked -p lanepool-ffi \
+	    --features php --crate-type staticlib --target-dir target
 	@touch $@
 
 # Cancels PHP's rule, which downloads a parser whenever a checkout leaves a stub the newer file.

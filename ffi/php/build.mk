@@ -3,7 +3,7 @@
 PHP_CONFIG ?= php-config
 PHP_OUT ?= target/php
 
-PHP_EXT_SOURCES := $(wildcard ffi/php/src/*.c ffi/php/src/pdo/*.c)
+PHP_EXT_SOURCES := $(sort $(shell find ffi/php/src -name '*.c'))
 PHP_EXT_OBJECTS := $(PHP_EXT_SOURCES:ffi/php/src/%.c=$(PHP_OUT)/%.o)
 
 # Expanded on use, so that a recipe may install PHP first. Zend fixes the parameters of methods
@@ -11,14 +11,14 @@ PHP_EXT_OBJECTS := $(PHP_EXT_SOURCES:ffi/php/src/%.c=$(PHP_OUT)/%.o)
 PHP_EXT_CFLAGS = -std=gnu11 -O2 -g -Wall -Wextra -Werror -Wno-unused-parameter \
 	-fPIC -fvisibility=hidden -fno-plt -fno-strict-aliasing \
 	-D_GNU_SOURCE -DCOMPILE_DL_LANEPOOL -DZEND_ENABLE_STATIC_TSRMLS_CACHE=1 \
-	-Iffi/include $(patsubst -I%,-isystem %,$(shell $(PHP_CONFIG) --includes))
+	-Iffi/include -Iffi/php/src $(patsubst -I%,-isystem %,$(shell $(PHP_CONFIG) --includes))
 
 # nodelete: the engine's thread-exit hook must outlive PHP's dlclose.
 PHP_EXT_LDFLAGS = -shared -Wl,-z,nodelete -Wl,--exclude-libs,ALL -Wl,--gc-sections
 PHP_EXT_LIBS = -lpthread -ldl -lm
 
-$(PHP_OUT)/lanepool.so: $(PHP_EXT_OBJECTS) target/release/liblanepool.a
-	$(CC) $(PHP_EXT_LDFLAGS) $(LDFLAGS) -o $@ $(PHP_EXT_OBJECTS) target/release/liblanepool.a $(PHP_EXT_LIBS)
+$(PHP_OUT)/lanepool.so: $(PHP_EXT_OBJECTS) $(EXT_LIB)
+	$(CC) $(PHP_EXT_LDFLAGS) $(LDFLAGS) -o $@ $(PHP_EXT_OBJECTS) $(EXT_LIB) $(PHP_EXT_LIBS)
 
 $(PHP_OUT)/%.o: ffi/php/src/%.c $(PHP_OUT)/settings
 	@mkdir -p $(@D)

@@ -21,7 +21,7 @@ if test "$PHP_LANEPOOL" != "no"; then
 
   dnl Cargo's output stays outside this folder, where `make clean` would delete every .a and .so.
   LANEPOOL_ROOT=$(cd "PHP_EXT_SRCDIR([lanepool])/../.." && pwd)
-  LANEPOOL_ENGINE=$LANEPOOL_ROOT/target/release/liblanepool.a
+  LANEPOOL_ENGINE=$LANEPOOL_ROOT/target/extension/liblanepool.a
 
   dnl An older cargo cannot read the manifest, and so cannot say that it is too old.
   AC_MSG_CHECKING([for the version of cargo])
@@ -43,12 +43,14 @@ if test "$PHP_LANEPOOL" != "no"; then
   PHP_SUBST([LANEPOOL_SHARED_DEPENDENCIES])
 
   PHP_ADD_INCLUDE([$LANEPOOL_ROOT/ffi/include])
-  lanepool_sources=$(cd "$LANEPOOL_ROOT/ffi/php" && echo src/*.c src/pdo/*.c)
+  PHP_ADD_INCLUDE([$LANEPOOL_ROOT/ffi/php/src])
+  lanepool_sources=$(cd "$LANEPOOL_ROOT/ffi/php" && find src -name '*.c' | sort | xargs)
   PHP_NEW_EXTENSION([lanepool], [$lanepool_sources],
     [$ext_shared],,
     [-fvisibility=hidden -fno-plt -fno-strict-aliasing -DZEND_ENABLE_STATIC_TSRMLS_CACHE=1])
   PHP_INSTALL_HEADERS([ext/lanepool], [php_lanepool.h])
-  PHP_ADD_BUILD_DIR([$ext_builddir/src])
-  PHP_ADD_BUILD_DIR([$ext_builddir/src/pdo])
+  for lanepool_folder in $(cd "$LANEPOOL_ROOT/ffi/php" && find src -type d -name '[[a-z]]*'); do
+    PHP_ADD_BUILD_DIR([$ext_builddir/$lanepool_folder])
+  done
   PHP_ADD_MAKEFILE_FRAGMENT
 fi

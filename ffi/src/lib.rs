@@ -15,6 +15,8 @@ mod lease;
 mod moving;
 mod op;
 mod pages;
+#[cfg(feature = "php")]
+mod php;
 mod pool;
 mod resuming;
 mod sharing;
@@ -24,8 +26,6 @@ mod status;
 mod steps;
 mod thread;
 mod thread_handle;
-#[cfg(feature = "php")]
-mod wires;
 
 const ABI_VERSION: u32 = 1;
 

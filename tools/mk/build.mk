@@ -8,6 +8,8 @@ export CARGO_TARGET_DIR := $(CURDIR)/target
 SELF := --no-print-directory -f tools/mk/build.mk
 STATIC_LIB := target/release/liblanepool.a
 SHARED_LIB := target/release/liblanepool.so
+# The library with the extension's private functions.
+EXT_LIB := target/extension/liblanepool.a
 COMMAND := target/release/lanepool
 SONAME := liblanepool.so.1
 HEADER := ffi/include/lanepool.h
@@ -36,8 +38,14 @@ $(COMMAND): $(ENGINE_SOURCES)
 	cargo build --release -p lanepool --features cli --bin lanepool
 	@touch $@
 
-$(STATIC_LIB): $(ENGINE_SOURCES) $(wildcard ffi/sql/Cargo.toml ffi/Cargo.toml ffi/build.rs) \
+FFI_SOURCES := $(ENGINE_SOURCES) $(wildcard ffi/*/Cargo.toml ffi/Cargo.toml ffi/build.rs) \
     $(shell find ffi/sql/src ffi/src -name '*.rs')
+
+$(EXT_LIB): $(FFI_SOURCES) $(shell find ffi/seam/src ffi/wire/src -name '*.rs')
+	cargo rustc --profile extension -p lanepool-ffi --features php --crate-type staticlib
+	@touch $@
+
+$(STATIC_LIB): $(FFI_SOURCES)
 	cargo build --release -p lanepool-ffi
 	@touch $(STATIC_LIB) $(SHARED_LIB)
 

@@ -9,7 +9,7 @@ PYTHON_FILES += $(wildcard benches/*.py tests/docs/*.py tests/mutants/*.py tools
 C_FILES := $(HEADER) perf/peers/hit.c $(C_PROGRAMS) $(wildcard tests/c/support/*.h tests/fuzz/*.h) \
     $(PHP_EXT_SOURCES) \
     $(HOST_SOURCES) $(HOST_HEADERS) $(CLIENT_SOURCE) \
-    $(filter-out %_arginfo.h %/config.h,$(wildcard ffi/php/*.h ffi/php/src/*.h ffi/php/src/pdo/*.h))
+    $(filter-out %_arginfo.h %/config.h,$(wildcard ffi/php/*.h) $(shell find ffi/php/src -name '*.h'))
 SHELL_SCRIPTS = $(shell grep -rlE '^.(!/.*[/ ]| shellcheck shell=)(ba)?sh$$' .ci ffi tests tools)
 
 .PHONY: lint lint-rust lint-c lint-php lint-python lint-shell lint-java

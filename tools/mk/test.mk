@@ -100,7 +100,7 @@ target/processes/member: tests/processes/member.c $(HEADER) $(STATIC_LIB)
 	$(CC) $(C_TEST_FLAGS) $(CFLAGS) -o $@ $< $(STATIC_LIB) $(RUST_SYSTEM_LIBS)
 
 ifneq ($(wildcard $(PHP85)/bin/php-config)$(shell command -v micromamba),)
-test-php85: $(PHP85)/bin/php-config $(STATIC_LIB)
+test-php85: $(PHP85)/bin/php-config $(EXT_LIB)
 	$(MAKE) $(SELF) test-php PHP_CONFIG="$<" PHP_OUT=target/php85
 else
 test-php85:

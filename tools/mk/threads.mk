@@ -11,7 +11,7 @@ HOST_CFLAGS = -std=gnu11 -D_GNU_SOURCE -pthread -Wall -Wextra -Werror -Wno-unuse
 .PHONY: php-zts
 
 ifneq ($(shell command -v apt-get),)
-test-php-zts: php-zts $(STATIC_LIB)
+test-php-zts: php-zts $(EXT_LIB)
 	$(MAKE) $(ON_ZTS) test-php
 
 test-threads: php-zts lib

@@ -1,7 +1,9 @@
 /* The function table of php_lanepool.h. A lanepool_pool is an Async\Pool object. */
-#include "../php_lanepool.h"
+#include "classes/async/async_pool.h"
+#include "driver/driver.h"
+#include "support/callback.h"
 
-#include "async_pool.h"
+#include "../php_lanepool.h"
 
 static lanepool_pool *pool_new(const lanepool_pool_config *config)
 {

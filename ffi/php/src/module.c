@@ -1,21 +1,29 @@
 /* The module entry: start-up, the end of a request, and phpinfo(). */
-#include "../php_lanepool.h"
+#include "auto_pool/auto_pool.h"
+#include "auto_pool/settings.h"
+#include "classes/async/async.h"
+#include "classes/async/async_pool.h"
+#include "classes/async/threshold.h"
+#include "classes/owner.h"
+#include "classes/scope.h"
+#include "classes/shared/handle.h"
+#include "classes/shared/pool.h"
+#include "classes/shared/registry.h"
+#include "classes/shared/stats.h"
+#include "driver/driver.h"
+#include "driver/fork.h"
+#include "loop/deferred.h"
+#include "loop/loop.h"
+#include "loop/scheduler.h"
+#include "loop/task_local.h"
+#include "loop/tasks.h"
+#include "loop/waiting.h"
+#include "pdo/class/class.h"
+#include "support/exceptions.h"
+#include "wires/mysql.h"
+#include "wires/seam.h"
 
-#include "async.h"
-#include "async_pool.h"
-#include "exceptions.h"
-#include "fork.h"
-#include "handle.h"
-#include "loop.h"
-#include "pdo/class.h"
-#include "pool.h"
-#include "registry.h"
-#include "scope.h"
-#include "stats.h"
-#include "task_local.h"
-#include "tasks.h"
-#include "threshold.h"
-#include "waiting.h"
+#include "../php_lanepool.h"
 
 #include "../stubs/functions_arginfo.h"
 
@@ -23,9 +31,19 @@
 
 ZEND_DECLARE_MODULE_GLOBALS(lanepool)
 
+#define AUTO_POOL_ENTRY(name, value, handler, field)                                               \
+    STD_PHP_INI_ENTRY(name, value, PHP_INI_SYSTEM, handler, auto_pool.field,                       \
+                      zend_lanepool_globals, lanepool_globals)
+
 PHP_INI_BEGIN()
     STD_PHP_INI_ENTRY("lanepool.dir", "", PHP_INI_SYSTEM, OnUpdateString, folder,
                       zend_lanepool_globals, lanepool_globals)
+    AUTO_POOL_ENTRY("lanepool.auto_pool", "0", lanepool_on_update_size, size)
+    AUTO_POOL_ENTRY("lanepool.auto_pool_timeout", "30000", lanepool_on_update_time, timeout_ms)
+    AUTO_POOL_ENTRY("lanepool.auto_pool_idle_timeout", "300000", lanepool_on_update_time,
+                    idle_timeout_ms)
+    AUTO_POOL_ENTRY("lanepool.auto_pool_max_lifetime", "1800000", lanepool_on_update_time,
+                    max_lifetime_ms)
 PHP_INI_END()
 
 static const char *const shared_api_names[] = {
@@ -88,6 +106,7 @@ static PHP_GINIT_FUNCTION(lanepool)
     *lanepool_globals = (zend_lanepool_globals){0};
     lanepool_list_init(&lanepool_globals->tasks.ended);
     lanepool_list_init(&lanepool_globals->locals.list);
+    lanepool_list_init(&lanepool_globals->mysql_streams);
 }
 
 static PHP_GSHUTDOWN_FUNCTION(lanepool)
@@ -104,6 +123,9 @@ static PHP_MINIT_FUNCTION(lanepool)
     lanepool_scope_register();
     lanepool_scheduler_register();
     lanepool_loop_register();
+    lanepool_auto_pool_wrap_pdo();
+    lanepool_auto_pool_wrap_pgsql();
+    lanepool_auto_pool_wrap_mysqli();
 
     shared_api_clash = first_defined(shared_api_names);
     if (!shared_api_clash) {
@@ -143,6 +165,8 @@ static PHP_RINIT_FUNCTION(lanepool)
     lanepool_tasks_begin_request();
     lanepool_task_locals_begin_request();
     lanepool_list_init(&LANEPOOL_G(reservations));
+    lanepool_list_init(&LANEPOOL_G(pgsql_links));
+    LANEPOOL_G(lender) = NULL;
     return SUCCESS;
 }
 
@@ -195,6 +219,7 @@ static ZEND_MODULE_POST_ZEND_DEACTIVATE_D(lanepool)
     lanepool_waiters_end_request();
     lanepool_task_locals_end_request();
     lanepool_tasks_end_request();
+    lanepool_mysqlnd_end_request();
     lanepool_drivers_end_request();
     return SUCCESS;
 }
@@ -233,12 +258,18 @@ static PHP_MINFO_FUNCTION(lanepool)
     php_info_print_table_row(2, "Lanepool\\PDO",
                              has_pdo ? "enabled" : "needs PDO, and our own Async\\Pool");
     print_folder();
+    php_info_print_table_row(2, "Why a database connection could not be shared",
+                             lanepool_last_obstacle() ? lanepool_last_obstacle()
+                                                      : "none in this process");
     php_info_print_table_end();
     DISPLAY_INI_ENTRIES();
 }
 
-/* So that PDO starts first, if it is there. */
-static const zend_module_dep dependencies[] = {ZEND_MOD_OPTIONAL("pdo") ZEND_MOD_END};
+/* So that those start first whose classes are extended or wrapped, if they are there. */
+static const zend_module_dep dependencies[] = {
+    ZEND_MOD_OPTIONAL("pdo") ZEND_MOD_OPTIONAL("pdo_pgsql") ZEND_MOD_OPTIONAL("pdo_mysql")
+        ZEND_MOD_OPTIONAL("pdo_sqlite") ZEND_MOD_OPTIONAL("pgsql") ZEND_MOD_OPTIONAL("mysqli")
+            ZEND_MOD_END};
 
 zend_module_entry lanepool_module_entry = {
     STANDARD_MODULE_HEADER_EX,

@@ -4,7 +4,8 @@
  * MSHUTDOWN is too late to wake them. By then zend_destroy_modules() has freed the lists of
  * handlers that the end of a request walks, and later modules' globals in every thread.
  */
-#include "waiting.h"
+#include "driver/driver.h"
+#include "loop/waiting.h"
 
 ZEND_FUNCTION(Lanepool_closeAll)
 {

@@ -7,17 +7,20 @@ use std::{ptr, slice};
 use lanepool_wire::{Question, Wire};
 
 use crate::link::Holder;
+use crate::login::{KeyMaker, c_text};
 use crate::socket::c_result;
 use crate::{Key, Link, Obstacle, descriptors, wiping_stack};
 
 /// `lanepool_bytes`.
 #[repr(C)]
-pub(crate) struct Bytes {
+pub struct Bytes {
     start: *const u8,
     length: usize,
 }
 
 impl Bytes {
+    /// The bytes, which are none for a null `start`.
+    ///
     /// # Safety
     /// `start` must be null, or valid for `length` bytes.
     pub unsafe fn as_slice(&self) -> &[u8] {
@@ -37,11 +40,36 @@ impl From<Vec<u8>> for Bytes {
 }
 
 #[unsafe(no_mangle)]
+unsafe extern "C" fn lanepool_bytes_copy(bytes: Bytes) -> Bytes {
+    // SAFETY: the header's contract.
+    unsafe { bytes.as_slice() }.to_vec().into()
+}
+
+#[unsafe(no_mangle)]
 unsafe extern "C" fn lanepool_bytes_free(bytes: Bytes) {
     // SAFETY: the header's contract: they were made from a `Vec`.
     drop(unsafe {
         Box::from_raw(ptr::slice_from_raw_parts_mut(bytes.start.cast_mut(), bytes.length))
     });
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lanepool_login_key(
+    values: *const Bytes,
+    value_count: usize,
+    paths: *const *const c_char,
+    path_count: usize,
+) -> Key {
+    let mut maker = KeyMaker::new();
+    // SAFETY: the header's contract.
+    unsafe {
+        slice::from_raw_parts(values, value_count).iter().for_each(|it| maker.add(it.as_slice()));
+        for &path in slice::from_raw_parts(paths, path_count) {
+            maker.add(c_text(path));
+            maker.add_file(c_text(path));
+        }
+    }
+    maker.finish()
 }
 
 #[unsafe(no_mangle)]
@@ -113,23 +141,9 @@ extern "C" fn lanepool_wire_settle(link: &Link) -> bool {
     link.settle()
 }
 
-fn ask(link: &Link, question: Question) -> bool {
-    link.with_wire(|wire, _| wire.ask(question)).is_ok() && link.settle()
-}
-
-/// Whether the server has answered a question with yes.
-pub(crate) fn confirms(link: &Link, question: Question) -> bool {
-    ask(link, question) && link.ask(|wire| wire.answer()) == Some(true)
-}
-
 #[unsafe(no_mangle)]
 extern "C" fn lanepool_wire_ping(link: &Link) -> bool {
-    ask(link, Question::Ping)
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn lanepool_wire_has_last_id(link: &Link) -> bool {
-    confirms(link, Question::HasLastId)
+    link.ask_server(Question::Ping).is_some()
 }
 
 #[unsafe(no_mangle)]

@@ -20,6 +20,7 @@ mod obstacle;
 mod openssl;
 mod socket;
 
+pub use exports::Bytes;
 pub use link::{Link, goodbye};
 pub use login::Key;
 pub use obstacle::Obstacle;

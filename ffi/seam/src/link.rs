@@ -7,7 +7,7 @@ use std::net::SocketAddr;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
 use std::rc::Rc;
 
-use lanepool_wire::{Exported, Wire};
+use lanepool_wire::{Exported, Question, Wire};
 
 use crate::login::Key;
 use crate::socket::{self, Socket};
@@ -147,6 +147,17 @@ impl Link {
     /// Waits for the replies to the pool's own requests, and says whether the session is sound.
     pub(crate) fn settle(&self) -> bool {
         self.finish(|wire, socket| wire.settle(socket))
+    }
+
+    /// `None` if the wire has to be closed.
+    pub(crate) fn ask_server(&self, question: Question) -> Option<bool> {
+        self.with_wire(|wire, _| wire.ask(question)).ok().filter(|()| self.settle())?;
+        self.ask(|wire| wire.answer())
+    }
+
+    /// Asks MySQL, unseen by the handle, whether `LAST_INSERT_ID()` has a value.
+    pub fn has_last_id(&self) -> bool {
+        self.ask_server(Question::HasLastId) == Some(true)
     }
 
     /// Begins a loan, which has no set-up yet.

@@ -3,14 +3,13 @@
 use std::ffi::{c_char, c_int, c_void};
 use std::os::fd::RawFd;
 use std::rc::Rc;
-use std::slice;
 
 use lanepool_wire::mysql::{Greeting, Mysql};
 use lanepool_wire::{Session, Wire};
 
 use crate::elf::Library;
 use crate::exports::Bytes;
-use crate::login::{self, Key, KeyMaker, c_text};
+use crate::login::{self, Key, c_text};
 use crate::{Link, Obstacle, openssl, socket, wiping_stack};
 
 /// `lanepool_mysql_login`.
@@ -43,25 +42,6 @@ unsafe extern "C" fn lanepool_mysql_name(
 ) -> Bytes {
     // SAFETY: the header's contract.
     unsafe { login::name("mysql", c_text(server), c_text(database), c_text(user)) }.into()
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn lanepool_mysql_key(
-    values: *const Bytes,
-    value_count: usize,
-    paths: *const *const c_char,
-    path_count: usize,
-) -> Key {
-    let mut maker = KeyMaker::new();
-    // SAFETY: the header's contract.
-    unsafe {
-        slice::from_raw_parts(values, value_count).iter().for_each(|it| maker.add(it.as_slice()));
-        for &path in slice::from_raw_parts(paths, path_count) {
-            maker.add(c_text(path));
-            maker.add_file(c_text(path));
-        }
-    }
-    maker.finish()
 }
 
 #[unsafe(no_mangle)]

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # phpize, with the engine already built, and no time spent on optimising.
 unpack
-install -D "$CHECKOUT/target/release/liblanepool.a" source/target/release/liblanepool.a
+install -D "$CHECKOUT/target/extension/liblanepool.a" source/target/extension/liblanepool.a
 export CFLAGS=-O0
 install_and_use_extension

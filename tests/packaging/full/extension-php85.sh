@@ -3,5 +3,5 @@
 [[ -x ${PHP85:-}/bin/php-config ]] || skip 'it needs micromamba, to install PHP 8.5'
 export PHP_CONFIG=$PHP85/bin/php-config
 unpack
-install -D "$CHECKOUT/target/release/liblanepool.a" source/target/release/liblanepool.a
+install -D "$CHECKOUT/target/extension/liblanepool.a" source/target/extension/liblanepool.a
 install_and_use_extension

@@ -1,8 +1,10 @@
-#include "pooled.h"
+#include "pdo/errors.h"
 
-#include "../label.h"
+#include "wires/wire_pool.h"
 
 #include <Zend/zend_exceptions.h>
+
+lanepool_pdo_classes lanepool_pdo;
 
 void lanepool_pdo_throw(const char *sqlstate, const char *format, ...)
 {
@@ -25,25 +27,15 @@ void lanepool_pdo_throw(const char *sqlstate, const char *format, ...)
     zval_ptr_dtor(&info);
 }
 
-/* Frameworks retry on phrases such as "timed out" and "deadlock", so these have none. */
-void lanepool_pdo_throw_refusal(const lanepool_template *template, lp_status status)
+void lanepool_pdo_throw_refusal(const lanepool_pooled_pdo *pooled, lp_status status)
 {
-    const lanepool_label label = lanepool_label_of(template->driver);
-    lp_stats stats = LP_STATS_INIT;
+    zend_string *reason = lanepool_explain_refusal(pooled->driver, status, pooled->timeout_ms);
+    const bool has_advice = status == LP_TIMEOUT && !pooled->is_transaction_mode;
 
-    if (status == LP_TIMEOUT) {
-        lp_pool_stats(template->driver->engine, &stats);
-        lanepool_pdo_throw("HYT00",
-                           "Pool %s had no free connection within %" PRIu64
-                           " ms (in use: %u of %u, waiting: %u, idle elsewhere: %u)%s",
-                           label.text, template->timeout_ms, stats.in_use, stats.max_size,
-                           stats.waiting, stats.idle_elsewhere,
-                           template->is_transaction_mode
-                               ? ""
-                               : ". A task keeps its connection until it ends or calls release()");
-    } else {
-        lanepool_pdo_throw("08004", "Pool %s: %s", label.text, lanepool_explain(status));
-    }
+    lanepool_pdo_throw(status == LP_TIMEOUT ? "HYT00" : "08004", "%s%s", ZSTR_VAL(reason),
+                       has_advice ? ". A task keeps its connection until it ends or calls release()"
+                                  : "");
+    zend_string_release(reason);
 }
 
 void lanepool_pdo_error_info(pdo_dbh_t *handle, pdo_stmt_t *statement, zval *info)
@@ -58,45 +50,12 @@ void lanepool_pdo_error_info(pdo_dbh_t *handle, pdo_stmt_t *statement, zval *inf
     }
 }
 
-static const char *sqlstate_of(const zval *info)
+lanepool_error_kind lanepool_error_kind_of(lp_dialect dialect, const zval *info)
 {
-    return Z_STRVAL_P(zend_hash_index_find(Z_ARR_P(info), 0));
-}
-
-/* 0 for an error of PDO's own, since the driver's code beside that is an older error's. */
-static zend_long mysql_code_of(const zval *info)
-{
-    const char *sqlstate = sqlstate_of(info);
-
-    return strcmp(sqlstate, "HY093") == 0 || strcmp(sqlstate, "IM001") == 0
-               ? 0
-               : zval_get_long(zend_hash_index_find(Z_ARR_P(info), 1));
-}
-
-bool lanepool_pdo_error_is_mysqls(const zval *info)
-{
-    const zend_long code = mysql_code_of(info);
-
-    return code > 0 && (code < 2000 || code >= 3000);
-}
-
-/* libpq reads on after a fatal error, and so sees the break itself. */
-bool lanepool_pdo_error_is_fatal(lp_dialect dialect, const zval *info)
-{
-    const zend_long code = dialect == LP_DIALECT_MYSQL ? mysql_code_of(info) : 0;
-
-    /* Shutdown, killed, idle too long, gone away, and lost during a query. */
-    return code == 1053 || code == 1927 || code == 4031 || code == 2006 || code == 2013;
-}
-
-bool lanepool_pdo_error_is_read_only(const lanepool_connection *connection, const zval *info)
-{
-    /* A transaction that asked to be read-only gets the same error on PostgreSQL, but another on
-     * MySQL. */
-    if (connection->dialect == LP_DIALECT_POSTGRES) {
-        return strcmp(sqlstate_of(info), "25006") == 0 &&
-               !lanepool_postgres_is_writable(connection->native);
+    if (!info) {
+        return LANEPOOL_NO_ERROR;
     }
-    const zend_long code = connection->dialect == LP_DIALECT_MYSQL ? mysql_code_of(info) : 0;
-    return code == 1290 || code == 1836;
+    const char *sqlstate = Z_STRVAL_P(zend_hash_index_find(Z_ARR_P(info), 0));
+    return lanepool_classify_error(dialect, sqlstate,
+                                   zval_get_long(zend_hash_index_find(Z_ARR_P(info), 1)));
 }

@@ -11,7 +11,6 @@ use lanepool_wire::{Question, Session, Wire};
 use super::api::{CONNECTION_OK, Handle, pq};
 use super::io::{self, Attempt};
 use super::options::Options;
-use crate::exports::confirms;
 use crate::login::{self, Key, KeyMaker, c_text};
 use crate::{Link, Obstacle, openssl, socket, wiping_stack};
 
@@ -166,7 +165,7 @@ impl Login {
     fn borrow(&self, link: &Link, is_new: bool) -> bool {
         let target = Target::new(self.options.get(b"target_session_attrs")).filter(|_| !is_new);
         link.serves(&self.key)
-            && target.is_none_or(|it| confirms(link, Question::Is(it)))
+            && target.is_none_or(|it| link.ask_server(Question::Is(it)) == Some(true))
             && link.lend()
     }
 

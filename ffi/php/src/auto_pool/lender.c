@@ -1,0 +1,233 @@
+#include "auto_pool/lender.h"
+
+#include "driver/driver.h"
+#include "driver/label.h"
+#include "support/clock.h"
+#include "wires/wire_pool.h"
+
+typedef struct auto_pool {
+    lanepool_wire_pool wires;
+    char *folder;            /* lanepool.dir as it was, which may differ between virtual hosts */
+    lanepool_client *client; /* whose acquire is running */
+    lanepool_wire *opened;   /* by that acquire */
+} auto_pool;
+
+typedef struct auto_slot {
+    lanepool_wire_slot wire;
+    lanepool_driver *driver;
+} auto_slot;
+
+static bool make(lanepool_driver *driver, zval *value)
+{
+    auto_pool *pool = driver->extra;
+    /* An error handler may connect meanwhile, so nothing is stored before the end. */
+    lanepool_wire *wire = lanepool_client_open(pool->client);
+
+    pool->wires.pending = pool->opened = wire;
+    return wire != NULL;
+}
+
+static void attach(lanepool_driver *driver, lanepool_slot *slot)
+{
+    auto_slot *own = pemalloc(sizeof *own, true);
+
+    own->driver = driver;
+    slot->extra = own;
+    lanepool_wires_attach(driver, slot);
+}
+
+static lanepool_slot *first_lent(const lanepool_driver *driver)
+{
+    lanepool_slot *slot = driver->slots;
+
+    while (slot && (!slot->is_lent || slot->inherited)) {
+        slot = slot->next;
+    }
+    return slot;
+}
+
+static void release_settings(lanepool_driver *driver)
+{
+    zend_string_release(driver->name);
+    pefree(((auto_pool *)driver->extra)->folder, true);
+}
+
+/* A lease that is left is that of a handle which a fatal error has leaked. */
+static bool end_request(lanepool_driver *driver)
+{
+    lanepool_slot *slot;
+
+    while ((slot = first_lent(driver))) {
+        slot->is_lent = false;
+        lanepool_discard(driver, slot);
+    }
+    if (lanepool_wires_end_request(driver)) {
+        return true;
+    }
+    release_settings(driver);
+    return false;
+}
+
+static const lanepool_driver_ops ops = {
+    .is_invisible = true,
+    .new_engine = lanepool_wire_pool_new,
+    .make = make,
+    .attach = attach,
+    .detach = lanepool_wires_detach,
+    .descriptor = lanepool_wires_descriptor,
+    .test = lanepool_wires_test,
+    .pack = lanepool_wires_pack,
+    .adopt = lanepool_wires_adopt,
+    .end_request = end_request,
+    .end_worker = release_settings,
+};
+
+static lp_config config_of_settings(void)
+{
+    lp_config config = LP_CONFIG_INIT;
+
+    config.max_size = (uint32_t)LANEPOOL_G(auto_pool).size;
+    config.idle_timeout_ms = (uint64_t)LANEPOOL_G(auto_pool).idle_timeout_ms;
+    config.max_lifetime_ms = (uint64_t)LANEPOOL_G(auto_pool).max_lifetime_ms;
+    config.scope = LP_SCOPE_HOST;
+    config.flags = LP_STEP_VALIDATE | LP_STEP_MOVE;
+    return config;
+}
+
+static lanepool_driver *find_driver(const lanepool_key *key, const lp_config *config)
+{
+    for (lanepool_driver *driver = LANEPOOL_G(drivers); driver; driver = driver->next) {
+        const auto_pool *pool = driver->extra;
+
+        if (driver->ops == &ops && memcmp(&pool->wires.key, key, sizeof *key) == 0 &&
+            driver->config.max_size == config->max_size &&
+            driver->config.idle_timeout_ms == config->idle_timeout_ms &&
+            driver->config.max_lifetime_ms == config->max_lifetime_ms &&
+            strcmp(pool->folder, LANEPOOL_G(folder)) == 0 && !lp_pool_is_closed(driver->engine)) {
+            return driver;
+        }
+    }
+    return NULL;
+}
+
+static lp_status new_driver(const lanepool_client *client, const lp_config *config,
+                            lanepool_driver **driver)
+{
+    const lanepool_bytes bytes = client->ops->name(client);
+    zend_string *name = zend_string_init(bytes.start, bytes.length, true);
+
+    GC_MAKE_PERSISTENT_LOCAL(name);
+    const lp_status status = lanepool_driver_new(config, name, NULL, &ops, driver);
+    if (status == LP_OK) {
+        auto_pool *pool = pecalloc(1, sizeof *pool, true);
+
+        pool->wires.key = client->key;
+        pool->folder = pestrdup(LANEPOOL_G(folder), true);
+        (*driver)->extra = pool;
+        (*driver)->is_persistent = true;
+    }
+    zend_string_release(name);
+    lanepool_bytes_free(bytes);
+    return status;
+}
+
+static void refuse(lanepool_client *client, const char *reason)
+{
+    zend_string *text = zend_strpprintf(0, "lanepool.auto_pool: %s", reason);
+
+    client->ops->refuse(client, ZSTR_VAL(text));
+    zend_string_release(text);
+}
+
+static void give_back(void *data)
+{
+    lanepool_slot *slot = data;
+
+    slot->is_lent = false;
+    lanepool_wire_give_back(((auto_slot *)slot->extra)->driver, slot);
+}
+
+/* Looks at the connections that the worker has open already, and gives their number. A framework
+ * that has met a read-only server connects again before it drops the old handle. */
+static uint32_t review_loans(const lanepool_driver *driver)
+{
+    uint32_t count = 0;
+
+    for (const lanepool_slot *slot = driver->slots; slot; slot = slot->next) {
+        if (slot->is_lent && !slot->inherited) {
+            lanepool_wire_check_primary(driver, lanepool_wire_of(slot));
+            count++;
+        }
+    }
+    return count;
+}
+
+/* Gives a lease, and whether its wire was opened for it. NULL leaves the handle failed. */
+static lanepool_slot *acquire(lanepool_driver *driver, lanepool_client *client, bool *is_new)
+{
+    const uint64_t timeout_ms = (uint64_t)LANEPOOL_G(auto_pool).timeout_ms;
+    auto_pool *pool = driver->extra;
+    lanepool_client *outer = pool->client;
+    lanepool_slot *slot = NULL;
+
+    pool->client = client;
+    pool->opened = NULL;
+    /* The script could not close a handle while it waited. */
+    const lp_status status =
+        review_loans(driver) >= driver->config.max_size
+            ? LP_DEADLOCK
+            : lanepool_acquire(driver, timeout_ms ? timeout_ms : LP_FOREVER, &slot);
+    pool->client = outer;
+
+    if (status == LP_OK) {
+        *is_new = lanepool_wire_of(slot) == pool->opened;
+        return slot;
+    }
+    if (status != LP_CREATE_FAILED) {
+        zend_string *reason =
+            status == LP_DEADLOCK
+                ? zend_strpprintf(0, "This script has all %u connections of pool %s open already",
+                                  driver->config.max_size, lanepool_label_of(driver).text)
+                : lanepool_explain_refusal(driver, status, timeout_ms);
+
+        refuse(client, ZSTR_VAL(reason));
+        zend_string_release(reason);
+    }
+    return NULL;
+}
+
+static void lend(lanepool_lender *lender, lanepool_client *client)
+{
+    const lp_config config = config_of_settings();
+    lanepool_driver *driver = find_driver(&client->key, &config);
+    const lp_status status = driver ? LP_OK : new_driver(client, &config, &driver);
+    lanepool_slot *slot;
+    bool is_new = false;
+
+    if (status != LP_OK) {
+        refuse(client, lanepool_explain(status));
+        return;
+    }
+    lanepool_wire_pool_of(driver)->used_at = lanepool_now();
+    while (!is_new && (slot = acquire(driver, client, &is_new))) {
+        lanepool_wire *wire = lanepool_wire_of(slot);
+
+        slot->is_lent = true;
+        if (lanepool_wire_is_direct(wire) ? is_new : client->ops->attach(client, wire, is_new)) {
+            lanepool_wire_begin_session(wire);
+            lanepool_wire_set_holder(wire, give_back, slot);
+            return;
+        }
+        if (is_new) {
+            client->ops->refuse(client, LANEPOOL_LOST_AFTER_LOGIN);
+        }
+        lanepool_discard(driver, slot);
+    }
+}
+
+lanepool_lender *lanepool_auto_lender(void)
+{
+    static lanepool_lender lender = {lend};
+
+    return LANEPOOL_G(auto_pool).size > 0 ? &lender : NULL;
+}

@@ -1,0 +1,252 @@
+#include "loop/waiting.h"
+
+#include "loop/deadlines.h"
+#include "loop/loop.h"
+#include "support/clock.h"
+
+static lanepool_waiter *first_of(const lanepool_link *list)
+{
+    return lanepool_list_is_empty(list) ? NULL : (lanepool_waiter *)list->next;
+}
+
+static bool is_older(const lanepool_waiter *waiter, const lanepool_link *other)
+{
+    return (int64_t)(waiter->id - ((const lanepool_waiter *)other)->id) < 0;
+}
+
+static void move_to(lanepool_link *list, lanepool_waiter *waiter)
+{
+    lanepool_deadline_remove(waiter);
+    lanepool_unlink(&waiter->link);
+    lanepool_link_before(list, &waiter->link);
+}
+
+/* Otherwise no other thread frees or retires its slots, which spares a walk through them. */
+static bool is_within_reach(const lanepool_driver *driver)
+{
+    return driver->name || driver->has_sockets || driver->config.idle_timeout_ms ||
+           driver->config.max_lifetime_ms;
+}
+
+/* A pool is a reason for the loop to live while its waiters depend on another thread. */
+static void reconsider_keeping_alive(lanepool_driver *driver)
+{
+    bool keeps = lanepool_has_waiters(driver) && is_within_reach(driver) &&
+                 lp_pool_depends_on_others(driver->engine);
+
+    LANEPOOL_G(loop).reasons_to_live += (uint32_t)keeps - (uint32_t)driver->keeps_loop_alive;
+    driver->keeps_loop_alive = keeps;
+}
+
+/* Runs no PHP code. The first that is not due is left to make the descriptor readable. */
+static void make_ready(lanepool_driver *driver)
+{
+    lanepool_waiter *waiter;
+
+    /* In this order: a grant that lands between the two would leave the loop no reason to live. */
+    reconsider_keeping_alive(driver);
+    while ((waiter = first_of(&driver->waiters)) && lp_wait_is_due(driver->engine, waiter->id)) {
+        move_to(&LANEPOOL_G(loop).ready, waiter);
+        reconsider_keeping_alive(driver);
+    }
+}
+
+void lanepool_wake_due(lanepool_driver *driver)
+{
+    make_ready(driver);
+    lanepool_loop_update();
+}
+
+void lanepool_wake_all_due(void)
+{
+    for (lanepool_driver *driver = LANEPOOL_G(drivers); driver; driver = driver->next) {
+        make_ready(driver);
+    }
+    lanepool_loop_update();
+}
+
+void lanepool_wake_overdue(void)
+{
+    lanepool_loop *loop = &LANEPOOL_G(loop);
+    uint64_t now = lanepool_now();
+
+    while (loop->deadline_count && lanepool_first_deadline() <= now) {
+        lanepool_waiter *waiter = loop->deadlines[0];
+
+        move_to(&loop->ready, waiter);
+        make_ready(waiter->driver);
+    }
+}
+
+zend_object *lanepool_next_ready_task(void)
+{
+    lanepool_waiter *waiter = first_of(&LANEPOOL_G(loop).ready);
+
+    if (!waiter) {
+        return NULL;
+    }
+    move_to(&LANEPOOL_G(loop).woken, waiter);
+    GC_ADDREF(waiter->task);
+    return waiter->task;
+}
+
+bool lanepool_may_switch(void)
+{
+    const zend_fiber *fiber = EG(active_fiber);
+
+    return !zend_fiber_switch_blocked() && !(fiber && (fiber->flags & ZEND_FIBER_FLAG_DESTROYED));
+}
+
+/* In order of arrival. One that was woken for nothing is the oldest, and any other is new. */
+static void join(lanepool_driver *driver, lanepool_waiter *waiter)
+{
+    lanepool_link *list = &driver->waiters;
+    lanepool_link *place = list;
+
+    if (lanepool_has_waiters(driver) && is_older(waiter, list->next)) {
+        place = list->next;
+    }
+    while (place->previous != list && is_older(waiter, place->previous)) {
+        place = place->previous;
+    }
+    lanepool_link_before(place, &waiter->link);
+    if (waiter->deadline) {
+        lanepool_deadline_add(waiter);
+    }
+    if (list->next == &waiter->link) {
+        make_ready(driver);
+    }
+}
+
+/* Runs no PHP code, and gives the record's reference to its task. */
+static zend_object *leave(lanepool_waiter *waiter)
+{
+    lanepool_driver *driver = waiter->driver;
+    bool was_first = waiter->task && driver->waiters.next == &waiter->link;
+    zend_object *task = waiter->task;
+
+    lanepool_deadline_remove(waiter);
+    lanepool_unlink(&waiter->link);
+    efree(waiter);
+    if (was_first) {
+        make_ready(driver);
+    }
+    return task;
+}
+
+bool lanepool_suspend(lanepool_driver *driver, lp_op *op, uint64_t deadline, lp_status *next)
+{
+    const lanepool_loop *loop = &LANEPOOL_G(loop);
+    bool can = loop->may_exist && lanepool_may_switch() && lanepool_loop_attach();
+    zend_object *task = can ? loop->scheduler->current_task(loop->object) : NULL;
+    volatile bool could_be_resumed = true;
+
+    if (!task) {
+        return false;
+    }
+    lanepool_waiter *waiter = emalloc(sizeof *waiter);
+    *waiter = (lanepool_waiter){.driver = driver, .task = task, .deadline = deadline};
+    lp_op_wait_id(op, &waiter->id);
+    join(driver, waiter);
+
+    /* If it is its turn already, it must not be resumed before it has been suspended. */
+    bool is_due = loop->ready.previous == &waiter->link;
+    zend_try
+    {
+        if (!is_due) {
+            lanepool_loop_update();
+        }
+        if (!is_due && loop->ready.previous != &waiter->link && loop->scheduler && !EG(exception)) {
+            could_be_resumed = loop->scheduler->suspend(loop->object, task);
+        }
+    }
+    zend_catch
+    {
+        leave(waiter);
+        zend_bailout();
+    }
+    zend_end_try();
+
+    task = leave(waiter);
+    lanepool_loop_update();
+    if (task) {
+        OBJ_RELEASE(task);
+    }
+    if (!could_be_resumed) {
+        lp_op_abort(op);
+        *next = LP_DEADLOCK;
+    } else {
+        *next = EG(exception) ? lp_op_abort(op) : lp_op_poll(op);
+    }
+    return true;
+}
+
+bool lanepool_anybody_waits(void)
+{
+    for (const lanepool_driver *driver = LANEPOOL_G(drivers); driver; driver = driver->next) {
+        if (lanepool_has_waiters(driver)) {
+            return true;
+        }
+    }
+    return !lanepool_list_is_empty(&LANEPOOL_G(loop).ready);
+}
+
+void lanepool_waiters_add_to_gc(lanepool_driver *driver, zend_get_gc_buffer *buffer)
+{
+    if (driver->name || driver->keeps_loop_alive) {
+        return;
+    }
+    for (lanepool_link *link = driver->waiters.next; link != &driver->waiters; link = link->next) {
+        const lanepool_waiter *waiter = (lanepool_waiter *)link;
+
+        if (!waiter->deadline) {
+            zend_get_gc_buffer_add_obj(buffer, waiter->task);
+        }
+    }
+}
+
+/* Dropping a task may run it, to unwind, and so change any list. */
+static void abandon(lanepool_link *list, lanepool_link *graves)
+{
+    lanepool_waiter *waiter;
+
+    while ((waiter = first_of(list))) {
+        zend_object *task = waiter->task;
+
+        waiter->task = NULL;
+        move_to(graves, waiter);
+        OBJ_RELEASE(task);
+    }
+}
+
+void lanepool_abandon_waiters_of(lanepool_driver *driver)
+{
+    abandon(&driver->waiters, &LANEPOOL_G(loop).abandoned);
+    reconsider_keeping_alive(driver);
+}
+
+void lanepool_abandon_waiters(void)
+{
+    lanepool_loop *loop = &LANEPOOL_G(loop);
+
+    for (lanepool_driver *driver = LANEPOOL_G(drivers); driver; driver = driver->next) {
+        while (lanepool_has_waiters(driver)) {
+            move_to(&loop->woken, first_of(&driver->waiters));
+        }
+    }
+    abandon(&loop->ready, &loop->abandoned);
+    abandon(&loop->woken, &loop->abandoned);
+}
+
+void lanepool_waiters_end_request(void)
+{
+    lanepool_loop *loop = &LANEPOOL_G(loop);
+    lanepool_waiter *waiter;
+
+    while ((waiter = first_of(&loop->abandoned))) {
+        leave(waiter);
+    }
+    if (loop->deadlines) {
+        efree(loop->deadlines);
+    }
+}

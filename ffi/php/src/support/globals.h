@@ -1,0 +1,89 @@
+/* The state of one worker: a thread under ZTS, and otherwise the process. */
+#ifndef LANEPOOL_GLOBALS_H
+#define LANEPOOL_GLOBALS_H
+
+#ifdef HAVE_CONFIG_H
+#include "config.h"
+#endif
+
+#include "support/list.h"
+
+#include <lanepool.h>
+#include <php.h>
+
+/* The event loop that this request runs on. All of it ends with the request. */
+typedef struct lanepool_loop {
+    bool may_exist; /* a scheduler has been set, or Revolt declared */
+    bool revolt_declared;
+    bool should_attach; /* at the next interrupt */
+    bool ended;
+    bool forked; /* the stream is the parent's */
+    bool kept_alive;
+    uint32_t reasons_to_live;
+
+    const struct lanepool_scheduler *scheduler; /* or NULL */
+    zend_object *object;                        /* the user's scheduler, or Revolt's driver */
+    zval stream;
+    zval callbacks[3];
+    uint64_t timer_at; /* or 0 */
+
+    /* Waiters: a heap of those with deadlines, and those that are out of their pools' lists. */
+    struct lanepool_waiter **deadlines;
+    uint32_t deadline_count;
+    uint32_t deadline_room;
+    lanepool_link ready;
+    lanepool_link woken;
+    lanepool_link abandoned;
+
+    lanepool_link deferred;
+    void (*at_next_turn)(void); /* or NULL */
+
+    struct lanepool_revolt *revolt;
+} lanepool_loop;
+
+typedef struct lanepool_tasks {
+    HashTable *running; /* by fiber, or NULL */
+    HashTable *fibers;  /* a weak set of those that have had a task */
+    lanepool_link ended;
+    zval fiber_local;
+} lanepool_tasks;
+
+/* The objects that have task-local properties. */
+typedef struct lanepool_locals {
+    lanepool_link list;
+    HashTable *by_object; /* weak, or NULL */
+    bool has_dropped;     /* a value may be waiting to be freed */
+} lanepool_locals;
+
+/* The ini settings lanepool.auto_pool and lanepool.auto_pool_*. */
+typedef struct lanepool_auto_pool_settings {
+    zend_long size; /* 0 is off */
+    zend_long timeout_ms;
+    zend_long idle_timeout_ms;
+    zend_long max_lifetime_ms;
+} lanepool_auto_pool_settings;
+
+ZEND_BEGIN_MODULE_GLOBALS(lanepool)
+    struct lanepool_driver *drivers; /* every driver that still has an engine pool */
+    HashTable *registry;             /* pools by key, or NULL */
+    char *folder;                    /* lanepool.dir */
+    zend_object *spare_handle;       /* for the next lease, or NULL */
+    lanepool_loop loop;
+    lanepool_tasks tasks;
+    lanepool_locals locals;
+    lanepool_link reservations; /* of Lanepool\PDO's connections, oldest first */
+    lanepool_auto_pool_settings auto_pool;
+    struct lanepool_lender *lender; /* for the next call to connect, or NULL */
+    lanepool_link mysql_streams;    /* on wires */
+    lanepool_link pgsql_links;      /* that lanepool.auto_pool has to close */
+    uint64_t last_serial;           /* for whatever needs a number that is never used again */
+ZEND_END_MODULE_GLOBALS(lanepool)
+
+ZEND_EXTERN_MODULE_GLOBALS(lanepool)
+#define LANEPOOL_G(name) ZEND_MODULE_GLOBALS_ACCESSOR(lanepool, name)
+
+#if defined(ZTS) && defined(COMPILE_DL_LANEPOOL)
+ZEND_TSRMLS_CACHE_EXTERN()
+#endif
+
+#endif

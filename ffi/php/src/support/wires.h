@@ -1,0 +1,204 @@
+/*
+ * The extension's private functions in Rust (ffi/seam, and ffi/src/php). They are no part of the C
+ * ABI. None calls PHP, and no pointer may be NULL unless it says so.
+ *
+ * A *wire* is a connection to PostgreSQL or MySQL without a driver. It is lent to one new handle at
+ * a time, and is used by one thread. A *direct* wire stands for a connection that could not be
+ * taken from its driver: it holds only the permit, and ends with that handle.
+ */
+#ifndef LANEPOOL_WIRES_H
+#define LANEPOOL_WIRES_H
+
+#include "support/globals.h"
+
+#include <lanepool.h>
+#include <sys/types.h>
+
+typedef struct lanepool_wire lanepool_wire;
+
+/* A digest of all that decides a login, or a pool's settings. */
+typedef struct lanepool_key {
+    unsigned char bytes[32];
+} lanepool_key;
+
+typedef struct lanepool_bytes {
+    const char *start; /* or NULL */
+    size_t length;
+} lanepool_bytes;
+
+/* None for NULL. */
+static inline lanepool_bytes lanepool_bytes_of(const zend_string *text)
+{
+    return (lanepool_bytes){text ? ZSTR_VAL(text) : NULL, text ? ZSTR_LEN(text) : 0};
+}
+
+/* The second is for what the first gives, and for the name of a budget. */
+lanepool_bytes lanepool_bytes_copy(lanepool_bytes bytes);
+void lanepool_bytes_free(lanepool_bytes bytes);
+
+/* The key of a login with these values, in this environment, and with these files as they are now.
+ * A path may be NULL. */
+lanepool_key lanepool_login_key(const lanepool_bytes *values, size_t value_count,
+                                const char *const *paths, size_t path_count);
+
+/* ---- Any wire ---- */
+
+/* A direct wire for a driver that has no seam. `descriptor` is its socket, or -1. */
+lanepool_wire *lanepool_wire_without_seam(int descriptor);
+
+/* Ends the connection, and drops the pool's reference. A handle that is still open then fails. */
+void lanepool_wire_close(lanepool_wire *wire);
+
+/* A handle that is not libpq's takes a reference with the first, and drops it with the second. */
+void lanepool_wire_add_reference(lanepool_wire *wire);
+void lanepool_wire_note_closed(lanepool_wire *wire);
+
+/* Has `on_close` called once the handle has closed its connection, unless the wire is closed first
+ * or the process forks. It may close the wire, and must run no PHP code. */
+void lanepool_wire_set_holder(lanepool_wire *wire, void (*on_close)(void *data), void *data);
+
+int lanepool_wire_descriptor(const lanepool_wire *wire);
+bool lanepool_wire_is_direct(const lanepool_wire *wire);
+bool lanepool_wire_is_encrypted(const lanepool_wire *wire);
+
+/* Why it cannot move, or NULL. This text and the next are static. */
+const char *lanepool_wire_obstacle(const lanepool_wire *wire);
+
+/* What may be written to its socket to end the session: nothing under TLS. */
+lanepool_bytes lanepool_wire_plain_goodbye(const lanepool_wire *wire);
+
+/* Whether a descriptor is a wire's, or that of a handle on one. */
+bool lanepool_descriptor_is_wires(int descriptor);
+
+/* ---- A loan. Each function that gives false leaves a wire that has to be closed. ---- */
+
+/* Waits until the pool's own requests have succeeded, and checks that the server is still there. */
+bool lanepool_wire_settle(lanepool_wire *wire);
+
+/* A round trip that changes nothing, on a wire that has settled. */
+bool lanepool_wire_ping(lanepool_wire *wire);
+
+/* Begins a loan of a wire that has settled, if the login with this key could have opened it. */
+bool lanepool_wire_lend(lanepool_wire *wire, const lanepool_key *login_key);
+
+/* Until this call, the handle is told that whatever it sends has succeeded, and nothing is sent. */
+void lanepool_wire_begin_session(lanepool_wire *wire);
+
+/* Adds a statement to those that follow this loan's reset. */
+void lanepool_wire_add_setup(lanepool_wire *wire, lanepool_bytes sql);
+
+/* As recv() and send() on a socket that does not block. After EAGAIN, the next write must begin
+ * with the same bytes. */
+ssize_t lanepool_wire_read(lanepool_wire *wire, void *into, size_t size);
+ssize_t lanepool_wire_write(lanepool_wire *wire, const void *data, size_t size);
+
+/* Whether a read would give something, although the socket may have nothing. */
+bool lanepool_wire_has_input(const lanepool_wire *wire);
+
+/* Whether the server has refused a write, since the last call, in a way that suggests a failover.
+ */
+bool lanepool_wire_take_read_only(lanepool_wire *wire);
+
+/* Comes before a handle that has read every reply is closed. The seam does this for libpq. */
+void lanepool_wire_end_session(lanepool_wire *wire);
+
+/* Each ends a loan whose handle has been closed. The first sends the reset, and does not wait. The
+ * second is for a new wire whose first loan was its set-up. */
+bool lanepool_wire_reset(lanepool_wire *wire);
+bool lanepool_wire_keep_setup(lanepool_wire *wire);
+
+/* ---- Pools of wires ---- */
+
+/* lp_pool_new(), for a step-form pool that has LP_STEP_VALIDATE. */
+lp_status lanepool_wire_pool_new(const lp_config *config, lp_pool **pool);
+
+/* Answers LP_DO_PACK. If the wire may move, the engine then has its only state. */
+lp_status lanepool_wire_pack(lanepool_wire *wire, const lanepool_key *pool_key, lp_op *op);
+
+/* At LP_DO_ADOPT: a packed wire and its descriptor, or NULL if it is another kind of pool's. */
+lanepool_wire *lanepool_wire_adopt(const lanepool_key *pool_key, const lp_op *op, int *descriptor);
+
+/* At LP_DO_VALIDATE or LP_DO_CHECK: takes a packed wire's state back. */
+void lanepool_wire_unpack(lanepool_wire *wire, const lp_op *op);
+
+/* Counts a wire that is closed because it is direct, or else because it is another login's. */
+void lanepool_wire_count_unmoved(const lanepool_wire *wire, lp_pool *pool);
+
+/* ---- libpq. A handle is a PGconn. ---- */
+
+typedef struct lanepool_pq_calls {
+    void *(*connect)(const char *conninfo);
+    void *(*connect_start)(const char *conninfo);
+    void (*reset)(void *handle);
+} lanepool_pq_calls;
+
+/* Makes the library that `module` is in call `hooks`, and redirects its libpq's I/O. `real` is set
+ * before a hook can run. No two threads may be in this function or lanepool_mysql_install(). */
+bool lanepool_pq_install(const void *module, const lanepool_pq_calls *hooks,
+                         lanepool_pq_calls *real);
+
+/* One call to connect. Each gives NULL if libpq would refuse it at once, or has not been found. */
+typedef struct lanepool_pq_login lanepool_pq_login;
+lanepool_pq_login *lanepool_pq_login_new(const char *conninfo);
+lanepool_pq_login *lanepool_pq_login_of(void *handle, bool *is_on_wire);
+void lanepool_pq_login_free(lanepool_pq_login *login);
+
+lanepool_key lanepool_pq_key(const lanepool_pq_login *login);
+lanepool_bytes lanepool_pq_name(const lanepool_pq_login *login);
+
+/* Really connects, and gives NULL if that fails. `real` is set to a handle that has failed or is
+ * direct, and otherwise to NULL. */
+lanepool_wire *lanepool_pq_open(const lanepool_pq_login *login, void **real);
+
+/* lanepool_wire_lend(), and a new handle. NULL if the wire has to be closed. The server is asked
+ * about target_session_attrs unless libpq has just done so, which `is_new` says. */
+void *lanepool_pq_attach(const lanepool_pq_login *login, lanepool_wire *wire, bool is_new);
+
+/* A handle that has failed to connect, as if the server had given this reason. */
+void *lanepool_pq_refuse(const lanepool_pq_login *login, const char *reason);
+
+/* The parts of PQreset(). The first ends the handle's loan. The second is for a handle that was
+ * direct, and gives a direct wire. The others are for one that was on a wire. */
+void lanepool_pq_detach(void *handle);
+lanepool_wire *lanepool_pq_open_again(void *handle);
+bool lanepool_pq_attach_again(const lanepool_pq_login *login, lanepool_wire *wire, bool is_new,
+                              void *handle);
+void lanepool_pq_refuse_again(void *handle, const char *reason);
+
+/* Frees a handle that no driver has seen, or nothing for NULL. */
+void lanepool_pq_finish(void *handle);
+
+/* ---- mysqlnd ---- */
+
+/* Makes the TLS handshakes of the library that `openssl_module` is in visible. */
+void lanepool_mysql_install(const void *openssl_module);
+
+/* Any of the texts may be NULL. */
+lanepool_bytes lanepool_mysql_name(const char *server, const char *database, const char *user);
+
+/* Begins or ends the watching of this thread's next TLS connection. */
+void lanepool_tls_watch(bool is_on);
+
+/* What mysqlnd knows once it has logged in. */
+typedef struct lanepool_mysql_login {
+    const char *server_version;
+    uint32_t connection_id;
+    uint32_t capabilities;
+    unsigned char scramble[20];
+    uint16_t status;
+    uint8_t character_set;
+    bool allows_several_statements;
+    bool is_encrypted; /* and so the watched connection is this one, and is still open */
+    bool is_compressed;
+    bool has_unread_input;
+    int descriptor;
+} lanepool_mysql_login;
+
+/* Unless the wire is direct, mysqlnd's descriptor then leads nowhere. NULL if the connection has
+ * been lost. */
+lanepool_wire *lanepool_mysql_take_over(const lanepool_mysql_login *login, const lanepool_key *key);
+
+/* Whether the handle has to log in again before it is closed, to leave a database. */
+bool lanepool_mysql_expect_login(lanepool_wire *wire);
+
+#endif

@@ -1,0 +1,133 @@
+#include "wires/mysql_stream.h"
+
+#include <poll.h>
+
+static lanepool_mysql_stream *self_of(const php_stream *stream)
+{
+    return (lanepool_mysql_stream *)((char *)stream->ops - offsetof(lanepool_mysql_stream, ops));
+}
+
+/* As PHP's own socket does, this goes on after a signal, and gives up after the timeout. */
+static bool wait_for(const lanepool_mysql_stream *self, short events)
+{
+    struct pollfd socket = {.fd = lanepool_wire_descriptor(self->wire), .events = events};
+    int ready;
+
+    do {
+        ready = poll(&socket, 1, self->timeout_ms);
+    } while (ready < 0 && errno == EINTR);
+    return ready > 0;
+}
+
+static ssize_t read_stream(php_stream *stream, char *into, size_t size)
+{
+    const lanepool_mysql_stream *self = self_of(stream);
+
+    while (lanepool_wire_has_input(self->wire) || wait_for(self, POLLIN)) {
+        const ssize_t count = lanepool_wire_read(self->wire, into, size);
+
+        if (count >= 0 || errno != EAGAIN) {
+            stream->eof = count <= 0;
+            return count;
+        }
+    }
+    return -1;
+}
+
+static ssize_t write_stream(php_stream *stream, const char *data, size_t size)
+{
+    const lanepool_mysql_stream *self = self_of(stream);
+    ssize_t count;
+
+    do {
+        count = lanepool_wire_write(self->wire, data, size);
+    } while (count < 0 && errno == EAGAIN && wait_for(self, POLLOUT));
+    return count;
+}
+
+static int flush_stream(php_stream *stream)
+{
+    return 0;
+}
+
+/* For mysqli_poll(). */
+static int cast_stream(php_stream *stream, int kind, void **result)
+{
+    const int descriptor = lanepool_wire_descriptor(self_of(stream)->wire);
+
+    if (kind != PHP_STREAM_AS_FD_FOR_SELECT || descriptor < 0) {
+        return FAILURE;
+    }
+    if (result) {
+        *(int *)result = descriptor;
+    }
+    return SUCCESS;
+}
+
+static int close_stream(php_stream *stream, int closes_handle)
+{
+    static const php_stream_ops closed = {.label = "closed"};
+    lanepool_mysql_stream *self = self_of(stream);
+    int status = 0;
+
+    stream->ops = self->direct_ops ? self->direct_ops : &closed;
+    if (self->direct_ops) {
+        status = self->direct_ops->close(stream, closes_handle);
+    } else {
+        zend_string_release(self->user);
+        zend_string_release(self->password);
+    }
+    lanepool_unlink(&self->link);
+    lanepool_wire_note_closed(self->wire);
+    efree(self);
+    return status;
+}
+
+static lanepool_mysql_stream *track(const lanepool_mysql_stream *settings)
+{
+    lanepool_mysql_stream *self = emalloc(sizeof *self);
+
+    *self = *settings;
+    self->ops.close = close_stream;
+    lanepool_link_before(&LANEPOOL_G(mysql_streams), &self->link);
+    lanepool_wire_add_reference(self->wire);
+    return self;
+}
+
+/* As a resource it would be closed before the objects that use it, so it has to be none. */
+static void unregister(php_stream *stream)
+{
+    zend_resource *resource = stream->res;
+
+    stream->res = NULL;
+    resource->type = -1;
+    zend_list_delete(resource);
+}
+
+php_stream *lanepool_mysql_stream_new(lanepool_mysql_stream settings, bool is_unix)
+{
+    /* By this label mysqlnd knows that it may send a password in the clear. */
+    settings.ops = (php_stream_ops){.write = write_stream,
+                                    .read = read_stream,
+                                    .flush = flush_stream,
+                                    .label = is_unix ? "unix_socket" : "tcp_socket",
+                                    .cast = cast_stream};
+    php_stream *stream = php_stream_alloc(&track(&settings)->ops, NULL, NULL, "r+");
+
+    unregister(stream);
+    stream->flags |= PHP_STREAM_FLAG_NO_SEEK | PHP_STREAM_FLAG_AVOID_BLOCKING;
+    return stream;
+}
+
+void lanepool_mysql_stream_watch(php_stream *stream, lanepool_wire *wire, void *connection)
+{
+    const lanepool_mysql_stream settings = {
+        .ops = *stream->ops, .direct_ops = stream->ops, .wire = wire, .connection = connection};
+
+    stream->ops = &track(&settings)->ops;
+}
+
+lanepool_mysql_stream *lanepool_mysql_stream_of(const php_stream *stream)
+{
+    return stream && stream->ops->close == close_stream ? self_of(stream) : NULL;
+}

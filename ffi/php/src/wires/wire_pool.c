@@ -1,0 +1,149 @@
+#include "wires/wire_pool.h"
+
+#include "driver/label.h"
+#include "native/database.h"
+#include "support/clock.h"
+#include "wires/seam.h"
+
+#include <poll.h>
+
+/* A read-only error retires a name's connections at most this often. */
+#define FAILOVER_INTERVAL_MS 1000
+
+/* How long a worker that has no connection of a pool stays a member of its budget. Joining again
+ * for each request would cost more than the rest of a loan. */
+#define MEMBERSHIP_NS (UINT64_C(60) * 1000000000)
+
+void lanepool_wires_attach(lanepool_driver *driver, lanepool_slot *slot)
+{
+    lanepool_wire_pool *pool = lanepool_wire_pool_of(driver);
+
+    *(lanepool_wire_slot *)slot->extra = (lanepool_wire_slot){pool->pending, pool->breaks};
+    pool->pending = NULL;
+    if (lanepool_wire_of(slot)) {
+        lanepool_note_obstacle(lanepool_wire_of(slot));
+    }
+}
+
+void lanepool_wires_detach(lanepool_driver *driver, lanepool_slot *slot)
+{
+    if (lanepool_wire_of(slot)) {
+        lanepool_wire_close(lanepool_wire_of(slot));
+    }
+    pefree(slot->extra, true);
+}
+
+int lanepool_wires_descriptor(const lanepool_slot *slot, lp_hang_up *hang_up)
+{
+    if (!lanepool_wire_of(slot)) {
+        return -1;
+    }
+    const lanepool_bytes goodbye = lanepool_wire_plain_goodbye(lanepool_wire_of(slot));
+    lanepool_set_goodbye(hang_up, goodbye.start, goodbye.length);
+    hang_up->linger_ms = LANEPOOL_DATABASE_LINGER_MS;
+    return lanepool_wire_descriptor(lanepool_wire_of(slot));
+}
+
+lp_status lanepool_wires_pack(lanepool_driver *driver, lp_op *op)
+{
+    lanepool_wire *wire = lanepool_wire_of(op->lease.resource);
+    const lp_status next = lanepool_wire_pack(wire, &lanepool_wire_pool_of(driver)->key, op);
+
+    lanepool_note_obstacle(wire);
+    return next;
+}
+
+bool lanepool_wires_adopt(lanepool_driver *driver, lp_op *op)
+{
+    lanepool_wire_pool *pool = lanepool_wire_pool_of(driver);
+    const zval no_value = {0};
+
+    pool->pending = lanepool_wire_adopt(&pool->key, op, &op->descriptor);
+    if (!pool->pending) {
+        return false;
+    }
+    op->lease.resource = lanepool_slot_new(driver, &no_value);
+    return true;
+}
+
+bool lanepool_wire_is_quiet(const lanepool_wire *wire)
+{
+    struct pollfd socket = {.fd = lanepool_wire_descriptor(wire), .events = POLLIN};
+
+    return poll(&socket, 1, 0) == 0 &&
+           (lanepool_wire_is_direct(wire) || !lanepool_wire_has_input(wire));
+}
+
+bool lanepool_wires_test(lanepool_driver *driver, lp_op *op, bool asks_server)
+{
+    lanepool_wire_slot *own = ((lanepool_slot *)op->lease.resource)->extra;
+    const uint64_t breaks = lanepool_wire_pool_of(driver)->breaks;
+
+    /* Whatever broke another connection may have broken this one. */
+    asks_server |= own->breaks_seen != breaks;
+    own->breaks_seen = breaks;
+    /* A direct wire cannot be asked unseen, so it is replaced. */
+    if (lanepool_wire_is_direct(own->wire)) {
+        return !asks_server && lanepool_wire_is_quiet(own->wire);
+    }
+    lanepool_wire_unpack(own->wire, op);
+    return lanepool_wire_settle(own->wire) && (!asks_server || lanepool_wire_ping(own->wire));
+}
+
+void lanepool_wire_check_primary(const lanepool_driver *driver, lanepool_wire *wire)
+{
+    if (lanepool_wire_take_read_only(wire)) {
+        lp_pool_invalidate_throttled(driver->engine, FAILOVER_INTERVAL_MS);
+    }
+}
+
+void lanepool_wire_give_back(lanepool_driver *driver, lanepool_slot *slot)
+{
+    lanepool_wire *wire = lanepool_wire_of(slot);
+
+    lanepool_wire_check_primary(driver, wire);
+    if (lanepool_wire_reset(wire)) {
+        lanepool_release(driver, slot);
+        return;
+    }
+    if (lanepool_wire_is_direct(wire)) {
+        lanepool_wire_count_unmoved(wire, driver->engine);
+    }
+    lanepool_discard(driver, slot);
+}
+
+bool lanepool_wires_end_request(lanepool_driver *driver)
+{
+    lanepool_run_chores_of(driver);
+
+    /* After a fatal error an operation may have been left half done. */
+    bool stays =
+        !driver->forks && !CG(unclean_shutdown) && !lp_pool_is_closed(driver->engine) &&
+        (driver->slots || lanepool_now() - lanepool_wire_pool_of(driver)->used_at < MEMBERSHIP_NS);
+    /* A direct wire has ended with its handle. */
+    for (const lanepool_slot *slot = driver->slots; slot; slot = slot->next) {
+        stays = stays && !lanepool_wire_is_direct(lanepool_wire_of(slot));
+    }
+    while (!stays && driver->slots) {
+        lanepool_slot_free(driver, driver->slots);
+    }
+    return stays;
+}
+
+/* Frameworks retry on phrases such as "timed out" and "deadlock", so these have none. */
+zend_string *lanepool_explain_refusal(const lanepool_driver *driver, lp_status status,
+                                      uint64_t timeout_ms)
+{
+    const lanepool_label label = lanepool_label_of(driver);
+    lp_stats stats = LP_STATS_INIT;
+
+    if (status != LP_TIMEOUT) {
+        return zend_strpprintf(0, "Pool %s: %s", label.text, lanepool_explain(status));
+    }
+    lp_pool_stats(driver->engine, &stats);
+    return zend_strpprintf(0,
+                           "Pool %s had no free connection within %" PRIu64
+                           " ms (in use: %u of %u, waiting: %u, idle elsewhere: %u)",
+                           label.text, timeout_ms, stats.in_use, stats.max_size, stats.waiting,
+                           stats.idle_elsewhere);
+}

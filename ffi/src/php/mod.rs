@@ -1,0 +1,6 @@
+//! The PHP extension's private functions. The headers in `php/src/support` are their contract.
+
+mod errors;
+mod results;
+mod sql;
+mod wires;
