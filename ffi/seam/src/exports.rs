@@ -7,7 +7,7 @@ use std::{ptr, slice};
 use lanepool_wire::{Question, Wire};
 
 use crate::link::Holder;
-use crate::login::{KeyMaker, c_text};
+use crate::login::{KeyMaker, TLS_VARIABLES, TRUST_VARIABLES, c_text};
 use crate::socket::c_result;
 use crate::{Key, Link, Obstacle, descriptors, wiping_stack};
 
@@ -59,8 +59,12 @@ unsafe extern "C" fn lanepool_login_key(
     value_count: usize,
     paths: *const *const c_char,
     path_count: usize,
+    has_tls: bool,
+    trusts_system: bool,
 ) -> Key {
     let mut maker = KeyMaker::new();
+    has_tls.then(|| maker.add_variables(TLS_VARIABLES));
+    trusts_system.then(|| maker.add_variables(TRUST_VARIABLES));
     // SAFETY: the header's contract.
     unsafe {
         slice::from_raw_parts(values, value_count).iter().for_each(|it| maker.add(it.as_slice()));

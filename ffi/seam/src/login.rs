@@ -11,28 +11,35 @@ use sha2::{Digest, Sha256};
 #[repr(transparent)]
 pub struct Key(pub(crate) [u8; 32]);
 
-/// The variables by which libpq, OpenSSL and Kerberos are configured begin with these.
-const VARIABLES: [&[u8]; 4] = [b"PG", b"SSL_", b"OPENSSL_", b"KRB5"];
+/// How the names of the variables begin that configure OpenSSL, and that name its trusted
+/// certificates.
+pub(crate) const TLS_VARIABLES: &str = "OPENSSL_";
+pub(crate) const TRUST_VARIABLES: &str = "SSL_CERT_";
 
 pub(crate) struct KeyMaker(Sha256);
 
 impl KeyMaker {
-    /// Begins with what every login depends on: the user and the environment.
+    /// Begins with the process's user.
     pub fn new() -> Self {
         let mut maker = Self(Sha256::new());
         maker.add(&rustix::process::geteuid().as_raw().to_ne_bytes());
-        let mut variables: Vec<_> = environment()
-            .filter(|it| VARIABLES.iter().any(|start| it.starts_with(start)))
-            .collect();
+        maker
+    }
+
+    /// Adds the variables whose names begin with `start`, and any files that they name. A key has
+    /// only those that bear on its login, since FPM and the command line differ in many.
+    pub fn add_variables(&mut self, start: &str) {
+        let mut variables: Vec<_> =
+            environment().filter(|it| it.starts_with(start.as_bytes())).collect();
         variables.sort_unstable();
-        maker.add(&variables.len().to_ne_bytes());
+        self.add(&variables.len().to_ne_bytes());
         for variable in variables {
-            maker.add(variable);
-            if variable.starts_with(b"SSL_CERT_") {
-                maker.add_file(variable.splitn(2, |&byte| byte == b'=').last().unwrap_or_default());
+            self.add(variable);
+            // libpq's files are added by their options, and its `PGPASSWORD` is no path.
+            if start != "PG" {
+                self.add_file(variable.splitn(2, |&byte| byte == b'=').last().unwrap_or_default());
             }
         }
-        maker
     }
 
     /// No value can run into the next.

@@ -19,7 +19,16 @@ pub(crate) struct Usage {
 impl Usage {
     pub fn note_statement(&mut self, dialect: Dialect, sql: &[u8], is_whole: bool) -> Effects {
         let effects = if is_whole { scan(dialect, sql) } else { STICKY };
-        self.outlasts_reset |= effects & STICKY != 0;
+        self.outlasts_reset |= effects & STICKY != 0 && !(is_whole && is_lone_listen(sql));
         effects
     }
+}
+
+/// The scanner counts `LISTEN` as beyond a reset because notifications queue in the driver. Here
+/// they go with the borrower's handle.
+fn is_lone_listen(sql: &[u8]) -> bool {
+    let mut statements = sql.split(|&byte| byte == b';').map(<[u8]>::trim_ascii);
+    let verb = statements.next().and_then(|first| first.get(..7));
+    verb.is_some_and(|verb| verb.eq_ignore_ascii_case(b"listen "))
+        && statements.all(<[u8]>::is_empty)
 }

@@ -66,9 +66,9 @@ impl Wire {
         self.session.goodbye()
     }
 
-    /// Whether a [`read`](Self::read) would give something, although the socket may have nothing.
+    /// Whether a [`read`](Self::read) would return at once, although the socket may have nothing.
     pub fn has_input(&self) -> bool {
-        !self.replay.is_empty() || self.stream.has_input()
+        self.phase != Phase::Lent || !self.replay.is_empty() || self.stream.has_input()
     }
 
     /// Whether a call that would have blocked needs the socket to be writable.

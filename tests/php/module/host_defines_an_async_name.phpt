@@ -32,7 +32,12 @@ OxPHP\Shared\Pool => enabled
 Async\Pool => left to the host, which defines Async\TimeoutException
 Lanepool\PDO => needs PDO, and our own Async\Pool
 Folder of host scope => %s
+Why a database connection could not be shared => none in this process
 
 Directive => Local Value => Master Value
 lanepool.dir => no value => no value
+lanepool.auto_pool => 0 => 0
+lanepool.auto_pool_timeout => 30000 => 30000
+lanepool.auto_pool_idle_timeout => 300000 => 300000
+lanepool.auto_pool_max_lifetime => 1800000 => 1800000
 status 0

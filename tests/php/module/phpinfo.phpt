@@ -13,6 +13,11 @@ OxPHP\Shared\Pool => enabled
 Async\Pool => enabled
 Lanepool\PDO => enabled
 Folder of host scope => /%s/pools
+Why a database connection could not be shared => none in this process
 
 Directive => Local Value => Master Value
 lanepool.dir => no value => no value
+lanepool.auto_pool => 0 => 0
+lanepool.auto_pool_timeout => 30000 => 30000
+lanepool.auto_pool_idle_timeout => 300000 => 300000
+lanepool.auto_pool_max_lifetime => 1800000 => 1800000

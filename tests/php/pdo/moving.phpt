@@ -17,7 +17,7 @@ require __DIR__ . '/databases.inc';
 function shared(): Lanepool\PDO
 {
     $options = [PDO::ATTR_EMULATE_PREPARES => false];
-    $db = pooled($options, max: 1, name: table() . driver(), scope: Lanepool\Scope::Host, share: true);
+    $db = pooled($options, max: 1, name: table() . driver(), scope: Lanepool\Scope::Host);
     $db->exec(set(20));
     return $db;
 }
@@ -49,12 +49,11 @@ fclose($child);
 
 onEach(function () use ($parent): void {
     $inChild = fn (): int => fwrite($parent, driver() . "\n") ? (int) fgets($parent) : 0;
-    turn();
-    $session = $inChild();
-    same([turn(), $inChild(), turn(), $inChild()], array_fill(0, 4, $session));
+    $session = turn();
+    same([$inChild(), turn(), $inChild(), turn(), $inChild()], array_fill(0, 5, $session));
     $stats = shared()->getPoolStats();
-    same([$stats['created'], $stats['moved'], array_filter($stats['unmoved'])], [2, 5, ['no_handle' => 1]]);
-    // One of the two processes ends with a shell, and the other with the session.
+    same([$stats['created'], $stats['moved'], array_filter($stats['unmoved'])], [1, 6, []]);
+    // One of the two processes ends with the session, and the other without.
     driver() === 'pgsql' && $inChild();
 }, ['pgsql', 'mysql']);
 fclose($parent);

@@ -27,7 +27,6 @@ onEach(function (PDO $plain): void {
         $error = thrown(fn () => pooled(...$option));
         same($error instanceof ValueError && stripos($error->getMessage(), key($option) . ' must') > 0, true);
     }
-    same(thrown(fn () => pooled(scope: Lanepool\Scope::Host)) instanceof ValueError, true);
     same(thrown(fn () => pooled([PDO::ATTR_PERSISTENT => true]))?->getCode(), 'HY024');
     same(thrown(fn () => pooled([PDO::ATTR_PERSISTENT => 'key']))?->getCode(), 'HY024');
     same(thrown(fn () => new Lanepool\PDO('odbc:x'))?->getCode(), 'IM002');

@@ -1,5 +1,5 @@
 --TEST--
-ATTR_POOL_SHARE takes a bool, and needs host scope and a socket
+Host scope shares by default and needs no name; ATTR_POOL_SHARE takes a bool, and needs a socket
 --SKIPIF--
 <?php require __DIR__ . '/skipif.inc'; ?>
 --FILE--
@@ -19,6 +19,12 @@ onEach(function (): void {
         same($db->getAttribute($db::ATTR_POOL_SHARE), false);
     }
     same(thrown(fn () => $db->setAttribute($db::ATTR_POOL_SHARE, true)) instanceof ValueError, true);
+    $unnamed = pooled(scope: Lanepool\Scope::Host);
+    preg_match('/port=(\d+)/', dsn(), $port);
+    $server = 'lanepool@127.0.0.1:' . ($port[1] ?? '');
+    same($unnamed->getAttribute($db::ATTR_POOL_NAME), pick(dsn(), "pgsql://$server/postgres", "mysql://$server/lanepool"));
+    same($unnamed->getAttribute($db::ATTR_POOL_SHARE), driver() !== 'sqlite');
+    same(pooled(...$host, share: false)->getAttribute($db::ATTR_POOL_SHARE), false);
     if (driver() === 'sqlite') {
         same($refusal(...$host, share: true), 'SHARE must be false for SQLite, which has no socket to move');
         return;

@@ -36,10 +36,12 @@ static inline lanepool_bytes lanepool_bytes_of(const zend_string *text)
 lanepool_bytes lanepool_bytes_copy(lanepool_bytes bytes);
 void lanepool_bytes_free(lanepool_bytes bytes);
 
-/* The key of a login with these values, in this environment, and with these files as they are now.
- * A path may be NULL. */
+/* The key of a login with these values, and with these files as they are now. A path may be NULL.
+ * The last two add OpenSSL's environment: its configuration, and the certificates that it trusts.
+ */
 lanepool_key lanepool_login_key(const lanepool_bytes *values, size_t value_count,
-                                const char *const *paths, size_t path_count);
+                                const char *const *paths, size_t path_count, bool has_tls,
+                                bool trusts_system);
 
 /* ---- Any wire ---- */
 
@@ -92,7 +94,7 @@ void lanepool_wire_add_setup(lanepool_wire *wire, lanepool_bytes sql);
 ssize_t lanepool_wire_read(lanepool_wire *wire, void *into, size_t size);
 ssize_t lanepool_wire_write(lanepool_wire *wire, const void *data, size_t size);
 
-/* Whether a read would give something, although the socket may have nothing. */
+/* Whether a read would return at once, although the socket may have nothing. */
 bool lanepool_wire_has_input(const lanepool_wire *wire);
 
 /* Whether the server has refused a write, since the last call, in a way that suggests a failover.

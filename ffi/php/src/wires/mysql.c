@@ -65,6 +65,7 @@ static lanepool_key key_of(const mysql_client *self)
     const MYSQLND_CONN_DATA *connection = self->connection;
     const MYSQLND_VIO_OPTIONS *tls = &connection->vio->data->options;
     const bool has_tls = self->flags & CLIENT_SSL;
+    const bool trusts_system = has_tls && !tls->ssl_ca && !tls->ssl_capath;
     zend_string *attributes = attributes_of(connection);
     const lanepool_bytes values[] = {
         {self->scheme->s, self->scheme->l},
@@ -82,13 +83,14 @@ static lanepool_key key_of(const mysql_client *self)
         tls->ssl_cert,
         tls->ssl_ca,
         tls->ssl_capath,
-        has_tls ? zend_ini_string(ZEND_STRL("openssl.cafile"), 0) : NULL,
-        has_tls ? zend_ini_string(ZEND_STRL("openssl.capath"), 0) : NULL,
+        trusts_system ? zend_ini_string(ZEND_STRL("openssl.cafile"), 0) : NULL,
+        trusts_system ? zend_ini_string(ZEND_STRL("openssl.capath"), 0) : NULL,
         connection->protocol_frame_codec->data->sha256_server_public_key,
         zend_ini_string(ZEND_STRL("mysqlnd.sha256_server_public_key"), 0),
     };
-    const lanepool_key key = lanepool_login_key(values, sizeof values / sizeof *values, paths,
-                                                sizeof paths / sizeof *paths);
+    const lanepool_key key =
+        lanepool_login_key(values, sizeof values / sizeof *values, paths,
+                           sizeof paths / sizeof *paths, has_tls, trusts_system);
 
     zend_string_release(attributes);
     return key;

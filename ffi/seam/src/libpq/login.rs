@@ -59,6 +59,14 @@ impl Login {
         let mut maker = KeyMaker::new();
         maker.add(conninfo.to_bytes());
         options.iter().filter_map(|it| it.1).for_each(|value| maker.add(value));
+        maker.add_variables("PG");
+        maker.add_variables("KRB5");
+        if options.get(b"sslmode") != b"disable" {
+            maker.add_variables(login::TLS_VARIABLES);
+        }
+        if options.get(b"sslrootcert") == b"system" {
+            maker.add_variables(login::TRUST_VARIABLES);
+        }
         let home = std::env::home_dir().unwrap_or_default().into_os_string().into_vec();
         for (keyword, default) in FILES {
             match options.get(keyword.as_bytes()) {
