@@ -165,7 +165,6 @@ static PHP_RINIT_FUNCTION(lanepool)
     lanepool_tasks_begin_request();
     lanepool_task_locals_begin_request();
     lanepool_list_init(&LANEPOOL_G(reservations));
-    lanepool_list_init(&LANEPOOL_G(pgsql_links));
     LANEPOOL_G(lender) = NULL;
     return SUCCESS;
 }
@@ -219,6 +218,7 @@ static ZEND_MODULE_POST_ZEND_DEACTIVATE_D(lanepool)
     lanepool_waiters_end_request();
     lanepool_task_locals_end_request();
     lanepool_tasks_end_request();
+    lanepool_auto_pool_end_request();
     lanepool_mysqlnd_end_request();
     lanepool_drivers_end_request();
     return SUCCESS;

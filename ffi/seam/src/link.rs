@@ -6,6 +6,7 @@ use std::io::{self, ErrorKind, Write};
 use std::net::SocketAddr;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
 use std::rc::Rc;
+use std::time::{Duration, Instant};
 
 use lanepool_wire::{Exported, Question, Wire};
 
@@ -18,6 +19,10 @@ const FORMAT: [u8; 4] = *b"LPW2";
 /// After the format come half of the pool's key, the login's key, and the host's index.
 const POOL_KEY: usize = 16;
 const PREFIX: usize = FORMAT.len() + POOL_KEY + size_of::<Key>() + 2;
+
+/// How long the replies to the pool's own requests may take. A reset can wait for a lock, where a
+/// new connection would not.
+const LONGEST_REPLY: Duration = Duration::from_secs(5);
 
 /// Whom to tell when the handle has been closed.
 #[derive(Clone, Copy)]
@@ -125,28 +130,20 @@ impl Link {
         self.wire.borrow_mut().as_deref_mut().map(action)
     }
 
-    /// Repeats `step` until it no longer would block, and says whether it succeeded.
-    pub(crate) fn finish(&self, step: impl Fn(&mut Wire, &mut Socket) -> io::Result<()>) -> bool {
-        use rustix::event::{PollFd, PollFlags, poll};
-        let outcome = self.with_wire(|wire, socket| {
+    /// Waits for the replies to the pool's own requests, and says whether the session is sound.
+    pub(crate) fn settle(&self) -> bool {
+        let settle = |wire: &mut Wire, socket: &mut Socket| {
+            let mut deadline = None;
             loop {
-                match step(wire, socket) {
+                match wire.settle(socket) {
                     Err(error) if error.kind() == ErrorKind::WouldBlock => {}
                     outcome => return outcome,
                 }
-                let output = if wire.has_output() { PollFlags::OUT } else { PollFlags::empty() };
-                match poll(&mut [PollFd::new(&socket.0, PollFlags::IN | output)], None) {
-                    Ok(_) | Err(rustix::io::Errno::INTR) => {}
-                    Err(error) => return Err(error.into()),
-                }
+                let deadline = *deadline.get_or_insert_with(|| Instant::now() + LONGEST_REPLY);
+                socket.wait(wire.has_output(), deadline).inspect_err(|_| wire.abandon())?;
             }
-        });
-        outcome.is_ok()
-    }
-
-    /// Waits for the replies to the pool's own requests, and says whether the session is sound.
-    pub(crate) fn settle(&self) -> bool {
-        self.finish(|wire, socket| wire.settle(socket))
+        };
+        self.with_wire(settle).is_ok()
     }
 
     /// `None` if the wire has to be closed.

@@ -7,7 +7,10 @@ namespace Lanepool\Tests\Differential;
 use Closure;
 use PDO;
 
-/** The reference: each session of each task is a `new PDO`, which ends when the task drops it. */
+/**
+ * Each session of each task is a `new PDO`, which ends when the task drops it. This is the reference, unless its
+ * host has `lanepool.auto_pool`.
+ */
 final class PlainSource extends Source
 {
     public function open(array $attributes): PDO

@@ -92,7 +92,8 @@ final class MysqlDialect extends Dialect
     {
         return [
             [],
-            [],
+            array_filter([PDO::MYSQL_ATTR_SSL_CA => getenv('LANEPOOL_TLS_CA')]),
+            array_filter([PDO::MYSQL_ATTR_SSL_CA => getenv('LANEPOOL_TLS_CA')]),
             [PDO::MYSQL_ATTR_FOUND_ROWS => true, PDO::MYSQL_ATTR_MULTI_STATEMENTS => false],
             [PDO::MYSQL_ATTR_INIT_COMMAND => "SET time_zone = '-05:00'"],
             [PDO::ATTR_AUTOCOMMIT => false],

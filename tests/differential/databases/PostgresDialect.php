@@ -105,7 +105,10 @@ final class PostgresDialect extends Dialect
 
     public function dsnSuffixes(): array
     {
-        return ['', ";application_name=site;options='-c work_mem=5MB'"];
+        // Named files, since libpq would look in a home folder that may be closed to the worker.
+        $ca = getenv('LANEPOOL_TLS_CA');
+        $tls = $ca ? ";sslmode=verify-full;sslrootcert=$ca;sslcert=$ca.none;sslcrl=$ca.none" : '';
+        return ['', $tls, "$tls;application_name=site;options='-c work_mem=5MB'"];
     }
 
     public function backendId(): string

@@ -19,9 +19,9 @@ final class Launcher
     /** @var resource */
     private readonly mixed $listener;
     private readonly Worker $forker;
-    /** @var array<int, Fpm> A master for each worker, so that a program decides which worker serves a request. */
+    /** @var array<string, Fpm> A master for each worker, so that a program decides which worker serves a request. */
     private array $masters = [];
-    /** @var array<int, int> The process id of each FPM worker that may be keeping connections. */
+    /** @var array<string, int> The process id of each FPM worker that may be keeping connections. */
     private array $used = [];
 
     public function __construct(private readonly Sandbox $box)
@@ -38,9 +38,11 @@ final class Launcher
         return $this->accept($source, fn (): bool => $this->forker->call('reap', $pid) !== 0);
     }
 
-    public function request(Source $source, int $worker): Link
+    public function request(Source $source, int $number, int $autoPool): Link
     {
-        $request = ($this->masters[$worker] ??= $this->box->fpm(1))->send(['address' => $this->address]);
+        $worker = "$number with $autoPool";
+        $settings = ['php_admin_value[lanepool.auto_pool]' => $autoPool];
+        $request = ($this->masters[$worker] ??= $this->box->fpm(1, $settings))->send(['address' => $this->address]);
         $link = $this->accept($source, function (int $pid) use ($request, $worker): bool {
             while (!$request->poll()) {
                 [$sockets, $none] = [[$request->socket], null];

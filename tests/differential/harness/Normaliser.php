@@ -12,6 +12,9 @@ final class Normaliser
         '/pdo_(stmt|crsr)_[0-9a-f]+/' => 'pdo_$1',
         // A message names the method that was called, and so its class.
         '/Lanepool\\\\PDO::/' => 'PDO::',
+        // A borrower's libpq does not know that its link has TLS.
+        '/SSL (connection has been closed unexpectedly|SYSCALL error: .*)|server closed the connection '
+            . 'unexpectedly\s+This probably means.*\s+before or while processing the request\./' => 'closed',
     ];
     private const FALSE_WARNING = 'Combining the storage engines';
 

@@ -33,7 +33,7 @@ final class Options
         $this->shown = self::number('SHOWN', 3);
         $this->patienceMs = self::number('PATIENCE', 20_000);
         $this->databases = self::some('DATABASES', ['pgsql', 'mysql', 'sqlite']);
-        $this->runners = self::some('RUNNERS', ['fibers', 'fpm', 'processes']);
+        $this->runners = self::some('RUNNERS', ['fibers', 'fpm', 'processes', 'auto_pool']);
         $this->modes = self::some('MODES', ['session', 'transaction']);
         $this->omitted = self::words('OMIT');
     }

@@ -29,10 +29,12 @@ final class Round
     public function compare(Program $program, string $style, ?Reuse $reuse = null): ?Difference
     {
         $name = $style === 'fibers' ? null : 'pool-' . bin2hex(random_bytes(6));
-        $runner = $this->pooled[$style]
-            ??= new Runner($this->launcher, new PooledSource($this->setup, $name, $this->patienceMs), $style);
+        $runner = $this->pooled[$style] ??= $style === 'auto_pool'
+            ? new Runner($this->launcher, new PlainSource($this->setup), 'fpm', $this->setup->max)
+            : new Runner($this->launcher, new PooledSource($this->setup, $name, $this->patienceMs), $style);
         $pooled = new Execution($program, $this->server, $runner, $this->patienceMs, $reuse);
-        $canMove = $name !== null && $this->setup->shares && $this->setup->max < Plan::WORKERS;
+        $shares = $style === 'auto_pool' || ($name !== null && $this->setup->shares);
+        $canMove = $shares && $this->setup->max < Plan::WORKERS;
         $reuse?->noteProgram(count($pooled->refused), $canMove);
         if (isset(end($pooled->transcript)['abandoned'])) {
             $this->stop();

@@ -24,9 +24,9 @@ final class Suite
         $this->launcher = new Launcher($this->box);
         $this->report = new Report($options->shown);
         $this->runners = $options->runners;
-        if (!getenv('PHP_FPM') && in_array('fpm', $this->runners, true)) {
+        if (!getenv('PHP_FPM') && array_intersect(['fpm', 'auto_pool'], $this->runners)) {
             $this->report->skip('fpm', 'php-fpm was not found: set PHP_FPM');
-            $this->runners = array_values(array_diff($this->runners, ['fpm']));
+            $this->runners = array_values(array_diff($this->runners, ['fpm', 'auto_pool']));
         }
         foreach ($options->databases as $name) {
             try {
@@ -95,7 +95,8 @@ final class Suite
     private function runProgram(Round $round, Program $program, string $database): array
     {
         $this->report->count();
-        foreach ($this->runners as $runner) {
+        $hasAutoPool = !$program->setup->isTransactionMode() && !$program->setup->isSqlite();
+        foreach (array_diff($this->runners, $hasAutoPool ? [] : ['auto_pool']) as $runner) {
             if ($difference = $round->compare($program, $runner, $this->report->reuse($database, $runner))) {
                 return [$runner, $difference];
             }

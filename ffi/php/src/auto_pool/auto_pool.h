@@ -12,4 +12,7 @@ void lanepool_auto_pool_wrap_pdo(void);
 void lanepool_auto_pool_wrap_pgsql(void);
 void lanepool_auto_pool_wrap_mysqli(void);
 
+/* Closes the persistent links of ext/pgsql that are left, once PHP has freed every object. */
+void lanepool_auto_pool_end_request(void);
+
 #endif

@@ -5,11 +5,15 @@
 #include "support/clock.h"
 #include "wires/wire_pool.h"
 
+/* Each driver costs descriptors and a mapping, and a script may use any number of logins. */
+#define MOST_UNUSED_DRIVERS 32
+
 typedef struct auto_pool {
     lanepool_wire_pool wires;
     char *folder;            /* lanepool.dir as it was, which may differ between virtual hosts */
     lanepool_client *client; /* whose acquire is running */
     lanepool_wire *opened;   /* by that acquire */
+    uint32_t calls;          /* to connect, that are in progress */
 } auto_pool;
 
 typedef struct auto_slot {
@@ -110,6 +114,28 @@ static lanepool_driver *find_driver(const lanepool_key *key, const lp_config *co
     return NULL;
 }
 
+static void drop_least_recently_used(void)
+{
+    lanepool_driver *oldest = NULL;
+    uint32_t unused = 0;
+
+    for (lanepool_driver *it = LANEPOOL_G(drivers); it; it = it->next) {
+        if (it->ops == &ops && !((auto_pool *)it->extra)->calls && !first_lent(it)) {
+            const uint64_t used_at = lanepool_wire_pool_of(it)->used_at;
+
+            oldest = oldest && lanepool_wire_pool_of(oldest)->used_at < used_at ? oldest : it;
+            unused++;
+        }
+    }
+    if (unused >= MOST_UNUSED_DRIVERS) {
+        while (oldest->slots) {
+            lanepool_slot_free(oldest, oldest->slots);
+        }
+        release_settings(oldest);
+        lanepool_driver_delete(oldest);
+    }
+}
+
 static lp_status new_driver(const lanepool_client *client, const lp_config *config,
                             lanepool_driver **driver)
 {
@@ -117,6 +143,7 @@ static lp_status new_driver(const lanepool_client *client, const lp_config *conf
     zend_string *name = zend_string_init(bytes.start, bytes.length, true);
 
     GC_MAKE_PERSISTENT_LOCAL(name);
+    drop_least_recently_used();
     const lp_status status = lanepool_driver_new(config, name, NULL, &ops, driver);
     if (status == LP_OK) {
         auto_pool *pool = pecalloc(1, sizeof *pool, true);
@@ -162,6 +189,25 @@ static uint32_t review_loans(const lanepool_driver *driver)
     return count;
 }
 
+/* A handle in a cycle that nothing refers to keeps its connection until the collector runs. */
+static uint32_t count_live_loans(const lanepool_driver *driver)
+{
+    lp_stats stats = LP_STATS_INIT;
+    zend_error_handling handling;
+
+    if (review_loans(driver) == 0) {
+        return 0;
+    }
+    if (gc_enabled() && lp_pool_stats(driver->engine, &stats) == LP_OK &&
+        stats.in_use >= stats.max_size) {
+        /* PDO's constructor would turn a destructor's warning into an exception. */
+        zend_replace_error_handling(EH_NORMAL, NULL, &handling);
+        gc_collect_cycles();
+        zend_restore_error_handling(&handling);
+    }
+    return review_loans(driver);
+}
+
 /* Gives a lease, and whether its wire was opened for it. NULL leaves the handle failed. */
 static lanepool_slot *acquire(lanepool_driver *driver, lanepool_client *client, bool *is_new)
 {
@@ -170,13 +216,13 @@ static lanepool_slot *acquire(lanepool_driver *driver, lanepool_client *client, 
     lanepool_client *outer = pool->client;
     lanepool_slot *slot = NULL;
 
+    /* The script could not close a handle while it waited. */
+    const bool holds_all = count_live_loans(driver) >= driver->config.max_size;
     pool->client = client;
     pool->opened = NULL;
-    /* The script could not close a handle while it waited. */
     const lp_status status =
-        review_loans(driver) >= driver->config.max_size
-            ? LP_DEADLOCK
-            : lanepool_acquire(driver, timeout_ms ? timeout_ms : LP_FOREVER, &slot);
+        holds_all ? LP_DEADLOCK
+                  : lanepool_acquire(driver, timeout_ms ? timeout_ms : LP_FOREVER, &slot);
     pool->client = outer;
 
     if (status == LP_OK) {
@@ -196,19 +242,11 @@ static lanepool_slot *acquire(lanepool_driver *driver, lanepool_client *client, 
     return NULL;
 }
 
-static void lend(lanepool_lender *lender, lanepool_client *client)
+static void lend_from(lanepool_driver *driver, lanepool_client *client)
 {
-    const lp_config config = config_of_settings();
-    lanepool_driver *driver = find_driver(&client->key, &config);
-    const lp_status status = driver ? LP_OK : new_driver(client, &config, &driver);
     lanepool_slot *slot;
     bool is_new = false;
 
-    if (status != LP_OK) {
-        refuse(client, lanepool_explain(status));
-        return;
-    }
-    lanepool_wire_pool_of(driver)->used_at = lanepool_now();
     while (!is_new && (slot = acquire(driver, client, &is_new))) {
         lanepool_wire *wire = lanepool_wire_of(slot);
 
@@ -223,6 +261,23 @@ static void lend(lanepool_lender *lender, lanepool_client *client)
         }
         lanepool_discard(driver, slot);
     }
+}
+
+static void lend(lanepool_lender *lender, lanepool_client *client)
+{
+    const lp_config config = config_of_settings();
+    lanepool_driver *driver = find_driver(&client->key, &config);
+    const lp_status status = driver ? LP_OK : new_driver(client, &config, &driver);
+
+    if (status != LP_OK) {
+        refuse(client, lanepool_explain(status));
+        return;
+    }
+    auto_pool *pool = driver->extra;
+    pool->wires.used_at = lanepool_now();
+    pool->calls++;
+    lend_from(driver, client);
+    pool->calls--;
 }
 
 lanepool_lender *lanepool_auto_lender(void)

@@ -2,6 +2,7 @@
 #include "auto_pool/auto_pool.h"
 #include "auto_pool/lender.h"
 #include "auto_pool/wrappers.h"
+#include "native/pdo_handle.h"
 #include "support/object_watch.h"
 #include "support/wires.h"
 #include "wires/dsn.h"
@@ -17,55 +18,116 @@ static zif_handler original_close;
 
 /* A connection that ends with the last of its objects: a persistent one, or one with no seam. */
 typedef struct shared_link {
-    lanepool_link link; /* in LANEPOOL_G(pgsql_links) */
-    zend_string *key;   /* what ext/pgsql shares it by, or NULL */
+    struct shared_link *next;
+    zend_string *key; /* what ext/pgsql shares it by */
     uint32_t objects;
-    zend_string *persistent_id; /* or NULL */
-    lanepool_wire *permit;      /* or NULL */
+    void *persistent;      /* its PGconn, or NULL */
+    bool is_unlisted;      /* ext/pgsql has dropped that from the persistent list */
+    lanepool_wire *permit; /* or NULL */
 } shared_link;
 
-static void drop_object(void *data)
-{
-    shared_link *self = data;
+/* The request's. It is no module global, since PQfinish() may be called after those have gone. */
+static _Thread_local shared_link *links;
 
-    if (--self->objects > 0) {
-        return;
+static int unlist(zval *entry, void *handle)
+{
+    return Z_RES_P(entry)->ptr == handle ? ZEND_HASH_APPLY_REMOVE : ZEND_HASH_APPLY_KEEP;
+}
+
+static void end_link(shared_link *self)
+{
+    shared_link **place = &links;
+
+    while (*place != self) {
+        place = &(*place)->next;
     }
-    lanepool_unlink(&self->link);
-    if (self->persistent_id) {
-        zend_hash_del(&EG(persistent_list), self->persistent_id);
-        zend_string_release(self->persistent_id);
+    *place = self->next;
+    if (self->is_unlisted) {
+        lanepool_pq_finish(self->persistent);
+    } else if (self->persistent) {
+        zend_hash_apply_with_argument(&EG(persistent_list), unlist, self->persistent);
     }
     if (self->permit) {
         lanepool_wire_note_closed(self->permit);
     }
-    if (self->key) {
-        zend_string_release(self->key);
-    }
+    zend_string_release(self->key);
     efree(self);
+}
+
+/* A result, a large object and a pg_socket() stream each point to their PGconn, and PHP expects a
+ * persistent one to outlive them. */
+static bool may_be_pointed_to(void)
+{
+    const zend_class_entry *result = lanepool_find_class("pgsql\\result");
+    const zend_class_entry *large_object = lanepool_find_class("pgsql\\lob");
+    const zend_resource *resource;
+
+    for (uint32_t i = 1; i < EG(objects_store).top; i++) {
+        const zend_object *object = EG(objects_store).object_buckets[i];
+
+        if (IS_OBJ_VALID(object) && (object->ce == result || object->ce == large_object)) {
+            return true;
+        }
+    }
+    ZEND_HASH_FOREACH_PTR(&EG(regular_list), resource)
+    {
+        if (resource->type == php_file_le_stream() &&
+            strcmp(((php_stream *)resource->ptr)->ops->label, "PQsocket") == 0) {
+            return true;
+        }
+    }
+    ZEND_HASH_FOREACH_END();
+    return false;
+}
+
+/* A persistent link that cannot end here does so with the request. */
+static void drop_object(void *data)
+{
+    shared_link *self = data;
+
+    if (--self->objects == 0 && (!self->persistent || (EG(active) && !may_be_pointed_to()))) {
+        end_link(self);
+    }
+}
+
+/* ext/pgsql frees a persistent link that it cannot reconnect, although objects still have it. */
+static bool keeps_handle(void *handle)
+{
+    for (shared_link *it = links; it && handle; it = it->next) {
+        if (it->persistent == handle) {
+            it->is_unlisted = true;
+            return true;
+        }
+    }
+    return false;
+}
+
+void lanepool_auto_pool_end_request(void)
+{
+    while (links) {
+        end_link(links);
+    }
 }
 
 static shared_link *find(const zend_string *key)
 {
-    lanepool_link *list = &LANEPOOL_G(pgsql_links);
+    shared_link *it = links;
 
-    for (lanepool_link *it = list->next; it != list; it = it->next) {
-        if (((shared_link *)it)->key && zend_string_equals(((shared_link *)it)->key, key)) {
-            return (shared_link *)it;
-        }
+    while (it && (it->is_unlisted || !zend_string_equals(it->key, key))) {
+        it = it->next;
     }
-    return NULL;
+    return it;
 }
 
-/* The key of the entry that a call has added to the persistent list, or NULL. */
-static zend_string *new_persistent_id(uint32_t count_before)
+/* The PGconn that a call has added to the persistent list, or NULL. */
+static void *new_persistent(uint32_t count_before)
 {
-    const zend_string *key;
+    const zend_resource *entry;
 
     if (zend_hash_num_elements(&EG(persistent_list)) > count_before) {
-        ZEND_HASH_REVERSE_FOREACH_STR_KEY(&EG(persistent_list), key)
+        ZEND_HASH_REVERSE_FOREACH_PTR(&EG(persistent_list), entry)
         {
-            return zend_string_init(ZSTR_VAL(key), ZSTR_LEN(key), false);
+            return entry->ptr;
         }
         ZEND_HASH_FOREACH_END();
     }
@@ -91,14 +153,14 @@ static void connect_and_track(zif_handler original, bool has_seam, INTERNAL_FUNC
     if (zend_parse_parameters(ZEND_NUM_ARGS(), "S|l", &conninfo, &flags) == FAILURE) {
         RETURN_THROWS();
     }
-    const bool is_persistent = original == original_pconnect;
+    const bool is_persistent = original == original_pconnect && INI_BOOL("pgsql.allow_persistent");
     const uint32_t count_before = zend_hash_num_elements(&EG(persistent_list));
     zend_string *key = zend_strpprintf(0, "%d " ZEND_LONG_FMT " %s", is_persistent,
                                        flags & ~FORCE_NEW, ZSTR_VAL(conninfo));
-    shared_link *self = is_persistent || !(flags & FORCE_NEW) ? find(key) : NULL;
+    const bool is_shared = (is_persistent || !(flags & FORCE_NEW)) && find(key);
     lanepool_wire *permit = NULL;
 
-    if (has_seam || self) {
+    if (has_seam || is_shared) {
         lanepool_call_pooled(original, INTERNAL_FUNCTION_PARAM_PASSTHRU);
     } else {
         permit = lanepool_call_with_permit(&(lanepool_unseamed_call){
@@ -117,15 +179,13 @@ static void connect_and_track(zif_handler original, bool has_seam, INTERNAL_FUNC
         zend_string_release(key);
         return;
     }
-    /* An error handler may have closed the link that was found. */
-    self = self ? find(key) : NULL;
+    /* An error handler may have closed the link meanwhile, so it is looked up again. */
+    shared_link *self = is_shared ? find(key) : NULL;
     if (!self) {
         self = emalloc(sizeof *self);
-        *self = (shared_link){.key = zend_string_copy(key), .permit = permit};
-        lanepool_link_before(&LANEPOOL_G(pgsql_links), &self->link);
-    }
-    if (is_persistent && !self->persistent_id) {
-        self->persistent_id = new_persistent_id(count_before);
+        *self = (shared_link){.next = links, .key = zend_string_copy(key), .permit = permit};
+        self->persistent = is_persistent ? new_persistent(count_before) : NULL;
+        links = self;
     }
     self->objects++;
     lanepool_object_watch(Z_OBJ_P(return_value), drop_object, self);
@@ -170,5 +230,6 @@ void lanepool_auto_pool_wrap_pgsql(void)
     original_connect = lanepool_wrap_function("pg_connect", pg_connect);
     original_pconnect = lanepool_wrap_function("pg_pconnect", pg_pconnect);
     original_close = lanepool_wrap_function("pg_close", pg_close);
-    lanepool_lender_for_resets = lanepool_auto_lender;
+    lanepool_postgres_upcalls =
+        (lanepool_postgres_upcall_table){lanepool_auto_lender, keeps_handle};
 }

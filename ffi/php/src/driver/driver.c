@@ -100,7 +100,7 @@ void lanepool_driver_retire(lanepool_driver *driver)
     zend_fiber_switch_unblock();
 }
 
-static void refund_and_delete(lanepool_driver *driver)
+void lanepool_driver_delete(lanepool_driver *driver)
 {
     if (driver->next) {
         driver->next->previous = driver->previous;
@@ -163,7 +163,7 @@ void lanepool_driver_free(lanepool_driver *driver)
     }
 
     if (emptied && !CG(unclean_shutdown) && !driver->is_persistent) {
-        refund_and_delete(driver);
+        lanepool_driver_delete(driver);
     }
 }
 
@@ -190,7 +190,7 @@ void lanepool_drivers_end_request(void)
         lanepool_driver *next = driver->next;
 
         if (!driver->ops->end_request || !driver->ops->end_request(driver)) {
-            refund_and_delete(driver);
+            lanepool_driver_delete(driver);
         }
         driver = next;
     }

@@ -152,6 +152,9 @@ void lanepool_driver_retire(lanepool_driver *driver);
 /* For the owner's free_obj. */
 void lanepool_driver_free(lanepool_driver *driver);
 
+/* Refunds the permits of a driver that has no owner and no slots, and frees it. */
+void lanepool_driver_delete(lanepool_driver *driver);
+
 /* For the owner's get_gc. */
 void lanepool_driver_add_to_gc(lanepool_driver *driver, zend_get_gc_buffer *buffer);
 

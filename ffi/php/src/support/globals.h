@@ -75,7 +75,6 @@ ZEND_BEGIN_MODULE_GLOBALS(lanepool)
     lanepool_auto_pool_settings auto_pool;
     struct lanepool_lender *lender; /* for the next call to connect, or NULL */
     lanepool_link mysql_streams;    /* on wires */
-    lanepool_link pgsql_links;      /* that lanepool.auto_pool has to close */
     uint64_t last_serial;           /* for whatever needs a number that is never used again */
 ZEND_END_MODULE_GLOBALS(lanepool)
 

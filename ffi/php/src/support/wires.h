@@ -74,7 +74,8 @@ bool lanepool_descriptor_is_wires(int descriptor);
 
 /* ---- A loan. Each function that gives false leaves a wire that has to be closed. ---- */
 
-/* Waits until the pool's own requests have succeeded, and checks that the server is still there. */
+/* Waits up to 5 s until the pool's own requests have succeeded, and checks that the server is still
+ * there. */
 bool lanepool_wire_settle(lanepool_wire *wire);
 
 /* A round trip that changes nothing, on a wire that has settled. */
@@ -101,7 +102,7 @@ bool lanepool_wire_has_input(const lanepool_wire *wire);
  */
 bool lanepool_wire_take_read_only(lanepool_wire *wire);
 
-/* Comes before a handle that has read every reply is closed. The seam does this for libpq. */
+/* Comes before a handle that has read every reply is closed. */
 void lanepool_wire_end_session(lanepool_wire *wire);
 
 /* Each ends a loan whose handle has been closed. The first sends the reset, and does not wait. The
@@ -132,6 +133,7 @@ typedef struct lanepool_pq_calls {
     void *(*connect)(const char *conninfo);
     void *(*connect_start)(const char *conninfo);
     void (*reset)(void *handle);
+    void (*finish)(void *handle);
 } lanepool_pq_calls;
 
 /* Makes the library that `module` is in call `hooks`, and redirects its libpq's I/O. `real` is set
@@ -159,9 +161,12 @@ void *lanepool_pq_attach(const lanepool_pq_login *login, lanepool_wire *wire, bo
 /* A handle that has failed to connect, as if the server had given this reason. */
 void *lanepool_pq_refuse(const lanepool_pq_login *login, const char *reason);
 
-/* The parts of PQreset(). The first ends the handle's loan. The second is for a handle that was
- * direct, and gives a direct wire. The others are for one that was on a wire. */
+/* For a handle on a wire: lanepool_wire_end_session(), and ending its loan although it stays. */
+void lanepool_pq_end_session(void *handle);
 void lanepool_pq_detach(void *handle);
+
+/* The parts of PQreset(). The first is for a handle that was direct, and gives a direct wire. The
+ * others are for one that was on a wire. */
 lanepool_wire *lanepool_pq_open_again(void *handle);
 bool lanepool_pq_attach_again(const lanepool_pq_login *login, lanepool_wire *wire, bool is_new,
                               void *handle);

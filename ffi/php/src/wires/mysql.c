@@ -249,7 +249,8 @@ static enum_func_status send_close_hook(MYSQLND_CONN_DATA *const connection)
 {
     const lanepool_mysql_stream *stream = lanepool_mysql_stream_of(stream_of(connection));
 
-    if (stream && connection->state.state == CONN_READY &&
+    /* After an init command has failed, mysqlnd has freed what a login needs. */
+    if (stream && connection->state.state == CONN_READY && connection->charset &&
         lanepool_mysql_expect_login(stream->wire)) {
         log_in_again(connection, stream);
         stream = lanepool_mysql_stream_of(stream_of(connection));

@@ -83,15 +83,20 @@ static int close_stream(php_stream *stream, int closes_handle)
     return status;
 }
 
-static lanepool_mysql_stream *track(const lanepool_mysql_stream *settings)
+static lanepool_mysql_stream *copy(const lanepool_mysql_stream *settings)
 {
     lanepool_mysql_stream *self = emalloc(sizeof *self);
 
     *self = *settings;
     self->ops.close = close_stream;
+    return self;
+}
+
+/* It follows the last allocation, which may end the request before mysqlnd has the stream. */
+static void track(lanepool_mysql_stream *self)
+{
     lanepool_link_before(&LANEPOOL_G(mysql_streams), &self->link);
     lanepool_wire_add_reference(self->wire);
-    return self;
 }
 
 /* As a resource it would be closed before the objects that use it, so it has to be none. */
@@ -112,9 +117,10 @@ php_stream *lanepool_mysql_stream_new(lanepool_mysql_stream settings, bool is_un
                                     .flush = flush_stream,
                                     .label = is_unix ? "unix_socket" : "tcp_socket",
                                     .cast = cast_stream};
-    php_stream *stream = php_stream_alloc(&track(&settings)->ops, NULL, NULL, "r+");
+    php_stream *stream = php_stream_alloc(&copy(&settings)->ops, NULL, NULL, "r+");
 
     unregister(stream);
+    track(self_of(stream));
     stream->flags |= PHP_STREAM_FLAG_NO_SEEK | PHP_STREAM_FLAG_AVOID_BLOCKING;
     return stream;
 }
@@ -124,7 +130,8 @@ void lanepool_mysql_stream_watch(php_stream *stream, lanepool_wire *wire, void *
     const lanepool_mysql_stream settings = {
         .ops = *stream->ops, .direct_ops = stream->ops, .wire = wire, .connection = connection};
 
-    stream->ops = &track(&settings)->ops;
+    stream->ops = &copy(&settings)->ops;
+    track(self_of(stream));
 }
 
 lanepool_mysql_stream *lanepool_mysql_stream_of(const php_stream *stream)

@@ -1,6 +1,6 @@
 #include "wires/postgres.h"
 
-lanepool_lender *(*lanepool_lender_for_resets)(void);
+lanepool_postgres_upcall_table lanepool_postgres_upcalls;
 
 static lanepool_pq_calls real;
 
@@ -126,20 +126,32 @@ static void *connect_start_hook(const char *conninfo)
 static void reset_hook(void *handle)
 {
     static const lanepool_client_ops ops = {name, NULL, open_again, attach_again, refuse_again};
-    lanepool_lender *lender = lanepool_lender_for_resets();
+    lanepool_lender *lender = lanepool_postgres_upcalls.lender_for_resets();
     postgres_client self = {.client.ops = &ops, .handle = handle};
 
     if (!lender || !(self.login = lanepool_pq_login_of(handle, &self.is_on_wire))) {
         real.reset(handle);
         return;
     }
+    lanepool_pq_end_session(handle);
     lanepool_pq_detach(handle);
     borrow(&self, lender);
 }
 
+static void finish_hook(void *handle)
+{
+    lanepool_pq_end_session(handle);
+    if (lanepool_postgres_upcalls.keeps_handle(handle)) {
+        lanepool_pq_detach(handle);
+    } else {
+        real.finish(handle);
+    }
+}
+
 bool lanepool_postgres_install(const void *module)
 {
-    static const lanepool_pq_calls hooks = {connect_hook, connect_start_hook, reset_hook};
+    static const lanepool_pq_calls hooks = {connect_hook, connect_start_hook, reset_hook,
+                                            finish_hook};
 
     return lanepool_pq_install(module, &hooks, &real);
 }

@@ -7,7 +7,14 @@
 /* Hooks the library that `module` is in. Only seam.c calls it. */
 bool lanepool_postgres_install(const void *module);
 
-/* Serves PQreset(), which no wrapper of a PHP function announces. It may give NULL. */
-extern lanepool_lender *(*lanepool_lender_for_resets)(void);
+/* lanepool.auto_pool fills this in as the module starts. */
+typedef struct lanepool_postgres_upcall_table {
+    /* Serves PQreset(), which no wrapper of a PHP function announces. It may give NULL. */
+    lanepool_lender *(*lender_for_resets)(void);
+    /* Whether PQfinish() is only to end a handle's loan, since the handle is freed later. */
+    bool (*keeps_handle)(void *handle);
+} lanepool_postgres_upcall_table;
+
+extern lanepool_postgres_upcall_table lanepool_postgres_upcalls;
 
 #endif

@@ -30,6 +30,7 @@ functions! {
         PQreset: fn(Handle);
         PQfinish: fn(Handle);
         PQconninfo: fn(Handle) -> *mut ConnectionOption;
+        PQconninfoParse: fn(*const c_char, *mut *mut c_char) -> *mut ConnectionOption;
         PQconninfoFree: fn(*mut ConnectionOption);
         PQstatus: fn(Handle) -> c_int;
         PQsocket: fn(Handle) -> c_int;

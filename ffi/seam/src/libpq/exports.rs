@@ -8,7 +8,7 @@ use std::rc::Rc;
 use lanepool_wire::Wire;
 
 use super::api::{self, CONNECTION_OK, Handle, pq};
-use super::calls::{self, link_of};
+use super::cancel::{self, link_of};
 use super::io;
 use super::login::{Login, direct};
 use crate::elf::Library;
@@ -22,6 +22,7 @@ struct Calls {
     connect: unsafe extern "C" fn(*const c_char) -> Handle,
     connect_start: unsafe extern "C" fn(*const c_char) -> Handle,
     reset: unsafe extern "C" fn(Handle),
+    finish: unsafe extern "C" fn(Handle),
 }
 
 #[unsafe(no_mangle)]
@@ -37,9 +38,10 @@ unsafe extern "C" fn lanepool_pq_install(
         driver.imports(c"PQconnectdb").then_some(())?;
         io::install(&Library::at(api.PQconnectdb as _)?)?;
         let (connect, connect_start) = (api.PQconnectdb, api.PQconnectStart);
-        real.write(Calls { connect, connect_start, reset: api.PQreset });
-        driver.replace(&calls::HOOKS)?;
+        real.write(Calls { connect, connect_start, reset: api.PQreset, finish: api.PQfinish });
+        driver.replace(&cancel::HOOKS)?;
         driver.replace(&[
+            (c"PQfinish", hooks.finish as _),
             (c"PQreset", hooks.reset as _),
             (c"PQconnectStart", hooks.connect_start as _),
             (c"PQconnectdb", hooks.connect as _),
@@ -123,11 +125,16 @@ unsafe extern "C" fn lanepool_pq_attach_again(
 }
 
 #[unsafe(no_mangle)]
+unsafe extern "C" fn lanepool_pq_end_session(handle: Handle) {
+    // SAFETY: the header's contract.
+    unsafe { link_of(handle) }.map(|link| link.ask(Wire::end_session));
+}
+
+#[unsafe(no_mangle)]
 unsafe extern "C" fn lanepool_pq_detach(handle: Handle) {
-    // SAFETY: the header's contract. A handle that is reset does without its connection.
+    // SAFETY: the header's contract. The handle does without its connection.
     unsafe {
         let Some(link) = link_of(handle) else { return };
-        link.ask(Wire::end_session);
         let descriptor = (pq().PQsocket)(handle);
         // Otherwise libpq's goodbye would reach the session, so the wire has to end.
         if socket::disconnect(descriptor).is_err() {

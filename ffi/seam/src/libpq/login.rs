@@ -44,10 +44,12 @@ const WITHOUT_LOGIN: [(&str, &str); 14] = [
 
 /// A borrower's handle needs no password. In its place it keeps this and the connection string
 /// that it stands for, which `PQreset` needs.
-const IN_PLACE_OF_PASSWORD: &[u8] = b"lanepool:";
+const IN_PLACE_OF_PASSWORD: &[u8] = b"\x01lanepool\x01";
 
 pub(super) struct Login {
     conninfo: CString,
+    /// The same, with all that its service and the environment add.
+    resolved: CString,
     options: Options,
     pub key: Key,
 }
@@ -57,8 +59,12 @@ impl Login {
     pub fn new(conninfo: &CStr) -> Option<Self> {
         let options = Options::resolve(conninfo)?;
         let mut maker = KeyMaker::new();
-        maker.add(conninfo.to_bytes());
-        options.iter().filter_map(|it| it.1).for_each(|value| maker.add(value));
+        let resolved = options.spell_out(conninfo);
+        maker.add(resolved.to_bytes());
+        if options.get(b"client_encoding") == b"auto" {
+            // SAFETY: the C library gives a text, which is used at once.
+            maker.add(unsafe { c_text(libc::nl_langinfo(libc::CODESET)) });
+        }
         maker.add_variables("PG");
         maker.add_variables("KRB5");
         if options.get(b"sslmode") != b"disable" {
@@ -74,7 +80,7 @@ impl Login {
                 path => maker.add_file(path),
             }
         }
-        Some(Self { conninfo: conninfo.into(), key: maker.finish(), options })
+        Some(Self { conninfo: conninfo.into(), resolved, key: maker.finish(), options })
     }
 
     /// The login that made a handle, and whether that is a borrower's handle.
@@ -87,7 +93,7 @@ impl Login {
         let kept = password.strip_prefix(IN_PLACE_OF_PASSWORD);
         let conninfo = match kept {
             Some(conninfo) => CString::new(conninfo).ok()?,
-            None => options.conninfo(options.iter().filter_map(|(name, it)| Some((name, it?)))),
+            None => options.conninfo(options.values()),
         };
         Some((Self::new(&conninfo)?, kept.is_some()))
     }
@@ -161,7 +167,7 @@ impl Login {
 
     /// A connection string for a handle that takes whatever greeting it is given.
     fn without_login(&self, more: &[(&str, &[u8])]) -> CString {
-        let password = [IN_PLACE_OF_PASSWORD, self.conninfo.to_bytes()].concat();
+        let password = [IN_PLACE_OF_PASSWORD, self.resolved.to_bytes()].concat();
         let kept = ["user", "dbname", "options"].map(|it| (it, self.options.get(it.as_bytes())));
         let fixed = WITHOUT_LOGIN.iter().map(|(keyword, value)| (*keyword, value.as_bytes()));
         let all =

@@ -5,7 +5,7 @@
 //! `connect`, `send` and `recv` lead to the wire.
 
 mod api;
-mod calls;
+mod cancel;
 mod exports;
 mod io;
 mod login;

@@ -28,6 +28,20 @@ impl Options {
         options.filter(|it| it.get(STOPPER.to_bytes()) == b"stop")
     }
 
+    /// A connection string that means what `conninfo`, which was resolved as these, means now.
+    pub fn spell_out(&self, conninfo: &CStr) -> CString {
+        // SAFETY: the text ends with a NUL, and no error message is asked for.
+        let given = unsafe { (pq().PQconninfoParse)(conninfo.as_ptr(), ptr::null_mut()) };
+        let given = (!given.is_null()).then(|| Self(given));
+        let stopper = given.iter().flat_map(Self::values).filter(|it| it.0 == STOPPER.to_bytes());
+        self.conninfo(self.values().filter(|it| it.0 != STOPPER.to_bytes()).chain(stopper))
+    }
+
+    /// The options that have a value.
+    pub fn values(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
+        self.iter().filter_map(|(keyword, value)| Some((keyword, value?)))
+    }
+
     /// # Safety
     /// `handle` must be null or libpq's.
     pub unsafe fn of(handle: Handle) -> Option<Self> {
@@ -36,7 +50,7 @@ impl Options {
     }
 
     /// Every keyword that this libpq knows, with its value if it has one.
-    pub fn iter(&self) -> impl Iterator<Item = (&[u8], Option<&[u8]>)> {
+    fn iter(&self) -> impl Iterator<Item = (&[u8], Option<&[u8]>)> {
         // SAFETY: the list ends with an entry that has no keyword, and its texts are its own.
         unsafe {
             let options = (0..).map(|at| &*self.0.add(at)).take_while(|it| !it.keyword.is_null());

@@ -199,7 +199,7 @@ impl Mysql {
         }
         if purpose == Purpose::Login && self.login.as_ref().is_some_and(Login::has_init_connect) {
             self.query(Purpose::Grants, b"SHOW GRANTS", out);
-        } else {
+        } else if self.login.is_some() {
             // The first borrower must find no row counts.
             let commands = [(COM_QUERY, FIND_NO_ROWS), (COM_QUERY, CHANGE_NOTHING)];
             self.request(Purpose::Other, &commands, out);

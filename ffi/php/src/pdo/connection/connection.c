@@ -68,14 +68,18 @@ void lanepool_connection_forget_login(lanepool_connection *connection)
         pefree(connection->login[i], true);
         connection->login[i] = NULL;
     }
+    connection->login_serial = 0;
 }
 
 /* A callback may give another password each time, and the object's own connections stay its own.
  * Any other connection has to match what the callback has given this object. */
 static bool choose_login(lanepool_pooled_pdo *pooled, lanepool_connection *connection, bool opens)
 {
-    if (!lanepool_callback_is_set(&pooled->credentials) ||
-        connection->login_serial == pooled->serial) {
+    if (!lanepool_callback_is_set(&pooled->credentials)) {
+        lanepool_connection_forget_login(connection);
+        return true;
+    }
+    if (connection->login_serial == pooled->serial) {
         return true;
     }
     if ((opens || Z_ISUNDEF(pooled->login[0])) && !ask_for_credentials(pooled)) {
@@ -121,6 +125,7 @@ static void construct(const lanepool_pooled_pdo *pooled, const lanepool_connecti
     zend_catch
     {
         LANEPOOL_G(lender) = NULL;
+        EG(exception_ignore_args) = ignored_arguments;
         zend_bailout();
     }
     zend_end_try();

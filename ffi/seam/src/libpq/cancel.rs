@@ -1,33 +1,20 @@
-//! What PHP's drivers call in place of libpq's functions that end or cancel. A handle that is not
+//! What PHP's drivers call in place of libpq's functions that cancel. A handle that is not
 //! ours passes straight through.
 
 use std::ffi::{CStr, c_int, c_void};
 use std::ptr;
 
-use lanepool_wire::Wire;
-
 use super::api::{Handle, pq};
 use crate::{Link, descriptors};
 
-pub(super) const HOOKS: [(&CStr, *const ()); 3] = [
-    (c"PQfinish", finish as _),
-    (c"PQgetCancel", get_cancel as _),
-    (c"PQrequestCancel", request_cancel as _),
-];
+pub(super) const HOOKS: [(&CStr, *const ()); 2] =
+    [(c"PQgetCancel", get_cancel as _), (c"PQrequestCancel", request_cancel as _)];
 
 /// # Safety
 /// `handle` must be null or libpq's, and the link must be used only while its socket stays open.
 pub(super) unsafe fn link_of<'a>(handle: Handle) -> Option<&'a Link> {
     // SAFETY: passed on from the caller.
     unsafe { descriptors::find((pq().PQsocket)(handle)) }
-}
-
-unsafe extern "C" fn finish(handle: Handle) {
-    // SAFETY: the caller gives a handle.
-    unsafe {
-        link_of(handle).map(|link| link.ask(Wire::end_session));
-        (pq().PQfinish)(handle);
-    }
 }
 
 /// A handle that has lost its session, as a fork child's has, must not cancel the next borrower's
