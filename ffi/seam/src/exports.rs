@@ -94,6 +94,11 @@ unsafe extern "C" fn lanepool_wire_note_closed(link: *const Link) {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn lanepool_wire_note_broken(link: &Link) {
+    link.tell_holder();
+}
+
+#[unsafe(no_mangle)]
 unsafe extern "C" fn lanepool_wire_close(link: *const Link) {
     // SAFETY: the header's contract.
     wiping_stack(|| unsafe { Rc::from_raw(link) }.close());

@@ -11,6 +11,7 @@
 
 mod descriptors;
 mod elf;
+mod erase;
 mod exports;
 mod libpq;
 mod link;

@@ -46,7 +46,7 @@ unsafe extern "C" fn lanepool_mysql_name(
 
 #[unsafe(no_mangle)]
 extern "C" fn lanepool_tls_watch(is_on: bool) {
-    if is_on { openssl::begin_watch() } else { openssl::end_watch() }
+    if is_on { openssl::begin_watch(openssl::PHP) } else { openssl::end_watch() }
 }
 
 #[unsafe(no_mangle)]

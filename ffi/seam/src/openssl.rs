@@ -1,6 +1,6 @@
 //! Watching the TLS connection that a driver makes with OpenSSL while it logs in.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::os::fd::RawFd;
 use std::sync::OnceLock;
@@ -8,6 +8,7 @@ use std::sync::OnceLock;
 use lanepool_wire::tls::{Direction, Handshake, Records, Suite};
 
 use crate::elf::{Library, functions};
+use crate::erase::{self, Block};
 use crate::{Obstacle, socket};
 
 pub(crate) type Ssl = *mut c_void;
@@ -22,6 +23,8 @@ functions! {
     Functions {
         SSL_connect: fn(Ssl) -> c_int;
         SSL_read: fn(Ssl, *mut c_void, c_int) -> c_int;
+        SSL_in_before: fn(Ssl) -> c_int;
+        SSL_get_fd: fn(Ssl) -> c_int;
         SSL_get_SSL_CTX: fn(Ssl) -> *mut c_void;
         SSL_CTX_get_keylog_callback: fn(*mut c_void) -> KeyLog;
         SSL_CTX_set_keylog_callback: fn(*mut c_void, KeyLog);
@@ -40,26 +43,45 @@ pub(crate) const PHP: usize = 1;
 static FUNCTIONS: [OnceLock<Functions>; 2] = [const { OnceLock::new() }; 2];
 
 /// One login that is being watched.
-#[derive(Default)]
 struct Watch {
-    /// The first connection since the watch began.
-    ssl: Option<(Ssl, &'static Functions)>,
+    whose: usize,
+    /// What libssl has allocated since the last handshake began.
+    allocations: Vec<Block>,
+    /// The latest connection. A login may run PHP code, such as a stream wrapper, that makes others.
+    connection: Option<Connection>,
+}
+
+struct Connection {
+    ssl: Ssl,
+    /// Known only for PHP's connections. libpq hides it, and runs no code but its own.
+    descriptor: Option<RawFd>,
+    memory: Option<Block>,
     /// The key log that the driver had set, as for libpq's `sslkeylogfile`.
     drivers_log: KeyLog,
-    handshake: Handshake,
+    handshake: Box<Handshake>,
 }
 
 thread_local! {
-    static WATCH: RefCell<Option<Box<Watch>>> = const { RefCell::new(None) };
+    static WATCH: RefCell<Option<Watch>> = const { RefCell::new(None) };
+    /// Whether there is one. It spares other threads the destructor of `WATCH`.
+    static IS_WATCHING: Cell<bool> = const { Cell::new(false) };
+}
+
+fn with_watch<R>(action: impl FnOnce(&mut Watch) -> Option<R>) -> Option<R> {
+    IS_WATCHING.get().then_some(())?;
+    WATCH.try_with(|watch| watch.borrow_mut().as_mut().and_then(action)).ok().flatten()
 }
 
 /// Runs `action` if `ssl` is being watched.
-fn with_watch<R>(ssl: Ssl, action: impl FnOnce(&mut Watch) -> R) -> Option<R> {
-    let found = WATCH.try_with(|watch| {
-        let mut watch = watch.borrow_mut();
-        watch.as_deref_mut().filter(|it| it.ssl.is_some_and(|(own, _)| own == ssl)).map(action)
+fn with_connection<R>(ssl: Ssl, action: impl FnOnce(&mut Connection) -> R) -> Option<R> {
+    with_watch(|watch| watch.connection.as_mut().filter(|it| it.ssl == ssl).map(action))
+}
+
+pub(crate) fn note_allocation(block: Block) {
+    with_watch(|watch| {
+        watch.allocations.push(block);
+        Some(())
     });
-    found.ok().flatten()
 }
 
 /// Makes the handshakes of `library` visible. If that fails, its TLS links stay direct.
@@ -70,42 +92,52 @@ pub(crate) unsafe fn install<const WHOSE: usize>(library: &Library) -> Option<&'
     let found = Functions::find(library)?;
     let functions = FUNCTIONS[WHOSE].get_or_init(|| found);
     // SAFETY: passed on from the caller, and the signatures match.
-    unsafe { library.replace(&[(c"SSL_connect", connect::<WHOSE> as _)]) }.map(|()| functions)
+    unsafe {
+        Library::at(functions.SSL_connect as _).and_then(|it| erase::install::<WHOSE>(&it));
+        library.replace(&[(c"SSL_connect", connect::<WHOSE> as _)]).map(|()| functions)
+    }
 }
 
 pub(crate) fn functions(whose: usize) -> &'static Functions {
     FUNCTIONS[whose].get().expect("they are found before a hook is installed")
 }
 
-/// Watches the calling thread's next TLS connection, in place of any earlier one.
-pub(crate) fn begin_watch() {
-    WATCH.set(Some(Box::default()));
+/// Watches the calling thread's TLS connections, in place of any earlier watch.
+pub(crate) fn begin_watch(whose: usize) {
+    WATCH.set(Some(Watch { whose, allocations: Vec::new(), connection: None }));
+    IS_WATCHING.set(true);
 }
 
 pub(crate) fn end_watch() {
+    IS_WATCHING.set(false);
     WATCH.take();
 }
 
 /// Whether a handshake has begun since the watch did.
 pub(crate) fn has_begun() -> bool {
-    WATCH.with_borrow(|watch| watch.as_ref().is_some_and(|it| it.ssl.is_some()))
+    with_watch(|watch| watch.connection.as_ref().map(|_| ())).is_some()
 }
 
 pub(crate) fn is_watched(ssl: Ssl) -> bool {
-    with_watch(ssl, |_| ()).is_some()
+    with_connection(ssl, |_| ()).is_some()
 }
 
-/// Ends the watch, and gives the state of its connection, whose socket is `descriptor`.
+/// Gives the state of the watched connection, if its socket is `descriptor`.
 ///
 /// # Safety
-/// That connection must not have been freed. If this succeeds, OpenSSL must send nothing more.
+/// `descriptor` must be the socket of a live TLS connection that was made during the watch. If
+/// this succeeds, OpenSSL must send nothing more on it, and this thread must free it.
 pub(crate) unsafe fn take_over(descriptor: RawFd) -> Result<Box<Records>, Obstacle> {
-    let watch = WATCH.take().ok_or(Obstacle::TlsLibrary)?;
-    let (ssl, api) = watch.ssl.ok_or(Obstacle::TlsLibrary)?;
+    let watched = with_watch(|it| Some((it.connection.take()?, functions(it.whose))));
+    // Another connection may have been freed by now, but it cannot have had this descriptor.
+    let (connection, api) = watched
+        .filter(|(it, _)| it.descriptor.is_none_or(|own| own == descriptor))
+        .ok_or(Obstacle::TlsLibrary)?;
+    let ssl = connection.ssl;
     let mut server_random = [0; 32];
     // SAFETY: passed on from the caller, and a connection that has logged in has a cipher.
     let (suite, is_compressed, has_unread_input) = unsafe {
-        (api.SSL_CTX_set_keylog_callback)((api.SSL_get_SSL_CTX)(ssl), watch.drivers_log);
+        (api.SSL_CTX_set_keylog_callback)((api.SSL_get_SSL_CTX)(ssl), connection.drivers_log);
         (api.SSL_set_msg_callback)(ssl, None);
         (api.SSL_get_server_random)(ssl, server_random.as_mut_ptr(), server_random.len());
         (
@@ -114,32 +146,41 @@ pub(crate) unsafe fn take_over(descriptor: RawFd) -> Result<Box<Records>, Obstac
             (api.SSL_has_pending)(ssl) != 0,
         )
     };
-    match suite {
+    let records = match suite {
         None => Err(Obstacle::Cipher),
         _ if is_compressed => Err(Obstacle::Compression),
         _ if has_unread_input => Err(Obstacle::Login),
         _ if socket::has_kernel_tls(descriptor) => Err(Obstacle::TlsLibrary),
-        Some(suite) => watch.handshake.take_over(suite, &server_random).ok_or(Obstacle::TlsLibrary),
-    }
+        Some(suite) => connection.handshake.take_over(suite, &server_random).ok_or(Obstacle::TlsLibrary),
+    }?;
+    // SAFETY: passed on from the caller.
+    connection.memory.inspect(|it| unsafe { it.wipe_when_freed() });
+    Ok(records)
 }
 
 /// Both drivers make a context for each connection, so its key log is that connection's own.
 unsafe extern "C" fn connect<const WHOSE: usize>(ssl: Ssl) -> c_int {
     let api = functions(WHOSE);
-    // SAFETY: the caller gives a connection, and the callbacks have OpenSSL's signatures.
+    // SAFETY: the caller gives a connection, and the callbacks have OpenSSL's signatures. None of
+    // the calls that are made while the watch is borrowed allocates.
     unsafe {
-        let _ = WATCH.try_with(|watch| {
-            if let Some(watch) = watch.borrow_mut().as_mut().filter(|it| it.ssl.is_none()) {
-                let context = (api.SSL_get_SSL_CTX)(ssl);
-                watch.ssl = Some((ssl, api));
-                watch.drivers_log = (api.SSL_CTX_get_keylog_callback)(context);
-                (api.SSL_CTX_set_keylog_callback)(context, Some(log_key));
-                (api.SSL_set_msg_callback)(ssl, Some(log_message));
-            }
+        with_watch(|watch| {
+            (watch.whose == WHOSE && (api.SSL_in_before)(ssl) != 0).then_some(())?;
+            let context = (api.SSL_get_SSL_CTX)(ssl);
+            watch.connection = Some(Connection {
+                ssl,
+                descriptor: (WHOSE == PHP).then(|| (api.SSL_get_fd)(ssl)),
+                memory: watch.allocations.drain(..).rfind(|it| it.start == ssl),
+                drivers_log: (api.SSL_CTX_get_keylog_callback)(context),
+                handshake: Box::default(),
+            });
+            (api.SSL_CTX_set_keylog_callback)(context, Some(log_key));
+            (api.SSL_set_msg_callback)(ssl, Some(log_message));
+            Some(())
         });
         let status = (api.SSL_connect)(ssl);
         if status == 1 {
-            with_watch(ssl, |watch| watch.handshake.finish());
+            with_connection(ssl, |it| it.handshake.finish());
         }
         status
     }
@@ -148,9 +189,9 @@ unsafe extern "C" fn connect<const WHOSE: usize>(ssl: Ssl) -> c_int {
 unsafe extern "C" fn log_key(ssl: Ssl, line: *const c_char) {
     // SAFETY: OpenSSL gives a text, and the driver's callback takes what this one does.
     unsafe {
-        let drivers_log = with_watch(ssl, |watch| {
-            watch.handshake.note_key(CStr::from_ptr(line).to_bytes());
-            watch.drivers_log
+        let drivers_log = with_connection(ssl, |it| {
+            it.handshake.note_key(CStr::from_ptr(line).to_bytes());
+            it.drivers_log
         });
         drivers_log.flatten().inspect(|log| log(ssl, line));
     }
@@ -166,10 +207,10 @@ unsafe extern "C" fn log_message(
     _argument: Ssl,
 ) {
     let direction = if is_written != 0 { Direction::FromClient } else { Direction::FromServer };
-    with_watch(ssl, |watch| match kind {
-        SSL3_RT_HEADER => watch.handshake.note_record(direction),
+    with_connection(ssl, |it| match kind {
+        SSL3_RT_HEADER => it.handshake.note_record(direction),
         // SAFETY: OpenSSL gives `length` bytes.
-        SSL3_RT_HANDSHAKE if length > 0 => watch.handshake.note_message(unsafe { *bytes }),
+        SSL3_RT_HANDSHAKE if length > 0 => it.handshake.note_message(unsafe { *bytes }),
         _ => {}
     });
 }

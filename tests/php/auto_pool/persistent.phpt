@@ -12,7 +12,7 @@ onEachLink(function (): void {
     $read = pick(null, 'SHOW geqo_threshold', 'SELECT @@max_error_count');
     $default = ask(admin(), $read);
     [$a, $b] = [pdo([PDO::ATTR_PERSISTENT => true]), pdo([PDO::ATTR_PERSISTENT => true])];
-    [$session] = [session($a), $a->exec(set(77)), $a->beginTransaction(), $a = null];
+    [$session] = [session($a), $a->exec(set(77)), $a = null, $b->beginTransaction()];
     same([session($b), ask($b, $read), $b->inTransaction(), stats('in_use')], [$session, '77', true, 1]);
     $b = null;
     same(stats('in_use'), 0);

@@ -27,7 +27,7 @@ function pgsqlSteps(): array
         ],
         'a large object' => function ($it) use ($long) {
             ask($it, 'BEGIN');
-            $object = pg_lo_open($it, pg_lo_create($it), 'rw');
+            $object = pg_lo_open($it, pg_lo_create($it), 'w+');
             return [pg_lo_write($object, $long), pg_lo_seek($object, 5, SEEK_SET), pg_lo_read($object, 4)];
         },
         'waiting on the socket' => function ($it) {

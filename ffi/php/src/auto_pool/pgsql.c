@@ -72,7 +72,7 @@ static bool may_be_pointed_to(void)
     ZEND_HASH_FOREACH_PTR(&EG(regular_list), resource)
     {
         if (resource->type == php_file_le_stream() &&
-            strcmp(((php_stream *)resource->ptr)->ops->label, "PQsocket") == 0) {
+            strcmp(((php_stream *)resource->ptr)->ops->label, "PostgreSQL link") == 0) {
             return true;
         }
     }

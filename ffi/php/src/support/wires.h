@@ -55,6 +55,9 @@ void lanepool_wire_close(lanepool_wire *wire);
 void lanepool_wire_add_reference(lanepool_wire *wire);
 void lanepool_wire_note_closed(lanepool_wire *wire);
 
+/* Tells the holder as if the handle had been closed, although it keeps its reference. */
+void lanepool_wire_note_broken(lanepool_wire *wire);
+
 /* Has `on_close` called once the handle has closed its connection, unless the wire is closed first
  * or the process forks. It may close the wire, and must run no PHP code. */
 void lanepool_wire_set_holder(lanepool_wire *wire, void (*on_close)(void *data), void *data);

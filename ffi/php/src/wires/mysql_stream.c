@@ -27,7 +27,10 @@ static ssize_t read_stream(php_stream *stream, char *into, size_t size)
         const ssize_t count = lanepool_wire_read(self->wire, into, size);
 
         if (count >= 0 || errno != EAGAIN) {
-            stream->eof = count <= 0;
+            /* libpq closes a connection that has ended, and mysqlnd does not. */
+            if ((stream->eof = count <= 0)) {
+                lanepool_wire_note_broken(self->wire);
+            }
             return count;
         }
     }

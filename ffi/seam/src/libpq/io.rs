@@ -99,7 +99,7 @@ unsafe extern "C" fn connect(descriptor: c_int, to: *const sockaddr, length: soc
             // libpq may try several addresses, and each with and without TLS.
             Some(Attempt::Record(login)) => {
                 **login = postgres::Login::default();
-                openssl::begin_watch();
+                openssl::begin_watch(openssl::LIBPQ);
             }
             None => {}
         }
