@@ -1,41 +1,33 @@
 /*
- * Preloaded into a PHP worker. With LIBPQ_IS_UNKNOWN set it stands for a libpq that keeps the
- * backend's pid in some other form. It also gives a script a way to PQcancel().
+ * Preloaded into a PHP worker. It stands for a system on which a library's import table cannot be
+ * made writable, so that no seam can be installed under libpq.
  */
 #define _GNU_SOURCE
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <stdlib.h>
-#include <unistd.h>
+#include <sys/mman.h>
 
 #define FIND(variable, name) (*(void **)&(variable) = dlsym(RTLD_NEXT, name))
 
-static void *last_asked;
-
-int PQbackendPID(void *connection)
+/* With RTLD_DEEPBIND, which PHP asks for, an extension would not see the function below. */
+void *dlopen(const char *file, int mode)
 {
-    int (*real)(void *);
+    void *(*real)(const char *, int);
 
-    FIND(real, "PQbackendPID");
-    last_asked = connection;
-    return getenv("LIBPQ_IS_UNKNOWN") ? ~real(connection) & 0x7fffffff : real(connection);
+    FIND(real, "dlopen");
+    return real(file, mode & ~RTLD_DEEPBIND);
 }
 
-/* PHP's proc_nice() cancels with the key of the connection whose pid was last asked for. */
-int nice(int inc)
+int mprotect(void *addr, size_t len, int prot)
 {
-    void *(*key_of)(void *);
-    int (*cancel)(void *, char *, int);
-    void (*free_key)(void *);
-    char error[256];
+    int (*real)(void *, size_t, int);
+    Dl_info library;
 
-    FIND(key_of, "PQgetCancel");
-    FIND(cancel, "PQcancel");
-    FIND(free_key, "PQfreeCancel");
-    void *key = key_of(last_asked);
-    int is_sent = cancel(key, error, sizeof error);
-    free_key(key);
-    errno = is_sent ? 0 : EPERM;
-    return inc;
+    if ((prot & PROT_WRITE) && dladdr(addr, &library)) {
+        errno = EACCES;
+        return -1;
+    }
+    FIND(real, "mprotect");
+    return real(addr, len, prot);
 }

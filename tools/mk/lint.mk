@@ -25,9 +25,10 @@ lint-rust:
 	@# One at a time: both libraries are named lanepool.
 	RUSTDOCFLAGS="-D warnings" cargo doc --no-deps --document-private-items -p lanepool-ffi --lib
 	RUSTDOCFLAGS="-D warnings" cargo doc --no-deps --document-private-items -p lanepool \
-	    -p lanepool-sql -p lanepool-benches
+	    -p lanepool-sql -p lanepool-wire -p lanepool-seam -p lanepool-benches
 
 lint-c: target/lint/ext/lanepool/php_lanepool.h
+	python3 -B tools/extension_layers.py ffi/php/src
 	clang-format --dry-run --Werror $(C_FILES) $(CXX_HEADER) $(CXX_PROGRAMS)
 	$(CC) -fsyntax-only $(C_TEST_FLAGS) $(C_PROGRAMS)
 	$(CC) -fsyntax-only $(PHP_EXT_CFLAGS) -Werror $(PHP_EXT_SOURCES)

@@ -41,7 +41,7 @@ test-scripts:
 	PHP_CONFIG="$(PHP_CONFIG)" tests/php/test-settings
 
 test-rust:
-	cargo test -p lanepool -p lanepool-sql -p lanepool-ffi --features lanepool/cli
+	cargo test -p lanepool -p lanepool-sql -p lanepool-wire -p lanepool-ffi --features lanepool/cli
 	cargo test -p lanepool-perf
 
 test-loom:
@@ -115,7 +115,7 @@ $(PHP85)/bin/php-config:
 ifneq ($(wildcard $(OLDEST_RUST)/bin/cargo)$(shell command -v micromamba),)
 test-oldest-rust: $(OLDEST_RUST)/bin/cargo
 	RUSTC="$(<D)/rustc" CARGO_TARGET_DIR=$(CURDIR)/target/oldest-rust \
-	    "$<" check --locked -p lanepool -p lanepool-ffi --features lanepool/cli
+	    "$<" check --locked -p lanepool -p lanepool-ffi --features lanepool/cli,lanepool-ffi/php
 else
 test-oldest-rust:
 	@echo "SKIPPED: the build with Rust $(RUST_VERSION) needs micromamba, to install it from conda-forge."

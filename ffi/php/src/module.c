@@ -247,6 +247,7 @@ static void print_folder(void)
 
 static PHP_MINFO_FUNCTION(lanepool)
 {
+    zend_string *seams = lanepool_seam_describe();
     char abi[16];
 
     snprintf(abi, sizeof abi, "%u", lp_abi_version());
@@ -258,10 +259,12 @@ static PHP_MINFO_FUNCTION(lanepool)
     php_info_print_table_row(2, "Lanepool\\PDO",
                              has_pdo ? "enabled" : "needs PDO, and our own Async\\Pool");
     print_folder();
+    php_info_print_table_row(2, "Drivers that are pooled", ZSTR_VAL(seams));
     php_info_print_table_row(2, "Why a database connection could not be shared",
                              lanepool_last_obstacle() ? lanepool_last_obstacle()
                                                       : "none in this process");
     php_info_print_table_end();
+    zend_string_release(seams);
     DISPLAY_INI_ENTRIES();
 }
 

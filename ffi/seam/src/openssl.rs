@@ -151,7 +151,9 @@ pub(crate) unsafe fn take_over(descriptor: RawFd) -> Result<Box<Records>, Obstac
         _ if is_compressed => Err(Obstacle::Compression),
         _ if has_unread_input => Err(Obstacle::Login),
         _ if socket::has_kernel_tls(descriptor) => Err(Obstacle::TlsLibrary),
-        Some(suite) => connection.handshake.take_over(suite, &server_random).ok_or(Obstacle::TlsLibrary),
+        Some(suite) => {
+            connection.handshake.take_over(suite, &server_random).ok_or(Obstacle::TlsLibrary)
+        }
     }?;
     // SAFETY: passed on from the caller.
     connection.memory.inspect(|it| unsafe { it.wipe_when_freed() });

@@ -33,6 +33,18 @@ onEachLink(function (): void {
     $row = driver() === 'pgsql' ? pg_fetch_row(pg_get_result($next)) : $next->reap_async_query()->fetch_row();
     same([$status, $row, @session($next)], [0, ['finished'], $session]);
     driver() === 'pgsql' && pg_close($next);
+    $next = null;
+
+    // A persistent handle is found again by its arguments, and must not be the parent's.
+    $persistent = fn () => driver() === 'pgsql' ? pg_pconnect(conninfo()) : pdo([PDO::ATTR_PERSISTENT => true]);
+    $session = session($kept = $persistent());
+    if (($pid = pcntl_fork()) === 0) {
+        same(session(@$persistent()) !== $session, true);
+        exit;
+    }
+    pcntl_waitpid($pid, $status);
+    same([$status, session($kept)], [0, $session]);
+    driver() === 'pgsql' && pg_close($kept);
 });
 ?>
 --EXPECT--

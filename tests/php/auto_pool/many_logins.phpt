@@ -11,12 +11,12 @@ require __DIR__ . '/drivers.inc';
 $descriptors = fn (): int => count(scandir('/proc/self/fd'));
 onEachLink(function () use ($descriptors): void {
     $counts = [];
-    for ($login = 0; $login < 80 && !$GLOBALS['hasTls']; $login++) {
+    for ($login = 0; $login < 200 && !$GLOBALS['hasTls']; $login++) {
         same(complaint(fn () => pdo([], ";port=1;dbname=other$login")) !== '', true);
         $counts[] = $descriptors();
     }
-    // A budget's descriptors go a little after its last pool.
-    $counts && same(end($counts) - $counts[40] < 40, true);
+    // The descriptors of the last few budgets may be about to go.
+    $counts && same(end($counts) - $counts[100] < 100, true);
 });
 ?>
 --EXPECT--

@@ -32,6 +32,7 @@ OxPHP\Shared\Pool => enabled
 Async\Pool => left to the host, which defines Async\TimeoutException
 Lanepool\PDO => needs PDO, and our own Async\Pool
 Folder of host scope => %s
+Drivers that are pooled => none in this process
 Why a database connection could not be shared => none in this process
 
 Directive => Local Value => Master Value

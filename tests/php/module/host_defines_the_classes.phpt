@@ -33,6 +33,7 @@ OxPHP\Shared\Pool => left to the host, which defines OxPHP\Shared\Pool
 Async\Pool => enabled
 Lanepool\PDO => %r(enabled|needs PDO, and our own Async.Pool)%r
 Folder of host scope => %s
+Drivers that are pooled => none in this process
 Why a database connection could not be shared => none in this process
 
 Directive => Local Value => Master Value

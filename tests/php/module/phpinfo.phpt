@@ -13,6 +13,7 @@ OxPHP\Shared\Pool => enabled
 Async\Pool => enabled
 Lanepool\PDO => enabled
 Folder of host scope => /%s/pools
+Drivers that are pooled => none in this process
 Why a database connection could not be shared => none in this process
 
 Directive => Local Value => Master Value

@@ -31,6 +31,11 @@ onEach(function (PDO $plain, string $t): void {
     task(fn () => same([one($db, 'SELECT 1'), one($db, 'SELECT 1')], [1, 1]));
     same($calls, 3);
 
+    // An object without credentials does not get the connection that a callback's have opened.
+    $named = [Lanepool\PDO::ATTR_POOL_NAME => $t . driver()];
+    one(new Lanepool\PDO($dsn, options: $named + $options), 'SELECT 1');
+    same(thrown(fn () => one(new Lanepool\PDO($dsn, options: $named), 'SELECT 1')) instanceof PDOException, true);
+
     $bad = pooled(credentials: fn () => 'text');
     same(thrown(fn () => backend($bad)) instanceof TypeError, true);
     $bad = pooled(credentials: fn () => throw new DomainException());

@@ -147,28 +147,6 @@ final class Site
         return $fiber->getReturn();
     }
 
-    /** Says whether libpq.c, which must be preloaded, has sent a cancel request. */
-    private function cancel(): bool
-    {
-        return proc_nice(0);
-    }
-
-    /** @return array<int, mixed> The error of a query that a child process keeps cancelling. */
-    private function cancelSoon(string $query): array
-    {
-        $child = pcntl_fork();
-        while ($child === 0) {
-            usleep(20_000);
-            $this->cancel();
-        }
-        try {
-            return $this->errorOf($query);
-        } finally {
-            posix_kill($child, SIGKILL);
-            pcntl_waitpid($child, $status);
-        }
-    }
-
     private function useStatementClass(): void
     {
         $this->pdo->setAttribute(PDO::ATTR_STATEMENT_CLASS, [SiteStatement::class, [$this->pdo]]);
@@ -199,13 +177,13 @@ final class Site
         unset($this->pdo);
     }
 
-    /** Takes the steps with one descriptor to spare. */
-    private function withOneDescriptor(string|array ...$steps): void
+    /** Takes the steps with `$spare` descriptors left. */
+    private function withDescriptors(int $spare, string|array ...$steps): void
     {
         $limits = posix_getrlimit();
         posix_setrlimit(POSIX_RLIMIT_NOFILE, 100, $limits['hard openfiles']);
         $files = array_filter(array_map(fn (): mixed => @fopen('/dev/null', 'r'), range(1, 100)));
-        array_pop($files);
+        array_splice($files, 0, $spare);
         $this->run($steps);
         posix_setrlimit(POSIX_RLIMIT_NOFILE, $limits['soft openfiles'], $limits['hard openfiles']);
     }

@@ -7,13 +7,17 @@ namespace Lanepool\Tests;
 // The job has `pool`, a Tenant's arguments. The request may also keep its lease for `holdMs`, keep
 // it until the gate `holdUntil` opens, or sleep with an idle resource until `idleUntil` does. With
 // `ending` it replies while it has the lease, and then ends in that way. `presence` is a folder
-// for Presence. A job with `site` is a Site's instead.
+// for Presence. A job with `site` is a Site's instead, and one with `stock` a StockRequest's.
 
 require __DIR__ . '/../support/autoload.php';
 
 $job = json_decode($_SERVER['JOB'], true);
 if (isset($job['site'])) {
     Site::serve(...$job);
+    return;
+}
+if (isset($job['stock'])) {
+    StockRequest::serve(...$job['stock']);
     return;
 }
 $presence = isset($job['presence']) ? Presence::show($job['presence']) : null;

@@ -8,12 +8,12 @@ use PDO;
 
 // What libpq and mysqlnd keep about a session must stay true when another is put under them.
 
-$neverMoves = function (Sandbox $box, Database $db, array $site, string $reason, array $launcher = []): void {
+$neverMoves = function (Sandbox $box, Database $db, array $site, string $reason, string $why, array $launcher = []) {
     $pair = [new Sharer($box, $db, $site, $launcher), new Sharer($box, $db, $site, $launcher)];
     $sessions = array_map(fn (int $at): int => $pair[$at]->run(['nonce'], $db->sessionId())[0], [0, 1, 0, 1]);
     Check::same(4, count(array_unique($sessions)), 'different sessions');
-    $pair[0]->await('unmoved', [$reason => 3]);
-    Check::same([0, 3], [$pair[0]->stats()['moved'], $pair[0]->stats()['revoked']], 'moved and revoked');
+    $pair[0]->await('unmoved', [$reason => 4]);
+    Check::same([0, 2], [$pair[0]->stats()['moved'], $box->takeLines($why)], 'moves, and lines in the log');
 };
 
 /** Each in turn gets the session, with or without a setting before and after the move, and quotes at once. */
@@ -28,50 +28,37 @@ $quotes = function (Sandbox $box, Database $db, array $account, string $setting,
 };
 $injection = "\\' OR 1 = 1 -- \\";
 
-/** Has `$canceller` send a cancel request while `$holder` waits in a query, which must go on. */
-$survivesCancel = function (Postgres $db, Account $account, Sharer $holder, Sharer $canceller): void {
-    $db->exec('SELECT pg_advisory_lock(8)');
-    $holder->worker->send('run', "SELECT 'finished' FROM pg_advisory_xact_lock(8)");
-    Check::eventually(1, fn (): int => $db->sessions($account, busy: true), 'sessions in a query');
-    Check::same([true], $canceller->run(['cancel']), 'a cancel request was sent');
-    $db->exec('SELECT pg_advisory_unlock(8)');
-    Check::same(['finished'], $holder->worker->receive(), 'the query');
-};
-
 return [
-    ...Database::each('TLS is revoked', function (Sandbox $box, Database $db) use ($neverMoves): void {
-        $neverMoves($box, $db, Sharer::site($db->account(2, tls: true)), 'encrypted');
+    'a compressed link is not shared' => function (Sandbox $box) use ($neverMoves): void {
+        $account = (array) ($db = new MariaDb())->account(3);
+        $option = class_exists(\Pdo\Mysql::class) ? \Pdo\Mysql::ATTR_COMPRESS : PDO::MYSQL_ATTR_COMPRESS;
+        $neverMoves($box, $db, Sharer::site(['options' => [$option => true]] + $account), 'encrypted', 'compressed');
+    },
+
+    'without a seam nothing is shared' => function (Sandbox $box) use ($neverMoves): void {
+        $site = Sharer::site(($db = new Postgres())->account(3));
+        $neverMoves($box, $db, $site, 'unsupported', 'cannot be redirected', Sharer::withoutSeam());
+    },
+
+    ...Database::each('too few descriptors leave no session', function (Sandbox $box, Database $db): void {
+        $account = $db->account(9);
+        foreach (range(0, 5) as $spare) {
+            $holder = new Sharer($box, $db, Sharer::site($account));
+            $db->kill($holder->session());
+            $holder->run(['withDescriptors', $spare, ['attempt', 'SELECT 1'], ['call', 'release']]);
+            $holder->run(['nonce'], ['call', 'release'], ['closePool']);
+            Check::eventually(0, fn (): int => $db->sessions($account), "sessions, with $spare to spare");
+        }
+        $box->takeLines('could not be recorded');
     }),
 
-    'TLS by sslmode=prefer is revoked' => function (Sandbox $box) use ($neverMoves): void {
-        $account = (array) ($db = new Postgres())->account(2, tls: true);
-        $account['dsn'] = str_replace('verify-ca', 'prefer', $account['dsn']);
-        $neverMoves($box, $db, Sharer::site($account), 'encrypted');
-    },
-
-    'a compressed link is revoked' => function (Sandbox $box) use ($neverMoves): void {
-        $account = (array) ($db = new MariaDb())->account(2);
-        $option = class_exists(\Pdo\Mysql::class) ? \Pdo\Mysql::ATTR_COMPRESS : PDO::MYSQL_ATTR_COMPRESS;
-        $neverMoves($box, $db, Sharer::site(['options' => [$option => true]] + $account), 'encrypted');
-    },
-
-    'one that the pool had no descriptor for is closed' => function (Sandbox $box): void {
-        $account = ($db = new MariaDb())->account(2);
-        $holder = new Sharer($box, $db, Sharer::site($account));
-        $holder->run(['attempt', ['exec', 'KILL CONNECTION_ID()']]);
-        Check::eventually(0, fn (): int => $db->sessions($account), 'sessions at first');
-        $holder->run(['withOneDescriptor', 'SELECT 1', ['call', 'release']], ['closePool']);
-        Check::eventually(0, fn (): int => $db->sessions($account), 'sessions');
-    },
-
-    'an unknown libpq is revoked' => function (Sandbox $box) use ($neverMoves): void {
-        $site = Sharer::site(($db = new Postgres())->account(2));
-        $neverMoves($box, $db, $site, 'unsupported', Sharer::withShim('LIBPQ_IS_UNKNOWN=1'));
-    },
-
-    'a session that listens from the start is revoked' => function (Sandbox $box) use ($neverMoves): void {
+    'a session that listens from the start moves, and hears' => function (Sandbox $box): void {
         $site = Sharer::site(($db = new Postgres())->account(2), ['INIT_SQL' => 'LISTEN news']);
-        $neverMoves($box, $db, $site, 'session');
+        [, $b, $session] = Sharer::pair($box, $db, $site);
+        Check::same([$session], $b->hold($db->sessionId()), 'the session');
+        $db->exec("NOTIFY news, 'for b'");
+        [$heard] = $b->run(['attempt', ['get', 'pgsqlGetNotify', PDO::FETCH_ASSOC, Clock::PATIENCE_MS]]);
+        Check::same('for b', $heard['payload'], 'the notification');
     },
 
     // The session may come back before its last holder has heard that it left.
@@ -80,7 +67,7 @@ return [
         for ($turn = 0; $turn < 6000; $turn++) {
             [$a, $b, $b, $a][$turn % 4]->session();
         }
-        Check::same(['no_handle' => 1], $a->stats()['unmoved'], 'connections that were closed');
+        Check::same([], $a->stats()['unmoved'], 'connections that were closed');
     },
 
     'the backend pid is true' => function (Sandbox $box): void {
@@ -89,36 +76,6 @@ return [
             Check::contains("PID: $session;", $holder->run(['get', 'getAttribute', PDO::ATTR_SERVER_INFO])[0]);
         }
         Check::same([$session], $a->run(['attempt', ['get', 'pgsqlGetPid']]), 'pgsqlGetPid()');
-    },
-
-    'a handle without a session cannot cancel its last' => function (Sandbox $box) use ($survivesCancel): void {
-        $site = Sharer::site($account = ($db = new Postgres())->account(2));
-        ($holder = new Sharer($box, $db, $site))->session();
-        $session = ($opener = new Sharer($box, $db, $site, Sharer::withShim()))->session();
-        Check::same($session, $holder->session(), 'the session');
-        $survivesCancel($db, $account, $holder, $opener);
-    },
-
-    'a handle with another session cannot cancel its first' => function (Sandbox $box) use ($survivesCancel): void {
-        $site = Sharer::site($account = ($db = new Postgres())->account(3), ['MAX' => 2]);
-        $begin = ['call', 'beginTransaction'];
-        $holder = new Sharer($box, $db, $site);
-        $holder->run(['inSuspendedFiber', [$begin]], 'SELECT 1');
-        $session = ($opener = new Sharer($box, $db, $site, Sharer::withShim()))->session();
-        Check::same([$session], $holder->hold($begin, $db->sessionId(), ['letGo']), 'the session');
-        Check::that($opener->hold($begin, $db->sessionId()) !== [$session], 'both have one session');
-        Check::same(2, $opener->stats()['moved'], 'moves');
-        $survivesCancel($db, $account, $holder, $opener);
-    },
-
-    'a handle can cancel a session that has moved to it' => function (Sandbox $box): void {
-        $site = Sharer::site(($db = new Postgres())->account(2));
-        ($holder = new Sharer($box, $db, $site, Sharer::withShim()))->session();
-        $session = (new Sharer($box, $db, $site))->session();
-        Check::same([$session], $holder->hold($db->sessionId()), 'the session');
-        // The child has the holder's key, while the holder is in its query.
-        $answers = $holder->run(['cancelSoon', $db->sleep(20)]);
-        Check::same('57014', $answers[0][0], 'the SQLSTATE');
     },
 
     'quote() follows standard_conforming_strings' => function (Sandbox $box) use ($quotes, $injection): void {

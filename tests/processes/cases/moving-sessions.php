@@ -187,10 +187,11 @@ return [
         $log = $db->table('n INT');
         $site = Sharer::site($db->account(1), ['INIT_SQL' => ["INSERT INTO $log VALUES (1)", $db->label('ours')]]);
         [$a, $b, $session] = Sharer::pair($box, $db, $site);
-        foreach ([$b, $a, $b] as $next) {
-            $rows = $db->rows($log);
+        foreach ([$b, $a, $b] as $turn => $next) {
             $answers = $next->run($db->sessionId(), $db->readLabel(), ['exec', $db->label('mine')]);
-            Check::same([$session, 'ours', $rows + 1], [...$answers, $db->rows($log)], 'session, setting and runs');
+            Check::same([$session, 'ours'], $answers, 'session and setting');
+            // The login and the pair's three loans come first. Nobody waits for the last reset.
+            Check::eventually(5 + $turn, fn (): int => $db->rows($log), 'runs');
         }
     }),
 ];

@@ -16,11 +16,11 @@ $differences = [
     'options' => fn (array $account): array => [Sharer::site(['options' => [PDO::ATTR_TIMEOUT => 29]] + $account)],
     'init SQL' => fn (array $account, Database $db): array => [Sharer::site($account, ['INIT_SQL' => $db->label('b')])],
 ];
-$apart = function (Sharer $a, Sharer $b): void {
+$apart = function (Sharer $a, Sharer $b, int $arrivals = 0): void {
     $sessions = array_map(fn (Sharer $it): int => $it->session(), [$a, $b, $a, $b, $a]);
     Check::same(5, count(array_unique($sessions)), 'different sessions');
     ['moved' => $moved, 'unmoved' => $unmoved] = $a->stats();
-    Check::same([0, ['no_handle' => 1, 'mismatch' => 3]], [$moved, $unmoved], 'moved and unmoved');
+    Check::same([$arrivals, ['mismatch' => 4]], [$moved, $unmoved], 'moved and unmoved');
 };
 
 $tests = [];
@@ -35,9 +35,10 @@ foreach ($differences as $difference => $other) {
 return [
     ...$tests,
 
+    // These show only when a handle is made, by when the connection has counted as moved.
     "different settings in libpq's environment" => function (Sandbox $box) use ($apart): void {
         $site = Sharer::site(($db = new Postgres())->account(2));
-        $apart(new Sharer($box, $db, $site), new Sharer($box, $db, $site, ['env', 'PGOPTIONS=-c app.label=b']));
+        $apart(new Sharer($box, $db, $site), new Sharer($box, $db, $site, ['env', 'PGOPTIONS=-c app.label=b']), 4);
     },
 
     ...Database::each('a wrong password gets no session', function (Sandbox $box, Database $db): void {

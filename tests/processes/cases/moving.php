@@ -13,7 +13,7 @@ foreach (['TCP' => false, 'a Unix socket' => true] as $link => $unix) {
             Check::same([$session], [$b, $a][$turn % 2]->run(['nonce'], $db->sessionId()), "turn $turn");
         }
         ['created' => $created, 'moved' => $moved, 'unmoved' => $unmoved] = $a->stats();
-        Check::same([2, 21, ['no_handle' => 1]], [$created, $moved, $unmoved], 'created, moved and unmoved');
+        Check::same([1, 22, []], [$created, $moved, $unmoved], 'created, moved and unmoved');
         $a->worker->quit();
         $b->worker->quit();
         $db->quiet();
@@ -25,7 +25,7 @@ foreach (['TCP' => false, 'a Unix socket' => true] as $link => $unix) {
         $site = Sharer::site($db->account(10, unix: $unix), ['MAX' => 8]);
         $steps = [['call', 'beginTransaction'], ['nonce'], $db->sleep(0.001), $db->sessionId(), ['call', 'commit']];
         $load = new Load($box->fpm(32), 32, compact('site', 'steps'));
-        $load->until(fn (): bool => count($load->served()) === 32, 'every worker has connected')->run(200);
+        $load->until(fn (): bool => count($load->served()) === 32, 'every worker has had a turn')->run(200);
         $observer = new Sharer($box, $db, $site);
         [$before, $warmUp] = [$observer->stats(), count($load->ended)];
         $load->run(1500)->finish();

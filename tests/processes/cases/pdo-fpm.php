@@ -53,7 +53,7 @@ return [
     }),
 
     ...Database::each('a kept connection is revoked', function (Sandbox $box, Database $db) use ($visit): void {
-        $site = ['account' => $db->account(1), 'host' => true, 'pool' => ['MAX' => 1]];
+        $site = ['account' => $db->account(1), 'host' => true, 'pool' => ['MAX' => 1, 'SHARE' => false]];
         [$fpms, $aborted, $sessions] = [[$box->fpm(1), $box->fpm(1)], $db->aborted(), []];
         foreach ([0, 1, 0, 1, 1] as $turn) {
             [$sessions[]] = $visit($fpms[$turn], $site, [$db->sessionId()]);
@@ -245,7 +245,7 @@ return [
         $db->kill($seen[0][0]);
         $seen[] = array_slice($visit($fpm, $site, [['attempt', 'SELECT 1'], ...$probe]), 1);
         $seen = [...$seen, $visit($other, $site, $probe), $visit($fpm, $site, $probe)];
-        Check::same([2, 1, 1, 1], array_values(array_count_values(array_column($seen, 0))), 'uses of each session');
+        Check::same([2, 3], array_values(array_count_values(array_column($seen, 0))), 'uses of each session');
         array_map(fn (array $it) => Check::contains('TLS', $it[1] ?? ''), $seen);
     }),
 

@@ -45,9 +45,12 @@ foreach (['plaintext' => false, 'TLS' => true] as $link => $tls) {
 return [
     ...$tests,
 
-    'a compressed link' => function (Sandbox $box) use ($undoes, $mysqlOption): void {
+    'a compressed link' => function (Sandbox $box) use ($visit, $mysqlOption): void {
         $account = ['options' => [$mysqlOption('COMPRESS') => true]] + (array) ($db = new MariaDb())->account(2);
-        $undoes($box, $db, $account, $db->readLabel(), [$db->label('mine')]);
+        [$fpm, $site] = [$box->fpm(1), ['account' => $account, 'host' => true, 'pool' => ['MAX' => 1]]];
+        $steps = [$db->readLabel(), ['exec', $db->label('mine')], $db->readLabel()];
+        Check::same([['', 'mine'], ['', 'mine']], [$visit($fpm, $site, $steps), $visit($fpm, $site, $steps)], 'labels');
+        Check::same(1, $box->takeLines('the link is compressed'), 'lines in the log');
     },
 
     "what MySQL's login sets" => function (Sandbox $box) use ($undoes, $mysqlOption): void {

@@ -19,6 +19,11 @@ final class Postgres extends Database
         return $this->number("SELECT (current_setting('transaction_read_only') = 'off')::int") === 1;
     }
 
+    public function lockWaiters(): int
+    {
+        return $this->number('SELECT COUNT(*) FROM pg_locks WHERE NOT granted');
+    }
+
     public function aborted(): int
     {
         return $this->number('SELECT SUM(sessions_abandoned) FROM pg_stat_database');

@@ -111,6 +111,14 @@ final class Sandbox
         return file_get_contents($this->log) . implode($crashes[0]);
     }
 
+    /** Removes the lines that the test expects from the workers' log, and counts them. */
+    public function takeLines(string $text): int
+    {
+        $others = array_filter($all = file($this->log), fn (string $it): bool => !str_contains($it, $text));
+        file_put_contents($this->log, $others);
+        return count($all) - count($others);
+    }
+
     public function close(): void
     {
         while ($next = array_pop($this->started)) {

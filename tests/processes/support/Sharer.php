@@ -26,11 +26,11 @@ final class Sharer
      */
     public static function site(Account|array $account, array $pool = []): array
     {
-        return ['account' => (array) $account, 'host' => true, 'pool' => $pool + ['MAX' => 1, 'SHARE' => true]];
+        return ['account' => (array) $account, 'host' => true, 'pool' => $pool + ['MAX' => 1]];
     }
 
     /**
-     * Two that have each connected once, and have passed a session. The first has it.
+     * Two that have passed a session back and forth. The first has it.
      *
      * @param array<string, mixed> $site
      * @return array{self, self, int} Those, and the session.
@@ -39,14 +39,14 @@ final class Sharer
     {
         ($first = new self($box, $db, $site))->session();
         $session = ($second = new self($box, $db, $site))->session();
-        Check::same($session, $first->session(), 'the session that the second opened');
+        Check::same($session, $first->session(), 'the session that the second had');
         return [$first, $second, $session];
     }
 
     /** @return list<string> A launcher that preloads libpq.c. */
-    public static function withShim(string ...$variables): array
+    public static function withoutSeam(): array
     {
-        return ['env', 'LD_PRELOAD=' . dirname(__DIR__) . '/libpq-shim.so', ...$variables];
+        return ['env', 'LD_PRELOAD=' . dirname(__DIR__) . '/libpq-shim.so'];
     }
 
     /**

@@ -21,6 +21,7 @@ typedef struct shared_link {
     struct shared_link *next;
     zend_string *key; /* what ext/pgsql shares it by */
     uint32_t objects;
+    pid_t process;
     void *persistent;      /* its PGconn, or NULL */
     bool is_unlisted;      /* ext/pgsql has dropped that from the persistent list */
     lanepool_wire *permit; /* or NULL */
@@ -119,6 +120,16 @@ static shared_link *find(const zend_string *key)
     return it;
 }
 
+/* In a fork child they lead nowhere, and ext/pgsql would give them out again. */
+static void unlist_inherited(void)
+{
+    for (const shared_link *it = links; it; it = it->next) {
+        if (it->persistent && !it->is_unlisted && it->process != getpid()) {
+            zend_hash_apply_with_argument(&EG(persistent_list), unlist, it->persistent);
+        }
+    }
+}
+
 /* The PGconn that a call has added to the persistent list, or NULL. */
 static void *new_persistent(uint32_t count_before)
 {
@@ -153,6 +164,9 @@ static void connect_and_track(zif_handler original, bool has_seam, INTERNAL_FUNC
     if (zend_parse_parameters(ZEND_NUM_ARGS(), "S|l", &conninfo, &flags) == FAILURE) {
         RETURN_THROWS();
     }
+    if (has_seam) {
+        unlist_inherited();
+    }
     const bool is_persistent = original == original_pconnect && INI_BOOL("pgsql.allow_persistent");
     const uint32_t count_before = zend_hash_num_elements(&EG(persistent_list));
     zend_string *key = zend_strpprintf(0, "%d " ZEND_LONG_FMT " %s", is_persistent,
@@ -183,7 +197,8 @@ static void connect_and_track(zif_handler original, bool has_seam, INTERNAL_FUNC
     shared_link *self = is_shared ? find(key) : NULL;
     if (!self) {
         self = emalloc(sizeof *self);
-        *self = (shared_link){.next = links, .key = zend_string_copy(key), .permit = permit};
+        *self = (shared_link){
+            .next = links, .key = zend_string_copy(key), .process = getpid(), .permit = permit};
         self->persistent = is_persistent ? new_persistent(count_before) : NULL;
         links = self;
     }

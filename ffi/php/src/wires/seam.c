@@ -3,6 +3,7 @@
 #include "wires/mysql.h"
 #include "wires/postgres.h"
 
+#include <Zend/zend_smart_str.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -11,6 +12,8 @@ enum {
     INSTALLED,
     IMPOSSIBLE
 };
+
+static const char *const names[] = {"pdo_pgsql", "pdo_mysql", "pgsql", "mysqli"};
 
 /* These are the process's, as the import tables are. */
 static _Atomic int outcomes[LANEPOOL_EXTENSION_COUNT];
@@ -42,7 +45,6 @@ static bool needs_mysqlnd(const zend_module_entry *module)
 
 static bool install(lanepool_extension extension)
 {
-    static const char *const names[] = {"pdo_pgsql", "pdo_mysql", "pgsql", "mysqli"};
     const zend_module_entry *module = find_module(names[extension]);
 
     if (!module) {
@@ -64,6 +66,19 @@ bool lanepool_seam_install(lanepool_extension extension)
         pthread_mutex_unlock(&installing);
     }
     return outcomes[extension] == INSTALLED;
+}
+
+zend_string *lanepool_seam_describe(void)
+{
+    smart_str text = {0};
+
+    for (int i = 0; i < LANEPOOL_EXTENSION_COUNT; i++) {
+        if (outcomes[i] == INSTALLED) {
+            smart_str_append_printf(&text, "%s%s", text.s ? ", " : "", names[i]);
+        }
+    }
+    smart_str_appends(&text, text.s ? "" : "none in this process");
+    return smart_str_extract(&text);
 }
 
 void lanepool_note_obstacle(const lanepool_wire *wire)

@@ -22,6 +22,9 @@ static inline bool lanepool_seam_install_for_pdo(lp_dialect dialect)
                                                              : LANEPOOL_PDO_PGSQL);
 }
 
+/* For phpinfo(): the extensions that have it. */
+zend_string *lanepool_seam_describe(void);
+
 /* Logs why a wire cannot be shared, if it cannot and the process has not said so before. */
 void lanepool_note_obstacle(const lanepool_wire *wire);
 
