@@ -109,9 +109,14 @@ impl Core {
     #[inline]
     pub(super) fn turn_to_members(&self, op: &mut Op, lane: &Lane) -> Option<Step> {
         let member = self.budget.member()?;
+        let takes_connections = op.may_wait() && self.config.moving;
+        let reap = || match takes_connections {
+            true => member.budget.reap_seldom(),
+            false => member.budget.reap(),
+        };
         if !std::mem::replace(&mut op.asked_local_members, true) && self.ask_local_members(op) {
             return Some(self.do_chores(op, lane));
-        } else if member.budget.reap() {
+        } else if reap() {
             return Some(self.find_or_queue(op, lane));
         } else if !op.may_wait() {
             member.ask_for_try();

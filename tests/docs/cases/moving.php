@@ -4,8 +4,8 @@ declare(strict_types=1);
 
 [$dsn, $user, $password] = postgres();
 
-// EXAMPLE docs/moving.md: ATTR_POOL_SHARE
+// EXAMPLE docs/moving.md: ATTR_POOL_SCOPE
 
 check('answer', 1, $db->query('SELECT 1')->fetchColumn());
-check('budget', ['main', 'host', 8], budget($db->getPoolStats()['id']));
+check('budget', [$db->getAttribute(Lanepool\PDO::ATTR_POOL_NAME), 'host', 8], budget($db->getPoolStats()['id']));
 check('sharing', true, $db->getAttribute(Lanepool\PDO::ATTR_POOL_SHARE));

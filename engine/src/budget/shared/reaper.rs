@@ -11,16 +11,27 @@ use crate::types::PoolFlags;
 const FEW: u64 = 4;
 const GAP_FOR_EACH: Nanos = 100_000;
 const MAX_GAP: Nanos = 50_000_000;
+const LONG_GAP: Nanos = 200_000_000;
 
 impl SharedBudget {
     /// Removes the members of dead processes, unless some member has only just looked for them.
     /// Says whether it found any.
     pub fn reap(&self) -> bool {
+        self.reap_after(0)
+    }
+
+    /// The same for a caller that will probably be sent a connection, and so need not look each
+    /// time. If it is sent none, its recovery poll looks.
+    pub fn reap_seldom(&self) -> bool {
+        self.reap_after(LONG_GAP)
+    }
+
+    fn reap_after(&self, extra_gap: Nanos) -> bool {
         let (Some(file), layout) = (&self.file, self.layout()) else { return false };
         let (now, next) = (sys::now(), layout.next_reaping.load(SeqCst));
         // A time further ahead than the longest gap is from before a reboot, or another time
         // namespace.
-        if now < next && next <= now + MAX_GAP {
+        if next <= now + MAX_GAP && now < next + extra_gap {
             return false;
         }
         let others = layout.members().filter(|it| it.process_index() != file.process_index).count();

@@ -75,7 +75,7 @@ extern "C" fn lanepool_pq_login_free(login: Box<Login>) {
 
 #[unsafe(no_mangle)]
 extern "C" fn lanepool_pq_key(login: &Login) -> Key {
-    login.key
+    login.key()
 }
 
 #[unsafe(no_mangle)]

@@ -1,8 +1,8 @@
 //! One call to connect: what it asks for, and the handles that can be made for it.
 
+use std::cell::OnceCell;
 use std::ffi::{CStr, CString};
 use std::net::SocketAddr;
-use std::os::unix::ffi::OsStringExt;
 use std::rc::Rc;
 
 use lanepool_wire::postgres::{self, Target};
@@ -10,19 +10,10 @@ use lanepool_wire::{Question, Session, Wire};
 
 use super::api::{CONNECTION_OK, Handle, pq};
 use super::io::{self, Attempt};
+use super::key;
 use super::options::Options;
-use crate::login::{self, Key, KeyMaker, c_text};
+use crate::login::{self, Key, c_text};
 use crate::{Link, Obstacle, openssl, socket, wiping_stack};
-
-/// The options that name a file, and where in the home folder libpq looks without them.
-const FILES: [(&str, &str); 6] = [
-    ("passfile", "/.pgpass"),
-    ("sslcert", "/.postgresql/postgresql.crt"),
-    ("sslkey", "/.postgresql/postgresql.key"),
-    ("sslrootcert", "/.postgresql/root.crt"),
-    ("sslcrl", "/.postgresql/root.crl"),
-    ("sslcrldir", ""),
-];
 
 /// With these a handle asks nothing of a server but a greeting, and leaves the socket as it is.
 const WITHOUT_LOGIN: [(&str, &str); 14] = [
@@ -51,36 +42,20 @@ pub(super) struct Login {
     /// The same, with all that its service and the environment add.
     resolved: CString,
     options: Options,
-    pub key: Key,
+    key: OnceCell<Key>,
 }
 
 impl Login {
     /// `None` if libpq would refuse `conninfo` without connecting.
     pub fn new(conninfo: &CStr) -> Option<Self> {
         let options = Options::resolve(conninfo)?;
-        let mut maker = KeyMaker::new();
         let resolved = options.spell_out(conninfo);
-        maker.add(resolved.to_bytes());
-        if options.get(b"client_encoding") == b"auto" {
-            // SAFETY: the C library gives a text, which is used at once.
-            maker.add(unsafe { c_text(libc::nl_langinfo(libc::CODESET)) });
-        }
-        maker.add_variables("PG");
-        maker.add_variables("KRB5");
-        if options.get(b"sslmode") != b"disable" {
-            maker.add_variables(login::TLS_VARIABLES);
-        }
-        if options.get(b"sslrootcert") == b"system" {
-            maker.add_variables(login::TRUST_VARIABLES);
-        }
-        let home = std::env::home_dir().unwrap_or_default().into_os_string().into_vec();
-        for (keyword, default) in FILES {
-            match options.get(keyword.as_bytes()) {
-                b"" if !default.is_empty() => maker.add_file(&[&home, default.as_bytes()].concat()),
-                path => maker.add_file(path),
-            }
-        }
-        Some(Self { conninfo: conninfo.into(), resolved, key: maker.finish(), options })
+        Some(Self { conninfo: conninfo.into(), resolved, key: OnceCell::new(), options })
+    }
+
+    /// It is taken once, and before any connect: a file that changes later must not seem to have been used.
+    pub fn key(&self) -> Key {
+        *self.key.get_or_init(|| key::of(&self.options, &self.resolved))
     }
 
     /// The login that made a handle, and whether that is a borrower's handle.
@@ -107,6 +82,7 @@ impl Login {
     /// Really connects. Gives a link, unless that failed, and the real handle, unless the link has
     /// taken over its connection.
     pub fn open(&self) -> (Option<Rc<Link>>, Option<Handle>) {
+        self.key();
         // SAFETY: the text ends with a NUL. The handle is freed only once its socket has been taken.
         wiping_stack(|| unsafe {
             let (handle, attempt) = io::during(Attempt::Record(Box::default()), || {
@@ -150,7 +126,7 @@ impl Login {
             let session = Session::Postgres(recorded.finish().ok_or(Obstacle::Login)?);
             let host = self.find_host(c_text((pq().PQhost)(handle)), c_text((pq().PQport)(handle)));
             let socket = socket::take(descriptor).or(Err(Obstacle::Login))?;
-            Ok(Wire::new(session, tls).ok().and_then(|it| Link::new(socket, it, self.key, host)))
+            Ok(Wire::new(session, tls).ok().and_then(|it| Link::new(socket, it, self.key(), host)))
         }
     }
 
@@ -178,7 +154,7 @@ impl Login {
     /// Begins a loan of a link that has settled, if this login could have opened it now.
     fn borrow(&self, link: &Link, is_new: bool) -> bool {
         let target = Target::new(self.options.get(b"target_session_attrs")).filter(|_| !is_new);
-        link.serves(&self.key)
+        link.serves(&self.key())
             && target.is_none_or(|it| link.ask_server(Question::Is(it)) == Some(true))
             && link.lend()
     }

@@ -8,5 +8,6 @@ mod api;
 mod cancel;
 mod exports;
 mod io;
+mod key;
 mod login;
 mod options;
