@@ -2,6 +2,8 @@
 
 declare(strict_types=1);
 
+// phpcs:disable PSR1.Files.SideEffects -- each test needs both the functions and its folder
+
 require_once __DIR__ . '/../pdo/databases.inc';
 
 // Every test has the same servers and so the same pools' names, but a folder of its own.

@@ -6,19 +6,25 @@ declare(strict_types=1);
 
 require __DIR__ . '/drivers.inc';
 
-function pgsqlSteps(): array
-{
+$pgsqlSteps = function (): array {
     $long = str_repeat('long ', 20_000);
     return [
         'reports' => fn ($it) => [
             pg_host($it), pg_port($it), pg_dbname($it), pg_options($it), pg_version($it), pg_client_encoding($it),
-            pg_parameter_status($it, 'is_superuser'), pg_transaction_status($it), pg_get_pid($it) === (int) session($it),
+            pg_parameter_status($it, 'is_superuser'), pg_transaction_status($it),
+            pg_get_pid($it) === (int) session($it),
             pg_escape_literal($it, "\\'"), pg_last_notice($it), pg_last_error($it), pg_get_notify($it),
         ],
-        'settings' => fn ($it) => [pg_set_client_encoding($it, 'SJIS'), ask($it, 'SET standard_conforming_strings = off')],
+        'settings' => fn ($it) => [
+            pg_set_client_encoding($it, 'SJIS'), ask($it, 'SET standard_conforming_strings = off'),
+        ],
         'notices' => fn ($it) => [ask($it, "DO 'BEGIN RAISE NOTICE ''hello''; END'"), pg_last_notice($it)],
-        'notifications' => fn ($it) => [ask($it, 'LISTEN program'), ask($it, 'NOTIFY program'), pg_get_notify($it)['message']],
-        'named statements' => fn ($it) => [(bool) pg_prepare($it, 'mine', 'SELECT $1::int'), pg_fetch_row(pg_execute($it, 'mine', [7]))],
+        'notifications' => fn ($it) => [
+            ask($it, 'LISTEN program'), ask($it, 'NOTIFY program'), pg_get_notify($it)['message'],
+        ],
+        'named statements' => fn ($it) => [
+            (bool) pg_prepare($it, 'mine', 'SELECT $1::int'), pg_fetch_row(pg_execute($it, 'mine', [7])),
+        ],
         'a failed transaction' => fn ($it) => [ask($it, 'BEGIN'), @pg_query($it, 'SELECT 1 / 0'), pg_last_error($it)],
         'long messages' => fn ($it) => md5(ask($it, "SELECT repeat('$long', 3)")),
         'COPY' => fn ($it) => [
@@ -40,7 +46,8 @@ function pgsqlSteps(): array
         },
         'a cancel' => function ($it) {
             pg_send_query($it, 'SELECT pg_sleep(300)');
-            while (ask(admin(), "SELECT COUNT(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND pid = " . pg_get_pid($it)) === '0') {
+            $sleepers = "SELECT COUNT(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'";
+            while (ask(admin(), "$sleepers AND pid = " . pg_get_pid($it)) === '0') {
                 usleep(1000);
             }
             return [pg_cancel_query($it), ask($it, 'SELECT 1')];
@@ -51,10 +58,9 @@ function pgsqlSteps(): array
         ],
         'an unread result' => fn ($it) => pg_send_query($it, 'SELECT 1; SELECT 2'),
     ];
-}
+};
 
-function mysqliSteps(): array
-{
+$mysqliSteps = function (): array {
     $long = str_repeat('long ', 20_000);
     return [
         'reports' => fn ($it) => [
@@ -73,22 +79,29 @@ function mysqliSteps(): array
         'a local file' => function ($it) use ($long) {
             file_put_contents($file = __DIR__ . '/program.txt', "$long\nb\n");
             $it->query('CREATE TEMPORARY TABLE mine (v LONGTEXT)');
-            return [complaint(fn () => $it->query("LOAD DATA LOCAL INFILE '$file' INTO TABLE mine")), $it->affected_rows];
+            $load = fn () => $it->query("LOAD DATA LOCAL INFILE '$file' INTO TABLE mine");
+            return [complaint($load), $it->affected_rows];
         },
         'waiting on the socket' => function ($it) {
             $it->query('SELECT SLEEP(0.01)', MYSQLI_ASYNC);
             [$links, $errors, $rejected] = [[$it], [$it], []];
             return [mysqli_poll($links, $errors, $rejected, 300), $it->reap_async_query()->fetch_row()];
         },
-        'another login' => fn ($it) => [$it->change_user(part('user'), part('password'), 'mysql'), ask($it, 'SELECT DATABASE()')],
-        'a second connect' => fn ($it) => [$it->query('SET @mine = 1'), $it->connect(...mysqliArguments()), ask($it, 'SELECT @mine')],
-        'a break' => fn ($it) => [complaint(fn () => $it->query('KILL CONNECTION_ID()')), complaint(fn () => session($it))],
+        'another login' => fn ($it) => [
+            $it->change_user(part('user'), part('password'), 'mysql'), ask($it, 'SELECT DATABASE()'),
+        ],
+        'a second connect' => fn ($it) => [
+            $it->query('SET @mine = 1'), $it->connect(...mysqliArguments()), ask($it, 'SELECT @mine'),
+        ],
+        'a break' => fn ($it) => [
+            complaint(fn () => $it->query('KILL CONNECTION_ID()')), complaint(fn () => session($it)),
+        ],
         'unread rows' => fn ($it) => $it->real_query('SELECT 1 UNION SELECT 2'),
     ];
-}
+};
 
-onEachLink(function (): void {
-    $steps = driver() === 'pgsql' ? pgsqlSteps() : mysqliSteps();
+onEachLink(function () use ($pgsqlSteps, $mysqliSteps): void {
+    $steps = driver() === 'pgsql' ? $pgsqlSteps() : $mysqliSteps();
     foreach ($steps as $name => $step) {
         foreach ([$step, $steps['reports']] as $action) {
             $link = native();

@@ -8,16 +8,19 @@ namespace Lanepool\Tests;
 
 $site = fn (Sandbox $box, int $size, array $more = [], array $launcher = []): Fpm
     => $box->fpm(1, ['php_admin_value[lanepool.auto_pool]' => $size] + $more, $launcher);
-$send = fn (Fpm $fpm, Account $account, array ...$steps): Request => $fpm->send(['stock' => compact('account', 'steps')]);
+$send = fn (Fpm $fpm, Account $account, array ...$steps): Request
+    => $fpm->send(['stock' => compact('account', 'steps')]);
 $visit = fn (Fpm $fpm, Account $account, array ...$steps): array => $send($fpm, $account, ...$steps)->result();
 
 return [
     ...Database::each('persistent handles are pooled', function (Sandbox $box, Database $db) use ($site, $visit): void {
         [$fpms, $account] = [[$site($box, 1), $site($box, 1)], $db->account(1, tls: true)];
-        $steps = [['ask', $db->sessionId()], ['ask', $db->readLabel()], ['exec', $db->label('mine')], ['exec', 'BEGIN']];
+        $steps = [['ask', $db->sessionId()], ['ask', $db->readLabel()]];
+        $steps = [...$steps, ['exec', $db->label('mine')], ['exec', 'BEGIN']];
         [$session] = $visit($fpms[0], $account, ['connect'], ...$steps);
         foreach ([[1, true], [1, true], [0, true], [0, false], [1, false], [0, true]] as $turn => [$at, $persistent]) {
-            Check::same([$session, ''], $visit($fpms[$at], $account, ['connect', $persistent], ...$steps), "turn $turn");
+            $answers = $visit($fpms[$at], $account, ['connect', $persistent], ...$steps);
+            Check::same([$session, ''], $answers, "turn $turn");
         }
         array_map(fn (Fpm $it) => $it->stop(), $fpms);
         Check::eventually(0, fn (): int => $db->sessions($account), 'sessions');
@@ -26,9 +29,10 @@ return [
     ...Database::each('a fatal error leaves nothing', function (Sandbox $box, Database $db) use ($site, $send, $visit) {
         [$fpms, $account, $table] = [[$site($box, 1), $site($box, 1)], $db->account(3, tls: true), $db->table('n INT')];
         foreach ([[0, false], [1, false], [0, true], [1, true]] as [$next, $persistent]) {
-            $steps = [['connect', $persistent], ['exec', 'BEGIN'], ['exec', "INSERT INTO $table VALUES (1)"], ['crash']];
-            $send($fpms[0], $account, ...$steps)->outcome();
-            Check::same([0], $visit($fpms[$next], $account, ['connect'], ['ask', "SELECT COUNT(*) FROM $table"]), 'rows');
+            $steps = [['connect', $persistent], ['exec', 'BEGIN'], ['exec', "INSERT INTO $table VALUES (1)"]];
+            $send($fpms[0], $account, ...[...$steps, ['crash']])->outcome();
+            $rows = $visit($fpms[$next], $account, ['connect'], ['ask', "SELECT COUNT(*) FROM $table"]);
+            Check::same([0], $rows, 'rows');
         }
     }),
 
@@ -68,7 +72,7 @@ return [
         $request = $send($site($box, 1), $account, ...$steps);
         Check::eventually(1, fn (): int => $db->lockWaiters(), 'queries that wait for the lock');
         $gate->open();
-        Check::same([[$session, true], 0], [$request->result(), $db->lockWaiters()], 'the answers, and waiting queries');
+        Check::same([[$session, true], 0], [$request->result(), $db->lockWaiters()], 'answers and waiting queries');
     },
 
     'without a seam the cap holds' => function (Sandbox $box) use ($site, $send, $visit): void {
