@@ -21,6 +21,7 @@ enum State {
 pub(crate) struct Stream {
     /// `None` on a plaintext link, and once the stream is not open.
     tls: Option<Box<Records>>,
+    is_encrypted: bool,
     state: State,
     /// Under TLS: first what has been decrypted and not yet taken, and then what has not been
     /// decrypted.
@@ -29,13 +30,14 @@ pub(crate) struct Stream {
     encrypted: Range<usize>,
     output: Vec<u8>,
     output_sent: usize,
-    /// How many bytes of a [`write`](Self::write) that would have blocked are in `output`.
+    /// How many bytes a [`write`](Self::write) has encrypted, and not yet reported as written.
     unreported: usize,
 }
 
 impl Stream {
     pub fn new(tls: Option<Box<Records>>) -> Self {
         Self {
+            is_encrypted: tls.is_some(),
             tls,
             state: State::Open,
             input: Vec::new(),
@@ -48,7 +50,12 @@ impl Stream {
     }
 
     pub fn is_encrypted(&self) -> bool {
-        self.tls.is_some()
+        self.is_encrypted
+    }
+
+    /// Whether every call fails.
+    pub fn has_failed(&self) -> bool {
+        self.state == State::Failed
     }
 
     /// Whether it is open, and nothing is partly read or partly written.
@@ -72,7 +79,16 @@ impl Stream {
 
     /// Wipes the keys, and fails every later call.
     pub fn abandon(&mut self) {
-        (self.tls, self.state) = (None, State::Failed);
+        self.state = State::Failed;
+        drop(self.tls.take());
+    }
+
+    /// The same, without freeing anything or touching a buffer.
+    pub fn abandon_in_child(&mut self) {
+        self.state = State::Failed;
+        if let Some(tls) = self.tls.take() {
+            Box::leak(tls).wipe();
+        }
     }
 
     /// Abandons the stream unless `outcome` is a success, or can be tried again.
@@ -83,7 +99,10 @@ impl Stream {
 
     /// Gives 0 only at an orderly end. Under TLS an end without `close_notify` is an error.
     pub fn read(&mut self, socket: &mut (impl Read + Write), into: &mut [u8]) -> io::Result<usize> {
-        if self.state == State::Open && self.tls.is_none() {
+        if self.has_failed() {
+            return Err(ErrorKind::ConnectionReset.into());
+        }
+        if self.state == State::Open && !self.is_encrypted {
             let outcome = socket.read(into);
             if matches!(outcome, Ok(0)) && !into.is_empty() {
                 self.state = State::Ended;
@@ -99,10 +118,10 @@ impl Stream {
             if filled == into.len() {
                 return Ok(filled);
             }
-            match self.open_next_record() {
+            match self.open_next_record(socket) {
                 Ok(true) => continue,
                 Ok(false) => {}
-                Err(error) => self.fail(socket, error),
+                Err(error) => self.close(socket, Some(error)),
             }
             match self.state {
                 _ if filled > 0 => return Ok(filled),
@@ -129,7 +148,7 @@ impl Stream {
     }
 
     /// Says whether there was a record.
-    fn open_next_record(&mut self) -> Result<bool, tls::Error> {
+    fn open_next_record(&mut self, socket: &mut impl Write) -> Result<bool, tls::Error> {
         let (Some(size), Some(tls)) = (self.next_record()?, &mut self.tls) else {
             return Ok(false);
         };
@@ -141,15 +160,25 @@ impl Stream {
             Content::Data(at) => {
                 self.decrypted = start + HEADER + at.start..start + HEADER + at.end;
             }
-            Content::Closed => (self.tls, self.state) = (None, State::Ended),
+            Content::Closed => {
+                self.close(socket, None);
+                self.state = State::Ended;
+            }
         }
         Ok(true)
     }
 
-    /// Tells the server why, if its socket takes that at once.
-    fn fail(&mut self, socket: &mut impl Write, error: tls::Error) {
-        if let Some(tls) = &mut self.tls {
-            tls.close(Some(error), &mut self.output);
+    /// Abandons the stream, after `close_notify` or the alert for `error` if the socket takes that
+    /// at once. Of the pending output, only the rest of a partly sent record goes before it.
+    ///
+    /// A record that is dropped has used up its sequence number, so the server could not
+    /// authenticate an alert after it. Then nothing is sent.
+    pub fn close(&mut self, socket: &mut impl Write, error: Option<tls::Error>) {
+        if let Some(tls) = &mut self.tls
+            && error != Some(tls::Error::ServerAlert)
+            && tls::end_of_record(&self.output, self.output_sent) == self.output.len()
+        {
+            tls.close(error, &mut self.output);
             let _ = self.flush(socket);
         }
         self.abandon();
@@ -173,20 +202,20 @@ impl Stream {
     }
 
     /// After a `WouldBlock`, the next call's `data` must begin with the same bytes: they may have
-    /// been encrypted already.
+    /// been encrypted already. If it has fewer, later calls must bring the rest.
     pub fn write(&mut self, socket: &mut impl Write, data: &[u8]) -> io::Result<usize> {
-        if self.state == State::Open && self.tls.is_none() {
+        if self.state == State::Open && !self.is_encrypted {
             let outcome = socket.write(data);
             return self.check(outcome);
         }
         if self.unreported == 0 {
             self.queue(&data[..data.len().min(BATCH)])?;
             self.unreported = data.len().min(BATCH);
-        } else if self.unreported > data.len() {
-            self.abandon();
         }
         self.flush(socket)?;
-        Ok(std::mem::take(&mut self.unreported))
+        let count = self.unreported.min(data.len());
+        self.unreported -= count;
+        Ok(count)
     }
 
     /// Keeps `data` for the next [`flush`](Self::flush).
@@ -212,8 +241,10 @@ impl Stream {
         Ok(())
     }
 
-    /// The bytes that say `goodbye` and end the stream. None if a write was cut short.
+    /// The bytes that say `goodbye` and end the stream. There are none while output is pending.
     pub fn into_goodbye(mut self, goodbye: &[u8]) -> Vec<u8> {
+        // Bytes that were sent and not reported may end in the middle of a message.
+        let goodbye = if self.unreported == 0 { goodbye } else { &[] };
         if self.has_output() || self.queue(goodbye).is_err() {
             return Vec::new();
         }

@@ -132,7 +132,7 @@ impl Wire {
                 Err(error) => return Err(error),
             }
             if self.session.has_failed() {
-                self.stream.abandon();
+                self.stream.close(socket, None);
             }
         }
     }
@@ -157,6 +157,7 @@ impl Wire {
     /// Reads for the handle.
     pub fn read(&mut self, socket: &mut (impl Read + Write), into: &mut [u8]) -> io::Result<usize> {
         match self.phase {
+            _ if self.stream.has_failed() => unfit(),
             _ if !self.replay.is_empty() => self.replay.read(into),
             Phase::Lent => {
                 let count = self.stream.read(socket, into)?;
@@ -168,9 +169,10 @@ impl Wire {
     }
 
     /// Writes for the handle. After a `WouldBlock`, the next call's `data` must begin with the same
-    /// bytes.
+    /// bytes. If it has fewer, later calls must bring the rest.
     pub fn write(&mut self, socket: &mut impl Write, data: &[u8]) -> io::Result<usize> {
         match self.phase {
+            _ if self.stream.has_failed() => return unfit(),
             Phase::Idle => return unfit(),
             Phase::Replaying => self.replay.extend(self.session.answer(data)),
             Phase::Leaving => {}
@@ -224,15 +226,19 @@ impl Wire {
     /// Wipes the keys, and fails every later call.
     pub fn abandon(&mut self) {
         self.stream.abandon();
-        self.replay.clear();
     }
 
-    /// The last bytes to send to the server. There are none if a message was cut short.
+    /// [`abandon`](Self::abandon) for the child of a fork, at which another thread may have been
+    /// using the wire. It wipes the keys in place and leaks their memory, and touches no buffer.
+    pub fn abandon_in_child(&mut self) {
+        self.stream.abandon_in_child();
+    }
+
+    /// The last bytes to send to the server. In the middle of a message they are only TLS's
+    /// `close_notify`, and while output is pending there are none.
     pub fn into_goodbye(self) -> Vec<u8> {
-        match self.session.is_between_messages() {
-            true => self.stream.into_goodbye(self.session.goodbye()),
-            false => Vec::new(),
-        }
+        let goodbye = if self.session.is_between_messages() { self.session.goodbye() } else { &[] };
+        self.stream.into_goodbye(goodbye)
     }
 
     /// Turns an idle wire into `prefix` and its state, in at most `room` bytes. The replies to its

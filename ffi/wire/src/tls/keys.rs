@@ -1,8 +1,9 @@
 //! The protection of one direction's records.
 
-use zeroize::Zeroizing;
+use zeroize::{Zeroize, Zeroizing};
 
 use super::suite::{Aead, NONCE, Suite, TAG};
+use super::wiping::{WipedBox, wiping_stack};
 use crate::codec::Reader;
 
 pub(super) const APPLICATION_DATA: u8 = 23;
@@ -12,7 +13,7 @@ const LONGEST_SECRET: usize = 48;
 pub(super) struct Keys {
     suite: Suite,
     secret: Zeroizing<[u8; LONGEST_SECRET]>,
-    aead: Aead,
+    aead: WipedBox<Aead>,
     /// With zeros in the place of an explicit nonce.
     iv: Zeroizing<[u8; NONCE]>,
     sequence: u64,
@@ -22,18 +23,33 @@ impl Keys {
     /// `None` for a secret of another length than the suite's.
     pub fn new(suite: Suite, given: &[u8], sequence: u64) -> Option<Self> {
         (given.len() == suite.secret_length()).then_some(())?;
-        let mut secret = Zeroizing::new([0; LONGEST_SECRET]);
-        let (mut key, mut iv) = (Zeroizing::new([0; 32]), Zeroizing::new([0; NONCE]));
+        let (secret, iv) = (Zeroizing::new([0; LONGEST_SECRET]), Zeroizing::default());
+        let mut keys = Self { suite, secret, aead: WipedBox::empty(), iv, sequence };
+        keys.set_secret(given);
+        Some(keys)
+    }
+
+    /// Derives the key and the IV, in place.
+    fn set_secret(&mut self, given: &[u8]) {
+        let Self { suite, secret, aead, iv, .. } = self;
+        let mut key = Zeroizing::new([0; 32]);
         let key = &mut key[..suite.key_length()];
         secret[..given.len()].copy_from_slice(given);
         if suite.is_tls13() {
             suite.expand_label(given, b"key", key);
-            suite.expand_label(given, b"iv", &mut *iv);
+            suite.expand_label(given, b"iv", &mut **iv);
         } else {
             key.copy_from_slice(&given[..suite.key_length()]);
             iv[..suite.iv_length()].copy_from_slice(&given[suite.key_length()..]);
         }
-        Some(Self { suite, secret, aead: suite.aead(key), iv, sequence })
+        aead.set(suite.aead(key));
+    }
+
+    /// Frees nothing. No other call may follow.
+    pub fn wipe(&mut self) {
+        self.secret.zeroize();
+        self.iv.zeroize();
+        self.aead.wipe();
     }
 
     pub fn sequence(&self) -> u64 {
@@ -46,10 +62,12 @@ impl Keys {
 
     /// Goes on to the next traffic secret of TLS 1.3 (RFC 8446, 7.2).
     pub fn update(&mut self) {
-        let mut next = Zeroizing::new([0; LONGEST_SECRET]);
-        let next = &mut next[..self.suite.secret_length()];
-        self.suite.expand_label(self.secret(), b"traffic upd", next);
-        *self = Self::new(self.suite, next, 0).expect("the length is the suite's own");
+        wiping_stack(|| {
+            let next = &mut [0; LONGEST_SECRET][..self.suite.secret_length()];
+            self.suite.expand_label(self.secret(), b"traffic upd", next);
+            self.set_secret(next);
+        });
+        self.sequence = 0;
     }
 
     /// `None` once the numbers have run out, since they must not wrap.

@@ -7,7 +7,9 @@ mod handshake;
 mod keys;
 mod records;
 mod suite;
+mod wiping;
 
 pub use handshake::{Direction, Handshake};
+pub(crate) use records::end_of_record;
 pub use records::{Content, Error, HEADER, Records};
 pub use suite::Suite;

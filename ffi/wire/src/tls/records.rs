@@ -13,6 +13,10 @@ const LONGEST_CONTENT: usize = 1 << 14;
 /// TLS 1.3 allows AES-GCM 2^24.5 records under one key (RFC 8446, 5.5).
 const RECORDS_PER_KEY: u64 = 1 << 24;
 
+/// The most records in a row that may bring no application data. A server sends a few tickets or a
+/// key update, and one that sent them without end would keep a read from returning.
+const MOST_WITHOUT_DATA: u32 = 256;
+
 const ALERT: u8 = 21;
 const HANDSHAKE: u8 = 22;
 
@@ -65,11 +69,29 @@ pub struct Records {
     /// The server has asked for a key update, which must precede the next application data.
     owes_update: bool,
     message: Message,
+    /// The server's records since its last application data.
+    without_data: u32,
+}
+
+/// `offset`, or if that is inside one of these whole `records`, the end of that one.
+pub(crate) fn end_of_record(records: &[u8], offset: usize) -> usize {
+    let mut end = 0;
+    while end < offset {
+        end += HEADER + usize::from(u16::from_be_bytes([records[end + 3], records[end + 4]]));
+    }
+    end
 }
 
 impl Records {
     pub(super) fn new(suite: Suite, client: Keys, server: Keys) -> Box<Self> {
-        Box::new(Self { suite, client, server, owes_update: false, message: Message::default() })
+        let message = Message::default();
+        Box::new(Self { suite, client, server, owes_update: false, message, without_data: 0 })
+    }
+
+    /// Wipes the keys in place, and frees nothing. No other call may follow.
+    pub(crate) fn wipe(&mut self) {
+        self.client.wipe();
+        self.server.wipe();
     }
 
     /// Appends the records that carry `data`.
@@ -113,6 +135,13 @@ impl Records {
 
     /// Decrypts in place the body of a record that has been [measured](Self::measure).
     pub fn open(&mut self, header: &[u8; HEADER], body: &mut [u8]) -> Result<Content, Error> {
+        let content = self.read_record(header, body)?;
+        let is_empty = matches!(&content, Content::Data(at) if at.is_empty());
+        self.without_data = if is_empty { self.without_data + 1 } else { 0 };
+        (self.without_data <= MOST_WITHOUT_DATA).then_some(content).ok_or(Error::UnexpectedMessage)
+    }
+
+    fn read_record(&mut self, header: &[u8; HEADER], body: &mut [u8]) -> Result<Content, Error> {
         let is_tls13 = self.suite.is_tls13();
         let plain = self.server.open(header, body).ok_or(Error::BadRecordMac)?;
         if plain.len() > LONGEST_CONTENT + usize::from(is_tls13) {

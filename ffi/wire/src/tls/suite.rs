@@ -7,6 +7,8 @@ use hmac::{EagerHash, Hmac, Mac};
 use sha2::{Sha256, Sha384};
 use zeroize::Zeroize;
 
+use super::wiping::wiping_stack;
+
 pub(super) const TAG: usize = 16;
 pub(super) const NONCE: usize = 12;
 
@@ -109,8 +111,8 @@ fn p_hash<H: EagerHash>(secret: &[u8], seed: &[u8], out: &mut [u8]) {
     }
 }
 
-/// A keyed cipher. Each wipes its key as it is dropped.
-#[allow(clippy::large_enum_variant, reason = "it is part of one boxed value")]
+/// A keyed cipher. ChaCha20 copies its key to the stack for each record, so that is wiped.
+#[allow(clippy::large_enum_variant, reason = "it is kept on the heap")]
 pub(super) enum Aead {
     Aes128(Aes128Gcm),
     Aes256(Aes256Gcm),
@@ -124,7 +126,7 @@ impl Aead {
         let tag = match self {
             Self::Aes128(it) => it.encrypt_inout_detached(nonce, aad, data),
             Self::Aes256(it) => it.encrypt_inout_detached(nonce, aad, data),
-            Self::ChaCha(it) => it.encrypt_inout_detached(nonce, aad, data),
+            Self::ChaCha(it) => wiping_stack(|| it.encrypt_inout_detached(nonce, aad, data)),
         };
         tag.expect("a record is far below the cipher's limit").into()
     }
@@ -135,7 +137,7 @@ impl Aead {
         let outcome = match self {
             Self::Aes128(it) => it.decrypt_inout_detached(nonce, aad, data, tag),
             Self::Aes256(it) => it.decrypt_inout_detached(nonce, aad, data, tag),
-            Self::ChaCha(it) => it.decrypt_inout_detached(nonce, aad, data, tag),
+            Self::ChaCha(it) => wiping_stack(|| it.decrypt_inout_detached(nonce, aad, data, tag)),
         };
         outcome.is_ok()
     }
