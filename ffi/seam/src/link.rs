@@ -255,7 +255,7 @@ impl Link {
         self.cut_handle_off();
         // SAFETY: the child has one thread, and `fork` is not called while a wire is borrowed.
         if let Some(wire) = unsafe { &mut *self.wire.as_ptr() } {
-            wire.abandon();
+            wire.abandon_in_child();
         }
     }
 
