@@ -17,6 +17,7 @@ make test               lint and every suite, JOBS (default: 3) at a time:
   test-processes          one budget between php-fpm, the command line and C, on real databases
   test-differential       generated programs give the same on Lanepool\PDO as on plain PDO; PROGRAMS, SEED
   test-frameworks         the Laravel and Doctrine adapters (skipped without Debian's packages)
+  test-wordpress          an unchanged WordPress on lanepool.auto_pool (skipped without apt)
   test-monitoring         the metrics and alert rules, with Prometheus; `top`, in tmux
   test-docs               the manual's examples and links
   test-packaging          each way to install, from outside the checkout
@@ -51,7 +52,7 @@ COMMANDS := all demo lib cli ext bench bench-quick record-abi \
     test test-rust test-loom test-c test-php test-php-valgrind test-php85 test-scripts \
     test-php-zts test-threads test-processes test-frameworks test-monitoring test-instructions \
     test-php-jit test-docs test-packaging test-packaging-full test-soak test-fuzz test-mutants \
-    test-differential test-oldest-rust soak fuzz mutants tsan
+    test-differential test-oldest-rust test-wordpress soak fuzz mutants tsan
 
 PHP_CONFIG ?= php-config
 export PHP_CONFIG

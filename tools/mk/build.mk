@@ -56,6 +56,7 @@ include ffi/php/build.mk
 include tools/mk/install.mk
 include tools/mk/test.mk
 include tools/mk/threads.mk
+include tools/mk/wordpress.mk
 include tools/mk/bench.mk
 include tools/mk/lint.mk
 include tools/mk/soak.mk

@@ -22,7 +22,7 @@ CLIENT_CFLAGS = -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror -Wno-unused-param
 JOBS_OF_TEST := lint test-rust+test-soak test-php-valgrind test-c test-loom test-processes \
     test-php-zts+test-threads test-instructions test-docs+test-packaging test-php85 \
     test-differential test-php+test-php-jit test-fuzz test-oldest-rust test-frameworks \
-    test-monitoring test-mutants+test-scripts
+    test-wordpress test-monitoring test-mutants+test-scripts
 
 .PHONY: test test-tools test-installed record-abi $(subst +, ,$(JOBS_OF_TEST))
 
@@ -84,7 +84,9 @@ $(CLIENT): $(CLIENT_SOURCE) ffi/php/php_lanepool.h $(PHP_OUT)/lanepool.so
 	    -shared -o $@ $<
 
 test-processes: ext target/processes/member
-	PHP_CONFIG="$(PHP_CONFIG)" PHP_OUT="$(PHP_OUT)" tests/processes/run
+	release=$$(PHP_CONFIG="$(PHP_CONFIG)" tools/first-release "$(TOOLS)/first-release") && \
+	    LANEPOOL_FIRST_RELEASE=$$release PHP_CONFIG="$(PHP_CONFIG)" PHP_OUT="$(PHP_OUT)" \
+	    tests/processes/run
 
 test-differential: ext
 	PHP_CONFIG="$(PHP_CONFIG)" PHP_OUT="$(PHP_OUT)" tests/differential/run
