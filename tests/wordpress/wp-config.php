@@ -12,6 +12,8 @@ define('DB_USER', getenv('DB_USER'));
 define('DB_PASSWORD', getenv('DB_PASSWORD'));
 define('DB_CHARSET', 'utf8mb4');
 $table_prefix = DB_USER . '_';
+// Debian's installer reads these.
+$upload_path = $upload_url_path = '';
 
 // The site sends no request, not even to itself, and no mail.
 define('WP_HTTP_BLOCK_EXTERNAL', true);

@@ -12,7 +12,8 @@ use PDOException;
 
 // A Fleet's application, which uses only what the first release has. The job has an `account` and
 // the budget, `max`. With `sessionId`, a query, the request runs a transaction, in which it may
-// sleep by the query `sleep` and wait until the gate `holdUntil` opens.
+// sleep by the query `sleep` and wait until the gate `holdUntil` opens. With `touch` it takes
+// a connection, and sends nothing.
 
 require __DIR__ . '/../support/autoload.php';
 
@@ -29,7 +30,9 @@ Reply::with(function (): array {
     $pdo = new PooledPDO(...$job['account']);
     $reply = ['pid' => getmypid(), 'isRelease' => !enum_exists(Mode::class)];
 
-    if (isset($job['sessionId'])) {
+    if (isset($job['touch'])) {
+        $pdo->getAttribute(PDO::ATTR_CONNECTION_STATUS);
+    } elseif (isset($job['sessionId'])) {
         $pdo->beginTransaction();
         $reply['session'] = $pdo->query($job['sessionId'])->fetchColumn();
         if (isset($job['sleep'])) {

@@ -26,6 +26,9 @@ foreach (['plaintext' => false, 'TLS' => true] as $link => $tls) {
         $sessions = [$old->session()];
         for ($turn = 1; $turn <= 10; $turn++) {
             [$giver, $taker] = $turn % 2 ? [$old, $new] : [$new, $old];
+            // The release drops a connection with unread input, such as the reply to a reset, before it
+            // looks at the facts. A loan that sends nothing leaves none.
+            $giver->send(['touch' => true])->result();
             // The release keeps a TLS connection to itself. Any other arrives, and is refused.
             $reason = $tls && $giver->isRelease ? 'encrypted' : 'mismatch';
             $expected = $giver->stats()['unmoved'];

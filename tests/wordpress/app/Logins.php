@@ -31,7 +31,7 @@ final class Logins
         return $this->growthOf('Aborted_connects');
     }
 
-    /** The most that were open at once. */
+    /** The most that were open at once, with those that had yet to log in. */
     public function peak(): int
     {
         return $this->growthOf('Max_used_connections');
@@ -39,7 +39,7 @@ final class Logins
 
     public function __toString(): string
     {
-        return "{$this->attempted()} logins, {$this->refused()} refused, at most {$this->peak()} at once";
+        return "{$this->attempted()} logins, {$this->refused()} refused";
     }
 
     private function growthOf(string $variable): int
