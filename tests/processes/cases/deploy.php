@@ -7,7 +7,7 @@ namespace Lanepool\Tests;
 // Workers of the first release and of this version share one name and one budget. Neither can read
 // a connection that the other has packed. The server refuses any connection beyond the budget.
 
-/** Checks that a fleet can hold the whole budget at once, and no more. */
+// Checks that a fleet can hold the whole budget at once, and no more.
 $fill = function (Sandbox $box, Fleet $fleet): void {
     [$gate, $max] = [$box->gate(), $fleet->job['max']];
     $requests = array_map(fn (): Request => $fleet->send(['holdUntil' => $gate->path]), range(0, $max));
