@@ -20,6 +20,8 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # the tests of a deploy build the first release
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: THOROUGH=1 .ci/run
 
@@ -37,7 +39,7 @@ jobs:
       - uses: shivammathur/setup-php@v2
         with:
           php-version: ${{ matrix.php }}
-          extensions: opcache, pcntl, pdo_mysql, pdo_pgsql, pdo_sqlite, posix, sqlite3
+          extensions: mysqli, opcache, pcntl, pdo_mysql, pdo_pgsql, pdo_sqlite, pgsql, posix, sqlite3
           coverage: none
         env:
           phpts: ${{ matrix.threads }}
