@@ -27,14 +27,11 @@ final class PgBouncer
             'auth_file' => "$folder/users",
             'pool_mode' => 'transaction',
             'default_pool_size' => $size,
-            'server_tls_sslmode' => 'disable',
+            'server_tls_sslmode' => 'require',
             'log_connections' => 0,
             'log_disconnections' => 0,
         ];
         $settings += posix_geteuid() === 0 ? ['user' => $user] : [];
-        // From 1.21 it can rename statements, which PDO's `DEALLOCATE` would then not find.
-        preg_match('/\d+\.\d+/', shell_exec(escapeshellarg($program) . ' --version'), $version);
-        $settings += version_compare($version[0], '1.21', '>=') ? ['max_prepared_statements' => 0] : [];
 
         $lines = ['[databases]', "site = $server", '[pgbouncer]'];
         foreach ($settings as $name => $value) {

@@ -4,10 +4,11 @@ declare(strict_types=1);
 
 namespace Lanepool\Perf;
 
+use Lanepool\Tests\Check;
 use Lanepool\Tests\Fpm;
 use PDO;
 
-/** A php-fpm that serves transaction.php, with a PostgreSQL role of its own. */
+/** A php-fpm that serves page.php. It has a PostgreSQL role and a database, both named after its set-up. */
 final class Site
 {
     /** How many connections the role may have beyond the budget. */
@@ -16,46 +17,55 @@ final class Site
     public readonly string $socket;
     public readonly string $script;
 
+    private readonly string $name;
     private readonly string $home;
     private readonly ?PgBouncer $proxy;
     private readonly Fpm $fpm;
 
     /**
-     * @param 'moving'|'transaction'|'tls'|'pgbouncer'|'persistent' $setup
-     * @param 'emulated'|'native' $prepares
+     * @param string $server Its host and port, as in a DSN.
+     * @param string $setup One of those in page.php.
      */
-    public function __construct(string $setup, string $prepares, int $workers, int $budget)
+    public function __construct(private readonly PDO $admin, string $server, string $setup, int $workers, int $budget)
     {
-        $admin = getenv('LANEPOOL_PGSQL_DSN') ?: throw new \RuntimeException('PostgreSQL was not found');
-        [$role, $password, $limit] = ["{$setup}_$prepares", bin2hex(random_bytes(16)), $budget + self::MARGIN];
-        (new PDO($admin))->exec("CREATE ROLE $role LOGIN PASSWORD '$password' CONNECTION LIMIT $limit");
+        [$this->name, $password] = [$name = "site_$setup", bin2hex(random_bytes(16))];
+        // Without a pool, backends that are still exiting would count against a limit.
+        $limit = $setup === 'unpooled' ? -1 : $budget + self::MARGIN;
+        $admin->exec("CREATE ROLE $name LOGIN PASSWORD '$password' CONNECTION LIMIT $limit");
+        $admin->exec("CREATE DATABASE $name OWNER $name");
+        $address = "$server;dbname=$name";
+        (new PDO("pgsql:$address", $name, $password))->exec(file_get_contents(__DIR__ . '/page.sql'));
 
         // Under root the workers are nobody, who may not be able to read the checkout.
         $user = posix_geteuid() === 0 ? posix_getpwnam('nobody') : posix_getpwuid(posix_geteuid());
-        $this->home = "/dev/shm/lanepool-perf-$role-" . bin2hex(random_bytes(8));
+        $this->home = "/dev/shm/lanepool-perf-$setup-" . bin2hex(random_bytes(8));
         mkdir($this->home, 0700);
         chown($this->home, $user['uid']);
         $this->socket = "$this->home/fpm/socket";
-        $this->script = "$this->home/transaction.php";
-        copy(__DIR__ . '/transaction.php', $this->script);
+        $this->script = "$this->home/page.php";
+        copy(__DIR__ . '/page.php', $this->script);
 
-        $server = strtr(substr(strstr($admin, ';user=', true), strlen('pgsql:')), ';', ' ');
         $this->proxy = $setup === 'pgbouncer'
-            ? new PgBouncer($this->home, $user['name'], $server, $role, $password, $budget)
+            ? new PgBouncer($this->home, $user['name'], strtr($address, ';', ' '), $name, $password, $budget)
             : null;
-        $address = $this->proxy->address ?? $server;
-        $tls = $setup === 'tls' ? 'require' : 'disable';
+        $address = $this->proxy->address ?? $address;
+        $autoPool = ['php_admin_value[lanepool.auto_pool]' => $budget];
         $this->fpm = new Fpm("$this->home/fpm", $this->script, $workers, [
             'user' => $user['uid'],
             'group' => $user['gid'],
             'php_admin_value[lanepool.dir]' => "$this->home/pools",
-            'env[DSN]' => "'pgsql:$address gssencmode=disable sslmode=$tls'",
-            'env[ROLE]' => $role,
+            'env[DSN]' => "'pgsql:$address'",
+            'env[ROLE]' => $name,
             'env[PASSWORD]' => "'$password'",
-            'env[PREPARES]' => $prepares,
-            'env[POOL_MAX]' => in_array($setup, ['moving', 'transaction', 'tls'], true) ? $budget : 0,
-            'env[POOL_MODE]' => $setup === 'transaction' ? 'Transaction' : 'Session',
-        ]);
+            'env[SETUP]' => $setup,
+            'env[BUDGET]' => $budget,
+        ] + match ($setup) {
+            'auto', 'few' => $autoPool,
+            'recycled' => $autoPool + ['pm.max_requests' => 200],
+            // With the default of 10 s, few workers would exit between two turns.
+            'ondemand' => $autoPool + ['pm' => 'ondemand', 'pm.process_idle_timeout' => '1s'],
+            default => [],
+        });
     }
 
     public function __destruct()
@@ -63,5 +73,17 @@ final class Site
         $this->fpm->stop();
         $this->proxy?->stop();
         exec('rm -r ' . escapeshellarg($this->home));
+    }
+
+    /** How many sessions the server has begun for this site. It fails if an open one lacks TLS. */
+    public function sessions(): int
+    {
+        [$sessions, $plaintext] = $this->admin->query(<<<SQL
+            SELECT sessions, (SELECT count(*) FROM pg_stat_activity JOIN pg_stat_ssl USING (pid)
+                              WHERE usename = '$this->name' AND NOT ssl)
+            FROM pg_stat_database WHERE datname = '$this->name'
+            SQL)->fetch(PDO::FETCH_NUM);
+        Check::same(0, $plaintext, "sessions of $this->name without TLS");
+        return $sessions;
     }
 }

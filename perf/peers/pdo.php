@@ -7,7 +7,7 @@ declare(strict_types=1);
 const SQL = 'SELECT name FROM items WHERE id = ?';
 
 $file = tempnam(sys_get_temp_dir(), 'lanepool');
-$dsns = ['sqlite' => "sqlite:$file", 'pgsql' => getenv('LANEPOOL_PGSQL_DSN') . ';sslmode=disable'];
+$dsns = ['sqlite' => "sqlite:$file", 'pgsql' => getenv('LANEPOOL_PGSQL_DSN')];
 $loops = [
     'each' => static function (PDO $db): void {
         for ($i = 0; $i < 16; $i++) {

@@ -38,7 +38,7 @@ impl Process {
         Ok(line)
     }
 
-    fn numbers(&mut self) -> Result<Vec<u64>> {
+    pub fn numbers(&mut self) -> Result<Vec<u64>> {
         let line = self.line()?;
         let numbers = line.split_whitespace().map(str::parse).collect::<Result<_, _>>();
         numbers.with_context(|| format!("it answered {line:?}"))
@@ -109,7 +109,7 @@ impl Processes {
             elapsed,
             served: process.numbers()?,
             waits: process.numbers()?,
-            requests: None,
+            ..Sample::default()
         })
     }
 }

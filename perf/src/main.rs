@@ -16,6 +16,7 @@ mod results;
 mod run;
 mod targets;
 mod tasks;
+mod transfer;
 mod workload;
 
 use std::path::PathBuf;
@@ -29,9 +30,11 @@ use lanepool_benches::MutexPool;
 use crate::checks::CheckedMutexPool;
 use crate::literal::LiteralPool;
 use crate::peers::Peer;
-use crate::results::{Figure, REQUESTS, Results, WAITS};
+use crate::results::{Figure, Results, TRANSFER, WAITS};
 use crate::run::{Sample, run};
-use crate::workload::{FPM_LIGHT_RATE, Kind, SLEEP, SLEEP_WAITS, Traffic, Workload};
+use crate::workload::{
+    FPM_LIGHT_RATE, Kind, SLEEP, SLEEP_WAITS, TRANSFER_MEGABYTES, Traffic, Workload,
+};
 
 /// A turn on a new pool.
 fn turn(peer: Peer, work: &Workload, time: Duration, arrivals: &[u64]) -> Result<Sample> {
@@ -78,7 +81,7 @@ fn measure(workloads: &[Workload], rounds: u32, scale: f64, waits: u64) -> Resul
                 let capacity = results.best_peer(SLEEP, Figure::Rate);
                 ensure!(capacity > 0.0, "{} needs the workload {SLEEP} too", work.name);
                 arrivals = run::arrivals(load * capacity, time, round.into());
-            } else if let Kind::Fpm(Traffic::Light, _) = work.kind {
+            } else if let Kind::Fpm(Traffic::Light) = work.kind {
                 arrivals = run::arrivals(FPM_LIGHT_RATE, time, round.into());
             }
             let order = work.peers.iter().cycle().skip(round as usize);
@@ -89,12 +92,15 @@ fn measure(workloads: &[Workload], rounds: u32, scale: f64, waits: u64) -> Resul
                     break;
                 }
                 let sample = match (foreign::home_of(peer), work.kind) {
-                    (Some(_), _) => processes.run(peer, work, time, &arrivals),
                     // A JIT needs the warm-up round, and compiled code does not. A site has its
                     // own.
-                    _ if round == 0 => continue,
-                    (_, Kind::Fpm(traffic, prepares)) => {
-                        sites.run(peer, work, (traffic, prepares), time, &arrivals)
+                    (None, _) | (_, Kind::Transfer(_)) if round == 0 => continue,
+                    (_, Kind::Transfer(driver)) => {
+                        transfer::run(peer, driver, (TRANSFER_MEGABYTES * scale) as u64)
+                    }
+                    (Some(_), _) => processes.run(peer, work, time, &arrivals),
+                    (_, Kind::Fpm(traffic)) => {
+                        sites.run(peer, work, traffic, round, time, &arrivals)
                     }
                     _ => turn(peer, work, time, &arrivals),
                 };
@@ -132,11 +138,14 @@ fn main() -> Result<()> {
     let ticks = report::cpu_ticks();
     let results = measure(&workloads, rounds, scale, waits)?;
     for Workload { name, kind, .. } in workloads.iter().filter(|_| !only.is_empty()) {
-        let figures = match kind {
-            Kind::Fpm(..) => REQUESTS.into(),
-            _ => [&[Figure::Pair, Figure::Rate, Figure::Fairness][..], &WAITS].concat(),
+        let by_pool = |figures| report::by_pool(&results, &report::figures(name, figures));
+        let others = [&[Figure::Pair, Figure::Rate, Figure::Fairness][..], &WAITS].concat();
+        let table = match *kind {
+            Kind::Fpm(traffic) => report::under_fpm(&results, traffic),
+            Kind::Transfer(_) => by_pool(&TRANSFER),
+            _ => by_pool(&others),
         };
-        println!("{name}\n{}\n", report::by_pool(&results, &report::figures(name, &figures)));
+        println!("{name}\n{table}\n");
     }
     println!("{}", report::target_table(&results));
     let path = |name| arguments.get_one::<PathBuf>(name);

@@ -7,9 +7,10 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use crate::results::{Figure, REQUESTS, Results, WAITS};
+use crate::peers::Peer;
+use crate::results::{Figure, REQUESTS, Results, TRANSFER, WAITS};
 use crate::targets::{self, Bound};
-use crate::workload::{LOADS, PREPARES, SLEEP, Traffic};
+use crate::workload::{LOADS, SLEEP, TRANSFERS, Traffic};
 use crate::{footprint, plots};
 
 fn table(head: &[String], rows: impl IntoIterator<Item = Vec<String>>) -> String {
@@ -51,17 +52,32 @@ pub fn figures(workload: &str, figures: &[Figure]) -> Vec<(String, String, Figur
     figures.iter().map(|&figure| (figure.title(), workload.into(), figure)).collect()
 }
 
-/// A row for each site.
-fn under_fpm(results: &Results, traffic: Traffic) -> String {
-    let head = ["Set-up, prepares".into()].into_iter().chain(REQUESTS.map(Figure::title));
-    let mut rows = Vec::new();
-    for prepares in PREPARES {
-        let workload = traffic.workload(prepares);
-        for (peer, _) in results.peers(&workload) {
-            let cells = REQUESTS.map(|figure| number(results.get(&workload, peer, figure)));
-            rows.push([format!("{}, {prepares}", peer.name())].into_iter().chain(cells).collect());
-        }
-    }
+/// A row for each site. Its ratio is to the persistent workers: of throughput in a closed loop, and
+/// otherwise of the median time.
+pub fn under_fpm(results: &Results, traffic: Traffic) -> String {
+    let get = |peer, figure| results.get(traffic.workload(), peer, figure);
+    let compared = if traffic == Traffic::Light { Figure::Response(50) } else { Figure::Answered };
+    let head = ["Set-up".into(), "ratio".into()].into_iter().chain(REQUESTS.map(Figure::title));
+    let rows = results.peers(traffic.workload()).map(|(peer, _)| {
+        let ratio = get(peer, compared) / get(Peer::Persistent, compared);
+        let cells = REQUESTS.map(|figure| match (figure, get(peer, figure)) {
+            (Figure::Connects | Figure::Errors, count @ ..1e3) => count.to_string(),
+            (_, value) => number(value),
+        });
+        [peer.name().into(), number(ratio)].into_iter().chain(cells).collect()
+    });
+    table(&head.collect::<Vec<_>>(), rows)
+}
+
+/// A row for each server, with and without the pool.
+fn transfers(results: &Results) -> String {
+    let head = ["Transfer".into()].into_iter().chain(TRANSFER.map(Figure::title));
+    let rows = TRANSFERS.into_iter().flat_map(|(workload, _, title)| {
+        results.peers(workload).map(move |(peer, _)| {
+            let cells = TRANSFER.map(|figure| number(results.get(workload, peer, figure)));
+            [format!("{title}, {}", peer.name())].into_iter().chain(cells).collect()
+        })
+    });
     table(&head.collect::<Vec<_>>(), rows)
 }
 
@@ -127,6 +143,7 @@ fn machine(ticks_before: [f64; 2]) -> Value {
                 .into(),
         ),
         ("PgBouncer", "PATH=$PATH:/usr/sbin pgbouncer -V | cut -d' ' -f2".into()),
+        ("MariaDB", packaged("mariadb-server")),
         ("deadpool", locked("deadpool")),
         ("bb8", locked("bb8")),
         ("r2d2", locked("r2d2")),
@@ -216,6 +233,7 @@ pub fn write(
         ("fpm-heavy", under_fpm(results, Traffic::Heavy)),
         ("fpm-light", under_fpm(results, Traffic::Light)),
         ("fpm-outside", under_fpm(results, Traffic::Outside)),
+        ("transfers", transfers(results)),
         ("shared", times(&[("ns a pair", "hit-shared")])),
         (
             "php-shared",

@@ -25,19 +25,35 @@ pub enum Figure {
     Answered,
     /// A percentile of a request's time, in milliseconds.
     Response(u32),
+    /// The median time of a request's `new PDO`, in microseconds.
+    Constructor,
+    /// Requests that succeeded.
+    Requests,
     /// Requests that failed.
     Errors,
-    /// The percentage of requests that connected to the database.
+    /// Sessions that the database server began.
     Connects,
+    /// Megabytes of a result, a second.
+    Speed,
+    /// The client's CPU time for a transfer, in milliseconds.
+    Cpu,
+    /// The client's peak resident memory, in kilobytes.
+    Peak,
+    /// How much of that peak the transfer added.
+    Growth,
 }
 
-pub const REQUESTS: [Figure; 5] = [
+pub const REQUESTS: [Figure; 7] = [
     Figure::Answered,
     Figure::Response(50),
     Figure::Response(99),
-    Figure::Errors,
+    Figure::Constructor,
+    Figure::Requests,
     Figure::Connects,
+    Figure::Errors,
 ];
+
+pub const TRANSFER: [Figure; 4] = [Figure::Speed, Figure::Cpu, Figure::Peak, Figure::Growth];
 
 pub const WAITS: [Figure; 5] =
     [Figure::Wait(500), Figure::Wait(990), Figure::Wait(999), Figure::Wait(1000), Figure::Waits];
@@ -54,7 +70,13 @@ impl Figure {
             Self::Answered => "ok/s".into(),
             Self::Response(percent) => format!("p{percent}, ms"),
             Self::Errors => "errors".into(),
-            Self::Connects => "% that connect".into(),
+            Self::Constructor => "`new PDO`, µs".into(),
+            Self::Requests => "requests".into(),
+            Self::Connects => "connects".into(),
+            Self::Speed => "MB/s".into(),
+            Self::Cpu => "PHP's CPU, ms".into(),
+            Self::Peak => "peak memory, kB".into(),
+            Self::Growth => "added by the transfer, kB".into(),
         }
     }
 }
@@ -88,17 +110,26 @@ impl Results {
         let rate = counts().sum::<f64>() / sample.elapsed.as_secs_f64();
         let mut waits = histogram();
         sample.waits.iter().for_each(|&wait| waits += wait);
-        if let Some(requests) = sample.requests {
+        if let Some(requests) = &sample.requests {
             note(Figure::Answered, rate);
             for percent in [50, 99] {
                 let time = waits.value_at_quantile(f64::from(percent) / 1e2);
                 note(Figure::Response(percent), time as f64 / 1e6);
             }
             note(Figure::Errors, requests.failed as f64);
-            note(
-                Figure::Connects,
-                1e2 * requests.connected as f64 / counts().sum::<f64>().max(1.0),
-            );
+            note(Figure::Requests, counts().sum());
+            note(Figure::Connects, requests.connected as f64);
+            let times: Vec<_> = requests.constructors.iter().map(|&ns| ns as f64 / 1e3).collect();
+            if !times.is_empty() {
+                note(Figure::Constructor, median(&times));
+            }
+            return;
+        }
+        if let Some(transfer) = &sample.transfer {
+            note(Figure::Speed, rate);
+            note(Figure::Cpu, transfer.cpu.as_secs_f64() * 1e3);
+            note(Figure::Peak, transfer.peak as f64 / 1e3);
+            note(Figure::Growth, transfer.peak.saturating_sub(transfer.peak_before) as f64 / 1e3);
             return;
         }
         note(Figure::Rate, rate);
@@ -125,8 +156,9 @@ impl Results {
         };
         series.rounds.get(&figure).map_or(f64::NAN, |rounds| match figure {
             Figure::Wait(tenths) if workload == SLEEP => percentile(&series.waits, tenths),
-            Figure::Errors | Figure::Waits => rounds.iter().sum(),
-            Figure::Connects => rounds.iter().sum::<f64>() / rounds.len() as f64,
+            Figure::Requests | Figure::Errors | Figure::Connects | Figure::Waits => {
+                rounds.iter().sum()
+            }
             _ => median(rounds),
         })
     }
@@ -169,8 +201,12 @@ mod tests {
         let mut results = Results::default();
         for seconds in [1, 2, 50] {
             let (served, waits) = (vec![100, 400], (1..=1000).map(|us| us * 1000).collect());
-            let sample =
-                Sample { elapsed: Duration::from_secs(seconds), served, waits, requests: None };
+            let sample = Sample {
+                elapsed: Duration::from_secs(seconds),
+                served,
+                waits,
+                ..Sample::default()
+            };
             results.add("w", Peer::Mutex, &sample);
         }
         let get = |figure| results.get("w", Peer::Mutex, figure);
@@ -209,11 +245,14 @@ mod tests {
     fn one_bad_turn_shows_in_the_errors_and_connects() {
         let mut results = Results::default();
         for (failed, connected) in [(0, 0), (2, 6), (0, 0)] {
-            let requests = Some(crate::run::Requests { failed, connected });
+            let requests = Some(crate::run::Requests { failed, connected, constructors: vec![] });
             let sample = Sample { served: vec![100], requests, ..Sample::default() };
-            results.add("w", Peer::Moving, &sample);
+            results.add("w", Peer::AutoPool, &sample);
         }
-        let get = |figure| results.get("w", Peer::Moving, figure);
-        assert_eq!((get(Figure::Errors), get(Figure::Connects)), (2.0, 2.0));
+        let get = |figure| results.get("w", Peer::AutoPool, figure);
+        assert_eq!(
+            [Figure::Requests, Figure::Errors, Figure::Connects].map(get),
+            [300.0, 2.0, 6.0]
+        );
     }
 }

@@ -19,12 +19,24 @@ pub struct Sample {
     pub waits: Vec<u64>,
     /// Under FPM, where a pair is a request that succeeded, and its wait is its whole time.
     pub requests: Option<Requests>,
+    /// Of a large result, where a pair is a megabyte.
+    pub transfer: Option<Transfer>,
 }
 
-#[derive(Clone, Copy)]
 pub struct Requests {
     pub failed: u64,
+    /// Sessions that the server began.
     pub connected: u64,
+    /// Nanoseconds in each request's `new PDO`.
+    pub constructors: Vec<u64>,
+}
+
+/// What the PHP process used.
+pub struct Transfer {
+    pub cpu: Duration,
+    /// The most bytes that had been resident when it began, and when it ended.
+    pub peak_before: u64,
+    pub peak: u64,
 }
 
 /// Runs `body` on each thread until `time` is up, or until they return if there is no `time`.
@@ -53,7 +65,7 @@ pub fn on_threads(
             elapsed: ends.iter().map(|end| end.3).max().expect("a thread") - first,
             served: ends.iter().map(|end| end.0).collect(),
             waits: ends.into_iter().flat_map(|end| end.1).collect(),
-            requests: None,
+            ..Sample::default()
         }
     })
 }

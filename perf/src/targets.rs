@@ -4,7 +4,7 @@ use crate::footprint;
 use crate::peers::Peer::*;
 use crate::results::Figure::{self, *};
 use crate::results::Results;
-use crate::workload::{PREPARES, SLEEP, TASKS, Traffic};
+use crate::workload::{SLEEP, TASKS, TRANSFERS, Traffic};
 
 pub enum Bound {
     Below(f64),
@@ -132,30 +132,94 @@ pub fn all(results: &Results) -> Vec<Target> {
         growth("engine-1000", "engine-10"),
         AtMost(3.0),
     );
-    under_fpm(results, add);
+    under_fpm(results, &mut add);
+    for (workload, _, title) in TRANSFERS {
+        let speed = over(workload, AutoPool, PlainPdo, Speed);
+        add(&format!("1 GB {title} over TLS: speed / plain PDO"), speed, AtLeast(0.9));
+        let added = get(workload, AutoPool, Peak) - get(workload, PlainPdo, Peak);
+        add(&format!("1 GB {title} over TLS: MB of peak memory added"), added / 1e3, AtMost(1.0));
+    }
     list
 }
 
 fn under_fpm(results: &Results, mut add: impl FnMut(&str, f64, Bound)) {
     use Bound::*;
-    let (mut errors, mut connects) = (f64::NAN, f64::NAN);
-    for traffic in Traffic::ALL {
-        for prepares in PREPARES {
-            let get = |peer, figure| results.get(&traffic.workload(prepares), peer, figure);
-            let mut add = |title, figure, bound| {
-                let what = format!("FPM, {}, {prepares}: {title} / PgBouncer", traffic.name());
-                add(&what, get(Moving, figure) / get(PgBouncer, figure), bound);
-            };
-            if traffic == Traffic::Light {
-                add("p50", Response(50), AtMost(1.0));
-            } else {
-                add("throughput", Answered, AtLeast(1.0));
-                add("p99", Response(99), AtMost(1.5));
+    use Traffic::*;
+    let get = |traffic: Traffic, peer, figure| results.get(traffic.workload(), peer, figure);
+    let automatic = [AutoPool, AutoPoolRecycled, AutoPoolOnDemand];
+    for peer in automatic {
+        let share = 1e2 * get(Heavy, peer, Connects) / get(Heavy, peer, Requests);
+        let what = format!("FPM, {}: % of requests that connect once warm", peer.name());
+        add(&what, share, Below(0.1));
+    }
+    // Enough that one connect is a tenth of the limit, and that every recycled worker is replaced.
+    let fewest =
+        automatic.map(|peer| get(Heavy, peer, Requests)).into_iter().fold(f64::NAN, f64::min);
+    add("FPM: thousands of requests behind each of those shares", fewest / 1e3, AtLeast(10.0));
+    for peer in automatic.into_iter().chain([HostPdo]) {
+        let ratio = get(Heavy, peer, Answered) / get(Heavy, Persistent, Answered);
+        let what = format!("FPM, {}: throughput / 8 persistent workers", peer.name());
+        add(&what, ratio, AtLeast(0.85));
+    }
+    let added = get(Light, AutoPool, Constructor) - get(Light, Persistent, Constructor);
+    add("FPM, `auto_pool`: µs that `new PDO` takes beyond a persistent one", added, AtMost(100.0));
+    for (traffic, title, figure, bound) in [
+        (Heavy, "heavy: throughput", Answered, AtLeast(1.0)),
+        (Heavy, "heavy: p99", Response(99), AtMost(1.5)),
+        (Light, "light: p50", Response(50), AtMost(1.0)),
+        (Outside, "outside: throughput", Answered, AtLeast(1.0)),
+        (Outside, "outside: p99", Response(99), AtMost(1.5)),
+    ] {
+        let ratio = get(traffic, AutoPool, figure) / get(traffic, PgBouncer, figure);
+        add(&format!("FPM, `auto_pool`, {title} / PgBouncer"), ratio, bound);
+    }
+    let errors = Traffic::ALL.into_iter().flat_map(|traffic| {
+        let ours = results.peers(traffic.workload()).filter(|(peer, _)| peer.is_ours());
+        ours.map(move |(peer, _)| get(traffic, peer, Errors))
+    });
+    add("FPM, Lanepool's worst row: errors", errors.fold(f64::NAN, f64::max), AtMost(0.0));
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::run::{self, Sample};
+
+    /// Whether the one target whose name has `words` is met.
+    fn is_met(results: &Results, words: &str) -> bool {
+        let found: Vec<_> = all(results).into_iter().filter(|it| it.what.contains(words)).collect();
+        assert_eq!(found.len(), 1, "targets with {words:?}");
+        found[0].is_met()
+    }
+
+    #[test]
+    fn connects_are_a_share_of_all_turns_requests() {
+        let mut results = Results::default();
+        for (peer, served, connected) in
+            [(AutoPool, 100, 9), (AutoPool, 9900, 0), (AutoPoolOnDemand, 9000, 9)]
+        {
+            let requests = Some(run::Requests { failed: 0, connected, constructors: vec![] });
+            let sample = Sample { served: vec![served], requests, ..Sample::default() };
+            results.add(Traffic::Heavy.workload(), peer, &sample);
+        }
+        assert!(is_met(&results, "`auto_pool`: % of requests"));
+        assert!(!is_met(&results, "ondemand`: % of requests"));
+        assert!(!is_met(&results, "thousands of requests"));
+    }
+
+    #[test]
+    fn a_transfer_is_judged_beside_the_plain_driver() {
+        for (millis, peak, expected) in [(1100, 31_000_000, true), (1120, 31_100_000, false)] {
+            let mut results = Results::default();
+            for (peer, millis, peak) in [(AutoPool, millis, peak), (PlainPdo, 1000, 30_000_000)] {
+                let transfer = Some(run::Transfer { cpu: Duration::ZERO, peak_before: 0, peak });
+                let elapsed = Duration::from_millis(millis);
+                let sample = Sample { elapsed, served: vec![1000], transfer, ..Sample::default() };
+                results.add(TRANSFERS[0].0, peer, &sample);
             }
-            errors = errors.max(get(Moving, Errors));
-            connects = connects.max(get(Moving, Connects));
+            assert_eq!(["speed", "peak memory"].map(|it| is_met(&results, it)), [expected; 2]);
         }
     }
-    add("FPM, the worst load: errors", errors, AtMost(0.0));
-    add("FPM, the worst load: % of requests that connect once warm", connects, Below(1.0));
 }

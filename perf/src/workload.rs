@@ -29,8 +29,10 @@ pub enum Kind {
     Tasks { holding: bool },
     /// A loop of that name in an outside program.
     Foreign(&'static str),
-    /// Requests to php-fpm, with one of [`PREPARES`]. Threads are clients, and slots the budget.
-    Fpm(Traffic, &'static str),
+    /// Requests to php-fpm. Threads are clients, and slots the budget.
+    Fpm(Traffic),
+    /// [`TRANSFER_MEGABYTES`] from the server of that PDO driver.
+    Transfer(&'static str),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -46,16 +48,12 @@ pub enum Traffic {
 impl Traffic {
     pub const ALL: [Self; 3] = [Self::Heavy, Self::Light, Self::Outside];
 
-    pub fn name(self) -> &'static str {
+    pub fn workload(self) -> &'static str {
         match self {
-            Self::Heavy => "heavy",
-            Self::Light => "light",
-            Self::Outside => "outside",
+            Self::Heavy => "fpm-heavy",
+            Self::Light => "fpm-light",
+            Self::Outside => "fpm-outside",
         }
-    }
-
-    pub fn workload(self, prepares: &str) -> String {
-        format!("fpm-{}-{prepares}", self.name())
     }
 }
 
@@ -77,7 +75,7 @@ impl Workload {
         match self.kind {
             Kind::Foreign(_) if self.threads > 1 => 2,
             Kind::Hit { .. } | Kind::Moving | Kind::Foreign(_) => 6,
-            Kind::Fpm(Traffic::Heavy | Traffic::Outside, _) => 2,
+            Kind::Fpm(Traffic::Heavy | Traffic::Outside) => 2,
             _ => 1,
         }
     }
@@ -92,8 +90,11 @@ pub const SWEEP_THREADS: [usize; 6] = [1, 2, 4, 8, 16, 32];
 pub const TASKS: [(&str, usize, bool); 3] =
     [("tasks-100", 100, true), ("tasks-1000", 1000, true), ("tasks-brief", 1000, false)];
 pub const LOADS: [u32; 3] = [50, 90, 99];
-pub const PREPARES: [&str; 2] = ["emulated", "native"];
-pub const FPM_LIGHT_RATE: f64 = 100.0;
+/// Each one's workload, PDO driver and title.
+pub const TRANSFERS: [(&str, &str, &str); 2] =
+    [("transfer-pgsql", "pgsql", "PostgreSQL `COPY`"), ("transfer-mysql", "mysql", "MySQL result")];
+pub const TRANSFER_MEGABYTES: f64 = 1000.0;
+pub const FPM_LIGHT_RATE: f64 = 50.0;
 pub const FPM_OUTSIDE: Duration = Duration::from_millis(6);
 
 /// The pools that can share a resource between threads.
@@ -160,13 +161,19 @@ pub fn all() -> Vec<Workload> {
     {
         list.push(make(name, Kind::Foreign(name), 1, 10, ms, &[PooledPdo, PlainPdo]));
     }
-    let sites: &[Peer] = &[Moving, MovingByTransaction, PgBouncer, MovingOverTls, FewWorkers];
-    for traffic in Traffic::ALL {
-        let ms = if traffic == Traffic::Light { 2000 } else { 1000 };
-        for prepares in PREPARES {
-            let kind = Kind::Fpm(traffic, prepares);
-            list.push(make(&traffic.workload(prepares), kind, 32, 8, ms, sites));
-        }
+    let heavy: &[Peer] =
+        &[AutoPool, AutoPoolRecycled, AutoPoolOnDemand, HostPdo, PgBouncer, Persistent, Unpooled];
+    let light: &[Peer] = &[AutoPool, AutoPoolFewWorkers, HostPdo, PgBouncer, Persistent, Unpooled];
+    let outside: &[Peer] = &[AutoPool, HostPdoByTransaction, PgBouncer, Persistent];
+    for (traffic, ms, sites) in [
+        (Traffic::Heavy, 2000, heavy),
+        (Traffic::Light, 2000, light),
+        (Traffic::Outside, 1000, outside),
+    ] {
+        list.push(make(traffic.workload(), Kind::Fpm(traffic), 32, 8, ms, sites));
+    }
+    for (name, driver, _) in TRANSFERS {
+        list.push(make(name, Kind::Transfer(driver), 1, 1, 0, &[AutoPool, PlainPdo]));
     }
     if std::env::var_os("REVOLT_DIR").is_none_or(|folder| folder.is_empty()) {
         eprintln!(

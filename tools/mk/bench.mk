@@ -12,8 +12,11 @@ PERF_FPM = $(or $(PHP_FPM),$(lastword $(wildcard $(shell $(PHP_CONFIG) --prefix)
 PERF = PHP_FPM="$(PERF_FPM)" LANEPOOL_DIR="$(abspath $(PERF_OUT))/pools" \
     PERF_PHP="$(PERF_PHP) perf/peers/hit.php" PERF_FIBERS="$(PERF_PHP) perf/peers/fibers.php" \
     PERF_PDO="$(PERF_PHP) perf/peers/pdo.php" PERF_SITES="$(PERF_PHP) perf/peers/sites.php" \
+    PERF_POOLED="$(PERF_PHP) -d lanepool.auto_pool=1 perf/peers/transfer.php" \
+    PERF_UNPOOLED="$(PERF_PHP) perf/peers/transfer.php" \
     tests/php/servers --tls "$(shell $(PHP_CONFIG) --php-binary)" \
     cargo run -q --profile bench -p lanepool-perf --
+PERF_EXTENSIONS := posix sysvsem mysqlnd pdo pdo_mysql pdo_pgsql pdo_sqlite
 PEERS := ext $(PERF_OUT)/php.ini $(PERF_OUT)/hit $(PERF_OUT)/Hikari.class
 
 .PHONY: bench bench-quick test-instructions $(PERF_OUT)/counts.json $(PERF_OUT)/php.ini
@@ -56,4 +59,4 @@ $(PERF_OUT)/Hikari.class: perf/peers/Hikari.java
 $(PERF_OUT)/php.ini:
 	@mkdir -p $(@D)
 	@printf 'extension=%s\n' $(abspath $(PHP_OUT))/lanepool.so \
-	    $(wildcard $(patsubst %,$(shell $(PHP_CONFIG) --extension-dir)/%.so,posix sysvsem pdo pdo_pgsql pdo_sqlite)) >$@
+	    $(wildcard $(patsubst %,$(shell $(PHP_CONFIG) --extension-dir)/%.so,$(PERF_EXTENSIONS))) >$@
