@@ -62,8 +62,7 @@ final class Site
         ] + match ($setup) {
             'auto', 'few' => $autoPool,
             'recycled' => $autoPool + ['pm.max_requests' => 200],
-            // With the default of 10 s, few workers would exit between two turns.
-            'ondemand' => $autoPool + ['pm' => 'ondemand', 'pm.process_idle_timeout' => '1s'],
+            'ondemand' => $autoPool + ['pm' => 'ondemand'],
             default => [],
         });
     }

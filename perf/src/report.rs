@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::peers::Peer;
 use crate::results::{Figure, REQUESTS, Results, TRANSFER, WAITS};
 use crate::targets::{self, Bound};
-use crate::workload::{LOADS, SLEEP, TRANSFERS, Traffic};
+use crate::workload::{LOADS, SLEEP, Traffic};
 use crate::{footprint, plots};
 
 fn table(head: &[String], rows: impl IntoIterator<Item = Vec<String>>) -> String {
@@ -65,18 +65,6 @@ pub fn under_fpm(results: &Results, traffic: Traffic) -> String {
             (_, value) => number(value),
         });
         [peer.name().into(), number(ratio)].into_iter().chain(cells).collect()
-    });
-    table(&head.collect::<Vec<_>>(), rows)
-}
-
-/// A row for each server, with and without the pool.
-fn transfers(results: &Results) -> String {
-    let head = ["Transfer".into()].into_iter().chain(TRANSFER.map(Figure::title));
-    let rows = TRANSFERS.into_iter().flat_map(|(workload, _, title)| {
-        results.peers(workload).map(move |(peer, _)| {
-            let cells = TRANSFER.map(|figure| number(results.get(workload, peer, figure)));
-            [format!("{title}, {}", peer.name())].into_iter().chain(cells).collect()
-        })
     });
     table(&head.collect::<Vec<_>>(), rows)
 }
@@ -233,7 +221,8 @@ pub fn write(
         ("fpm-heavy", under_fpm(results, Traffic::Heavy)),
         ("fpm-light", under_fpm(results, Traffic::Light)),
         ("fpm-outside", under_fpm(results, Traffic::Outside)),
-        ("transfers", transfers(results)),
+        ("transfer-pgsql", by_pool(results, &figures("transfer-pgsql", &TRANSFER))),
+        ("transfer-mysql", by_pool(results, &figures("transfer-mysql", &TRANSFER))),
         ("shared", times(&[("ns a pair", "hit-shared")])),
         (
             "php-shared",
