@@ -14,6 +14,10 @@ use crate::usage::Usage;
 /// The most bytes that [`Stream::export`] writes.
 const LONGEST_KEYS: usize = 128;
 
+/// The most bytes that one [`Wire::settle`] reads. A server that never paused would otherwise keep
+/// the caller from its deadline.
+const MOST_TO_SETTLE: usize = 64 << 20;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Phase {
     /// It has no handle. The replies to the pool's own requests may be due.
@@ -115,7 +119,7 @@ impl Wire {
     /// Sends what is queued, and reads until the pool's own requests have all succeeded and the
     /// socket has nothing more. So it also finds out if the server has ended the session.
     pub fn settle(&mut self, socket: &mut (impl Read + Write)) -> io::Result<()> {
-        let mut buffer = [0; 2048];
+        let (mut buffer, mut total) = ([0; 2048], 0);
         loop {
             self.request(|session, out| session.if_mysql(|it| it.follow_up(out)))?;
             // The server may be unable to read on until its replies have been read.
@@ -125,13 +129,16 @@ impl Wire {
             }
             match self.stream.read(socket, &mut buffer) {
                 Ok(0) => return unfit(),
-                Ok(count) => self.session.hear_server(&buffer[..count], false),
+                Ok(count) => {
+                    self.session.hear_server(&buffer[..count], false);
+                    total += count;
+                }
                 Err(error) if error.kind() == ErrorKind::WouldBlock && self.is_at_rest() => {
                     return Ok(());
                 }
                 Err(error) => return Err(error),
             }
-            if self.session.has_failed() {
+            if self.session.has_failed() || total > MOST_TO_SETTLE {
                 self.stream.close(socket, None);
             }
         }

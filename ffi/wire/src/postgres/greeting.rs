@@ -92,6 +92,7 @@ impl Greeting {
 
     pub fn import(from: &mut Reader) -> Option<Self> {
         let (status, count) = (from.byte()?, from.byte()?);
+        (usize::from(count) <= MOST_PARAMETERS).then_some(())?;
         let mut parameter = || {
             let name = match from.byte()? {
                 OTHER_NAME => from.bytes()?,
