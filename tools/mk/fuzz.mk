@@ -1,4 +1,5 @@
 # The targets in tests/fuzz, under AddressSanitizer: on random inputs, or guided by libFuzzer.
+# The wire's target, in ffi/wire/fuzz, is safe Rust and needs no sanitizer.
 
 FUZZ_OUT := target/fuzz
 FUZZ_SOURCES := $(wildcard tests/fuzz/*.c)
@@ -7,7 +8,7 @@ RUST_HOST = $(shell rustc --print host-tuple)
 COVERAGE := -Cpasses=sancov-module \
     $(addprefix -Cllvm-args=-sanitizer-coverage-,level=3 inline-8bit-counters pc-table trace-compares)
 
-.PHONY: fuzz test-fuzz
+.PHONY: fuzz fuzz-wire test-fuzz
 
 test-fuzz: $(FUZZ_OUT)/seeded-calls $(FUZZ_OUT)/seeded-file
 	$(FUZZ_OUT)/seeded-calls 20000 $(SEED)
@@ -18,7 +19,7 @@ $(FUZZ_OUT)/seeded-%: tests/fuzz/%.c tests/fuzz/seeded.c $(FUZZ_SHARED) $(STATIC
 	$(CC) $(C_TEST_FLAGS) $(CFLAGS) -fsanitize=address -o $@ $(filter %.c %.a,$^) $(RUST_SYSTEM_LIBS)
 
 # With the engine's assertions. Naming the target keeps the flags away from build scripts.
-fuzz:
+fuzz: fuzz-wire
 	RUSTFLAGS="$(COVERAGE)" cargo build --profile test -p lanepool-ffi --target $(RUST_HOST) \
 	    --target-dir $(FUZZ_OUT)
 	set -e; for name in calls file; do \
@@ -29,3 +30,11 @@ fuzz:
 	    $(FUZZ_OUT)/$$name -max_total_time=$(or $(DURATION),120) -max_len=1024 -len_control=0 \
 	        -timeout=60 -artifact_prefix=$(FUZZ_OUT)/ $(FUZZ_OUT)/corpus-$$name; \
 	done
+
+# `cargo test -p lanepool-wire` runs the same harness on seeded inputs.
+fuzz-wire:
+	RUSTFLAGS="$(COVERAGE)" cargo build --manifest-path ffi/wire/fuzz/Cargo.toml \
+	    --target $(RUST_HOST) --target-dir $(FUZZ_OUT)/wire
+	mkdir -p $(FUZZ_OUT)/corpus-wire
+	$(FUZZ_OUT)/wire/$(RUST_HOST)/debug/wire -max_total_time=$(or $(DURATION),120) -max_len=2048 \
+	    -timeout=60 -artifact_prefix=$(FUZZ_OUT)/ $(FUZZ_OUT)/corpus-wire

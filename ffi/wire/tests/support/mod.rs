@@ -2,6 +2,7 @@
 
 #![allow(dead_code, reason = "each program uses a part")]
 
+pub mod harness;
 pub mod mysql;
 pub mod peer;
 pub mod postgres;

@@ -147,6 +147,16 @@ impl Peer {
         Self { client: side(0x51), server: side(0xa7) }
     }
 
+    /// A TLS 1.3 peer that has yet to see a record.
+    pub fn with_secrets(suite: u16, client: &[u8], server: &[u8]) -> Self {
+        let side = |given: &[u8]| {
+            let mut secret = [0; 48];
+            secret[..given.len()].copy_from_slice(given);
+            Side { suite, secret, sequence: 0 }
+        };
+        Self { client: side(client), server: side(server) }
+    }
+
     /// The export of an idle plaintext wire, with this peer's keys put in.
     pub fn state(&self, plain: Box<Wire>) -> zeroize::Zeroizing<Vec<u8>> {
         let mut state = plain.export(&[], ROOM).ok().unwrap();
