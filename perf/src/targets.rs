@@ -136,8 +136,12 @@ pub fn all(results: &Results) -> Vec<Target> {
     for (workload, _, title) in TRANSFERS {
         let speed = over(workload, AutoPool, PlainPdo, Speed);
         add(&format!("1 GB {title} over TLS: speed / plain PDO"), speed, AtLeast(0.9));
-        let added = get(workload, AutoPool, Peak) - get(workload, PlainPdo, Peak);
-        add(&format!("1 GB {title} over TLS: MB of peak memory added"), added / 1e3, AtMost(1.0));
+        let added = get(workload, AutoPool, Growth) - get(workload, PlainPdo, Growth);
+        add(
+            &format!("1 GB {title} over TLS: MB more than plain PDO adds during it"),
+            added / 1e3,
+            AtMost(1.0),
+        );
     }
     list
 }

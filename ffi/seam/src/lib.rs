@@ -22,20 +22,7 @@ mod openssl;
 mod socket;
 
 pub use exports::Bytes;
+pub use lanepool_wire::tls::wiping_stack;
 pub use link::{Link, goodbye};
 pub use login::Key;
 pub use obstacle::Obstacle;
-
-/// More than any chain of calls that copies or expands a key uses.
-const STACK_WITH_KEYS: usize = 32 << 10;
-
-/// Runs `body`, and wipes the copies of keys that it has left on the stack.
-pub fn wiping_stack<R>(body: impl FnOnce() -> R) -> R {
-    #[inline(never)]
-    fn below<R>(body: impl FnOnce() -> R) -> R {
-        body()
-    }
-    let result = below(body);
-    zeroize::zeroize_stack::<STACK_WITH_KEYS>();
-    result
-}

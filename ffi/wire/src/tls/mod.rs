@@ -13,3 +13,4 @@ pub use handshake::{Direction, Handshake};
 pub(crate) use records::end_of_record;
 pub use records::{Content, Error, HEADER, Records};
 pub use suite::Suite;
+pub use wiping::wiping_stack;

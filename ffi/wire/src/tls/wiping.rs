@@ -4,11 +4,11 @@ use std::ops::Deref;
 
 use zeroize::Zeroize;
 
-/// More than a key update or a cipher uses. Frames are far larger without optimisation.
+/// More than any chain of calls that copies or expands a key uses. Frames are far larger without optimisation.
 const STACK_WITH_KEYS: usize = if cfg!(debug_assertions) { 128 << 10 } else { 32 << 10 };
 
 /// Runs `body`, and wipes the stack that it has used.
-pub(super) fn wiping_stack<R>(body: impl FnOnce() -> R) -> R {
+pub fn wiping_stack<R>(body: impl FnOnce() -> R) -> R {
     #[inline(never)]
     fn below<R>(body: impl FnOnce() -> R) -> R {
         body()
