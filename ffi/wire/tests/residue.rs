@@ -130,13 +130,19 @@ fn search_after_each_step() {
                 let mut peer = Peer::new(suite);
                 peer.server.sequence += 1;
                 peer.client.update();
-                let update = peer.record(HANDSHAKE, KEY_UPDATE_REQUEST);
-                ([update, peer.record(DATA, b"reply")].concat(), needles(&peer))
+                (peer.record(HANDSHAKE, KEY_UPDATE_REQUEST), needles(&peer))
             });
+            let (both, with_keys) =
+                ([secrets, next_secrets], [secrets, next_secrets, keys, next_keys]);
             wipe_stack();
-            deep(|| exchange(&mut wire, &update));
-            let both = [secrets, next_secrets];
-            assert_eq!(memory.on_stack(both.as_flattened()), 0, "{suite:x}: after a key update");
+            deep(|| read_all(&mut wire, &mut Socket::with_input(&update)).0);
+            assert_eq!(
+                memory.on_stack(with_keys.as_flattened()),
+                0,
+                "{suite:x}: the server's update"
+            );
+            deep(|| write_all(&mut wire, &mut Socket::default(), b"query"));
+            assert_eq!(memory.on_stack(both.as_flattened()), 0, "{suite:x}: the client's update");
             assert_eq!(memory.on_heap(&all), 0, "{suite:x}: the old keys");
             all.extend(next_secrets.iter().chain(&next_keys));
         }

@@ -55,3 +55,25 @@ impl<T> Drop for WipedBox<T> {
         self.wipe();
     }
 }
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::os::unix::fs::FileExt;
+
+    use super::WipedBox;
+
+    #[test]
+    fn bytes_that_no_destructor_covers_are_wiped() {
+        let mut boxed = WipedBox::empty();
+        boxed.set([7u8; 64]);
+        let address = std::hint::black_box(boxed.as_ptr()) as u64;
+        let read = || {
+            let (memory, mut bytes) = (std::fs::File::open("/proc/self/mem").unwrap(), [1; 64]);
+            memory.read_exact_at(&mut bytes, address).unwrap();
+            bytes
+        };
+        assert_eq!(read(), [7; 64]);
+        boxed.wipe();
+        assert_eq!(read(), [0; 64]);
+    }
+}
