@@ -64,8 +64,8 @@ mod tests {
 
     #[test]
     fn bytes_that_no_destructor_covers_are_wiped() {
-        let mut boxed = WipedBox::empty();
-        boxed.set([7u8; 64]);
+        let mut boxed = WipedBox::<[u8; 64]>::empty();
+        boxed.set([7; 64]);
         let address = std::hint::black_box(boxed.as_ptr()) as u64;
         let read = || {
             let (memory, mut bytes) = (std::fs::File::open("/proc/self/mem").unwrap(), [1; 64]);
