@@ -128,6 +128,12 @@ abstract class Database
     /** How many prepared statements and cursors the server has, beside this one. */
     abstract public function countStatements(): string;
 
+    /** A statement whose last column is the session's TLS cipher, or ''. */
+    abstract public function cipher(): string;
+
+    /** Makes an account need a client certificate with its name, from those that a file has. */
+    abstract public function requireCertificate(string $user, string $trusted): void;
+
     /** Ends one of the sessions. */
     abstract public function end(int $session): void;
 

@@ -46,6 +46,27 @@ final class MariaDb extends Database
             WHERE variable_name = 'Prepared_stmt_count'";
     }
 
+    public function cipher(): string
+    {
+        return "SHOW SESSION STATUS LIKE 'Ssl_cipher'";
+    }
+
+    public function requireCertificate(string $user, string $trusted): void
+    {
+        $this->admin->exec("ALTER USER $user@'127.0.0.1' REQUIRE SUBJECT '/CN=$user'");
+        $this->admin->exec($this->isMySql() ? 'ALTER INSTANCE RELOAD TLS' : 'FLUSH SSL');
+    }
+
+    public function isMySql(): bool
+    {
+        return !str_contains($this->admin->getAttribute(PDO::ATTR_SERVER_VERSION), 'MariaDB');
+    }
+
+    public function authenticationPlugin(string $user): string
+    {
+        return $this->admin->query("SELECT plugin FROM mysql.user WHERE user = '$user'")->fetchColumn();
+    }
+
     public function end(int $session): void
     {
         $this->admin->exec("KILL $session");

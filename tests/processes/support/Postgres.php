@@ -49,6 +49,24 @@ final class Postgres extends Database
         return "SELECT (SELECT COUNT(*) - 1 FROM pg_prepared_statements) + COUNT(*) FROM pg_cursors WHERE name <> ''";
     }
 
+    public function cipher(): string
+    {
+        return "SELECT COALESCE(cipher, '') FROM pg_stat_ssl WHERE pid = pg_backend_pid()";
+    }
+
+    public function requireCertificate(string $user, string $trusted): void
+    {
+        $rules = $this->admin->query('SHOW hba_file')->fetchColumn();
+        $rule = "hostssl all $user 127.0.0.1/32 scram-sha-256 clientcert=verify-full\n";
+        file_put_contents($rules, $rule . file_get_contents($rules));
+        $this->admin->exec("ALTER SYSTEM SET ssl_ca_file = '$trusted'");
+        // The server reads its files before it tells the sessions to, and accepts nobody in between.
+        $loadedAt = fn (): string => $this->admin->query('SELECT pg_conf_load_time()')->fetchColumn();
+        $before = $loadedAt();
+        $this->admin->query('SELECT pg_reload_conf()');
+        Check::eventually(true, fn (): bool => $loadedAt() !== $before, 'the server has reloaded');
+    }
+
     public function end(int $session): void
     {
         $this->admin->query("SELECT pg_terminate_backend($session)");
