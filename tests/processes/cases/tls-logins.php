@@ -4,11 +4,9 @@ declare(strict_types=1);
 
 namespace Lanepool\Tests;
 
-/**
- * Checks that a good login's connection moves, and leaves it idle in the pool. After `$spoil`, the login
- * that it returns must fail as it does without the pool: in the worker that has that connection, in one
- * that had it, and in one that never connected.
- */
+// Checks that a good login's connection moves, and leaves it idle in the pool. The login that `$spoil`
+// then returns must fail as it does without the pool: in the worker that has that connection, in one
+// that had it, and in one that never connected. `$spoil` may also return what undoes it.
 $refuses = function (Sandbox $box, Database $db, Login $good, callable $spoil, string $phrase, string ...$variables) {
     $pool = new AutoPool($box, $good);
     [$first, $second, $fresh] = array_map(fn (): Worker => $pool->worker([], ...$variables), range(1, 3));
@@ -20,7 +18,9 @@ $refuses = function (Sandbox $box, Database $db, Login $good, callable $spoil, s
         Check::eventually(1, fn (): int => $db->sessions($good->account()), 'idle sessions');
         $refusal = $worker->refusal('open', $bad);
         Check::same($plain->refusal('open', $bad), $refusal, "the refusal of the $role");
-        Check::that(preg_match("/$phrase/", $refusal) === 1, "expected '$phrase' in '$refusal'");
+        // pdo_mysql has one message for every fault of TLS.
+        $isExpected = preg_match("/$phrase|Cannot connect to MySQL using SSL/", $refusal) === 1;
+        Check::that($isExpected, "expected '$phrase' in '$refusal'");
         $repair();
     }
 };

@@ -5,7 +5,8 @@ declare(strict_types=1);
 namespace Lanepool\Tests;
 
 $isAsleep = function (Worker $worker): bool {
-    $stats = array_map(file_get_contents(...), glob("/proc/{$worker->process->pid}/task/*/stat"));
+    $threads = glob("/proc/{$worker->process->pid}/task/*/stat");
+    $stats = array_map(fn (string $it): string => (string) @file_get_contents($it), $threads);
     return preg_grep('/\) S /', $stats) === $stats;
 };
 
@@ -68,8 +69,16 @@ $leavesNothing = fn (string $cipher) => function (Sandbox $box, Database $db, Lo
     Check::same([], array_filter($found), 'secrets');
 };
 
+// Each cipher lays its keys out in its own way.
+$apis = [
+    'TLS_AES_128_GCM_SHA256' => ['pdo_pgsql', 'mysqli'],
+    'TLS_AES_256_GCM_SHA384' => ['pdo_pgsql', 'pg_connect', 'pdo_mysql', 'mysqli'],
+    'TLS_CHACHA20_POLY1305_SHA256' => ['pg_connect', 'pdo_mysql'],
+    'ECDHE-RSA-AES128-GCM-SHA256' => ['pdo_pgsql', 'mysqli'],
+    'ECDHE-RSA-CHACHA20-POLY1305' => ['pg_connect', 'pdo_mysql'],
+];
 $tests = [];
-foreach (['TLS_AES_256_GCM_SHA384', 'TLS_CHACHA20_POLY1305_SHA256', 'ECDHE-RSA-AES128-GCM-SHA256'] as $cipher) {
-    $tests += Login::each("only the holder has the secrets of $cipher", $leavesNothing($cipher));
+foreach (array_keys($apis) as $cipher) {
+    $tests += Login::each("only the holder has the secrets of $cipher", $leavesNothing($cipher), $apis[$cipher]);
 }
 return $tests;

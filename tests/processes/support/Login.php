@@ -46,7 +46,7 @@ final class Login
     /** For Database::sessions(). */
     public function account(): Account
     {
-        return new Account('', $this->settings['user'], $this->settings['password']);
+        return new Account('', $this->settings['user'], '');
     }
 
     private static function create(Database $db, string $api): self
