@@ -28,7 +28,7 @@ make test               lint and every suite, JOBS (default: 3) at a time:
 make test THOROUGH=1    also undefined values in PHP under valgrind, and the slowest model in more schedules
 make test-packaging-full  also the installations that build the engine from nothing
 make soak               seeded chaos, for DURATION seconds (default: 1200); SEED repeats a run
-make fuzz               C calls and the shared file under libFuzzer, for DURATION seconds each
+make fuzz               C calls, the shared file and the wire under libFuzzer, for DURATION seconds each
 make mutants            break each ordering, wake-up and step in turn, and require that a test fails
 make tsan               the tests of unnamed pools under ThreadSanitizer (needs micromamba)
 make lint               every formatter and linter:

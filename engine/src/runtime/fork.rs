@@ -17,7 +17,7 @@ use crate::sync::{Ids, thread};
 use crate::sys::{self, Thread};
 
 type Guard<T> = MutexGuard<'static, T>;
-type Locks = (Guard<Cache>, Guard<Option<Thread>>, Guard<Ids>);
+type Locks = (Option<Guard<()>>, Guard<Cache>, Guard<Option<Thread>>, Guard<Ids>);
 
 thread_local! {
     /// Held across the fork, so that the child inherits nothing in the middle of a change.
@@ -34,7 +34,8 @@ pub(super) fn watch() {
 
 /// Threads that raced in [`watch`] have each registered the handlers, so a repeat does nothing.
 extern "C" fn before() {
-    let lock = || (cache::lock(), maintenance::lock(), POOLS.lock());
+    let lock =
+        || (maintenance::exclude_secrets(), cache::lock(), maintenance::lock(), POOLS.lock());
     LOCKS.with(|locks| locks.set(Some(locks.take().unwrap_or_else(lock))));
 }
 
@@ -43,10 +44,12 @@ extern "C" fn in_parent() {
 }
 
 extern "C" fn in_child() {
-    let Some((mut cache, mut handle, ids)) = LOCKS.with(|locks| locks.take()) else { return };
+    let Some((secrets, mut cache, mut handle, ids)) = LOCKS.with(|locks| locks.take()) else {
+        return;
+    };
     cache.reset_after_fork();
     POOLS.live.reset_after_fork();
-    drop((cache, ids));
+    drop((secrets, cache, ids));
     maintenance::reset_after_fork(&mut handle);
     worker::reset_after_fork();
     thread::reset_after_fork();

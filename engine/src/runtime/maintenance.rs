@@ -9,6 +9,7 @@ use super::callback_threads::CallbackThreads;
 use crate::budget::shared::{Member, SharedBudget, cache};
 use crate::driver;
 use crate::raw::{Closing, Core, POOLS};
+use crate::socket;
 use crate::sync::thread::{self, Role};
 use crate::sync::{Events, Parker, wakeup};
 use crate::sys::{self, NEVER, Nanos, Poller, SeqCst, Thread};
@@ -19,6 +20,18 @@ static MUST_STOP: AtomicBool = AtomicBool::new(false);
 
 pub(crate) fn lock() -> MutexGuard<'static, Option<Thread>> {
     HANDLE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The thread holds this while it may have a connection's keys in hand, or on its stack.
+static WITH_SECRETS: Mutex<()> = Mutex::new(());
+
+fn lock_secrets() -> MutexGuard<'static, ()> {
+    WITH_SECRETS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// For a fork, whose child must get no keys: waits until the thread has none, and keeps it so.
+pub(super) fn exclude_secrets() -> Option<MutexGuard<'static, ()>> {
+    (thread::role() != Role::Maintenance).then(lock_secrets)
 }
 
 /// The pools that the thread looks after. A manual clock does that for its own.
@@ -69,6 +82,7 @@ fn run() {
     thread::set_role(Role::Maintenance);
     thread::set_parker(parker.clone());
     let (mut state, mut callbacks) = (Maintenance::default(), CallbackThreads::default());
+    let mut secrets = socket::has_secrets().then(lock_secrets);
     loop {
         parker.lower(Events::WOKEN);
         wakeup::set_next_round(NEVER);
@@ -80,8 +94,14 @@ fn run() {
         driver::run_chores();
         let next = next.min(callbacks.submit_jobs());
         wakeup::set_next_round(next);
-        state.sleep(parker, next);
+        socket::wipe_stack();
+        drop(secrets);
+        let has_polled = state.sleep(parker, next);
+        secrets = socket::has_secrets().then(lock_secrets);
+        has_polled.then(|| state.receive());
     }
+    socket::wipe_stack();
+    drop(secrets);
     cache::lock().drop_expired_guards(NEVER);
     state.closings.into_iter().for_each(Closing::finish);
     // This makes the thread a callback thread, so it does the chores that its exit leaves.
@@ -110,25 +130,25 @@ impl Maintenance {
     }
 
     /// Sleeps until `until`, an event, a datagram, or the end of a connection that is closing.
-    fn sleep(&mut self, parker: &Parker, until: Nanos) {
+    /// Says whether it has polled the sockets.
+    fn sleep(&mut self, parker: &Parker, until: Nanos) -> bool {
         let Self { closings, budgets, poller } = self;
         let events = Events::WOKEN | Events::CALLBACK_CHORES;
         budgets.clear();
         budgets.extend(cache::lock().on_host());
         if budgets.is_empty() && closings.is_empty() {
-            return parker.park(events, until);
+            parker.park(events, until);
+            return false;
         }
         let mut until = closings.iter().map(|closing| closing.deadline).fold(until, Nanos::min);
         let eventfd = parker.eventfd.open().ok();
         // An event is raised before the eventfd is written, and one that is raised already writes
         // nothing.
         if parker.events().intersects(events) {
-            return;
+            return false;
         } else if eventfd.is_none() {
             until = until.min(sys::now() + Member::RECOVERY_INTERVAL);
         }
-        // The last round, and the datagrams before it, may have had a connection's keys.
-        crate::socket::wipe_stack();
         let sockets = budgets.iter().filter_map(|budget| budget.socket());
         poller.wait(
             sockets.chain(closings.iter().map(|it| it.socket.0.as_fd())).chain(eventfd),
@@ -137,6 +157,13 @@ impl Maintenance {
         if poller.is_ready(budgets.len() + closings.len()) {
             parker.eventfd.clear();
         }
+        true
+    }
+
+    /// Delivers the datagrams that the last poll has found.
+    #[inline(never)]
+    fn receive(&mut self) {
+        let Self { closings, budgets, poller } = self;
         for (_, budget) in budgets.iter().enumerate().filter(|&(at, _)| poller.is_ready(at)) {
             budget.receive_all(|message| Core::deliver(budget, message, closings));
         }

@@ -8,6 +8,6 @@ mod transfer_state;
 
 #[cfg(all(test, loom))]
 pub(crate) use self::guard::SocketGuard;
-pub(crate) use self::secret::wipe_stack;
+pub(crate) use self::secret::{has_secrets, wipe_stack};
 pub(crate) use self::sockets::Sockets;
 pub(crate) use self::transfer_state::{DetachedSocket, History, SocketLocation};

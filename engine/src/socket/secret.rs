@@ -1,7 +1,7 @@
 //! Facts that are a connection's whole state, keys included, and so must have one owner.
 
 use std::ptr;
-use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::{AtomicBool, AtomicPtr};
 
 use crate::sys::Relaxed;
 use crate::types::Facts;
@@ -9,9 +9,23 @@ use crate::types::Facts;
 /// More than any chain of calls that copies facts uses.
 const STACK_WITH_FACTS: usize = 16 << 10;
 
+/// Some pool of the process has had such facts. Relaxed: it is set as that pool is made, and so
+/// before any thread can have its facts.
+static HAS_SECRETS: AtomicBool = AtomicBool::new(false);
+
+pub(super) fn expect_secrets() {
+    HAS_SECRETS.store(true, Relaxed);
+}
+
+pub(crate) fn has_secrets() -> bool {
+    HAS_SECRETS.load(Relaxed)
+}
+
 /// Wipes the copies of facts that the caller's earlier calls have left on the stack.
 pub(crate) fn wipe_stack() {
-    zeroize::zeroize_stack::<STACK_WITH_FACTS>();
+    if has_secrets() {
+        zeroize::zeroize_stack::<STACK_WITH_FACTS>();
+    }
 }
 
 /// One slot's secret facts, or null. The slot's holder owns them, or else its revoker. They are

@@ -7,7 +7,7 @@
 use std::os::fd::{BorrowedFd, RawFd};
 
 use super::guard::{GuardSnapshot, SocketGuard};
-use super::secret::{SecretCell, SecretSnapshot, wipe_stack};
+use super::secret::{SecretCell, SecretSnapshot, expect_secrets, wipe_stack};
 use super::transfer_state::SocketLocation::{self, Arrived, Attached, Kept, Packed};
 use super::transfer_state::{DetachedSocket, History, TransferState};
 use crate::sync::SegmentedVec;
@@ -38,6 +38,7 @@ pub(crate) struct Sockets {
 impl Sockets {
     pub fn new(is_moving: bool, self_contained: Option<Goodbye>) -> Self {
         let make_goodbye = self_contained.filter(|_| is_moving);
+        make_goodbye.is_some().then(expect_secrets);
         Self { transfers: is_moving.then(Box::default), make_goodbye, ..Self::default() }
     }
 
@@ -273,9 +274,7 @@ impl Sockets {
                 self.take_facts(slot);
             }
         }
-        if self.is_self_contained() {
-            wipe_stack();
-        }
+        wipe_stack();
         self.guards.reset_after_fork();
         self.transfers.iter().for_each(|transfers| transfers.reset_after_fork());
     }

@@ -10,11 +10,13 @@ use crate::link::Link;
 
 const PAGE: usize = 1024;
 
+type Page = OnceLock<Box<[AtomicPtr<Link>; PAGE]>>;
+
 /// By descriptor. An entry is written, and followed, only by the thread that owns the descriptor,
 /// or in a fork child. Release and Acquire order it against that number's earlier owner.
-static PAGES: [OnceLock<Box<[AtomicPtr<Link>; PAGE]>>; 1024] = [const { OnceLock::new() }; 1024];
+static PAGES: [Page; 1024] = [const { OnceLock::new() }; 1024];
 
-fn place(descriptor: RawFd) -> Option<(&'static OnceLock<Box<[AtomicPtr<Link>; PAGE]>>, usize)> {
+fn place(descriptor: RawFd) -> Option<(&'static Page, usize)> {
     let number = usize::try_from(descriptor).ok()?;
     Some((PAGES.get(number / PAGE)?, number % PAGE))
 }

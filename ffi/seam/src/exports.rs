@@ -24,10 +24,10 @@ impl Bytes {
     /// # Safety
     /// `start` must be null, or valid for `length` bytes.
     pub unsafe fn as_slice(&self) -> &[u8] {
-        // SAFETY: passed on from the caller.
         if self.start.is_null() {
             &[]
         } else {
+            // SAFETY: passed on from the caller.
             unsafe { slice::from_raw_parts(self.start, self.length) }
         }
     }

@@ -5,7 +5,7 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 use std::os::fd::RawFd;
 use std::sync::OnceLock;
 
-use lanepool_wire::tls::{Direction, Handshake, Records, Suite};
+use lanepool_wire::tls::{Direction, HEADER, Handshake, Records, Suite};
 
 use crate::elf::{Library, functions};
 use crate::erase::{self, Block};
@@ -33,6 +33,8 @@ functions! {
         SSL_CIPHER_get_protocol_id: fn(*const c_void) -> u16;
         SSL_get_current_compression: fn(Ssl) -> *const c_void;
         SSL_get_server_random: fn(Ssl, *mut u8, usize) -> usize;
+        SSL_get_wbio: fn(Ssl) -> *mut c_void;
+        BIO_number_written: fn(*mut c_void) -> u64;
         SSL_has_pending: fn(Ssl) -> c_int;
     }
 }
@@ -59,6 +61,8 @@ struct Connection {
     /// The key log that the driver had set, as for libpq's `sslkeylogfile`.
     drivers_log: KeyLog,
     handshake: Box<Handshake>,
+    /// The size of all the records that OpenSSL has reported writing.
+    written: u64,
 }
 
 thread_local! {
@@ -136,7 +140,7 @@ pub(crate) unsafe fn take_over(descriptor: RawFd) -> Result<Box<Records>, Obstac
     let ssl = connection.ssl;
     let mut server_random = [0; 32];
     // SAFETY: passed on from the caller, and a connection that has logged in has a cipher.
-    let (suite, is_compressed, has_unread_input) = unsafe {
+    let (suite, is_compressed, has_unread_input, written) = unsafe {
         (api.SSL_CTX_set_keylog_callback)((api.SSL_get_SSL_CTX)(ssl), connection.drivers_log);
         (api.SSL_set_msg_callback)(ssl, None);
         (api.SSL_get_server_random)(ssl, server_random.as_mut_ptr(), server_random.len());
@@ -144,12 +148,15 @@ pub(crate) unsafe fn take_over(descriptor: RawFd) -> Result<Box<Records>, Obstac
             Suite::new((api.SSL_CIPHER_get_protocol_id)((api.SSL_get_current_cipher)(ssl))),
             !(api.SSL_get_current_compression)(ssl).is_null(),
             (api.SSL_has_pending)(ssl) != 0,
+            (api.BIO_number_written)((api.SSL_get_wbio)(ssl)),
         )
     };
     let records = match suite {
         None => Err(Obstacle::Cipher),
         _ if is_compressed => Err(Obstacle::Compression),
         _ if has_unread_input => Err(Obstacle::Login),
+        // A record that went unreported would have its nonce used again.
+        _ if written != connection.written => Err(Obstacle::TlsLibrary),
         _ if socket::has_kernel_tls(descriptor) => Err(Obstacle::TlsLibrary),
         Some(suite) => {
             connection.handshake.take_over(suite, &server_random).ok_or(Obstacle::TlsLibrary)
@@ -175,6 +182,7 @@ unsafe extern "C" fn connect<const WHOSE: usize>(ssl: Ssl) -> c_int {
                 memory: watch.allocations.drain(..).rfind(|it| it.start == ssl),
                 drivers_log: (api.SSL_CTX_get_keylog_callback)(context),
                 handshake: Box::default(),
+                written: 0,
             });
             (api.SSL_CTX_set_keylog_callback)(context, Some(log_key));
             (api.SSL_set_msg_callback)(ssl, Some(log_message));
@@ -210,7 +218,14 @@ unsafe extern "C" fn log_message(
 ) {
     let direction = if is_written != 0 { Direction::FromClient } else { Direction::FromServer };
     with_connection(ssl, |it| match kind {
-        SSL3_RT_HEADER => it.handshake.note_record(direction),
+        SSL3_RT_HEADER => {
+            it.handshake.note_record(direction);
+            if direction == Direction::FromClient && length == HEADER {
+                // SAFETY: OpenSSL gives `length` bytes.
+                let [.., high, low] = unsafe { *bytes.cast::<[u8; HEADER]>() };
+                it.written += HEADER as u64 + u64::from(u16::from_be_bytes([high, low]));
+            }
+        }
         // SAFETY: OpenSSL gives `length` bytes.
         SSL3_RT_HANDSHAKE if length > 0 => it.handshake.note_message(unsafe { *bytes }),
         _ => {}

@@ -22,14 +22,8 @@ final class AutoPool
     /** @param array<string, string|int> $ini */
     public function worker(array $ini = [], string ...$variables): Worker
     {
-        $arguments = [];
-        foreach ($ini + ['lanepool.auto_pool' => $this->size] as $name => $value) {
-            $arguments[] = escapeshellarg("-d$name=$value");
-        }
-        $arguments[] = escapeshellarg(dirname(__DIR__) . '/app/borrow.php');
-        // These take the place of the last argument, which is the usual script.
-        $launcher = ['bash', '-c', 'exec "${@:1:$#-1}" ' . implode(' ', $arguments), 'bash'];
-        return $this->box->worker(null, ['env', ...$variables, ...$launcher]);
+        $ini += ['lanepool.auto_pool' => $this->size];
+        return $this->box->worker(null, ['env', ...$variables], $ini, 'borrow');
     }
 
     /** @return array<string, mixed> With only the reasons in `unmoved` that have come up. */

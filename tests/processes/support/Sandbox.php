@@ -34,12 +34,14 @@ final class Sandbox
     /**
      * @param array<string, mixed>|null $pool The arguments of a Tenant, which it opens.
      * @param list<string> $launcher A command that executes its arguments.
+     * @param array<string, string|int> $ini
      */
-    public function worker(?array $pool = null, array $launcher = []): Worker
+    public function worker(?array $pool = null, array $launcher = [], array $ini = [], string $app = 'worker'): Worker
     {
-        $folder = $this->folder ? ['-d', "lanepool.dir=$this->folder"] : [];
-        $script = dirname(__DIR__) . '/app/worker.php';
-        $worker = $this->start([PHP_BINARY, '-n', '-c', php_ini_loaded_file(), ...$folder, $script], $launcher);
+        $ini += $this->folder ? ['lanepool.dir' => $this->folder] : [];
+        $settings = array_map(fn (string $name): string => "-d$name=$ini[$name]", array_keys($ini));
+        $script = dirname(__DIR__) . "/app/$app.php";
+        $worker = $this->start([PHP_BINARY, '-n', '-c', php_ini_loaded_file(), ...$settings, $script], $launcher);
         if ($pool !== null) {
             $worker->call('open', $pool);
         }
