@@ -63,7 +63,7 @@ impl KeyMaker {
 }
 
 /// The process's variables, each as `name=value`. Unlike `std::env::vars_os`, this copies none.
-fn environment<'a>() -> impl Iterator<Item = &'a [u8]> {
+pub(crate) fn environment<'a>() -> impl Iterator<Item = &'a [u8]> {
     unsafe extern "C" {
         static environ: *const *const libc::c_char;
     }

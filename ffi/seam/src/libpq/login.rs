@@ -12,6 +12,7 @@ use super::api::{CONNECTION_OK, Handle, pq};
 use super::io::{self, Attempt};
 use super::key;
 use super::options::Options;
+use super::resolved::Resolved;
 use crate::login::{self, Key, c_text};
 use crate::{Link, Obstacle, openssl, socket, wiping_stack};
 
@@ -38,24 +39,24 @@ const WITHOUT_LOGIN: [(&str, &str); 14] = [
 const IN_PLACE_OF_PASSWORD: &[u8] = b"\x01lanepool\x01";
 
 pub(super) struct Login {
-    conninfo: CString,
-    /// The same, with all that its service and the environment add.
-    resolved: CString,
-    options: Options,
+    resolved: Rc<Resolved>,
     key: OnceCell<Key>,
 }
 
 impl Login {
     /// `None` if libpq would refuse `conninfo` without connecting.
     pub fn new(conninfo: &CStr) -> Option<Self> {
-        let options = Options::resolve(conninfo)?;
-        let resolved = options.spell_out(conninfo);
-        Some(Self { conninfo: conninfo.into(), resolved, key: OnceCell::new(), options })
+        Some(Self { resolved: Resolved::of(conninfo)?, key: OnceCell::new() })
     }
 
-    /// It is taken once, and before any connect: a file that changes later must not seem to have been used.
+    fn options(&self) -> &Options {
+        &self.resolved.options
+    }
+
+    /// It is taken once, and before any connect. A file that changes later must not seem to have
+    /// been used.
     pub fn key(&self) -> Key {
-        *self.key.get_or_init(|| key::of(&self.options, &self.resolved))
+        *self.key.get_or_init(|| key::of(self.options(), &self.resolved.spelled_out))
     }
 
     /// The login that made a handle, and whether that is a borrower's handle.
@@ -74,7 +75,7 @@ impl Login {
     }
 
     pub fn name(&self) -> Vec<u8> {
-        let get = |keyword: &str| self.options.get(keyword.as_bytes());
+        let get = |keyword: &str| self.options().get(keyword.as_bytes());
         let host = Some(get("host")).filter(|it| !it.is_empty()).unwrap_or(get("hostaddr"));
         login::name("pgsql", &[host, b":", get("port")].concat(), get("dbname"), get("user"))
     }
@@ -86,7 +87,7 @@ impl Login {
         // SAFETY: the text ends with a NUL. The handle is freed only once its socket has been taken.
         wiping_stack(|| unsafe {
             let (handle, attempt) = io::during(Attempt::Record(Box::default()), || {
-                (pq().PQconnectdb)(self.conninfo.as_ptr())
+                (pq().PQconnectdb)(self.resolved.conninfo.as_ptr())
             });
             let taken = match attempt {
                 Attempt::Record(it) if (pq().PQstatus)(handle) == CONNECTION_OK => {
@@ -132,9 +133,9 @@ impl Login {
 
     /// The place in the list of hosts of the one that libpq reports. An empty item is a default.
     fn find_host(&self, host: &[u8], port: &[u8]) -> u16 {
-        let count = |keyword| self.options.get(keyword).split(|&byte| byte == b',').count();
+        let count = |keyword| self.options().get(keyword).split(|&byte| byte == b',').count();
         let likeness = |&index: &usize| {
-            let item = |keyword| self.options.item(keyword, index);
+            let item = |keyword| self.options().item(keyword, index);
             let name = Some(item(b"host")).filter(|it| !it.is_empty()).unwrap_or(item(b"hostaddr"));
             (name == host, name.is_empty(), item(b"port") == port, item(b"port").is_empty())
         };
@@ -143,17 +144,17 @@ impl Login {
 
     /// A connection string for a handle that takes whatever greeting it is given.
     fn without_login(&self, more: &[(&str, &[u8])]) -> CString {
-        let password = [IN_PLACE_OF_PASSWORD, self.resolved.to_bytes()].concat();
-        let kept = ["user", "dbname", "options"].map(|it| (it, self.options.get(it.as_bytes())));
+        let password = [IN_PLACE_OF_PASSWORD, self.resolved.spelled_out.to_bytes()].concat();
+        let kept = ["user", "dbname", "options"].map(|it| (it, self.options().get(it.as_bytes())));
         let fixed = WITHOUT_LOGIN.iter().map(|(keyword, value)| (*keyword, value.as_bytes()));
         let all =
             fixed.chain(kept).chain([("password", &password[..])]).chain(more.iter().copied());
-        self.options.conninfo(all.map(|(keyword, value)| (keyword.as_bytes(), value)))
+        self.options().conninfo(all.map(|(keyword, value)| (keyword.as_bytes(), value)))
     }
 
     /// Begins a loan of a link that has settled, if this login could have opened it now.
     fn borrow(&self, link: &Link, is_new: bool) -> bool {
-        let target = Target::new(self.options.get(b"target_session_attrs")).filter(|_| !is_new);
+        let target = Target::new(self.options().get(b"target_session_attrs")).filter(|_| !is_new);
         link.serves(&self.key())
             && target.is_none_or(|it| link.ask_server(Question::Is(it)) == Some(true))
             && link.lend()
@@ -167,8 +168,8 @@ impl Login {
             Session::Mysql(_) => 0,
         })?;
         let conninfo = self.without_login(&[
-            ("host", self.options.item(b"host", link.host())),
-            ("port", self.options.item(b"port", link.host())),
+            ("host", self.options().item(b"host", link.host())),
+            ("port", self.options().item(b"port", link.host())),
             ("hostaddr", address_of(link).as_bytes()),
             ("max_protocol_version", if key_length > 4 { b"3.2" } else { b"3.0" }),
         ]);
@@ -199,7 +200,7 @@ impl Login {
                     own.get(b"hostaddr") == address_of(link).as_bytes()
                         && [&b"host"[..], b"port"]
                             .iter()
-                            .all(|it| own.get(it) == self.options.item(it, link.host()))
+                            .all(|it| own.get(it) == self.options().item(it, link.host()))
                 }));
                 (pq().PQstatus)(handle) == CONNECTION_OK
             }
@@ -207,7 +208,7 @@ impl Login {
 
     /// Makes a handle that has failed to connect, as if the server had given `reason`.
     pub fn refuse(&self, reason: &[u8]) -> Handle {
-        let place = ["host", "hostaddr", "port"].map(|it| (it, self.options.get(it.as_bytes())));
+        let place = ["host", "hostaddr", "port"].map(|it| (it, self.options().get(it.as_bytes())));
         let conninfo = self.without_login(&place);
         // SAFETY: the text ends with a NUL.
         io::refusing(reason, || unsafe { (pq().PQconnectdb)(conninfo.as_ptr()) })

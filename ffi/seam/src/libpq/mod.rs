@@ -11,3 +11,4 @@ mod io;
 mod key;
 mod login;
 mod options;
+mod resolved;

@@ -28,12 +28,17 @@ impl Options {
         options.filter(|it| it.get(STOPPER.to_bytes()) == b"stop")
     }
 
-    /// A connection string that means what `conninfo`, which was resolved as these, means now.
-    pub fn spell_out(&self, conninfo: &CStr) -> CString {
+    /// Only the options that `conninfo` itself has.
+    pub fn parse(conninfo: &CStr) -> Option<Self> {
         // SAFETY: the text ends with a NUL, and no error message is asked for.
         let given = unsafe { (pq().PQconninfoParse)(conninfo.as_ptr(), ptr::null_mut()) };
-        let given = (!given.is_null()).then(|| Self(given));
-        let stopper = given.iter().flat_map(Self::values).filter(|it| it.0 == STOPPER.to_bytes());
+        (!given.is_null()).then(|| Self(given))
+    }
+
+    /// A connection string that means what `given`, which was resolved as these, means now.
+    pub fn spell_out(&self, given: Option<&Self>) -> CString {
+        let stopper =
+            given.into_iter().flat_map(Self::values).filter(|it| it.0 == STOPPER.to_bytes());
         self.conninfo(self.values().filter(|it| it.0 != STOPPER.to_bytes()).chain(stopper))
     }
 
