@@ -65,7 +65,9 @@ $mysqliSteps = function (): array {
     return [
         'reports' => fn ($it) => [
             $it->host_info, $it->server_info, $it->protocol_version, $it->character_set_name(), $it->insert_id,
-            $it->affected_rows, $it->warning_count, $it->info, $it->real_escape_string("\\'"),
+            $it->affected_rows, $it->warning_count, $it->real_escape_string("\\'"),
+            // From 11.4 MariaDB's answer to a login over TLS has a random proof of its certificate.
+            preg_replace('/^\x01[0-9A-F]{64}$/', '', $it->info ?? ''),
             $it->thread_id === (int) session($it), complaint(fn () => $it->query('SELECT 1; SELECT 2')) !== '',
             ask($it, 'SELECT CONCAT_WS(" ", CURRENT_USER(), DATABASE(), @@autocommit, @@wait_timeout, @mine)'),
         ],

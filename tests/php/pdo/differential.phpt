@@ -149,7 +149,8 @@ function transcript(PDO $db, string $t): array
         try {
             $result = $step();
         } catch (Throwable $error) {
-            $result = [$error::class, $error->getMessage(), $error->getCode(), $error->errorInfo ?? null];
+            // From PHP 8.4 the PDO behind ours is of the driver's class, which a message may name.
+            $result = [$error::class, preg_replace('/^Pdo\\\\\w+::/', 'PDO::', $error->getMessage()), $error->getCode(), $error->errorInfo ?? null];
         }
         $line = (new ReflectionFunction($step))->getStartLine();
         $lines[] = json_encode([$line, $result, $db->errorCode(), $db->errorInfo()], JSON_THROW_ON_ERROR);
