@@ -223,7 +223,7 @@ mod tests {
                 let sample = Sample { elapsed, served: vec![1000], transfer, ..Sample::default() };
                 results.add(TRANSFERS[0].0, peer, &sample);
             }
-            assert_eq!(["speed", "peak memory"].map(|it| is_met(&results, it)), [expected; 2]);
+            assert_eq!(["speed", "MB more"].map(|it| is_met(&results, it)), [expected; 2]);
         }
     }
 }

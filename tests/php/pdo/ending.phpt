@@ -21,14 +21,14 @@ foreach (['exit', 'exit in a fiber', 'fatal', 'fatal in a fiber'] as $how) {
     }
 }
 
-// The server's log shows that no connection was rolled back twice.
+// The server's log shows that no connection was rolled back twice. One that is closed needs no ROLLBACK.
 if (in_array($driver = 'mysql', drivers())) {
     $plain = new PDO(dsn());
     $plain->exec('SET GLOBAL general_log = 0');
     $rollbacks = $plain->query("SELECT SUM(argument LIKE 'ROLLBACK%') FROM mysql.general_log GROUP BY thread_id
         HAVING SUM(argument = 'SELECT * FROM " . table() . "')")->fetchAll(PDO::FETCH_COLUMN);
     $plain->exec('TRUNCATE mysql.general_log');
-    same(array_map(intval(...), $rollbacks), array_fill(0, 8, 1));
+    same([count($rollbacks), (int) max($rollbacks)], [8, 1]);
 }
 ?>
 --EXPECT--
