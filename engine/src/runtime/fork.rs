@@ -20,8 +20,9 @@ type Guard<T> = MutexGuard<'static, T>;
 type Locks = (Option<Guard<()>>, Guard<Cache>, Guard<Option<Thread>>, Guard<Ids>);
 
 thread_local! {
-    /// Held across the fork, so that the child inherits nothing in the middle of a change.
-    static LOCKS: ManuallyDrop<Cell<Option<Locks>>> = const { ManuallyDrop::new(Cell::new(None)) };
+    /// Held across the fork, so that the child inherits nothing in the middle of a change. They are
+    /// boxed because glibc makes a loaded library's thread-locals slower if they exceed 512 bytes.
+    static LOCKS: ManuallyDrop<Cell<Option<Box<Locks>>>> = const { ManuallyDrop::new(Cell::new(None)) };
 }
 
 pub(super) fn watch() {
@@ -34,8 +35,9 @@ pub(super) fn watch() {
 
 /// Threads that raced in [`watch`] have each registered the handlers, so a repeat does nothing.
 extern "C" fn before() {
-    let lock =
-        || (maintenance::exclude_secrets(), cache::lock(), maintenance::lock(), POOLS.lock());
+    let lock = || {
+        Box::new((maintenance::exclude_secrets(), cache::lock(), maintenance::lock(), POOLS.lock()))
+    };
     LOCKS.with(|locks| locks.set(Some(locks.take().unwrap_or_else(lock))));
 }
 
@@ -44,9 +46,8 @@ extern "C" fn in_parent() {
 }
 
 extern "C" fn in_child() {
-    let Some((secrets, mut cache, mut handle, ids)) = LOCKS.with(|locks| locks.take()) else {
-        return;
-    };
+    let Some(locks) = LOCKS.with(|locks| locks.take()) else { return };
+    let (secrets, mut cache, mut handle, ids) = *locks;
     cache.reset_after_fork();
     POOLS.live.reset_after_fork();
     drop((secrets, cache, ids));
