@@ -114,7 +114,9 @@ impl Core {
             true => member.budget.reap_seldom(),
             false => member.budget.reap(),
         };
-        if !std::mem::replace(&mut op.asked_local_members, true) && self.ask_local_members(op) {
+        if !std::mem::replace(&mut op.asked_local_members, true)
+            && self.ask_local_members(takes_connections)
+        {
             return Some(self.do_chores(op, lane));
         } else if reap() {
             return Some(self.find_or_queue(op, lane));
@@ -124,10 +126,9 @@ impl Core {
         None
     }
 
-    /// Asks a local member to shed an idle slot, and says whether one has any. An acquire that may
-    /// wait leaves alone the connections that can be sent to it.
-    fn ask_local_members(&self, op: &Op) -> bool {
-        let takes_connections = op.may_wait() && self.config.moving;
+    /// Asks a local member to shed an idle slot, and says whether one has any. An acquire that
+    /// `takes_connections` leaves alone those that can be sent to it.
+    fn ask_local_members(&self, takes_connections: bool) -> bool {
         self.local_members().any(|other| {
             let lane = other.lane();
             let has_idle = other.slots.iter().any(|slot| {
