@@ -44,6 +44,8 @@ PHP_INI_BEGIN()
                     idle_timeout_ms)
     AUTO_POOL_ENTRY("lanepool.auto_pool_max_lifetime", "1800000", lanepool_on_update_time,
                     max_lifetime_ms)
+    AUTO_POOL_ENTRY("lanepool.auto_pool_statement_cache", "0", lanepool_on_update_statement_cache,
+                    statement_cache)
 PHP_INI_END()
 
 static const char *const shared_api_names[] = {

@@ -88,6 +88,18 @@ final class PDO extends \PDO
      */
     public const ATTR_POOL_MODE = UNKNOWN;
 
+    /**
+     * @var int
+     * @cvalue LANEPOOL_ATTR_SUSPEND
+     */
+    public const ATTR_POOL_SUSPEND = UNKNOWN;
+
+    /**
+     * @var int
+     * @cvalue LANEPOOL_ATTR_STATEMENT_CACHE
+     */
+    public const ATTR_POOL_STATEMENT_CACHE = UNKNOWN;
+
     public function __construct(
         #[\SensitiveParameter] string $dsn,
         ?string $username = null,

@@ -1,5 +1,5 @@
 /* This is a generated file, edit the .stub.php file instead.
- * Stub hash: a59599b8c171e9ae3e4f7c26e891a398a2e7fb90 */
+ * Stub hash: ceec52077cf420331b368a85daec27d67dac2900 */
 
 ZEND_BEGIN_ARG_INFO_EX(arginfo_class_Lanepool_PDO___construct, 0, 0, 1)
 	ZEND_ARG_TYPE_INFO(0, dsn, IS_STRING, 0)
@@ -216,6 +216,18 @@ static zend_class_entry *register_class_Lanepool_PDO(zend_class_entry *class_ent
 	zend_string *const_ATTR_POOL_MODE_name = zend_string_init_interned("ATTR_POOL_MODE", sizeof("ATTR_POOL_MODE") - 1, 1);
 	zend_declare_class_constant_ex(class_entry, const_ATTR_POOL_MODE_name, &const_ATTR_POOL_MODE_value, ZEND_ACC_PUBLIC, NULL);
 	zend_string_release(const_ATTR_POOL_MODE_name);
+
+	zval const_ATTR_POOL_SUSPEND_value;
+	ZVAL_LONG(&const_ATTR_POOL_SUSPEND_value, LANEPOOL_ATTR_SUSPEND);
+	zend_string *const_ATTR_POOL_SUSPEND_name = zend_string_init_interned("ATTR_POOL_SUSPEND", sizeof("ATTR_POOL_SUSPEND") - 1, 1);
+	zend_declare_class_constant_ex(class_entry, const_ATTR_POOL_SUSPEND_name, &const_ATTR_POOL_SUSPEND_value, ZEND_ACC_PUBLIC, NULL);
+	zend_string_release(const_ATTR_POOL_SUSPEND_name);
+
+	zval const_ATTR_POOL_STATEMENT_CACHE_value;
+	ZVAL_LONG(&const_ATTR_POOL_STATEMENT_CACHE_value, LANEPOOL_ATTR_STATEMENT_CACHE);
+	zend_string *const_ATTR_POOL_STATEMENT_CACHE_name = zend_string_init_interned("ATTR_POOL_STATEMENT_CACHE", sizeof("ATTR_POOL_STATEMENT_CACHE") - 1, 1);
+	zend_declare_class_constant_ex(class_entry, const_ATTR_POOL_STATEMENT_CACHE_name, &const_ATTR_POOL_STATEMENT_CACHE_value, ZEND_ACC_PUBLIC, NULL);
+	zend_string_release(const_ATTR_POOL_STATEMENT_CACHE_name);
 
 
 	zend_add_parameter_attribute(zend_hash_str_find_ptr(&class_entry->function_table, "__construct", sizeof("__construct") - 1), 0, ZSTR_KNOWN(ZEND_STR_SENSITIVEPARAMETER), 0);

@@ -15,7 +15,7 @@ use crate::socket::{self, Socket};
 use crate::{Obstacle, descriptors};
 
 /// A pool's facts begin with this. Those of the first release begin with a 32-bit 1.
-const FORMAT: [u8; 4] = *b"LPW2";
+const FORMAT: [u8; 4] = *b"LPW3";
 /// After the format come half of the pool's key, the login's key, and the host's index.
 const POOL_KEY: usize = 16;
 const PREFIX: usize = FORMAT.len() + POOL_KEY + size_of::<Key>() + 2;
@@ -126,7 +126,7 @@ impl Link {
     }
 
     /// Runs `action` on the wire, if there is one.
-    pub(crate) fn ask<R>(&self, action: impl FnOnce(&mut Wire) -> R) -> Option<R> {
+    pub fn ask<R>(&self, action: impl FnOnce(&mut Wire) -> R) -> Option<R> {
         self.wire.borrow_mut().as_deref_mut().map(action)
     }
 

@@ -1,5 +1,7 @@
 #include "auto_pool/settings.h"
 
+#include "wires/wire_pool.h"
+
 /* PHP's own handler would take "30s" for 30, and "on" for 0. */
 static int update(const zend_ini_entry *entry, const zend_string *text, zend_long most,
                   zend_long *setting)
@@ -26,4 +28,10 @@ ZEND_INI_MH(lanepool_on_update_size)
 ZEND_INI_MH(lanepool_on_update_time)
 {
     return update(entry, new_value, ZEND_LONG_MAX, (zend_long *)ZEND_INI_GET_ADDR());
+}
+
+ZEND_INI_MH(lanepool_on_update_statement_cache)
+{
+    return update(entry, new_value, LANEPOOL_LARGEST_STATEMENT_CACHE,
+                  (zend_long *)ZEND_INI_GET_ADDR());
 }

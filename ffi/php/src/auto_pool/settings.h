@@ -7,5 +7,6 @@
 /* The handlers of its size, and of its times in milliseconds. A bad value is a warning. */
 ZEND_INI_MH(lanepool_on_update_size);
 ZEND_INI_MH(lanepool_on_update_time);
+ZEND_INI_MH(lanepool_on_update_statement_cache);
 
 #endif

@@ -34,6 +34,17 @@ lanepool_task *lanepool_task_current(void);
 /* The task that a fiber or the main flow is running, or NULL where none has begun. */
 lanepool_task *lanepool_task_of(const zend_fiber_context *fiber);
 
+/* The same for the code that is running. */
+static inline lanepool_task *lanepool_task_if_begun(void)
+{
+    return lanepool_task_of(EG(current_fiber_context));
+}
+
+static inline bool lanepool_is_main_flow(void)
+{
+    return !EG(active_fiber);
+}
+
 /* Ends the members of the tasks that have ended. An interrupt does so soon after each. */
 void lanepool_tasks_finish_slow(void);
 

@@ -26,6 +26,8 @@ enum {
     LANEPOOL_ATTR_CREDENTIALS,
     LANEPOOL_ATTR_SHARE,
     LANEPOOL_ATTR_MODE,
+    LANEPOOL_ATTR_SUSPEND,
+    LANEPOOL_ATTR_STATEMENT_CACHE,
     LANEPOOL_ATTR_END
 };
 
@@ -52,7 +54,9 @@ typedef struct lanepool_pooled_pdo {
     lanepool_setup setup;
     HashTable *pool_options; /* as they were given */
     uint64_t timeout_ms;
+    uint32_t statement_cache; /* how many a connection keeps */
     bool shares;
+    bool suspends;
     bool is_transaction_mode;
     bool is_closing;
 

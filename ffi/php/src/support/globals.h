@@ -61,6 +61,7 @@ typedef struct lanepool_auto_pool_settings {
     zend_long timeout_ms;
     zend_long idle_timeout_ms;
     zend_long max_lifetime_ms;
+    zend_long statement_cache;
 } lanepool_auto_pool_settings;
 
 ZEND_BEGIN_MODULE_GLOBALS(lanepool)

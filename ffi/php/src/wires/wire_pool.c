@@ -90,6 +90,12 @@ bool lanepool_wires_test(lanepool_driver *driver, lp_op *op, bool asks_server)
     return lanepool_wire_settle(own->wire) && (!asks_server || lanepool_wire_ping(own->wire));
 }
 
+void lanepool_wires_begin_pdo_session(const lanepool_driver *driver, lanepool_wire *wire,
+                                      uint32_t statement_cache)
+{
+    lanepool_wire_begin_session(wire);
+}
+
 void lanepool_wire_check_primary(const lanepool_driver *driver, lanepool_wire *wire)
 {
     if (lanepool_wire_take_read_only(wire)) {

@@ -5,6 +5,9 @@
 #include "driver/driver.h"
 #include "support/wires.h"
 
+/* The most statements that a wire may keep prepared. */
+#define LANEPOOL_LARGEST_STATEMENT_CACHE 1000
+
 /* Such a driver's `extra` begins with this. */
 typedef struct lanepool_wire_pool {
     lanepool_key key;       /* equal in the pools that may exchange wires */
@@ -37,6 +40,10 @@ int lanepool_wires_descriptor(const lanepool_slot *slot, lp_hang_up *hang_up);
 lp_status lanepool_wires_pack(lanepool_driver *driver, lp_op *op);
 bool lanepool_wires_adopt(lanepool_driver *driver, lp_op *op);
 bool lanepool_wires_test(lanepool_driver *driver, lp_op *op, bool asks_server);
+
+/* Lets a PDO that has been made on a wire talk to the server. */
+void lanepool_wires_begin_pdo_session(const lanepool_driver *driver, lanepool_wire *wire,
+                                      uint32_t statement_cache);
 
 /* The rest of `end_request`, once every lease has ended. */
 bool lanepool_wires_end_request(lanepool_driver *driver);

@@ -35,7 +35,7 @@ unsafe extern "C" fn lanepool_pq_install(
     let install = || unsafe {
         let driver = Library::at(module)?;
         let api = api::load(&driver)?;
-        driver.imports(c"PQconnectdb").then_some(())?;
+        (driver.imports(c"PQconnectdb") || driver.imports(c"PQconnectStart")).then_some(())?;
         io::install(&Library::at(api.PQconnectdb as _)?)?;
         let (connect, connect_start) = (api.PQconnectdb, api.PQconnectStart);
         real.write(Calls { connect, connect_start, reset: api.PQreset, finish: api.PQfinish });

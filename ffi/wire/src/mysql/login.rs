@@ -23,7 +23,8 @@ const ALWAYS_RESTORED: usize = 3;
 const ROLE: usize = VARIABLES.len();
 const DATABASE: usize = ROLE + 1;
 const INIT_CONNECT: usize = ROLE + 2;
-const COLUMNS: usize = ROLE + 3;
+const SERVER: usize = ROLE + 3;
+const COLUMNS: usize = ROLE + 4;
 
 /// The server does not run `init_connect` for an account that has one of these.
 const EXEMPTING: [&str; 4] = ["ALL PRIVILEGES", "SUPER", "CONNECTION_ADMIN", "CONNECTION ADMIN"];
@@ -52,7 +53,10 @@ impl Login {
             true => "NULL",
         };
         let variables = variables.collect::<Vec<_>>().join(",");
-        format!("SELECT {variables},{role},DATABASE(),NULLIF(@@init_connect,'')")
+        format!(
+            "SELECT {variables},{role},DATABASE(),NULLIF(@@init_connect,''),\
+             CONCAT(RIGHT(@@hostname,64),':',@@port)"
+        )
     }
 
     pub fn new(mut rows: Vec<Row>) -> Option<Self> {
@@ -103,6 +107,11 @@ impl Login {
 
     pub fn has_init_connect(&self) -> bool {
         self.init_connect().is_some()
+    }
+
+    /// The server's own name for itself, which differs between those behind a load balancer.
+    pub fn server(&self) -> Option<&[u8]> {
+        self.0[SERVER].as_deref()
     }
 
     pub fn export(&self, out: &mut Vec<u8>) -> Option<()> {

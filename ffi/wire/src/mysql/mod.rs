@@ -110,6 +110,14 @@ impl Mysql {
         self.client.is_logging_in
     }
 
+    /// The statement that cancels `other`'s statement, if both sessions are on one server. On
+    /// another server the same id is somebody else's.
+    pub fn statement_to_cancel(&self, other: &Self) -> Option<String> {
+        let server = self.login.as_ref()?.server()?;
+        (other.login.as_ref()?.server()? == server)
+            .then(|| format!("KILL QUERY {}", other.greeting.connection_id))
+    }
+
     pub(crate) fn usage(&mut self) -> &mut Usage {
         &mut self.client.usage
     }

@@ -14,6 +14,9 @@ use crate::usage::{LONGEST_STATEMENT, Usage};
 
 pub(crate) const GOODBYE: &[u8] = b"X\0\0\0\x04";
 
+/// It stands in the place of a start-up message's protocol version.
+const CANCEL_REQUEST: u32 = 80_877_102;
+
 /// The length in a header counts itself, and is at most 2^31 - 1.
 fn body_length(header: &[u8; 5]) -> Option<usize> {
     let [_, length @ ..] = *header;
@@ -120,6 +123,14 @@ impl Postgres {
     /// The length of the session's cancel key, which is 4 unless the protocol is 3.2 or later.
     pub fn cancel_key_length(&self) -> usize {
         self.server.greeting.cancel_key_length()
+    }
+
+    /// What asks the server, on a connection of its own, to cancel the session's statement. `None`
+    /// if it gave no key for that.
+    pub fn cancel_request(&self) -> Option<Vec<u8>> {
+        let key = &self.server.greeting.key_data;
+        let length = (key.len() as u32 + 8).to_be_bytes();
+        (!key.is_empty()).then(|| [&length[..], &CANCEL_REQUEST.to_be_bytes(), key].concat())
     }
 
     pub(crate) fn greeting(&self) -> Vec<u8> {

@@ -74,8 +74,7 @@ static void end_transaction(const zval *value)
     lanepool_pooled_pdo *pooled =
         Z_TYPE_P(value) == IS_OBJECT ? lanepool_pooled_pdo_if_any(Z_OBJ_P(value)) : NULL;
     const lanepool_session *session =
-        pooled ? lanepool_session_of(lanepool_task_of(EG(current_fiber_context)), pooled, NULL)
-               : NULL;
+        pooled ? lanepool_session_of(lanepool_task_if_begun(), pooled, NULL) : NULL;
 
     if (session && (session->in_transaction || !Z_ISUNDEF(session->lost))) {
         lanepool_session_release(pooled);
@@ -88,8 +87,8 @@ ZEND_FUNCTION(Lanepool_releaseAll)
     lanepool_tasks_finish();
     const lanepool_task *task;
     /* Ending a member may run code that ends the task. */
-    while ((task = lanepool_task_of(EG(current_fiber_context))) &&
-           !lanepool_list_is_empty(&task->members) && !lanepool_refuses_coroutine()) {
+    while ((task = lanepool_task_if_begun()) && !lanepool_list_is_empty(&task->members) &&
+           !lanepool_refuses_coroutine()) {
         lanepool_task_member *member = (lanepool_task_member *)task->members.next;
 
         lanepool_unlink(&member->link);

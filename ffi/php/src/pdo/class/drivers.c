@@ -38,7 +38,7 @@ static void call_drivers(lanepool_session *session, zend_string *name, HashTable
         lanepool_functions_register(session, &method, result);
         return;
     }
-    if ((EG(active_fiber) && lanepool_refuses_fiber(session->pooled)) ||
+    if ((!lanepool_is_main_flow() && lanepool_refuses_fiber(session->pooled)) ||
         !lanepool_session_connect(session, LANEPOOL_READS_RESULTS)) {
         return;
     }

@@ -4,14 +4,27 @@
 #include "pdo/errors.h"
 #include "pdo/session/attributes.h"
 #include "wires/dsn.h"
+#include "wires/wire_pool.h"
 
 #include <Zend/zend_enum.h>
 #include <Zend/zend_exceptions.h>
 #include <main/fopen_wrappers.h>
 
 static const char *const option_names[] = {
-    "MIN",  "MAX",   "HEALTHCHECK_INTERVAL", "INIT_SQL", "TIMEOUT", "IDLE_TIMEOUT", "MAX_LIFETIME",
-    "NAME", "SCOPE", "CREDENTIALS",          "SHARE",    "MODE",
+    "MIN",
+    "MAX",
+    "HEALTHCHECK_INTERVAL",
+    "INIT_SQL",
+    "TIMEOUT",
+    "IDLE_TIMEOUT",
+    "MAX_LIFETIME",
+    "NAME",
+    "SCOPE",
+    "CREDENTIALS",
+    "SHARE",
+    "MODE",
+    "SUSPEND",
+    "STATEMENT_CACHE",
 };
 
 static bool refuse(zend_long option, const char *rule)
@@ -94,6 +107,21 @@ static bool read_number(lanepool_pooled_pdo *pooled, zend_long option, zend_long
     return (*number >= least && *number <= most) || refuse(option, rule);
 }
 
+/* `flag` comes with the default, and is noted like a number. */
+static bool read_flag(lanepool_pooled_pdo *pooled, zend_long option, bool *flag)
+{
+    const zval *given = find(pooled, option);
+    zval noted;
+
+    if (given && Z_TYPE_P(given) != IS_TRUE && Z_TYPE_P(given) != IS_FALSE) {
+        return refuse(option, "true or false");
+    }
+    *flag = given ? Z_TYPE_P(given) == IS_TRUE : *flag;
+    ZVAL_BOOL(&noted, *flag);
+    zend_hash_index_update(pooled->pool_options, option, &noted);
+    return true;
+}
+
 static bool read_numbers(lanepool_pooled_pdo *pooled, lp_config *config, bool named)
 {
     zend_long max = 10;
@@ -102,13 +130,16 @@ static bool read_numbers(lanepool_pooled_pdo *pooled, lp_config *config, bool na
     zend_long timeout = 30000;
     zend_long idle = 300000;
     zend_long lifetime = 1800000;
+    zend_long cache = 0;
 
     if (!read_number(pooled, LANEPOOL_ATTR_MAX, 1, named ? LP_MAX_SHARED : LP_MAX_SIZE, &max) ||
         !read_number(pooled, LANEPOOL_ATTR_MIN, 0, max, &min) ||
         !read_number(pooled, LANEPOOL_ATTR_HEALTHCHECK_INTERVAL, 0, ZEND_LONG_MAX, &interval) ||
         !read_number(pooled, LANEPOOL_ATTR_TIMEOUT, 0, ZEND_LONG_MAX, &timeout) ||
         !read_number(pooled, LANEPOOL_ATTR_IDLE_TIMEOUT, 0, ZEND_LONG_MAX, &idle) ||
-        !read_number(pooled, LANEPOOL_ATTR_MAX_LIFETIME, 0, ZEND_LONG_MAX, &lifetime)) {
+        !read_number(pooled, LANEPOOL_ATTR_MAX_LIFETIME, 0, ZEND_LONG_MAX, &lifetime) ||
+        !read_number(pooled, LANEPOOL_ATTR_STATEMENT_CACHE, 0, LANEPOOL_LARGEST_STATEMENT_CACHE,
+                     &cache)) {
         return false;
     }
     config->max_size = (uint32_t)max;
@@ -117,6 +148,7 @@ static bool read_numbers(lanepool_pooled_pdo *pooled, lp_config *config, bool na
     config->idle_timeout_ms = (uint64_t)idle;
     config->max_lifetime_ms = (uint64_t)lifetime;
     config->flags = LP_REFILL_WITH_CHECKS;
+    pooled->statement_cache = (uint32_t)cache;
     pooled->timeout_ms = timeout ? (uint64_t)timeout : LP_FOREVER;
     return true;
 }
@@ -150,16 +182,10 @@ static bool read_sharing(const lanepool_pooled_pdo *pooled, lp_config *config, z
 
 static bool read_share(lanepool_pooled_pdo *pooled, lp_config *config)
 {
-    const zval *given = find(pooled, LANEPOOL_ATTR_SHARE);
-    zval noted;
-
-    if (given && Z_TYPE_P(given) != IS_TRUE && Z_TYPE_P(given) != IS_FALSE) {
-        return refuse(LANEPOOL_ATTR_SHARE, "true or false");
+    pooled->shares = config->scope == LP_SCOPE_HOST && pooled->dialect != LP_DIALECT_SQLITE;
+    if (!read_flag(pooled, LANEPOOL_ATTR_SHARE, &pooled->shares)) {
+        return false;
     }
-    pooled->shares = given ? Z_TYPE_P(given) == IS_TRUE
-                           : config->scope == LP_SCOPE_HOST && pooled->dialect != LP_DIALECT_SQLITE;
-    ZVAL_BOOL(&noted, pooled->shares);
-    zend_hash_index_update(pooled->pool_options, LANEPOOL_ATTR_SHARE, &noted);
     config->flags |= pooled->shares ? LP_STEP_MOVE : 0;
     if (pooled->shares && pooled->dialect == LP_DIALECT_SQLITE) {
         return refuse(LANEPOOL_ATTR_SHARE, "false for SQLite, which has no socket to move");
@@ -283,6 +309,7 @@ bool lanepool_pooled_pdo_read_options(lanepool_pooled_pdo *pooled, zend_string *
     pooled->connect_options = zend_new_array(0);
     pooled->pool_options = zend_new_array(0);
     pooled->init_sql = zend_new_array(0);
+    pooled->suspends = true;
     if (!read_dsn(pooled, dsn)) {
         return false;
     }
@@ -296,5 +323,5 @@ bool lanepool_pooled_pdo_read_options(lanepool_pooled_pdo *pooled, zend_string *
     ZEND_HASH_FOREACH_END();
     return read_sharing(pooled, config, name) && read_numbers(pooled, config, *name) &&
            read_share(pooled, config) && read_mode(pooled) && read_init_sql(pooled) &&
-           read_credentials(pooled);
+           read_credentials(pooled) && read_flag(pooled, LANEPOOL_ATTR_SUSPEND, &pooled->suspends);
 }

@@ -81,7 +81,7 @@ static void set_autocommit(lanepool_session *session, zval arguments[2], zval *r
 {
     static const lanepool_method method = {.name = "setattribute"};
 
-    if (EG(active_fiber) && lanepool_refuses_fiber(session->pooled)) {
+    if (!lanepool_is_main_flow() && lanepool_refuses_fiber(session->pooled)) {
         return;
     }
     if (!lanepool_session_connect(session, LANEPOOL_READS_RESULTS)) {

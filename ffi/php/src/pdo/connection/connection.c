@@ -300,6 +300,6 @@ bool lanepool_connection_lend(lanepool_pooled_pdo *pooled, lanepool_slot *slot, 
         return false;
     }
     add_setup(pooled, connection);
-    lanepool_wire_begin_session(lending.wire);
+    lanepool_wires_begin_pdo_session(pooled->driver, lending.wire, pooled->statement_cache);
     return true;
 }

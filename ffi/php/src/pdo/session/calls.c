@@ -175,7 +175,7 @@ void lanepool_after_sql(lanepool_session *session, const zend_string *sql, uint3
 {
     const lanepool_connection *connection = lanepool_session_connection(session);
 
-    if (!session->has_sent && !error_info && !EG(active_fiber)) {
+    if (!session->has_sent && !error_info && lanepool_is_main_flow()) {
         lanepool_note_first_statement(session, sql, flags);
     }
     session->has_sent = true;

@@ -263,7 +263,7 @@ lanepool_session *lanepool_session_enter_to_use(lanepool_pooled_pdo *pooled)
 {
     lanepool_session *session = lanepool_session_enter(pooled);
 
-    if (session && EG(active_fiber) && lanepool_refuses_fiber(pooled)) {
+    if (session && !lanepool_is_main_flow() && lanepool_refuses_fiber(pooled)) {
         lanepool_session_leave(session);
         return NULL;
     }
@@ -273,8 +273,7 @@ lanepool_session *lanepool_session_enter_to_use(lanepool_pooled_pdo *pooled)
 void lanepool_session_release(lanepool_pooled_pdo *pooled)
 {
     lanepool_tasks_finish();
-    lanepool_session *session =
-        lanepool_session_of(lanepool_task_of(EG(current_fiber_context)), pooled, NULL);
+    lanepool_session *session = lanepool_session_of(lanepool_task_if_begun(), pooled, NULL);
     if (session) {
         lanepool_unlink(&session->member.link);
         end_task(&session->member);

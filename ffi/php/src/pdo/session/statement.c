@@ -232,8 +232,7 @@ static void run(tracked *statement, INTERNAL_FUNCTION_PARAMETERS)
 static void track_early(zend_object *object)
 {
     const pdo_stmt_t *inner = php_pdo_stmt_fetch_object(object);
-    lanepool_session *session =
-        lanepool_session_of(lanepool_task_of(EG(current_fiber_context)), NULL, inner->dbh);
+    lanepool_session *session = lanepool_session_of(lanepool_task_if_begun(), NULL, inner->dbh);
 
     if (session) {
         const zend_string *sql = inner->query_string;
