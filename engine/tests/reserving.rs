@@ -11,7 +11,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use lanepool::raw::{self, AcquireError, Connection, Core, Lease, Op, Reply, Step, Wait};
-use lanepool::{Config, Facts, HangUp, ManualClock, Scope, runtime};
+use lanepool::{Config, HangUp, ManualClock, Scope, runtime};
 use support::process::{Child, shared_words};
 use support::*;
 use tempfile::TempDir;
@@ -64,7 +64,7 @@ impl Steps {
                     }
                     _ => {
                         self.other_steps.lock().unwrap().push(step);
-                        core.pack(op, &Facts::new(b"").unwrap())
+                        core.pack(op, &[])
                     }
                 }
             };

@@ -35,6 +35,7 @@ pub(crate) struct Budget {
     circuit: Circuit,
     /// When a throttled `invalidate` last went ahead, or 0.
     invalidated_at: AtomicU64,
+    schema_version: AtomicU64,
 }
 
 impl Budget {
@@ -48,6 +49,7 @@ impl Budget {
             closing: AtomicU32::default(),
             circuit: Circuit::default(),
             invalidated_at: AtomicU64::default(),
+            schema_version: AtomicU64::default(),
             counters: Counters::default(),
         }
     }
@@ -202,6 +204,11 @@ impl Budget {
     #[inline]
     pub fn counters(&self) -> &Counters {
         self.member().map_or(&self.counters, |member| &member.layout().counters)
+    }
+
+    #[inline]
+    pub fn schema_version(&self) -> &AtomicU64 {
+        self.member().map_or(&self.schema_version, |member| &member.layout().schema_version)
     }
 
     /// Counts a wait that has ended, on the thread whose lane has this index.

@@ -35,7 +35,13 @@ impl Counter {
         self.0.fetch_add(1, Relaxed);
     }
 
-    fn get(&self) -> u64 {
+    pub fn add(&self, count: u64) {
+        if count > 0 {
+            self.0.fetch_add(count, Relaxed);
+        }
+    }
+
+    pub fn get(&self) -> u64 {
         self.0.load(Relaxed)
     }
 }
@@ -59,6 +65,9 @@ pub(crate) struct Counters {
     unmoved: [Counter; 6],
     waits: Recorder,
     creations: Recorder,
+    /// Some libraries of this version have padding here, which they neither check nor write.
+    pub statement_hits: Counter,
+    pub statement_misses: Counter,
 }
 
 impl Counters {
@@ -131,6 +140,8 @@ impl Counters {
                 mismatch,
                 undelivered,
             },
+            statement_cache_hits: self.statement_hits.get(),
+            statement_cache_misses: self.statement_misses.get(),
             ..Stats::default()
         }
     }

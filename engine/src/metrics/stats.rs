@@ -63,6 +63,10 @@ pub struct Stats {
     pub moved: u64,
     /// Connections that were closed for another member, in a pool that moves them if it can.
     pub unmoved: Fallbacks,
+    /// Statements that were prepared on their connection already, in a PHP pool that caches them.
+    pub statement_cache_hits: u64,
+    /// Statements that such a pool had to prepare.
+    pub statement_cache_misses: u64,
     /// The circuit breaker's state.
     pub breaker: BreakerState,
     /// The engine's own memory for this pool, without the resources.
@@ -80,6 +84,11 @@ impl Stats {
             ("rejected", self.rejected),
             ("failed", self.failed),
         ]
+    }
+
+    /// The statement cache's counts, with their names in JSON.
+    pub fn statement_cache(&self) -> [(&'static str, u64); 2] {
+        [("hits", self.statement_cache_hits), ("misses", self.statement_cache_misses)]
     }
 }
 

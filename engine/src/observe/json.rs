@@ -75,6 +75,7 @@ impl Snapshot {
             "moved": stats.moved,
             "unmoved": object(stats.unmoved.by_reason()),
             "leaks": stats.leaks,
+            "statement_cache": object(stats.statement_cache()),
             "wait_seconds": times(&self.wait_times),
             "create_seconds": times(&self.create_times),
             "holders": list(holders),

@@ -22,7 +22,7 @@ enum Reading {
 use Reading::*;
 
 #[rustfmt::skip]
-const FAMILIES: [(&str, &str, Reading); 15] = [
+const FAMILIES: [(&str, &str, Reading); 17] = [
     ("size", "Resources, in use or idle.", Gauge(Snapshot::size)),
     ("in_use", "Resources that are leased, or being made or destroyed.", Gauge(|it| it.stats.in_use)),
     ("idle", "Resources that nobody is using.", Gauge(|it| it.stats.idle)),
@@ -39,6 +39,10 @@ const FAMILIES: [(&str, &str, Reading); 15] = [
     ("unmoved_total", "Connections that were closed in place of moving.",
         CounterBy("reason", |it| it.stats.unmoved.by_reason().into())),
     ("leaks_total", "Leases held beyond the leak threshold.", Counter(|it| it.stats.leaks)),
+    ("statement_cache_hits_total", "Statements that were prepared on their connection already.",
+        Counter(|it| it.stats.statement_cache_hits)),
+    ("statement_cache_misses_total", "Statements that the cache had to prepare.",
+        Counter(|it| it.stats.statement_cache_misses)),
     ("wait_seconds", "Time in the queue; 0 for a lease that needed none.", Times(|it| &it.wait_times)),
     ("create_seconds", "Time in the factory.", Times(|it| &it.create_times)),
 ];

@@ -87,6 +87,19 @@ impl Core {
         stats
     }
 
+    /// Adds to the statistics of a driver's statement cache.
+    pub fn count_statements(&self, hits: u64, misses: u64) {
+        let counters = self.counters();
+        counters.statement_hits.add(hits);
+        counters.statement_misses.add(misses);
+    }
+
+    /// The hits and the misses, as in [`stats`](Self::stats).
+    pub fn statement_counts(&self) -> (u64, u64) {
+        let counters = self.counters();
+        (counters.statement_hits.get(), counters.statement_misses.get())
+    }
+
     /// The statistics, with the times and who holds what.
     pub fn snapshot(&self) -> Snapshot {
         let _ = self.join_budget();

@@ -50,6 +50,7 @@ use crate::policy::{Breaker, Expiry, Fairness, LeakDetector, Schedule};
 use crate::queue::WaitQueue;
 use crate::slots::{Kind, SlotTable};
 use crate::socket::Sockets;
+pub use crate::socket::{MAX_SECRET_FACTS, SecretFacts};
 use crate::sync::{Registration, Registry, WakerCell};
 use crate::sys::{AtomicBool, AtomicU32, SeqCst, SignalMask};
 pub use crate::types::{AcquireError, Connection, Form, Leak, Reply, Resource, Site, Test, Wait};

@@ -33,6 +33,21 @@ impl Core {
         Ok(())
     }
 
+    /// A number that changes with each [`note_schema_change`](Self::note_schema_change) of any
+    /// member. Compare it only for equality, and only with an earlier one that was stored with a
+    /// connection of this pool. A connection never outlives the budget that has its permit, so the
+    /// number cannot have started anew meanwhile.
+    #[inline]
+    pub fn schema_version(&self) -> u64 {
+        self.budget.schema_version().load(SeqCst)
+    }
+
+    /// Tells every member that the statements which it has cached may have a new meaning.
+    pub fn note_schema_change(&self) {
+        let _ = self.join_budget();
+        self.budget.schema_version().fetch_add(1, SeqCst);
+    }
+
     /// Why an acquire failed with [`SharingFailed`](super::AcquireError::SharingFailed).
     pub fn sharing_error(&self) -> SharingError {
         let error = self.join_budget().and_then(|()| self.budget.check_file()).err();

@@ -12,7 +12,7 @@ use super::{Core, POOLS};
 use crate::budget::shared::{Command, Member, Received, RemoteWaiter, SharedBudget};
 use crate::metrics::EvictReason;
 use crate::slots::{Kind, Lane, Slot, SlotClaim, SlotFlags, State, Tag};
-use crate::socket::{self, DetachedSocket, History, SocketLocation};
+use crate::socket::{self, CarriedFacts, DetachedSocket, History, SecretFacts, SocketLocation};
 use crate::sync::thread::{self, Role};
 use crate::sys::{self, DupSocket, Nanos, Relaxed};
 use crate::types::{Chores, Facts, PoolFlags, Reply, Unmoved};
@@ -72,11 +72,11 @@ impl Core {
     }
 
     /// Takes the facts of the connection that a [`Step::Test`] is about, if it has been idle in a
-    /// self-contained pool or has just arrived there. The caller must wipe them after use.
+    /// self-contained pool or has just arrived there.
     ///
     /// # Safety
     /// `op` must have been begun on this pool.
-    pub unsafe fn take_facts(&self, op: &Op) -> Option<Facts> {
+    pub unsafe fn take_facts(&self, op: &Op) -> Option<SecretFacts> {
         let Stage::Testing(claim, _) = op.stage else { return None };
         self.sockets.take_facts(claim.is_current().then(|| claim.index())?)
     }
@@ -95,7 +95,7 @@ impl Core {
         after: AfterPack,
     ) -> Option<Step> {
         self.sockets.needs_packing(claim.index()).then(|| {
-            self.sockets.set_facts(claim.index(), &Facts::NONE);
+            self.sockets.set_facts(claim.index(), &[]);
             op.hold(claim, Step::Pack(claim.slot().resource()), |it| Stage::Packing(it, after))
         })
     }
@@ -103,16 +103,23 @@ impl Core {
     /// Answers a [`Step::Pack`] with the facts of a connection that may move, and gives the next
     /// step. At any other step this is a [`Reply::Done`].
     ///
+    /// The connection stays if they are longer than [`MAX_FACTS`](crate::MAX_FACTS), or in a
+    /// self-contained pool than [`MAX_SECRET_FACTS`](super::MAX_SECRET_FACTS).
+    ///
     /// # Safety
     /// `op` must have been begun on this pool.
-    pub unsafe fn pack(&self, op: &mut Op, facts: &Facts) -> Step {
+    pub unsafe fn pack(&self, op: &mut Op, facts: &[u8]) -> Step {
+        let mut reply = Reply::Done;
         if let Stage::Packing(claim, _) = op.stage
             && claim.is_current()
         {
-            self.sockets.set_facts(claim.index(), facts);
+            match self.sockets.has_room_for(facts) {
+                true => self.sockets.set_facts(claim.index(), facts),
+                false => reply = Reply::Declined(Unmoved::Unsupported),
+            }
         }
         // SAFETY: passed on from the caller, and the reply has no resource.
-        unsafe { self.resume(op, Reply::Done) }
+        unsafe { self.resume(op, reply) }
     }
 
     pub(super) fn on_packed(
@@ -217,14 +224,20 @@ impl Core {
     fn take_in(&self, Received { permit, connection, .. }: Received) -> Option<Closing> {
         let (member, mut closing) = (self.budget.member().expect("it accepted"), None);
         self.budget.note_received();
-        match connection.filter(|_| self.config.moving).map(|it| self.grant_connection(permit, it))
-        {
+        match connection.filter(|_| self.config.moving) {
             None => self.free_permit(permit),
-            Some(None) => {}
-            Some(Some(unwanted)) => match self.forward(member, permit, unwanted, None) {
-                Some(connection) => closing = Some(self.abandon(permit, connection)),
-                None => self.on_permit_sent(),
-            },
+            Some(connection) if !self.sockets.has_room_for(&connection.facts) => {
+                self.counters().count_unmoved(Unmoved::Mismatch);
+                closing = Some(Closing::begin(self, permit, connection));
+            }
+            Some(connection) => {
+                if let Some(unwanted) = self.grant_connection(permit, connection) {
+                    match self.forward(member, permit, unwanted, None) {
+                        Some(connection) => closing = Some(self.abandon(permit, connection)),
+                        None => self.on_permit_sent(),
+                    }
+                }
+            }
         }
         self.dispatch_permits();
         closing
@@ -272,13 +285,29 @@ impl Core {
     /// # Safety
     /// `op` must have been begun on this pool, and the socket must not be used once it is resumed.
     pub unsafe fn arrival<'a>(&self, op: &Op) -> Option<(BorrowedFd<'a>, Facts)> {
+        // SAFETY: passed on from the caller.
+        unsafe { self.arriving(op) }.map(|(socket, slot)| (socket, self.sockets.facts(slot)))
+    }
+
+    /// [`arrival`](Self::arrival), for a self-contained pool. The facts stay the pool's too, until
+    /// [`take_facts`](Self::take_facts).
+    ///
+    /// # Safety
+    /// `op` must have been begun on this pool, and neither may be used once it is resumed.
+    pub unsafe fn secret_arrival<'a>(&self, op: &Op) -> Option<(BorrowedFd<'a>, &'a [u8])> {
+        // SAFETY: passed on from the caller, whose operation holds the slot until it is resumed.
+        unsafe { self.arriving(op).map(|(socket, slot)| (socket, self.sockets.secret_facts(slot))) }
+    }
+
+    /// The socket of a [`Step::Adopt`], and the index of its slot.
+    ///
+    /// # Safety
+    /// As for [`arrival`](Self::arrival).
+    unsafe fn arriving<'a>(&self, op: &Op) -> Option<(BorrowedFd<'a>, u32)> {
         let Stage::Adopting(claim) = op.stage else { return None };
         let (socket, _) = self.sockets.arrival(claim.is_current().then(|| claim.index())?)?;
         // SAFETY: the operation holds the slot, and so its socket, until it is resumed.
-        Some((
-            unsafe { BorrowedFd::borrow_raw(socket.as_raw_fd()) },
-            self.sockets.facts(claim.index()),
-        ))
+        Some((unsafe { BorrowedFd::borrow_raw(socket.as_raw_fd()) }, claim.index()))
     }
 
     /// # Safety
@@ -388,7 +417,7 @@ impl Core {
         let (socket, secret) =
             unsafe { (guard.into_socket(), secret.and_then(|it| it.into_facts())) };
         let history = History { made_at: guard.made_at, expires_at, invalidations: 0 };
-        let facts = secret.unwrap_or(facts);
+        let facts = secret.map_or(CarriedFacts::Short(facts), CarriedFacts::Secret);
         Some((permit, DetachedSocket { socket, hang_up: guard.hang_up, history, facts }))
     }
 }

@@ -115,6 +115,7 @@ struct Maintenance {
     /// The budgets whose sockets the thread watches.
     budgets: Vec<Arc<SharedBudget>>,
     poller: Poller,
+    datagram: Vec<u8>,
 }
 
 impl Maintenance {
@@ -132,7 +133,7 @@ impl Maintenance {
     /// Sleeps until `until`, an event, a datagram, or the end of a connection that is closing.
     /// Says whether it has polled the sockets.
     fn sleep(&mut self, parker: &Parker, until: Nanos) -> bool {
-        let Self { closings, budgets, poller } = self;
+        let Self { closings, budgets, poller, .. } = self;
         let events = Events::WOKEN | Events::CALLBACK_CHORES;
         budgets.clear();
         budgets.extend(cache::lock().on_host());
@@ -163,9 +164,9 @@ impl Maintenance {
     /// Delivers the datagrams that the last poll has found.
     #[inline(never)]
     fn receive(&mut self) {
-        let Self { closings, budgets, poller } = self;
+        let Self { closings, budgets, poller, datagram } = self;
         for (_, budget) in budgets.iter().enumerate().filter(|&(at, _)| poller.is_ready(at)) {
-            budget.receive_all(|message| Core::deliver(budget, message, closings));
+            budget.receive_all(datagram, |message| Core::deliver(budget, message, closings));
         }
     }
 }

@@ -8,6 +8,7 @@ mod transfer_state;
 
 #[cfg(all(test, loom))]
 pub(crate) use self::guard::SocketGuard;
-pub(crate) use self::secret::{has_secrets, wipe_stack};
+pub use self::secret::{MAX_SECRET_FACTS, SecretFacts};
+pub(crate) use self::secret::{has_secrets, wipe, wipe_stack};
 pub(crate) use self::sockets::Sockets;
-pub(crate) use self::transfer_state::{DetachedSocket, History, SocketLocation};
+pub(crate) use self::transfer_state::{CarriedFacts, DetachedSocket, History, SocketLocation};

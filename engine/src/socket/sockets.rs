@@ -7,12 +7,14 @@
 use std::os::fd::{BorrowedFd, RawFd};
 
 use super::guard::{GuardSnapshot, SocketGuard};
-use super::secret::{SecretCell, SecretSnapshot, expect_secrets, wipe_stack};
+use super::secret::{
+    MAX_SECRET_FACTS, SecretCell, SecretFacts, SecretSnapshot, expect_secrets, wipe_stack,
+};
 use super::transfer_state::SocketLocation::{self, Arrived, Attached, Kept, Packed};
-use super::transfer_state::{DetachedSocket, History, TransferState};
+use super::transfer_state::{CarriedFacts, DetachedSocket, History, TransferState};
 use crate::sync::SegmentedVec;
 use crate::sys::{self, AtomicBool, AtomicU64, Nanos, Relaxed, ResourceFd, SeqCst};
-use crate::types::{Connection, Facts, Goodbye, Unmoved};
+use crate::types::{Connection, Facts, Goodbye, MAX_FACTS, Unmoved};
 
 /// Passing a permit to another member costs a reconnect. So a connection stays with its member
 /// until it is this old, or members that outnumber the permits would do little but connect.
@@ -61,7 +63,7 @@ impl Sockets {
         socket.hang_up(self.goodbye(facts).as_deref().unwrap_or(hang_up.goodbye()));
     }
 
-    fn goodbye(&self, facts: &Facts) -> Option<Vec<u8>> {
+    fn goodbye(&self, facts: &[u8]) -> Option<Vec<u8>> {
         self.make_goodbye?(facts)
     }
 
@@ -127,20 +129,35 @@ impl Sockets {
         self.is_moving() && self.location(slot) == Attached
     }
 
+    /// Empty in a self-contained pool.
     pub fn facts(&self, slot: u32) -> Facts {
-        let transfer = self.transfer(slot);
-        transfer.secret.copy().unwrap_or_else(|| transfer.facts())
+        self.transfer(slot).facts()
     }
 
-    pub fn set_facts(&self, slot: u32, facts: &Facts) {
+    /// Empty in any other pool.
+    ///
+    /// # Safety
+    /// The caller must hold the slot, and not use the bytes once it has changed the slot.
+    pub unsafe fn secret_facts<'a>(&self, slot: u32) -> &'a [u8] {
+        // SAFETY: passed on from the caller.
+        unsafe { self.transfer(slot).secret.bytes() }
+    }
+
+    pub fn has_room_for(&self, facts: &[u8]) -> bool {
+        facts.len() <= MAX_FACTS || self.is_self_contained() && facts.len() <= MAX_SECRET_FACTS
+    }
+
+    /// There must be [room](Self::has_room_for) for them.
+    pub fn set_facts(&self, slot: u32, facts: &[u8]) {
+        let transfer = self.transfer(slot);
         match self.is_self_contained() {
-            true => self.transfer(slot).secret.put(facts),
-            false => self.transfer(slot).set_facts(facts),
+            true => transfer.secret.put((!facts.is_empty()).then(|| SecretFacts::new(facts))),
+            false => transfer.set_facts(facts),
         }
     }
 
     /// Takes a self-contained pool's facts out of a slot.
-    pub fn take_facts(&self, slot: u32) -> Option<Facts> {
+    pub fn take_facts(&self, slot: u32) -> Option<SecretFacts> {
         self.secret(slot)?.take()
     }
 
@@ -182,11 +199,15 @@ impl Sockets {
         }
     }
 
-    /// Keeps a connection from another member in a slot that has no resource yet.
+    /// Keeps a connection from another member in a slot that has no resource yet. There must be
+    /// [room](Self::has_room_for) for its facts.
     pub fn receive(&self, slot: u32, connection: DetachedSocket) {
         let DetachedSocket { socket, hang_up, history, facts } = connection;
         let transfer = self.transfer(slot);
-        self.set_facts(slot, &facts);
+        match facts {
+            CarriedFacts::Secret(it) if self.is_self_contained() => transfer.secret.put(Some(it)),
+            _ => self.set_facts(slot, &facts),
+        }
         transfer.invalidations.store(history.invalidations, Relaxed);
         transfer.expires_at.store(history.expires_at, Relaxed);
         transfer.set_location(Arrived);
@@ -209,8 +230,9 @@ impl Sockets {
     /// Undoes [`receive`](Self::receive).
     pub fn take_arrival(&self, slot: u32) -> Option<DetachedSocket> {
         let (guard, (_, history)) = (self.guards.get(slot), self.arrival(slot)?);
-        let (hang_up, facts) = (guard.snapshot()?.hang_up, self.facts(slot));
-        self.take_facts(slot);
+        let hang_up = guard.snapshot()?.hang_up;
+        let short = || CarriedFacts::Short(self.facts(slot));
+        let facts = self.take_facts(slot).map_or_else(short, CarriedFacts::Secret);
         self.reattach(slot);
         Some(DetachedSocket { socket: guard.take()?, hang_up, history, facts })
     }

@@ -1,6 +1,8 @@
 //! What a slot of a moving pool keeps for its connection's next holder.
 
-use super::secret::SecretCell;
+use std::ops::Deref;
+
+use super::secret::{SecretCell, SecretFacts};
 use crate::sys::{AtomicU32, AtomicU64, DupSocket, Nanos, Relaxed};
 use crate::types::{Facts, HangUp, MAX_FACTS, Unmoved};
 
@@ -31,7 +33,32 @@ pub(crate) struct DetachedSocket {
     pub socket: DupSocket,
     pub hang_up: HangUp,
     pub history: History,
-    pub facts: Facts,
+    pub facts: CarriedFacts,
+}
+
+/// The facts of a connection that no slot holds.
+#[expect(clippy::large_enum_variant, reason = "a move of plain facts does not allocate")]
+pub(crate) enum CarriedFacts {
+    Short(Facts),
+    Secret(SecretFacts),
+}
+
+impl CarriedFacts {
+    /// Only a self-contained pool has facts that are not short.
+    pub fn new(bytes: &[u8]) -> Self {
+        Facts::new(bytes).map_or_else(|| Self::Secret(SecretFacts::new(bytes)), Self::Short)
+    }
+}
+
+impl Deref for CarriedFacts {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Short(facts) => facts,
+            Self::Secret(facts) => facts,
+        }
+    }
 }
 
 const PACKED: u32 = 1 << 8;
@@ -77,7 +104,7 @@ impl TransferState {
         Facts::new(&bytes.as_flattened()[..len]).expect("they were facts before")
     }
 
-    pub fn set_facts(&self, facts: &Facts) {
+    pub fn set_facts(&self, facts: &[u8]) {
         self.facts_len.store(facts.len() as u32, Relaxed);
         for (chunk, word) in facts.chunks(8).zip(self.facts.as_flattened()) {
             let mut bytes = [0; 8];

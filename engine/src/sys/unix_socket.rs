@@ -64,13 +64,13 @@ impl NotifySocket {
         self.with_path(process, |path| self.socket.send_to(&[], path))
     }
 
-    /// Sends bytes and a descriptor without blocking, and says whether they arrived.
-    pub fn send(&self, process: u32, bytes: &[u8], fd: BorrowedFd) -> bool {
+    /// Sends one datagram with a descriptor, without blocking, and says whether it arrived.
+    pub fn send(&self, process: u32, parts: [&[u8]; 2], fd: BorrowedFd) -> bool {
         let (mut space, fds) = ([MaybeUninit::uninit(); CONTROL], [fd]);
         let mut control = SendAncillaryBuffer::new(&mut space);
         control.push(SendAncillaryMessage::ScmRights(&fds))
             && self.with_path(process, |path| {
-                let (to, bytes) = (SocketAddrUnix::new(path)?, [IoSlice::new(bytes)]);
+                let (to, bytes) = (SocketAddrUnix::new(path)?, parts.map(IoSlice::new));
                 Ok(net::sendmsg_addr(&self.socket, &to, &bytes, &mut control, SendFlags::NOSIGNAL)?)
             })
     }

@@ -24,10 +24,6 @@ impl Facts {
         facts.bytes.get_mut(..bytes.len())?.copy_from_slice(bytes);
         Some(facts)
     }
-
-    pub(crate) fn wipe(&mut self) {
-        zeroize::Zeroize::zeroize(&mut self.bytes[..std::mem::take(&mut self.length)]);
-    }
 }
 
 impl Deref for Facts {

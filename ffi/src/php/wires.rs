@@ -2,7 +2,7 @@
 
 use std::ffi::c_int;
 
-use engine::{Facts, MAX_FACTS, Unmoved};
+use engine::{MAX_FACTS, Unmoved};
 use lanepool_seam::{Key, Link, wiping_stack};
 
 use crate::boundary::{guard, input, lp_pool};
@@ -25,7 +25,7 @@ unsafe extern "C" fn lanepool_wire_pack(link: &Link, pool_key: &Key, op: *mut lp
     // SAFETY: the header's contract; the operation was begun on the pool that it names.
     wiping_stack(|| unsafe {
         resuming::proceed_at(op, &[status::DO_PACK], |core, inner| {
-            match link.pack(pool_key, MAX_FACTS).and_then(|state| Facts::new(&state)) {
+            match link.pack(pool_key, MAX_FACTS) {
                 Some(facts) => core.pack(inner, &facts),
                 None => core.resume(inner, engine::raw::Reply::Declined(reason_to_stay(link))),
             }
@@ -60,8 +60,8 @@ unsafe extern "C" fn lanepool_wire_adopt(
     // SAFETY: as in `lanepool_wire_pack`. The socket is used only during this call.
     let link = wiping_stack(|| unsafe {
         let (core, inner) = resuming::pending(op).ok()?;
-        let (socket, facts) = core.arrival(inner)?;
-        Link::adopt(pool_key, &facts, socket)
+        let (socket, facts) = core.secret_arrival(inner)?;
+        Link::adopt(pool_key, facts, socket)
     });
     link.map_or(std::ptr::null(), |link| {
         *descriptor = link.descriptor();

@@ -41,6 +41,7 @@ pub fn details(pool: &Snapshot) -> String {
         ("Resources", counts(&made)),
         ("Evicted", counts(&stats.evicted.by_reason())),
         ("Not moved", counts(&stats.unmoved.by_reason())),
+        ("SQL cache", counts(&stats.statement_cache())),
     ];
     let facts = facts.map(|(label, value)| format!("{label:<11}{value}")).join("\n");
     let holders = pool.holders.iter().map(|it| {

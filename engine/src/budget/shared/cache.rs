@@ -182,7 +182,7 @@ impl Entry {
             // The last process with this process index may have left members, and an unread
             // wake-up.
             budget.remove_members(|process| process == budget.process_index());
-            budget.receive_all(drop);
+            budget.receive_all(&mut Vec::new(), drop);
         } else {
             // A fork child's tickets must not repeat those that it inherited.
             budget.layout().next_ticket.store(sys::now() << 24, Relaxed);

@@ -128,6 +128,8 @@ pub(crate) struct SharedLayout {
     /// When a throttled `invalidate` last went ahead, or 0. Any value is valid. Some libraries of
     /// this version have padding here, which they neither check nor write.
     pub invalidated_at: AtomicU64,
+    /// See `Core::schema_version`. Any value is valid, and some libraries have padding here too.
+    pub schema_version: AtomicU64,
     /// Relaxed, both: they only have to give distinct, rising numbers.
     pub(super) next_serial: Line<AtomicU64>,
     pub(super) next_ticket: Line<AtomicU64>,

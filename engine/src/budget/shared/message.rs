@@ -6,27 +6,29 @@
 //! | 24..48 | the [`History`]: when it was made, when it expires, and the invalidations  |
 //! | 48..72 | the [`HangUp`]                                                             |
 //! | 72..   | the facts                                                                  |
+//!
+//! Some libraries of this version cut the facts at 512 bytes, and may send them on like that. So a
+//! self-contained pool's driver has to notice if longer ones are incomplete.
 
 use super::layout::{MemberId, ROOM};
-use crate::socket::{DetachedSocket, History};
+use crate::socket::{CarriedFacts, DetachedSocket, History, MAX_SECRET_FACTS};
 use crate::sys::{AtomicU64, DupSocket, SeqCst};
-use crate::types::{Facts, HangUp, MAX_FACTS};
+use crate::types::HangUp;
 
 const HEADER: usize = 72;
-pub(super) const LONGEST: usize = HEADER + MAX_FACTS;
+pub(super) const LONGEST: usize = HEADER + MAX_SECRET_FACTS;
 
-pub(super) fn encode<'a>(
+pub(super) fn header(
     [from, to]: [MemberId; 2],
     permit: u32,
-    DetachedSocket { hang_up, history, facts, .. }: &DetachedSocket,
-    out: &'a mut [u8; LONGEST],
-) -> &'a [u8] {
+    DetachedSocket { hang_up, history, .. }: &DetachedSocket,
+) -> [u8; HEADER] {
+    let mut out = [0; HEADER];
     let History { made_at, expires_at, invalidations } = *history;
     let words = [from.0, to.0, permit.into(), made_at, expires_at, invalidations.into()];
     let header = out.chunks_exact_mut(8).zip(words.into_iter().chain(hang_up.to_words()));
     header.for_each(|(bytes, word)| bytes.copy_from_slice(&word.to_ne_bytes()));
-    out[HEADER..][..facts.len()].copy_from_slice(facts);
-    &out[..HEADER + facts.len()]
+    out
 }
 
 pub(crate) struct Received {
@@ -45,7 +47,7 @@ impl Received {
             std::array::from_fn(|at| u64::from_ne_bytes(header.as_chunks().0[at]));
         let permit = u32::try_from(permit).ok().filter(|&permit| (permit as usize) < ROOM)?;
         let history = History { made_at, expires_at, invalidations: invalidations as u32 };
-        let (hang_up, facts) = (HangUp::from_words(hang_up), Facts::new(facts)?);
+        let (hang_up, facts) = (HangUp::from_words(hang_up), CarriedFacts::new(facts));
         let connection = socket.map(|socket| DetachedSocket { socket, hang_up, history, facts });
         Some(Self {
             from: MemberId::in_word(from)?,

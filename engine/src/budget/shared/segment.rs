@@ -6,6 +6,7 @@ use super::file::{self, PoolFile};
 use super::layout::{DemandFlags, MemberId, PermitFlags, SharedLayout};
 use super::message::{self, Received};
 use crate::queue::Ticket;
+use crate::socket;
 use crate::sync::wakeup;
 use crate::sys::{DupSocket, Mapping, Relaxed, SeqCst};
 use crate::types::{PoolFlags, Scope};
@@ -182,13 +183,15 @@ impl SharedBudget {
     }
 
     /// Empties the socket, and gives each connection in it to `deliver`. The caller then visits
-    /// every member.
+    /// every member. `buffer` is only scratch space, and is left wiped.
     #[inline(never)]
-    pub fn receive_all(&self, mut deliver: impl FnMut(Received)) {
+    pub fn receive_all(&self, buffer: &mut Vec<u8>, mut deliver: impl FnMut(Received)) {
         let Some(file) = &self.file else { return };
-        let mut bytes = [0; message::LONGEST];
-        while let Some((len, fd)) = file.socket.receive(&mut bytes) {
-            Received::decode(&bytes[..len], fd.and_then(DupSocket::received)).map(&mut deliver);
+        buffer.resize(message::LONGEST, 0);
+        while let Some((len, fd)) = file.socket.receive(buffer) {
+            let message = Received::decode(&buffer[..len], fd.and_then(DupSocket::received));
+            socket::wipe(&mut buffer[..len]);
+            message.map(&mut deliver);
         }
         self.layout().notifications[file.process_index as usize].read.fetch_add(1, SeqCst);
     }

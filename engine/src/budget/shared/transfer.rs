@@ -70,9 +70,9 @@ impl Member {
         let mark = |from, to| self.layout().swap_permit(permit as usize, from, to);
         let (held, leaving) = (self.id.0, self.id.with(PermitFlags::LEAVING));
         let send = |connection: &mut DetachedSocket| {
-            let mut bytes = [0; message::LONGEST];
-            let bytes = message::encode([self.id, to], permit, connection, &mut bytes);
-            file.socket.send(to.process_index(), bytes, connection.socket.0.as_fd())
+            let header = message::header([self.id, to], permit, connection);
+            let parts = [&header[..], &connection.facts];
+            file.socket.send(to.process_index(), parts, connection.socket.0.as_fd())
         };
         in_flight.exclusively(permit, || {
             if mark(held, leaving) {
