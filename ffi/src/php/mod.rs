@@ -3,4 +3,5 @@
 mod errors;
 mod results;
 mod sql;
+mod statistics;
 mod wires;

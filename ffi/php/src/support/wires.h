@@ -130,6 +130,9 @@ void lanepool_wire_unpack(lanepool_wire *wire, const lp_op *op);
 /* Counts a wire that is closed because it is direct, or else because it is another login's. */
 void lanepool_wire_count_unmoved(const lanepool_wire *wire, lp_pool *pool);
 
+/* The hits and misses of the statement cache, in all the pools of this one's name. */
+void lanepool_statement_counts(const lp_pool *pool, uint64_t *hits, uint64_t *misses);
+
 /* ---- libpq. A handle is a PGconn. ---- */
 
 typedef struct lanepool_pq_calls {

@@ -2,12 +2,14 @@
 #include "loop/tasks.h"
 #include "pdo/class/object.h"
 #include "pdo/pooled_pdo.h"
+#include "support/wires.h"
 
 #define ADD(list, key, field) add_assoc_long(list, #key, (zend_long)stats.field)
 
 ZEND_METHOD(Lanepool_PDO, getPoolStats)
 {
     lp_stats stats = LP_STATS_INIT;
+    uint64_t hits = 0, misses = 0;
     zval unmoved;
 
     ZEND_PARSE_PARAMETERS_NONE();
@@ -35,4 +37,8 @@ ZEND_METHOD(Lanepool_PDO, getPoolStats)
     ADD(&unmoved, mismatch, unmoved_mismatch);
     ADD(&unmoved, undelivered, unmoved_undelivered);
     add_assoc_zval(return_value, "unmoved", &unmoved);
+
+    lanepool_statement_counts(pooled->driver->engine, &hits, &misses);
+    add_assoc_long(return_value, "statement_cache_hits", (zend_long)hits);
+    add_assoc_long(return_value, "statement_cache_misses", (zend_long)misses);
 }
