@@ -106,6 +106,8 @@ static PHP_GINIT_FUNCTION(lanepool)
     ZEND_TSRMLS_CACHE_UPDATE();
 #endif
     *lanepool_globals = (zend_lanepool_globals){0};
+    lanepool_globals->sockets.set = -1;
+    lanepool_list_init(&lanepool_globals->sockets.watches);
     lanepool_list_init(&lanepool_globals->tasks.ended);
     lanepool_list_init(&lanepool_globals->locals.list);
     lanepool_list_init(&lanepool_globals->mysql_streams);

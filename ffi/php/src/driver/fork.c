@@ -6,6 +6,7 @@
 
 /* Not a module global: any thread may fork, also one that PHP does not know. */
 static _Thread_local bool watching;
+static _Thread_local bool watching_loop;
 
 /* Keeps an object to the end of the process, past its destructor and its class's free handler. */
 static void abandon(const zval *value)
@@ -48,7 +49,7 @@ static void enter_child(void)
 {
     bool had_pdo = false;
 
-    if (!watching) {
+    if (!watching && !watching_loop) {
         return;
     }
     lanepool_upcalls.loop_enter_child();
@@ -75,4 +76,9 @@ bool lanepool_fork_register(void)
 void lanepool_fork_watch(bool watch)
 {
     watching = watch;
+}
+
+void lanepool_fork_watch_loop(bool watch)
+{
+    watching_loop = watch;
 }

@@ -13,6 +13,9 @@ bool lanepool_fork_register(void);
 /* Says whether the calling thread has drivers, which its forks must then visit. */
 void lanepool_fork_watch(bool watch);
 
+/* The same for its event loop, which may outlast them. */
+void lanepool_fork_watch_loop(bool watch);
+
 /* Does for one slot what a fork does for all that exist at that moment. */
 void lanepool_fork_disown(lanepool_slot *slot);
 

@@ -11,30 +11,13 @@ typedef struct deferred {
     lp_op op;
 } deferred;
 
-/* From 8.4 on PHP allows a switch there, but the code that dropped the object does not expect one.
- */
-static bool is_in_destructor(void)
-{
-    const zend_execute_data *bottom = EG(active_fiber) ? EG(active_fiber)->stack_bottom : NULL;
-
-    for (zend_execute_data *call = EG(current_execute_data); call != bottom && call;
-         call = call->prev_execute_data) {
-        const zend_class_entry *scope = call->func ? call->func->common.scope : NULL;
-
-        if (scope && scope->destructor == call->func) {
-            return true;
-        }
-    }
-    return false;
-}
-
 bool lanepool_defer(lanepool_driver *driver, const lp_op *op, lp_status step, uint32_t forks)
 {
     lanepool_loop *loop = &LANEPOOL_G(loop);
 
     /* At the end no loop is sure to run again. */
     if (!loop->may_exist || driver->retired || (EG(flags) & EG_FLAGS_IN_SHUTDOWN) ||
-        (lanepool_may_switch() && !is_in_destructor())) {
+        lanepool_is_switch_expected()) {
         return false;
     }
     lanepool_loop_attach_for_pools();

@@ -5,6 +5,7 @@
 #include "loop/deadlines.h"
 #include "loop/deferred.h"
 #include "loop/revolt.h"
+#include "loop/sockets.h"
 #include "loop/tasks.h"
 #include "loop/waiting.h"
 #include "support/clock.h"
@@ -13,7 +14,6 @@
 
 #include <Zend/zend_exceptions.h>
 #include <Zend/zend_observer.h>
-#include <fcntl.h>
 
 static zend_class_entry *callbacks_ce;
 static void (*next_interrupt_function)(zend_execute_data *);
@@ -182,11 +182,8 @@ void lanepool_loop_use(const lanepool_scheduler *scheduler, zend_object *object)
 /* The stream is a duplicate, since closing it is up to PHP. */
 static void watch_descriptor(lanepool_loop *loop)
 {
-    int descriptor = -1;
+    const int descriptor = lanepool_sockets_descriptor();
 
-    if (lp_thread_descriptor(&descriptor) == LP_OK) {
-        descriptor = fcntl(descriptor, F_DUPFD_CLOEXEC, 3);
-    }
     if (descriptor < 0) {
         zend_throw_error(NULL, "Lanepool has no descriptor for the event loop: %s",
                          strerror(errno));
@@ -268,6 +265,7 @@ static void notice_class(zend_class_entry *ce, zend_string *name)
 void lanepool_loop_enter_child(void)
 {
     LANEPOOL_G(loop).forked = true;
+    lanepool_sockets_enter_child();
     if (LANEPOOL_G(loop).scheduler && lanepool_anybody_waits()) {
         zend_atomic_bool_store(&EG(vm_interrupt), true);
     }
@@ -348,6 +346,8 @@ void lanepool_loop_begin_request(void)
     lanepool_loop *loop = &LANEPOOL_G(loop);
 
     *loop = (lanepool_loop){0};
+    lanepool_sockets_begin_request();
+    lanepool_list_init(&loop->on_sockets);
     lanepool_list_init(&loop->ready);
     lanepool_list_init(&loop->woken);
     lanepool_list_init(&loop->abandoned);

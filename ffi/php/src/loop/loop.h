@@ -24,7 +24,7 @@ zval *lanepool_loop_callback(lanepool_callback_kind kind);
 /* Lets go of the scheduler, and takes this one or none. */
 void lanepool_loop_use(const lanepool_scheduler *scheduler, zend_object *object);
 
-/* Finds the scheduler, and has it watch the worker's descriptor. False if there is none, or with an
+/* Finds the scheduler, and has it watch the worker's sockets. False if there is none, or with an
  * exception. */
 bool lanepool_loop_attach(void);
 

@@ -17,6 +17,7 @@ static bool is_older(const lanepool_waiter *waiter, const lanepool_link *other)
 static void move_to(lanepool_link *list, lanepool_waiter *waiter)
 {
     lanepool_deadline_remove(waiter);
+    lanepool_socket_watch_disarm(&waiter->socket);
     lanepool_unlink(&waiter->link);
     lanepool_link_before(list, &waiter->link);
 }
@@ -57,8 +58,15 @@ void lanepool_wake_due(lanepool_driver *driver)
     lanepool_loop_update();
 }
 
+static void make_socket_ready(lanepool_socket_watch *watch)
+{
+    move_to(&LANEPOOL_G(loop).ready,
+            (lanepool_waiter *)((char *)watch - offsetof(lanepool_waiter, socket)));
+}
+
 void lanepool_wake_all_due(void)
 {
+    lanepool_sockets_poll(make_socket_ready);
     for (lanepool_driver *driver = LANEPOOL_G(drivers); driver; driver = driver->next) {
         make_ready(driver);
     }
@@ -74,7 +82,9 @@ void lanepool_wake_overdue(void)
         lanepool_waiter *waiter = loop->deadlines[0];
 
         move_to(&loop->ready, waiter);
-        make_ready(waiter->driver);
+        if (waiter->driver) {
+            make_ready(waiter->driver);
+        }
     }
 }
 
@@ -95,6 +105,21 @@ bool lanepool_may_switch(void)
     const zend_fiber *fiber = EG(active_fiber);
 
     return !zend_fiber_switch_blocked() && !(fiber && (fiber->flags & ZEND_FIBER_FLAG_DESTROYED));
+}
+
+bool lanepool_is_switch_expected(void)
+{
+    const zend_execute_data *bottom = EG(active_fiber) ? EG(active_fiber)->stack_bottom : NULL;
+
+    for (zend_execute_data *call = EG(current_execute_data); call != bottom && call;
+         call = call->prev_execute_data) {
+        const zend_class_entry *scope = call->func ? call->func->common.scope : NULL;
+
+        if (scope && scope->destructor == call->func) {
+            return false;
+        }
+    }
+    return lanepool_may_switch();
 }
 
 /* In order of arrival. One that was woken for nothing is the oldest, and any other is new. */
@@ -122,11 +147,14 @@ static void join(lanepool_driver *driver, lanepool_waiter *waiter)
 static zend_object *leave(lanepool_waiter *waiter)
 {
     lanepool_driver *driver = waiter->driver;
-    bool was_first = waiter->task && driver->waiters.next == &waiter->link;
+    bool was_first = waiter->task && driver && driver->waiters.next == &waiter->link;
     zend_object *task = waiter->task;
 
     lanepool_deadline_remove(waiter);
     lanepool_unlink(&waiter->link);
+    if (!driver) {
+        lanepool_socket_watch_end(&waiter->socket);
+    }
     efree(waiter);
     if (was_first) {
         make_ready(driver);
@@ -134,20 +162,21 @@ static zend_object *leave(lanepool_waiter *waiter)
     return task;
 }
 
-bool lanepool_suspend(lanepool_driver *driver, lp_op *op, uint64_t deadline, lp_status *next)
+/* A new reference, or NULL if the running task cannot be suspended. */
+static zend_object *task_to_suspend(void)
 {
     const lanepool_loop *loop = &LANEPOOL_G(loop);
     bool can = loop->may_exist && lanepool_may_switch() && lanepool_loop_attach();
-    zend_object *task = can ? loop->scheduler->current_task(loop->object) : NULL;
-    volatile bool could_be_resumed = true;
 
-    if (!task) {
-        return false;
-    }
-    lanepool_waiter *waiter = emalloc(sizeof *waiter);
-    *waiter = (lanepool_waiter){.driver = driver, .task = task, .deadline = deadline};
-    lp_op_wait_id(op, &waiter->id);
-    join(driver, waiter);
+    return can ? loop->scheduler->current_task(loop->object) : NULL;
+}
+
+/* False if the loop has run dry. */
+static bool sleep_as(lanepool_waiter *waiter)
+{
+    const lanepool_loop *loop = &LANEPOOL_G(loop);
+    zend_object *task = waiter->task;
+    volatile bool could_be_resumed = true;
 
     /* If it is its turn already, it must not be resumed before it has been suspended. */
     bool is_due = loop->ready.previous == &waiter->link;
@@ -166,12 +195,33 @@ bool lanepool_suspend(lanepool_driver *driver, lp_op *op, uint64_t deadline, lp_
         zend_bailout();
     }
     zend_end_try();
+    return could_be_resumed;
+}
 
-    task = leave(waiter);
+static void wake_up(lanepool_waiter *waiter)
+{
+    zend_object *task = leave(waiter);
+
     lanepool_loop_update();
     if (task) {
         OBJ_RELEASE(task);
     }
+}
+
+bool lanepool_suspend(lanepool_driver *driver, lp_op *op, uint64_t deadline, lp_status *next)
+{
+    zend_object *task = task_to_suspend();
+
+    if (!task) {
+        return false;
+    }
+    lanepool_waiter *waiter = emalloc(sizeof *waiter);
+    *waiter = (lanepool_waiter){.driver = driver, .task = task, .deadline = deadline};
+    lp_op_wait_id(op, &waiter->id);
+    join(driver, waiter);
+
+    const bool could_be_resumed = sleep_as(waiter);
+    wake_up(waiter);
     if (!could_be_resumed) {
         lp_op_abort(op);
         *next = LP_DEADLOCK;
@@ -181,6 +231,34 @@ bool lanepool_suspend(lanepool_driver *driver, lp_op *op, uint64_t deadline, lp_
     return true;
 }
 
+lanepool_wake_up lanepool_suspend_on_socket(int descriptor, short events, uint64_t deadline)
+{
+    zend_object *task = task_to_suspend();
+
+    if (!task) {
+        return LANEPOOL_CANNOT_SUSPEND;
+    }
+    lanepool_waiter *waiter = emalloc(sizeof *waiter);
+    *waiter = (lanepool_waiter){.task = task, .deadline = deadline};
+    if (!lanepool_socket_watch_begin(&waiter->socket, descriptor, events)) {
+        efree(waiter);
+        OBJ_RELEASE(task);
+        return LANEPOOL_CANNOT_SUSPEND;
+    }
+    lanepool_link_before(&LANEPOOL_G(loop).on_sockets, &waiter->link);
+    if (deadline) {
+        lanepool_deadline_add(waiter);
+    }
+
+    const bool could_be_resumed = sleep_as(waiter);
+    const bool is_inherited = waiter->socket.is_inherited;
+    wake_up(waiter);
+    if (is_inherited) {
+        return LANEPOOL_RESUMED_IN_CHILD;
+    }
+    return could_be_resumed ? LANEPOOL_RESUMED : LANEPOOL_CANNOT_SUSPEND;
+}
+
 bool lanepool_anybody_waits(void)
 {
     for (const lanepool_driver *driver = LANEPOOL_G(drivers); driver; driver = driver->next) {
@@ -188,7 +266,8 @@ bool lanepool_anybody_waits(void)
             return true;
         }
     }
-    return !lanepool_list_is_empty(&LANEPOOL_G(loop).ready);
+    return !lanepool_list_is_empty(&LANEPOOL_G(loop).ready) ||
+           !lanepool_list_is_empty(&LANEPOOL_G(loop).on_sockets);
 }
 
 void lanepool_waiters_add_to_gc(lanepool_driver *driver, zend_get_gc_buffer *buffer)
@@ -234,6 +313,7 @@ void lanepool_abandon_waiters(void)
             move_to(&loop->woken, first_of(&driver->waiters));
         }
     }
+    abandon(&loop->on_sockets, &loop->abandoned);
     abandon(&loop->ready, &loop->abandoned);
     abandon(&loop->woken, &loop->abandoned);
 }
@@ -246,6 +326,7 @@ void lanepool_waiters_end_request(void)
     while ((waiter = first_of(&loop->abandoned))) {
         leave(waiter);
     }
+    lanepool_sockets_end_request();
     if (loop->deadlines) {
         efree(loop->deadlines);
     }

@@ -1,17 +1,21 @@
 /*
- * Tasks that are suspended in a wait. The engine keeps the queue, and says whose turn it is; this
- * only knows which task to resume for it. Each task then polls its own operation.
+ * Tasks that are suspended in a wait, for a pool or for a socket. The engine keeps a pool's queue,
+ * and says whose turn it is; this only knows which task to resume for it. Each task then polls its
+ * own operation.
  */
 #ifndef LANEPOOL_WAITING_H
 #define LANEPOOL_WAITING_H
 
 #include "driver/driver.h"
+#include "loop/sockets.h"
 
 /* One suspension. It is on the heap, since a fatal error leaves a fiber's stack as it is. It moves
- * from its pool's list to the loop's `ready`, and then `woken`, until its task runs. */
+ * from its pool's list, or `on_sockets`, to the loop's `ready`, and then `woken`, until its task
+ * runs. */
 typedef struct lanepool_waiter {
     lanepool_link link;
-    lanepool_driver *driver;
+    lanepool_driver *driver; /* NULL if it waits for `socket` */
+    lanepool_socket_watch socket;
     zend_object *task; /* NULL once it has been abandoned */
     uint64_t id;
     uint64_t deadline;
@@ -21,9 +25,22 @@ typedef struct lanepool_waiter {
 /* Whether PHP allows a fiber switch here. */
 bool lanepool_may_switch(void);
 
+/* The same, but never in a destructor. From 8.4 on PHP allows a switch there, but the code that
+ * dropped the object does not expect one. */
+bool lanepool_is_switch_expected(void);
+
 /* Carries out LP_DO_WAIT by suspending the task, until `deadline` or with 0 without limit. False if
  * there is no scheduler, or it cannot suspend this task. */
 bool lanepool_suspend(lanepool_driver *driver, lp_op *op, uint64_t deadline, lp_status *next);
+
+typedef enum lanepool_wake_up {
+    LANEPOOL_CANNOT_SUSPEND, /* the caller has to block */
+    LANEPOOL_RESUMED,        /* perhaps early, or with an exception */
+    LANEPOOL_RESUMED_IN_CHILD
+} lanepool_wake_up;
+
+/* Suspends the task until a socket has one of poll()'s `events`. `deadline` is as above. */
+lanepool_wake_up lanepool_suspend_on_socket(int descriptor, short events, uint64_t deadline);
 
 /* Schedules the tasks whose turn has come. It follows whatever may have served a waiter. */
 void lanepool_wake_due(lanepool_driver *driver);

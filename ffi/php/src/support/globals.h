@@ -27,10 +27,11 @@ typedef struct lanepool_loop {
     zval callbacks[3];
     uint64_t timer_at; /* or 0 */
 
-    /* Waiters: a heap of those with deadlines, and those that are out of their pools' lists. */
+    /* Waiters: a heap of those with deadlines, and those that are in no pool's list. */
     struct lanepool_waiter **deadlines;
     uint32_t deadline_count;
     uint32_t deadline_room;
+    lanepool_link on_sockets;
     lanepool_link ready;
     lanepool_link woken;
     lanepool_link abandoned;
@@ -40,6 +41,11 @@ typedef struct lanepool_loop {
 
     struct lanepool_revolt *revolt;
 } lanepool_loop;
+
+typedef struct lanepool_sockets {
+    int set;               /* an epoll descriptor, or -1 */
+    lanepool_link watches; /* oldest first */
+} lanepool_sockets;
 
 typedef struct lanepool_tasks {
     HashTable *running; /* by fiber, or NULL */
@@ -70,6 +76,7 @@ ZEND_BEGIN_MODULE_GLOBALS(lanepool)
     char *folder;                    /* lanepool.dir */
     zend_object *spare_handle;       /* for the next lease, or NULL */
     lanepool_loop loop;
+    lanepool_sockets sockets;
     lanepool_tasks tasks;
     lanepool_locals locals;
     lanepool_link reservations; /* of Lanepool\PDO's connections, oldest first */
