@@ -19,9 +19,11 @@
 #include "loop/tasks.h"
 #include "loop/waiting.h"
 #include "pdo/class/class.h"
+#include "pdo/connection/suspension.h"
 #include "support/exceptions.h"
 #include "wires/mysql.h"
 #include "wires/seam.h"
+#include "wires/waits.h"
 
 #include "../php_lanepool.h"
 
@@ -111,6 +113,7 @@ static PHP_GINIT_FUNCTION(lanepool)
     lanepool_list_init(&lanepool_globals->tasks.ended);
     lanepool_list_init(&lanepool_globals->locals.list);
     lanepool_list_init(&lanepool_globals->mysql_streams);
+    lanepool_list_init(&lanepool_globals->pending_waits);
 }
 
 static PHP_GSHUTDOWN_FUNCTION(lanepool)
@@ -127,6 +130,7 @@ static PHP_MINIT_FUNCTION(lanepool)
     lanepool_scope_register();
     lanepool_scheduler_register();
     lanepool_loop_register();
+    lanepool_waits_register();
     lanepool_auto_pool_wrap_pdo();
     lanepool_auto_pool_wrap_pgsql();
     lanepool_auto_pool_wrap_mysqli();
@@ -168,6 +172,7 @@ static PHP_RINIT_FUNCTION(lanepool)
     lanepool_loop_begin_request();
     lanepool_tasks_begin_request();
     lanepool_task_locals_begin_request();
+    lanepool_suspensions_begin_request();
     lanepool_list_init(&LANEPOOL_G(reservations));
     LANEPOOL_G(lender) = NULL;
     return SUCCESS;
@@ -203,6 +208,7 @@ static PHP_RSHUTDOWN_FUNCTION(lanepool)
             }
             lanepool_run_deferred(NULL);
             lanepool_loop_end_request();
+            lanepool_suspensions_end_request();
             destruct_remaining_objects();
             lanepool_registry_end_request();
         }
@@ -220,6 +226,7 @@ static ZEND_MODULE_POST_ZEND_DEACTIVATE_D(lanepool)
     /* If it was filled too late to be dropped, it went with the heap. */
     LANEPOOL_G(registry) = NULL;
     lanepool_waiters_end_request();
+    lanepool_waits_end_request();
     lanepool_task_locals_end_request();
     lanepool_tasks_end_request();
     lanepool_auto_pool_end_request();

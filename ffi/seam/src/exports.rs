@@ -1,6 +1,7 @@
 //! The C functions on a link that are the same for both kinds of server.
 
-use std::ffi::{c_char, c_int, c_void};
+use std::ffi::{c_char, c_int, c_short, c_void};
+use std::ptr::NonNull;
 use std::rc::Rc;
 use std::{ptr, slice};
 
@@ -192,8 +193,38 @@ extern "C" fn lanepool_wire_take_read_only(link: &Link) -> bool {
 }
 
 #[unsafe(no_mangle)]
-pub(crate) extern "C" fn lanepool_wire_has_input(link: &Link) -> bool {
-    link.ask(|wire| wire.has_input()).unwrap_or(true)
+extern "C" fn lanepool_wire_has_input(link: &Link) -> bool {
+    link.has_input()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_wire_events(link: &Link, events: c_short) -> c_short {
+    link.events(events)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_wire_waiter_of(link: &Link) -> Option<NonNull<c_void>> {
+    link.waiter()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_wire_set_waiter(link: &Link, waiter: Option<NonNull<c_void>>) {
+    link.set_waiter(waiter);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_wire_set_awaited(link: &Link, is_awaited: bool) {
+    link.set_awaited(is_awaited);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_wire_abandon(link: &Link) {
+    link.ask(Wire::abandon);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_wire_hang_up(link: &Link) {
+    wiping_stack(|| link.close());
 }
 
 #[unsafe(no_mangle)]

@@ -5,7 +5,7 @@
 //! which the extension uses itself. The TLS secrets come from OpenSSL's key log.
 //!
 //! `ffi/php/src/support/wires.h` declares the C functions here, and is their safety contract. None
-//! of them calls PHP, and a panic in one ends the process.
+//! of them calls PHP, except through the hook in `waiting`. A panic in one ends the process.
 
 #![allow(clippy::missing_safety_doc, reason = "the header states each contract")]
 
@@ -20,6 +20,7 @@ mod mysqlnd;
 mod obstacle;
 mod openssl;
 mod socket;
+mod waiting;
 
 pub use exports::Bytes;
 pub use lanepool_wire::tls::wiping_stack;

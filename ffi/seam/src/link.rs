@@ -1,10 +1,11 @@
 //! One pooled connection: its socket, its wire, and the handle that it is under.
 
 use std::cell::{Cell, RefCell};
-use std::ffi::c_void;
+use std::ffi::{c_short, c_void};
 use std::io::{self, ErrorKind, Write};
 use std::net::SocketAddr;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
+use std::ptr::NonNull;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -12,6 +13,7 @@ use lanepool_wire::{Exported, Question, Wire};
 
 use crate::login::Key;
 use crate::socket::{self, Socket};
+use crate::waiting::{self, Owner};
 use crate::{Obstacle, descriptors};
 
 /// A pool's facts begin with this. Those of the first release begin with a 32-bit 1.
@@ -52,6 +54,10 @@ pub struct Link {
     handle_descriptor: Cell<Option<RawFd>>,
     holder: Cell<Option<Holder>>,
     may_cancel: Cell<bool>,
+    /// The extension's `lanepool_wire_waiter`.
+    waiter: Cell<Option<NonNull<c_void>>>,
+    /// A task is suspended on it. Any other use would take that task's reply, and so ends the wire.
+    is_awaited: Cell<bool>,
 }
 
 impl Link {
@@ -120,6 +126,10 @@ impl Link {
         action: impl FnOnce(&mut Wire, &mut Socket) -> io::Result<R>,
     ) -> io::Result<R> {
         match (&mut *self.wire.borrow_mut(), &*self.socket.borrow()) {
+            (Some(wire), _) if self.is_awaited.get() => {
+                wire.abandon();
+                Err(ErrorKind::ConnectionReset.into())
+            }
             (Some(wire), Some(socket)) => action(wire, &mut Socket(socket.as_fd())),
             _ => Err(ErrorKind::ConnectionReset.into()),
         }
@@ -132,18 +142,41 @@ impl Link {
 
     /// Waits for the replies to the pool's own requests, and says whether the session is sound.
     pub(crate) fn settle(&self) -> bool {
-        let settle = |wire: &mut Wire, socket: &mut Socket| {
-            let mut deadline = None;
-            loop {
-                match wire.settle(socket) {
-                    Err(error) if error.kind() == ErrorKind::WouldBlock => {}
-                    outcome => return outcome,
-                }
-                let deadline = *deadline.get_or_insert_with(|| Instant::now() + LONGEST_REPLY);
-                socket.wait(wire.has_output(), deadline).inspect_err(|_| wire.abandon())?;
+        let mut deadline = None;
+        loop {
+            match self.with_wire(|wire, socket| wire.settle(socket)) {
+                Err(error) if error.kind() == ErrorKind::WouldBlock => {}
+                outcome => return outcome.is_ok(),
             }
-        };
-        self.with_wire(settle).is_ok()
+            let deadline = *deadline.get_or_insert_with(|| Instant::now() + LONGEST_REPLY);
+            let events = self.events(libc::POLLIN);
+            if waiting::until(self.descriptor(), events, deadline, Owner::Link(self)).is_err() {
+                self.ask(Wire::abandon);
+                return false;
+            }
+        }
+    }
+
+    /// What to poll its socket for, on behalf of a caller that wants `events`.
+    pub(crate) fn events(&self, events: c_short) -> c_short {
+        events | if self.ask(|wire| wire.has_output()) == Some(true) { libc::POLLOUT } else { 0 }
+    }
+
+    /// Whether a read would return at once, although the socket may have nothing.
+    pub(crate) fn has_input(&self) -> bool {
+        self.with_wire(|wire, _| Ok(wire.has_input())).unwrap_or(true)
+    }
+
+    pub(crate) fn waiter(&self) -> Option<NonNull<c_void>> {
+        self.waiter.get()
+    }
+
+    pub(crate) fn set_waiter(&self, waiter: Option<NonNull<c_void>>) {
+        self.waiter.set(waiter);
+    }
+
+    pub(crate) fn set_awaited(&self, is_awaited: bool) {
+        self.is_awaited.set(is_awaited);
     }
 
     /// `None` if the wire has to be closed.
@@ -240,6 +273,7 @@ impl Link {
     /// Ends the connection, with a goodbye if it can be said at once.
     pub(crate) fn close(&self) {
         self.holder.set(None);
+        self.waiter.set(None);
         self.cut_handle_off();
         let wire = self.wire.take();
         if let Some(socket) = self.socket.take() {

@@ -7,9 +7,12 @@ use std::rc::Rc;
 use lanepool_wire::mysql::{Greeting, Mysql};
 use lanepool_wire::{Session, Wire};
 
+use libc::{nfds_t, pollfd};
+
 use crate::elf::Library;
 use crate::exports::Bytes;
 use crate::login::{self, Key, c_text};
+use crate::waiting::{self, Owner};
 use crate::{Link, Obstacle, openssl, socket, wiping_stack};
 
 /// `lanepool_mysql_login`.
@@ -32,6 +35,30 @@ struct Login {
 unsafe extern "C" fn lanepool_mysql_install(openssl_module: *const c_void) {
     // SAFETY: the header's contract.
     Library::at(openssl_module).and_then(|it| unsafe { openssl::install::<{ openssl::PHP }>(&it) });
+}
+
+/// mysqlnd logs in on one of PHP's streams, which waits here. Any other call passes straight through.
+unsafe extern "C" fn poll(sockets: *mut pollfd, count: nfds_t, timeout: c_int) -> c_int {
+    // SAFETY: the arguments are PHP's, for a stream that it has open.
+    unsafe {
+        if count == 1 && openssl::is_watching(openssl::PHP) {
+            waiting::poll_login(&mut *sockets, timeout, Owner::Stream)
+        } else {
+            libc::poll(sockets, count, timeout)
+        }
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lanepool_mysql_hook_waits(module: *const c_void) {
+    // SAFETY: the header's contract, and the signatures match.
+    Library::at(module).and_then(|it| unsafe { it.replace(&[(c"poll", poll as _)]) });
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_mysql_cancel(through: &Link, target: &Link) -> bool {
+    let is_queued = target.ask(|target| through.with_wire(|wire, _| wire.cancel(target)).is_ok());
+    is_queued == Some(true) && through.settle()
 }
 
 #[unsafe(no_mangle)]

@@ -117,6 +117,22 @@ pub(crate) fn end_watch() {
     WATCH.take();
 }
 
+/// Runs `action`, in which other tasks may log in, with the watch set aside.
+pub(crate) fn without_watch<R>(action: impl FnOnce() -> R) -> R {
+    if !IS_WATCHING.replace(false) {
+        return action();
+    }
+    let watch = WATCH.take();
+    let result = action();
+    WATCH.set(watch);
+    IS_WATCHING.set(true);
+    result
+}
+
+pub(crate) fn is_watching(whose: usize) -> bool {
+    with_watch(|watch| Some(watch.whose)) == Some(whose)
+}
+
 /// Whether a handshake has begun since the watch did.
 pub(crate) fn has_begun() -> bool {
     with_watch(|watch| watch.connection.as_ref().map(|_| ())).is_some()

@@ -3,28 +3,12 @@
 use std::io::{self, Read, Write};
 use std::mem::ManuallyDrop;
 use std::os::fd::{BorrowedFd, FromRawFd, OwnedFd, RawFd};
-use std::time::Instant;
 
-use rustix::event::{PollFd, PollFlags, poll};
-use rustix::io::{DupFlags, Errno};
+use rustix::io::DupFlags;
 use rustix::net::{self, AddressFamily, RecvFlags, SendFlags, SocketFlags, SocketType};
 
 /// A socket whose calls never block, whatever its own mode is.
 pub(crate) struct Socket<'a>(pub BorrowedFd<'a>);
-
-impl Socket<'_> {
-    /// Waits until the socket is readable, or with `or_writable` either. It may return early, and
-    /// fails once `deadline` has passed.
-    pub fn wait(&self, or_writable: bool, deadline: Instant) -> io::Result<()> {
-        let left =
-            deadline.checked_duration_since(Instant::now()).ok_or(io::ErrorKind::TimedOut)?;
-        let events = if or_writable { PollFlags::IN | PollFlags::OUT } else { PollFlags::IN };
-        match poll(&mut [PollFd::new(&self.0, events)], left.try_into().ok().as_ref()) {
-            Ok(_) | Err(Errno::INTR) => Ok(()),
-            Err(error) => Err(error.into()),
-        }
-    }
-}
 
 impl Read for Socket<'_> {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {

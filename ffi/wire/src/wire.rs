@@ -106,6 +106,17 @@ impl Wire {
         self.request(|session, out| session.ask(question, out))
     }
 
+    /// MySQL: queues the cancelling of `other`'s statement, on a wire that has settled. It is done
+    /// once this wire has settled again.
+    pub fn cancel(&mut self, other: &Self) -> io::Result<()> {
+        let sql = match (&self.session, &other.session) {
+            (Session::Mysql(own), Session::Mysql(other)) => own.statement_to_cancel(other),
+            _ => None,
+        };
+        let Some(sql) = sql.filter(|_| self.is_at_rest()) else { return unfit() };
+        self.request(|session, out| session.if_mysql(|it| it.run(&sql, out)))
+    }
+
     /// The answer to the last question that has one.
     pub fn answer(&self) -> bool {
         self.session.found_row()

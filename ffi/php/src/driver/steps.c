@@ -121,7 +121,9 @@ static lp_status take_step(lanepool_driver *driver, lp_op *op, lp_status step,
         return lp_op_resume(op, true);
     case LP_DO_CHORES:
         if (!leaves_chores(driver, purpose)) {
+            LANEPOOL_G(loop).invisible_calls += driver->ops->is_invisible;
             lanepool_run_chores();
+            LANEPOOL_G(loop).invisible_calls -= driver->ops->is_invisible;
         }
         return lp_op_resume(op, true);
     default:

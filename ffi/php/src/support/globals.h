@@ -20,6 +20,7 @@ typedef struct lanepool_loop {
     bool forked; /* the stream is the parent's */
     bool kept_alive;
     uint32_t reasons_to_live;
+    uint32_t invisible_calls; /* auto_pool's, in which no task is suspended for a server */
 
     const struct lanepool_scheduler *scheduler; /* or NULL */
     zend_object *object;                        /* the user's scheduler, or Revolt's driver */
@@ -61,6 +62,11 @@ typedef struct lanepool_locals {
     bool has_dropped;     /* a value may be waiting to be freed */
 } lanepool_locals;
 
+typedef struct lanepool_suspensions {
+    lanepool_link waiting; /* Lanepool\PDO's connections whose calls wait for the server */
+    uint32_t cancelling_logins;
+} lanepool_suspensions;
+
 /* The ini settings lanepool.auto_pool and lanepool.auto_pool_*. */
 typedef struct lanepool_auto_pool_settings {
     zend_long size; /* 0 is off */
@@ -80,6 +86,9 @@ ZEND_BEGIN_MODULE_GLOBALS(lanepool)
     lanepool_tasks tasks;
     lanepool_locals locals;
     lanepool_link reservations; /* of Lanepool\PDO's connections, oldest first */
+    lanepool_suspensions suspensions;
+    struct lanepool_own_waits *own_waits; /* the running task's, or NULL */
+    lanepool_link pending_waits;
     lanepool_auto_pool_settings auto_pool;
     struct lanepool_lender *lender; /* for the next call to connect, or NULL */
     lanepool_link mysql_streams;    /* on wires */

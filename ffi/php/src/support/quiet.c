@@ -1,5 +1,7 @@
 #include "support/quiet.h"
 
+#include <Zend/zend_fibers.h>
+
 void lanepool_quiet_enter(lanepool_quiet *saved)
 {
     *saved = (lanepool_quiet){
@@ -14,10 +16,12 @@ void lanepool_quiet_enter(lanepool_quiet *saved)
     EG(user_error_handler_error_reporting) = 0;
     PG(last_error_message) = NULL;
     PG(last_error_file) = NULL;
+    zend_fiber_switch_block();
 }
 
 void lanepool_quiet_leave(const lanepool_quiet *saved)
 {
+    zend_fiber_switch_unblock();
     if (PG(last_error_message)) {
         zend_string_release(PG(last_error_message));
     }

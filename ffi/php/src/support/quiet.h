@@ -1,4 +1,5 @@
-/* Hides the PHP warnings that a client library raises while Lanepool itself uses a connection. */
+/* Hides the PHP warnings that a client library raises while Lanepool itself uses a connection.
+ * No fiber may be switched meanwhile, since its warnings would be hidden too. */
 #ifndef LANEPOOL_QUIET_H
 #define LANEPOOL_QUIET_H
 

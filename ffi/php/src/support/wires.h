@@ -1,6 +1,6 @@
 /*
  * The extension's private functions in Rust (ffi/seam, and ffi/src/php). They are no part of the C
- * ABI. None calls PHP, and no pointer may be NULL unless it says so.
+ * ABI. None calls PHP but through the wait hook, and no pointer may be NULL unless it says so.
  *
  * A *wire* is a connection to PostgreSQL or MySQL without a driver. It is lent to one new handle at
  * a time, and is used by one thread. A *direct* wire stands for a connection that could not be
@@ -12,9 +12,11 @@
 #include "support/globals.h"
 
 #include <lanepool.h>
+#include <poll.h>
 #include <sys/types.h>
 
 typedef struct lanepool_wire lanepool_wire;
+struct lanepool_wire_waiter;
 
 /* A digest of all that decides a login, or a pool's settings. */
 typedef struct lanepool_key {
@@ -113,6 +115,37 @@ void lanepool_wire_end_session(lanepool_wire *wire);
 bool lanepool_wire_reset(lanepool_wire *wire);
 bool lanepool_wire_keep_setup(lanepool_wire *wire);
 
+/* ---- Waiting for a server. wires/waits.h is the extension's side. ---- */
+
+typedef struct lanepool_socket_wait {
+    lanepool_wire *wire; /* or NULL */
+    int descriptor;
+    int timeout_ms; /* below 0 is none */
+    short events;
+    bool is_streams; /* a PHP stream owns it. With no wire either, only the waiting call does */
+} lanepool_socket_wait;
+
+#define LANEPOOL_GIVE_UP (-2)
+
+/* Has `hook` called before each poll() of a login, of a cancel request and of a wire that settles.
+ * It gives the timeout of that poll(), or LANEPOOL_GIVE_UP to end the connection. It may switch
+ * fibers, and must not bail out. */
+void lanepool_seam_set_wait_hook(int (*hook)(const lanepool_socket_wait *wait));
+
+/* What to poll a wire's socket for, on behalf of a handle that wants `events`. */
+short lanepool_wire_events(const lanepool_wire *wire, short events);
+
+/* The wire only keeps this pointer, which may be NULL, until it is closed. */
+void lanepool_wire_set_waiter(lanepool_wire *wire, struct lanepool_wire_waiter *waiter);
+struct lanepool_wire_waiter *lanepool_wire_waiter_of(const lanepool_wire *wire);
+
+/* While a task is suspended on a wire, any read or write abandons it. */
+void lanepool_wire_set_awaited(lanepool_wire *wire, bool is_awaited);
+
+/* Each fails every later read and write. The second also closes the socket. */
+void lanepool_wire_abandon(lanepool_wire *wire);
+void lanepool_wire_hang_up(lanepool_wire *wire);
+
 /* ---- Pools of wires ---- */
 
 /* lp_pool_new(), for a step-form pool that has LP_STEP_VALIDATE. */
@@ -140,6 +173,7 @@ typedef struct lanepool_pq_calls {
     void *(*connect_start)(const char *conninfo);
     void (*reset)(void *handle);
     void (*finish)(void *handle);
+    int (*poll)(struct pollfd *sockets, nfds_t count, int timeout_ms); /* libpq's own import */
 } lanepool_pq_calls;
 
 /* Makes the library that `module` is in call `hooks`, and redirects its libpq's I/O. `real` is set
@@ -178,6 +212,13 @@ bool lanepool_pq_attach_again(const lanepool_pq_login *login, lanepool_wire *wir
                               void *handle);
 void lanepool_pq_refuse_again(void *handle, const char *reason);
 
+/* The wire under a descriptor that libpq is about to poll, if that would block. Otherwise NULL. */
+lanepool_wire *lanepool_pq_wire_to_await(int descriptor);
+
+/* Has the server cancel the statement of a wire that `handle` is on. False unless it has confirmed
+ * that in time. */
+bool lanepool_pq_cancel(const lanepool_wire *wire, void *handle, uint32_t timeout_ms);
+
 /* Frees a handle that no driver has seen, or nothing for NULL. */
 void lanepool_pq_finish(void *handle);
 
@@ -185,6 +226,14 @@ void lanepool_pq_finish(void *handle);
 
 /* Makes the TLS handshakes of the library that `openssl_module` is in visible. */
 void lanepool_mysql_install(const void *openssl_module);
+
+/* Shows the wait hook a login's waits in the library that `module` is in. No two threads may be in
+ * this function or one that installs. */
+void lanepool_mysql_hook_waits(const void *module);
+
+/* Cancels the statement of `target`, through a wire that has settled. False unless both are on one
+ * server, and that has done so. */
+bool lanepool_mysql_cancel(lanepool_wire *through, const lanepool_wire *target);
 
 /* Any of the texts may be NULL. */
 lanepool_bytes lanepool_mysql_name(const char *server, const char *database, const char *user);

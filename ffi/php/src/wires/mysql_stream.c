@@ -1,5 +1,7 @@
 #include "wires/mysql_stream.h"
 
+#include "wires/waits.h"
+
 #include <poll.h>
 
 static lanepool_mysql_stream *self_of(const php_stream *stream)
@@ -10,13 +12,16 @@ static lanepool_mysql_stream *self_of(const php_stream *stream)
 /* As PHP's own socket does, this goes on after a signal, and gives up after the timeout. */
 static bool wait_for(const lanepool_mysql_stream *self, short events)
 {
-    struct pollfd socket = {.fd = lanepool_wire_descriptor(self->wire), .events = events};
+    const int timeout_ms = lanepool_before_poll(self->wire, events, self->timeout_ms);
+    struct pollfd socket = {.fd = lanepool_wire_descriptor(self->wire),
+                            .events = lanepool_wire_events(self->wire, events)};
     int ready;
 
     do {
-        ready = poll(&socket, 1, self->timeout_ms);
+        ready = poll(&socket, 1, timeout_ms);
     } while (ready < 0 && errno == EINTR);
-    return ready > 0;
+    /* A wire that was abandoned meanwhile says so at the next read. */
+    return ready > 0 || (events == POLLIN && lanepool_wire_has_input(self->wire));
 }
 
 static ssize_t read_stream(php_stream *stream, char *into, size_t size)

@@ -1,5 +1,7 @@
 #include "wires/postgres.h"
 
+#include "wires/waits.h"
+
 lanepool_postgres_upcall_table lanepool_postgres_upcalls;
 
 static lanepool_pq_calls real;
@@ -148,10 +150,21 @@ static void finish_hook(void *handle)
     }
 }
 
+/* This part is in C, so that a bailout during a query crosses no Rust frame. */
+static int poll_hook(struct pollfd *sockets, nfds_t count, int timeout_ms)
+{
+    lanepool_wire *wire = count == 1 ? lanepool_pq_wire_to_await(sockets->fd) : NULL;
+
+    if (wire) {
+        timeout_ms = lanepool_before_poll(wire, sockets->events, timeout_ms);
+    }
+    return real.poll(sockets, count, timeout_ms);
+}
+
 bool lanepool_postgres_install(const void *module)
 {
     static const lanepool_pq_calls hooks = {connect_hook, connect_start_hook, reset_hook,
-                                            finish_hook};
+                                            finish_hook, poll_hook};
 
     return lanepool_pq_install(module, &hooks, &real);
 }

@@ -68,6 +68,19 @@ bool lanepool_seam_install(lanepool_extension extension)
     return outcomes[extension] == INSTALLED;
 }
 
+void lanepool_seam_hook_mysql_logins(void)
+{
+    static _Atomic bool is_done;
+
+    if (UNEXPECTED(!is_done)) {
+        pthread_mutex_lock(&installing);
+        lanepool_mysql_hook_waits(address_in(find_module("standard")));
+        lanepool_mysql_hook_waits(address_in(find_module("openssl")));
+        is_done = true;
+        pthread_mutex_unlock(&installing);
+    }
+}
+
 zend_string *lanepool_seam_describe(void)
 {
     smart_str text = {0};

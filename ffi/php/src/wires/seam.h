@@ -31,4 +31,8 @@ void lanepool_note_obstacle(const lanepool_wire *wire);
 /* For phpinfo(): the process's last such reason, or NULL. */
 const char *lanepool_last_obstacle(void);
 
+/* Lets mysqlnd's logins suspend. That hooks all of PHP's calls to poll(), so it is done only once a
+ * scheduler needs it. */
+void lanepool_seam_hook_mysql_logins(void);
+
 #endif

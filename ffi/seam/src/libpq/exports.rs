@@ -23,6 +23,7 @@ struct Calls {
     connect_start: unsafe extern "C" fn(*const c_char) -> Handle,
     reset: unsafe extern "C" fn(Handle),
     finish: unsafe extern "C" fn(Handle),
+    poll: io::Poll,
 }
 
 #[unsafe(no_mangle)]
@@ -36,9 +37,10 @@ unsafe extern "C" fn lanepool_pq_install(
         let driver = Library::at(module)?;
         let api = api::load(&driver)?;
         (driver.imports(c"PQconnectdb") || driver.imports(c"PQconnectStart")).then_some(())?;
-        io::install(&Library::at(api.PQconnectdb as _)?)?;
         let (connect, connect_start) = (api.PQconnectdb, api.PQconnectStart);
-        real.write(Calls { connect, connect_start, reset: api.PQreset, finish: api.PQfinish });
+        let (reset, finish) = (api.PQreset, api.PQfinish);
+        real.write(Calls { connect, connect_start, reset, finish, poll: io::poll });
+        io::install(&Library::at(api.PQconnectdb as _)?, hooks.poll)?;
         driver.replace(&cancel::HOOKS)?;
         driver.replace(&[
             (c"PQfinish", hooks.finish as _),

@@ -12,9 +12,10 @@ use lanepool_wire::postgres;
 use libc::{nfds_t, pollfd, sockaddr, socklen_t};
 
 use crate::elf::Library;
-use crate::exports::{lanepool_wire_has_input, lanepool_wire_read, lanepool_wire_write};
+use crate::exports::{lanepool_wire_read, lanepool_wire_write};
 use crate::openssl::{self, Ssl};
 use crate::socket::c_result;
+use crate::waiting::{self, Owner};
 use crate::{Link, descriptors};
 
 /// What a thread's call to connect is for.
@@ -26,6 +27,8 @@ pub(super) enum Attempt {
     /// It does no I/O, and reads these bytes.
     Refuse(VecDeque<u8>),
 }
+
+pub(super) type Poll = unsafe extern "C" fn(*mut pollfd, nfds_t, c_int) -> c_int;
 
 thread_local! {
     static ATTEMPT: Cell<*mut Attempt> = const { Cell::new(ptr::null_mut()) };
@@ -57,11 +60,11 @@ unsafe fn wire_at<'a>(descriptor: c_int) -> Option<&'a Link> {
     unsafe { descriptors::find(descriptor) }.filter(|link| !link.is_direct())
 }
 
-/// `None` if libpq's I/O cannot be redirected.
+/// `None` if libpq's I/O cannot be redirected. `poll` is the extension's, which ends in [`poll`].
 ///
 /// # Safety
 /// As for [`Library::replace`].
-pub(super) unsafe fn install(libpq: &Library) -> Option<()> {
+pub(super) unsafe fn install(libpq: &Library, poll: Poll) -> Option<()> {
     let hooks: [(&CStr, *const ()); 6] = [
         (c"close", close as _),
         (c"send", send as _),
@@ -164,23 +167,38 @@ unsafe extern "C" fn ssl_read(ssl: Ssl, into: *mut c_void, size: c_int) -> c_int
     }
 }
 
-/// libpq waits on one descriptor at a time.
-unsafe extern "C" fn poll(descriptors: *mut pollfd, count: nfds_t, timeout: c_int) -> c_int {
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lanepool_pq_wire_to_await(descriptor: c_int) -> *const Link {
     // SAFETY: as in `send`.
+    let link = unsafe { wire_at(descriptor).filter(|_| attempt().is_none()) };
+    link.filter(|link| !link.has_input()).map_or(ptr::null(), ptr::from_ref)
+}
+
+/// libpq waits on one descriptor at a time.
+pub(super) unsafe extern "C" fn poll(sockets: *mut pollfd, count: nfds_t, timeout: c_int) -> c_int {
+    // SAFETY: as in `send`. The attempt is not borrowed while the task may be suspended.
     unsafe {
-        if count == 1 {
-            let wait = &mut *descriptors;
-            let has_input = wire_at(wait.fd).is_some_and(|link| lanepool_wire_has_input(link));
-            wait.revents = match attempt() {
-                Some(Attempt::Replay(_) | Attempt::Refuse(_)) => libc::POLLIN | libc::POLLOUT,
-                _ if has_input => libc::POLLIN,
-                _ => 0,
-            } & wait.events;
-            if wait.revents != 0 {
-                return 1;
-            }
+        if count != 1 {
+            return libc::poll(sockets, count, timeout);
         }
-        libc::poll(descriptors, count, timeout)
+        let wait = &mut *sockets;
+        let link = wire_at(wait.fd);
+        wait.revents = match attempt() {
+            Some(Attempt::Record(_)) => {
+                let attempt = ATTEMPT.replace(ptr::null_mut());
+                let ready = waiting::poll_login(wait, timeout, Owner::Caller);
+                ATTEMPT.set(attempt);
+                return ready;
+            }
+            Some(Attempt::Replay(_) | Attempt::Refuse(_)) => libc::POLLIN | libc::POLLOUT,
+            None if link.is_some_and(Link::has_input) => libc::POLLIN,
+            None => 0,
+        } & wait.events;
+        if wait.revents != 0 {
+            return 1;
+        }
+        wait.events = link.map_or(wait.events, |link| link.events(wait.events));
+        libc::poll(wait, 1, timeout)
     }
 }
 

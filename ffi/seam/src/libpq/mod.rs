@@ -6,6 +6,7 @@
 
 mod api;
 mod cancel;
+mod cancel_request;
 mod exports;
 mod io;
 mod key;

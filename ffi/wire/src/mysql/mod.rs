@@ -169,6 +169,10 @@ impl Mysql {
         self.request(purpose, &[(COM_QUERY, sql)], out);
     }
 
+    pub(crate) fn run(&mut self, sql: &str, out: &mut Vec<u8>) {
+        self.query(Purpose::Other, sql.as_bytes(), out);
+    }
+
     pub(crate) fn ping(&mut self, out: &mut Vec<u8>) {
         self.query(Purpose::Other, CHANGE_NOTHING, out);
     }

@@ -97,6 +97,21 @@ static void roll_back_sqlite(const lanepool_connection *connection)
     }
 }
 
+/* PDO rolls back as it is freed, and blocks for that. Under a scheduler the rollback is left to the
+ * reset, whose reply the next borrower awaits. */
+static void drop_pdo_before_reset(lanepool_slot *slot)
+{
+    const lanepool_connection *connection = slot->extra;
+    struct pdo_dbh_methods methods;
+
+    if (LANEPOOL_G(loop).scheduler && connection->suspension.pooled && !Z_ISUNDEF(slot->value)) {
+        methods = *connection->handle->methods;
+        methods.rollback = NULL;
+        connection->handle->methods = &methods;
+    }
+    lanepool_connection_drop_pdo(&slot->value);
+}
+
 void lanepool_check_in(lanepool_driver *driver, lanepool_slot *slot)
 {
     lanepool_connection *connection = slot->extra;
@@ -116,7 +131,7 @@ void lanepool_check_in(lanepool_driver *driver, lanepool_slot *slot)
         connection->handle->auto_commit = connection->autocommit;
         lanepool_release(driver, slot);
     } else if (connection->base.wire) {
-        lanepool_connection_drop_pdo(&slot->value);
+        drop_pdo_before_reset(slot);
         lanepool_wire_give_back(driver, slot);
     } else {
         lanepool_connection_discard(driver, slot);

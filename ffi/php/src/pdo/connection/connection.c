@@ -1,9 +1,9 @@
 #include "pdo/connection/connection.h"
 
 #include "native/mysqlnd.h"
+#include "pdo/connection/suspension.h"
 #include "pdo/errors.h"
 #include "support/quiet.h"
-#include "wires/client.h"
 #include "wires/seam.h"
 
 #include <Zend/zend_exceptions.h>
@@ -11,128 +11,42 @@
 /* Serves the call to connect in a real PDO's constructor. */
 typedef struct construction {
     lanepool_lender lender;
-    lanepool_wire *wire; /* NULL to have one opened */
+    lanepool_pooled_pdo *pooled;
+    lanepool_connection *connection; /* whose wire it opens or lends */
+    zval *pdo;
     bool opens;
     bool is_new;
     bool is_unfit;
+    bool is_set_up;
 } construction;
 
 static void lend(lanepool_lender *lender, lanepool_client *client)
 {
     construction *self = (construction *)lender;
+    lanepool_wire **wire = &self->connection->base.wire;
 
+    lanepool_login_hide_dsn();
     if (self->opens) {
-        self->wire = lanepool_client_open(client);
-        if (!self->wire || lanepool_wire_is_direct(self->wire)) {
+        *wire = lanepool_client_open(client);
+        if (!*wire || lanepool_wire_is_direct(*wire)) {
             return;
         }
     }
-    if (!client->ops->attach(client, self->wire, self->is_new)) {
+    if (!client->ops->attach(client, *wire, self->is_new)) {
         self->is_unfit = true;
         client->ops->refuse(client, LANEPOOL_LOST_AFTER_LOGIN);
     } else if (self->opens) {
-        lanepool_wire_begin_session(self->wire);
+        lanepool_wire_begin_session(*wire);
     } else if (client->ops->add_setup) {
-        client->ops->add_setup(client, self->wire);
+        client->ops->add_setup(client, *wire);
     }
 }
 
-static bool is_text_or_null(const zval *value)
+static void construct(void *data)
 {
-    return value && (Z_TYPE_P(value) == IS_STRING || Z_TYPE_P(value) == IS_NULL);
-}
+    construction *self = data;
 
-static bool ask_for_credentials(lanepool_pooled_pdo *pooled)
-{
-    const zval *parts[2] = {NULL, NULL};
-    zval given = {0};
-
-    lanepool_callback_call(&pooled->credentials, NULL, &given);
-    for (zend_ulong i = 0; i < 2 && Z_TYPE(given) == IS_ARRAY; i++) {
-        parts[i] = zend_hash_index_find_deref(Z_ARR(given), i);
-    }
-    if (!EG(exception) && !(is_text_or_null(parts[0]) && is_text_or_null(parts[1]))) {
-        zend_type_error("Lanepool\\PDO::ATTR_POOL_CREDENTIALS must return [user, password]");
-    }
-    for (int i = 0; i < 2 && !EG(exception); i++) {
-        zval_ptr_dtor(&pooled->login[i]);
-        ZVAL_COPY(&pooled->login[i], parts[i]);
-    }
-    zval_ptr_dtor(&given);
-    return !EG(exception);
-}
-
-void lanepool_connection_forget_login(lanepool_connection *connection)
-{
-    for (int i = 0; i < 2; i++) {
-        pefree(connection->login[i], true);
-        connection->login[i] = NULL;
-    }
-    connection->login_serial = 0;
-}
-
-/* A callback may give another password each time, and the object's own connections stay its own.
- * Any other connection has to match what the callback has given this object. */
-static bool choose_login(lanepool_pooled_pdo *pooled, lanepool_connection *connection, bool opens)
-{
-    if (!lanepool_callback_is_set(&pooled->credentials)) {
-        lanepool_connection_forget_login(connection);
-        return true;
-    }
-    if (connection->login_serial == pooled->serial) {
-        return true;
-    }
-    if ((opens || Z_ISUNDEF(pooled->login[0])) && !ask_for_credentials(pooled)) {
-        return false;
-    }
-    lanepool_connection_forget_login(connection);
-    for (int i = 0; i < 2; i++) {
-        if (Z_TYPE(pooled->login[i]) == IS_STRING) {
-            connection->login[i] = pestrdup(Z_STRVAL(pooled->login[i]), true);
-        }
-    }
-    connection->login_serial = pooled->serial;
-    return true;
-}
-
-static void construct(const lanepool_pooled_pdo *pooled, const lanepool_connection *connection,
-                      lanepool_lender *lender, zval *pdo)
-{
-    lanepool_lender *outer = LANEPOOL_G(lender);
-    const bool ignored_arguments = EG(exception_ignore_args);
-    zval arguments[4];
-
-    ZVAL_STR(&arguments[0], pooled->dsn);
-    for (int i = 0; i < 2; i++) {
-        if (connection->login[i]) {
-            ZVAL_STRING(&arguments[1 + i], connection->login[i]);
-        } else if (connection->login_serial) {
-            ZVAL_NULL(&arguments[1 + i]);
-        } else {
-            ZVAL_COPY(&arguments[1 + i], i == 0 ? &pooled->username : &pooled->password);
-        }
-    }
-    ZVAL_ARR(&arguments[3], pooled->connect_options);
-    object_init_ex(pdo, lanepool_pdo.real[pooled->dialect]);
-
-    /* The DSN may hold the password. */
-    EG(exception_ignore_args) = true;
-    LANEPOOL_G(lender) = lender;
-    zend_try
-    {
-        lanepool_pdo_call(Z_OBJ_P(pdo), "__construct", NULL, 4, arguments);
-    }
-    zend_catch
-    {
-        LANEPOOL_G(lender) = NULL;
-        EG(exception_ignore_args) = ignored_arguments;
-        zend_bailout();
-    }
-    zend_end_try();
-    LANEPOOL_G(lender) = outer;
-    EG(exception_ignore_args) = ignored_arguments;
-    zval_ptr_dtor(&arguments[1]);
-    zval_ptr_dtor(&arguments[2]);
+    lanepool_login_construct(self->pooled, &self->connection->login, &self->lender, self->pdo);
 }
 
 /* False with an exception. */
@@ -200,28 +114,40 @@ static bool keep_setup(const lanepool_connection *connection, zval *pdo)
     return true;
 }
 
-static bool set_up(lanepool_pooled_pdo *pooled, lanepool_connection *connection, zval *pdo)
+static void connect_and_set_up(void *data)
 {
-    construction opening = {.lender = {lend}, .opens = true, .is_new = true};
-    const bool has_socket = pooled->dialect != LP_DIALECT_SQLITE;
+    construction *self = data;
+    lanepool_connection *connection = self->connection;
     lp_hang_up unused;
 
-    if (!choose_login(pooled, connection, true)) {
+    construct(self);
+    if (EG(exception) || !describe_pdo(connection, self->pdo)) {
+        return;
+    }
+    if (connection->dialect != LP_DIALECT_SQLITE && !connection->base.wire) {
+        connection->base.wire =
+            lanepool_wire_without_seam(lanepool_pdo_descriptor(self->pdo, &unused));
+    }
+    self->is_set_up =
+        run_init_sql(self->pooled, connection->native, Z_OBJ_P(self->pdo)) &&
+        (!lanepool_connection_is_wire(connection) || keep_setup(connection, self->pdo));
+}
+
+static bool set_up(lanepool_pooled_pdo *pooled, lanepool_connection *connection, zval *pdo)
+{
+    construction opening = {{lend}, pooled, connection, pdo, .opens = true, .is_new = true};
+
+    if (!lanepool_login_choose(pooled, &connection->login, true)) {
         return false;
     }
-    if (has_socket) {
+    if (pooled->dialect != LP_DIALECT_SQLITE) {
         lanepool_seam_install_for_pdo(pooled->dialect);
     }
-    construct(pooled, connection, &opening.lender, pdo);
-    connection->base.wire = opening.wire;
-    if (EG(exception) || !describe_pdo(connection, pdo)) {
-        return false;
+    if (pooled->dialect == LP_DIALECT_MYSQL && pooled->suspends && LANEPOOL_G(loop).may_exist) {
+        lanepool_seam_hook_mysql_logins();
     }
-    if (has_socket && !opening.wire) {
-        connection->base.wire = lanepool_wire_without_seam(lanepool_pdo_descriptor(pdo, &unused));
-    }
-    return run_init_sql(pooled, connection->native, Z_OBJ_P(pdo)) &&
-           (!lanepool_connection_is_wire(connection) || keep_setup(connection, pdo));
+    lanepool_with_own_waits(pooled->suspends, 0, connect_and_set_up, &opening);
+    return opening.is_set_up && !EG(exception);
 }
 
 static void abandon(lanepool_connection *connection)
@@ -229,7 +155,7 @@ static void abandon(lanepool_connection *connection)
     if (connection->base.wire) {
         lanepool_wire_close(connection->base.wire);
     }
-    lanepool_connection_forget_login(connection);
+    lanepool_login_forget(&connection->login);
     pefree(connection, true);
 }
 
@@ -278,21 +204,23 @@ static void add_setup(const lanepool_pooled_pdo *pooled, const lanepool_connecti
 bool lanepool_connection_lend(lanepool_pooled_pdo *pooled, lanepool_slot *slot, bool is_new)
 {
     lanepool_connection *connection = slot->extra;
-    construction lending = {.lender = {lend}, .wire = connection->base.wire, .is_new = is_new};
+    construction lending = {{lend}, pooled, connection, &slot->value, .is_new = is_new};
 
     connection->dialect = pooled->dialect;
     connection->setup = pooled->setup;
     /* The credentials callback may fork. */
-    if (!choose_login(pooled, connection, false) || slot->inherited) {
+    if (!lanepool_login_choose(pooled, &connection->login, false) || slot->inherited) {
         return false;
     }
     /* A worker that has no seam must not connect beside a wire that it was sent. */
     if (!lanepool_seam_install_for_pdo(pooled->dialect)) {
         return false;
     }
-    construct(pooled, connection, &lending.lender, &slot->value);
+    if (!lanepool_with_own_waits(pooled->suspends, 0, construct, &lending)) {
+        return false;
+    }
     if (lending.is_unfit && !is_new) {
-        lanepool_wire_count_unmoved(lending.wire, pooled->driver->engine);
+        lanepool_wire_count_unmoved(connection->base.wire, pooled->driver->engine);
         zend_clear_exception();
         return false;
     }
@@ -300,6 +228,8 @@ bool lanepool_connection_lend(lanepool_pooled_pdo *pooled, lanepool_slot *slot, 
         return false;
     }
     add_setup(pooled, connection);
-    lanepool_wires_begin_pdo_session(pooled->driver, lending.wire, pooled->statement_cache);
+    lanepool_suspension_begin_loan(connection, pooled);
+    lanepool_wires_begin_pdo_session(pooled->driver, connection->base.wire,
+                                     pooled->statement_cache);
     return true;
 }

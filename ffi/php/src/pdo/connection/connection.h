@@ -5,9 +5,11 @@
 #include "driver/driver.h"
 #include "native/database.h"
 #include "native/pdo_handle.h"
+#include "pdo/connection/login.h"
 #include "pdo/pooled_pdo.h"
 #include "support/rules.h"
 #include "support/wires.h"
+#include "wires/waits.h"
 #include "wires/wire_pool.h"
 
 typedef enum lanepool_loan {
@@ -17,6 +19,19 @@ typedef enum lanepool_loan {
 } lanepool_loan;
 
 struct lanepool_session;
+
+/* The state of suspension.h, for one loan. */
+typedef struct lanepool_suspension {
+    lanepool_wire_waiter waiter;
+    const lanepool_pooled_pdo *pooled;  /* NULL if its calls block */
+    const struct lanepool_task *caller; /* of the calls in progress */
+    bool is_waiting;
+    lanepool_link link; /* in the worker's list, while it is waiting */
+
+    /* Once the call has been interrupted. */
+    uint64_t give_up_at; /* 0 before that */
+    uint64_t cancel_at;
+} lanepool_suspension;
 
 /* A slot's `extra`. It is in malloc's memory, since it may outlive the request.
  *
@@ -28,9 +43,8 @@ typedef struct lanepool_connection {
     lanepool_setup setup;
     uint64_t opened_as; /* a serial number, until its first loan */
 
-    /* What the credentials callback gave for it, and the serial of the object that asked. */
-    char *login[2];
-    uint64_t login_serial;
+    lanepool_login login;
+    lanepool_suspension suspension;
 
     lanepool_loan loan;
     struct lanepool_session *reserved_by; /* or NULL */
@@ -75,7 +89,5 @@ bool lanepool_connection_lend(lanepool_pooled_pdo *pooled, lanepool_slot *slot, 
 
 /* Frees a slot's real PDO, which rolls back, without a warning. */
 void lanepool_connection_drop_pdo(zval *pdo);
-
-void lanepool_connection_forget_login(lanepool_connection *connection);
 
 #endif

@@ -54,8 +54,37 @@ static void detach(lanepool_driver *driver, lanepool_slot *slot)
     if (connection->reserved_by) {
         connection->on_destroyed_while_reserved(connection->reserved_by);
     }
-    lanepool_connection_forget_login(connection);
+    lanepool_login_forget(&connection->login);
     lanepool_wires_detach(driver, slot);
+}
+
+typedef struct wire_test {
+    lanepool_driver *driver;
+    lp_op *op;
+    bool asks_server;
+    bool has_passed;
+} wire_test;
+
+static void run_wire_test(void *data)
+{
+    wire_test *self = data;
+
+    self->has_passed = lanepool_wires_test(self->driver, self->op, self->asks_server);
+}
+
+static bool test_wire(lanepool_driver *driver, lp_op *op, bool asks_server)
+{
+    const lanepool_pooled_pdo *pooled = ((pdo_pool *)driver->extra)->pooled;
+    wire_test self = {driver, op, asks_server, false};
+
+    if (!pooled || !pooled->suspends || !lanepool_may_suspend_for_server()) {
+        return lanepool_wires_test(driver, op, asks_server);
+    }
+    /* A health check has no caller to hold the object. */
+    GC_ADDREF(pooled->object);
+    lanepool_with_own_waits(true, 0, run_wire_test, &self);
+    OBJ_RELEASE(pooled->object);
+    return self.has_passed;
 }
 
 static bool test(lanepool_driver *driver, lp_op *op, bool asks_server)
@@ -67,7 +96,7 @@ static bool test(lanepool_driver *driver, lp_op *op, bool asks_server)
     if (!lanepool_connection_is_wire(connection) && Z_ISUNDEF(slot->value)) {
         return false;
     }
-    return connection->base.wire ? lanepool_wires_test(driver, op, asks_server)
+    return connection->base.wire ? test_wire(driver, op, asks_server)
                                  : lanepool_connection_is_open(connection);
 }
 

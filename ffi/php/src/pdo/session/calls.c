@@ -1,6 +1,7 @@
 #include "pdo/session/calls.h"
 
 #include "driver/exception_guard.h"
+#include "pdo/connection/suspension.h"
 #include "pdo/errors.h"
 #include "pdo/session/refusals.h"
 
@@ -104,7 +105,7 @@ bool lanepool_session_forward(lanepool_session *session, const lanepool_method *
 uint64_t lanepool_session_begin_call(lanepool_session *session)
 {
     if (session->slot) {
-        lanepool_session_connection(session)->calls++;
+        lanepool_connection_begin_call(lanepool_session_connection(session));
     }
     return session->binding;
 }
@@ -112,7 +113,7 @@ uint64_t lanepool_session_begin_call(lanepool_session *session)
 void lanepool_session_end_call(lanepool_session *session, uint64_t binding, const zval *error_info)
 {
     if (session->slot && session->binding == binding) {
-        lanepool_session_connection(session)->calls--;
+        lanepool_connection_end_call(lanepool_session_connection(session));
         lanepool_session_observe(session, error_info);
     }
 }

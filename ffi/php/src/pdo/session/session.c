@@ -1,9 +1,11 @@
 #include "pdo/session/session.h"
 
 #include "pdo/connection/checkout.h"
+#include "pdo/connection/suspension.h"
 #include "pdo/errors.h"
 #include "pdo/session/attributes.h"
 #include "pdo/session/functions.h"
+#include "pdo/session/orphans.h"
 #include "pdo/session/refusals.h"
 #include "pdo/session/reservation.h"
 #include "pdo/session/statement.h"
@@ -17,6 +19,7 @@ static lanepool_slot *unbind(lanepool_session *session)
 {
     lanepool_slot *slot = session->slot;
 
+    lanepool_orphans_free(&session->orphans);
     session->slot = NULL;
     session->binding++;
     session->in_transaction = false;
@@ -113,6 +116,10 @@ bool lanepool_session_connect(lanepool_session *session, uint32_t flags)
             return false;
         }
     }
+    if (session->slot && lanepool_connection_is_busy(lanepool_session_connection(session))) {
+        lanepool_refuse_busy();
+        return false;
+    }
     if (session->slot) {
         return lanepool_attributes_apply(pooled, lanepool_session_connection(session)) &&
                lanepool_functions_apply(pooled, session->slot);
@@ -152,9 +159,22 @@ static void give_back_for_good(lanepool_session *session)
     }
 }
 
+/* A driver that frees a statement also discards any results that are still to be read. */
+static void free_orphans_if_idle(lanepool_session *session)
+{
+    const lanepool_connection *connection = lanepool_session_connection(session);
+
+    if (!lanepool_list_is_empty(&session->orphans) &&
+        lanepool_connection_state(connection) != LANEPOOL_PDO_BUSY &&
+        !lanepool_connection_reply(connection).has_more) {
+        lanepool_orphans_free(&session->orphans);
+    }
+}
+
 static void settle(lanepool_session *session)
 {
     if (session->slot && !lanepool_session_connection(session)->calls) {
+        free_orphans_if_idle(session);
         /* A statement's destructor may have met a break. */
         lanepool_session_observe(session, NULL);
     }
@@ -219,6 +239,7 @@ static lanepool_session *session_new(lanepool_pooled_pdo *pooled, lanepool_task 
     session->task = task;
     session->references = 1;
     lanepool_list_init(&session->statements);
+    lanepool_list_init(&session->orphans);
     lanepool_link_before(&task->members, &session->member.link);
     lanepool_link_before(&pooled->sessions, &session->link);
     return session;
@@ -253,7 +274,8 @@ lanepool_session *lanepool_session_enter(lanepool_pooled_pdo *pooled)
     session = session ? session : session_new(pooled, task);
     session->references++;
     /* After a fork the connection is the parent's. */
-    if (UNEXPECTED(session->slot && session->slot->inherited)) {
+    if (UNEXPECTED(session->slot && session->slot->inherited) &&
+        !lanepool_connection_is_busy(lanepool_session_connection(session))) {
         lose(session);
     }
     return session;
@@ -287,6 +309,7 @@ void lanepool_sessions_end(lanepool_pooled_pdo *pooled)
         lanepool_session *session = lanepool_session_in(pooled->sessions.next);
 
         lanepool_unlink(&session->link);
+        lanepool_orphans_free(&session->orphans);
         if (!session->task) {
             continue;
         }

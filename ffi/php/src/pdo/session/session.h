@@ -26,6 +26,7 @@ typedef struct lanepool_session {
     lanepool_slot *slot;      /* or NULL */
     uint64_t binding;         /* counts its connections */
     lanepool_link statements; /* the live ones of this binding */
+    lanepool_link orphans;    /* see orphans.h */
     bool in_transaction;
     bool has_sent; /* any statement */
     bool began_with_setting;

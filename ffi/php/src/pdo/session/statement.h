@@ -1,6 +1,6 @@
 /*
  * Statements are PDO's own objects. One that a pooled PDO made gets a copy of its handlers, by
- * which it is recognised, and which tell when it is freed. PDOStatement::execute() is wrapped for
+ * which it is recognised, and which tell when it is freed. PDOStatement's methods are wrapped for
  * all.
  */
 #ifndef LANEPOOL_PDO_STATEMENT_H

@@ -1,0 +1,151 @@
+#include "pdo/connection/suspension.h"
+
+#include "driver/exception_guard.h"
+#include "pdo/connection/cancel.h"
+#include "pdo/errors.h"
+#include "support/clock.h"
+
+#include <Zend/zend_exceptions.h>
+#include <poll.h>
+
+/* How long an interrupted call may take to end. */
+#define LONGEST_CANCEL_NS UINT64_C(2000000000)
+
+/* A server ignores a cancel that comes before it has begun the statement, so it is sent again. */
+#define CANCEL_AGAIN_NS 200000000
+#define POSTPONEMENT_NS 5000000
+
+static lanepool_connection *connection_of(lanepool_suspension *self)
+{
+    return (lanepool_connection *)((char *)self - offsetof(lanepool_connection, suspension));
+}
+
+/* Cancels the statement until the server answers. False if the wire has to be abandoned. */
+static bool await_cancelled(lanepool_suspension *self, lanepool_socket_wait wait, bool suspends)
+{
+    lanepool_wait_outcome outcome = LANEPOOL_TIMED_OUT;
+
+    while (outcome == LANEPOOL_TIMED_OUT && lanepool_now() < self->give_up_at) {
+        if (lanepool_now() >= self->cancel_at) {
+            const lanepool_cancel_outcome cancel =
+                lanepool_cancel(self->pooled, connection_of(self), suspends, self->give_up_at);
+
+            if (cancel == LANEPOOL_CANCEL_FAILED || EG(exception)) {
+                return false;
+            }
+            self->cancel_at =
+                lanepool_now() +
+                (cancel == LANEPOOL_CANCEL_POSTPONED ? POSTPONEMENT_NS : CANCEL_AGAIN_NS);
+        }
+        wait.timeout_ms = lanepool_ms_until(MIN(self->cancel_at, self->give_up_at));
+        outcome = lanepool_await(&wait, suspends);
+    }
+    return outcome == LANEPOOL_IS_READY;
+}
+
+static int wait_after_interruption(lanepool_suspension *self, const lanepool_socket_wait *wait)
+{
+    /* What the main flow is thrown may have come out of the loop, which must not run on. */
+    const bool suspends =
+        !lanepool_is_main_flow() && !(EG(exception) && zend_is_unwind_exit(EG(exception)));
+    lanepool_exception_guard guard;
+
+    lanepool_guard_enter(&guard);
+    /* A request that has been sent in part can only be ended by closing. */
+    const bool is_ready = !(wait->events & POLLOUT) && await_cancelled(self, *wait, suspends);
+    lanepool_guard_pass_on(&guard);
+    lanepool_guard_catch(&guard, NULL, NULL);
+    lanepool_guard_leave(&guard);
+    /* The task is told by its exception, and needs no warning as well. */
+    connection_of(self)->handle->error_mode = PDO_ERRMODE_SILENT;
+    return is_ready ? wait->timeout_ms : LANEPOOL_GIVE_UP;
+}
+
+static int wait_in_call(lanepool_suspension *self, const lanepool_socket_wait *wait)
+{
+    if (self->give_up_at) {
+        return wait_after_interruption(self, wait);
+    }
+    switch (lanepool_await(wait, true)) {
+    case LANEPOOL_IS_READY:
+        return wait->timeout_ms;
+    case LANEPOOL_TIMED_OUT:
+        return 0;
+    case LANEPOOL_INTERRUPTED:
+        self->cancel_at = 0;
+        self->give_up_at = lanepool_now() + LONGEST_CANCEL_NS;
+        return wait_after_interruption(self, wait);
+    default:
+        return LANEPOOL_GIVE_UP;
+    }
+}
+
+/* After a bailout the connection stays busy, and the request's end cancels its statement. */
+static int on_wait(lanepool_wire_waiter *waiter, const lanepool_socket_wait *wait)
+{
+    lanepool_suspension *self = (lanepool_suspension *)waiter;
+
+    if (self->is_waiting) {
+        return LANEPOOL_GIVE_UP;
+    }
+    if (!connection_of(self)->calls || self->caller != lanepool_task_if_begun()) {
+        return wait->timeout_ms;
+    }
+    self->is_waiting = true;
+    lanepool_link_before(&LANEPOOL_G(suspensions).waiting, &self->link);
+    const int timeout_ms = wait_in_call(self, wait);
+    lanepool_unlink(&self->link);
+    self->is_waiting = false;
+    return timeout_ms;
+}
+
+void lanepool_suspension_begin_loan(lanepool_connection *connection,
+                                    const lanepool_pooled_pdo *pooled)
+{
+    lanepool_suspension *self = &connection->suspension;
+
+    *self = (lanepool_suspension){.waiter = {on_wait}, .pooled = pooled->suspends ? pooled : NULL};
+    lanepool_wire_set_waiter(connection->base.wire, self->pooled ? &self->waiter : NULL);
+}
+
+void lanepool_connection_end_call(lanepool_connection *connection)
+{
+    lanepool_suspension *self = &connection->suspension;
+
+    connection->calls--;
+    if (UNEXPECTED(self->give_up_at)) {
+        self->give_up_at = 0;
+        connection->handle->error_mode = php_pdo_dbh_fetch_inner(self->pooled->object)->error_mode;
+    }
+}
+
+void lanepool_refuse_busy(void)
+{
+    lanepool_pdo_throw("HY010", "The connection is busy with a call that is suspended: let that "
+                                "call return first, or give each task a statement of its own");
+}
+
+void lanepool_suspensions_begin_request(void)
+{
+    LANEPOOL_G(suspensions).cancelling_logins = 0;
+    lanepool_list_init(&LANEPOOL_G(suspensions).waiting);
+}
+
+void lanepool_suspensions_end_request(void)
+{
+    const lanepool_link *list = &LANEPOOL_G(suspensions).waiting;
+    const uint64_t deadline = lanepool_list_is_empty(list) ? 0 : lanepool_now() + LONGEST_CANCEL_NS;
+    lanepool_exception_guard guard;
+
+    while (!lanepool_list_is_empty(list)) {
+        lanepool_suspension *self =
+            (lanepool_suspension *)((char *)list->next - offsetof(lanepool_suspension, link));
+
+        lanepool_unlink(&self->link);
+        lanepool_guard_enter(&guard);
+        lanepool_cancel(self->pooled, connection_of(self), false, deadline);
+        lanepool_guard_catch(&guard, NULL, NULL);
+        lanepool_guard_leave(&guard);
+        lanepool_wire_abandon(connection_of(self)->base.wire);
+    }
+}
