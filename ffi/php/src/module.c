@@ -13,6 +13,7 @@
 #include "driver/driver.h"
 #include "driver/fork.h"
 #include "loop/deferred.h"
+#include "loop/flows.h"
 #include "loop/loop.h"
 #include "loop/scheduler.h"
 #include "loop/task_local.h"
@@ -110,6 +111,7 @@ static PHP_GINIT_FUNCTION(lanepool)
     *lanepool_globals = (zend_lanepool_globals){0};
     lanepool_globals->sockets.set = -1;
     lanepool_list_init(&lanepool_globals->sockets.watches);
+    lanepool_globals->flows.strand = &lanepool_globals->flows.main;
     lanepool_list_init(&lanepool_globals->tasks.ended);
     lanepool_list_init(&lanepool_globals->locals.list);
     lanepool_list_init(&lanepool_globals->mysql_streams);
@@ -131,6 +133,7 @@ static PHP_MINIT_FUNCTION(lanepool)
     lanepool_scheduler_register();
     lanepool_loop_register();
     lanepool_waits_register();
+    lanepool_flows_register();
     lanepool_auto_pool_wrap_pdo();
     lanepool_auto_pool_wrap_pgsql();
     lanepool_auto_pool_wrap_mysqli();
@@ -170,6 +173,7 @@ static PHP_RINIT_FUNCTION(lanepool)
     ZEND_TSRMLS_CACHE_UPDATE();
 #endif
     lanepool_loop_begin_request();
+    lanepool_flows_begin_request();
     lanepool_tasks_begin_request();
     lanepool_task_locals_begin_request();
     lanepool_suspensions_begin_request();
@@ -198,7 +202,7 @@ static PHP_RSHUTDOWN_FUNCTION(lanepool)
 {
     lanepool_handle_drop_spare();
     if (LANEPOOL_G(drivers) || LANEPOOL_G(registry) || LANEPOOL_G(loop).may_exist ||
-        LANEPOOL_G(locals).has_dropped) {
+        LANEPOOL_G(flows).coroutines || LANEPOOL_G(locals).has_dropped) {
         /* A bailout from here would skip the other extensions' RSHUTDOWN. */
         zend_try
         {
@@ -229,6 +233,7 @@ static ZEND_MODULE_POST_ZEND_DEACTIVATE_D(lanepool)
     lanepool_waits_end_request();
     lanepool_task_locals_end_request();
     lanepool_tasks_end_request();
+    lanepool_flows_end_request();
     lanepool_auto_pool_end_request();
     lanepool_mysqlnd_end_request();
     lanepool_drivers_end_request();

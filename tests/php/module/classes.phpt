@@ -11,6 +11,7 @@ echo implode(', ', class_implements(Async\Pool::class)), "\n";
 final Lanepool\Scope
 Lanepool\Scheduler
 final Lanepool\LoopCallbacks
+final Lanepool\SwooleTask
 OxPHP\Async\AsyncException < Exception
 OxPHP\Shared\SharedException < Exception
 OxPHP\Shared\OperationTimeoutException < OxPHP\Async\AsyncException < Exception

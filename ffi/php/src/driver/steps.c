@@ -56,7 +56,7 @@ static bool leaves_chores(const lanepool_driver *driver, lanepool_purpose purpos
 {
     return purpose == LANEPOOL_FOR_RELEASE &&
            (driver->ops->is_invisible ||
-            (LANEPOOL_G(loop).scheduler && !lanepool_upcalls.may_switch()));
+            (LANEPOOL_G(loop).does_chores && !lanepool_upcalls.may_switch()));
 }
 
 static lp_status create(lanepool_driver *driver, lp_op *op, lanepool_purpose purpose)

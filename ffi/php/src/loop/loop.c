@@ -6,6 +6,7 @@
 #include "loop/deferred.h"
 #include "loop/revolt.h"
 #include "loop/sockets.h"
+#include "loop/swoole.h"
 #include "loop/tasks.h"
 #include "loop/waiting.h"
 #include "support/clock.h"
@@ -110,7 +111,7 @@ void lanepool_loop_update(void)
     }
     while (loop->scheduler && !lanepool_list_is_empty(&loop->ready)) {
         quietly(resume_ready);
-        /* Revolt empties the list later. */
+        /* The others empty the list later. */
         if (loop->scheduler != &lanepool_user_scheduler) {
             break;
         }
@@ -121,7 +122,7 @@ void lanepool_loop_call_at_next_turn(void (*function)(void))
 {
     lanepool_loop *loop = &LANEPOOL_G(loop);
 
-    if (loop->scheduler && !loop->at_next_turn) {
+    if (loop->scheduler && loop->may_exist && !loop->at_next_turn) {
         loop->at_next_turn = function;
         loop->reasons_to_live++;
         lanepool_loop_update();
@@ -134,6 +135,7 @@ static void detach(lanepool_loop *loop)
     zend_object *object = loop->object;
 
     loop->scheduler = NULL;
+    loop->does_chores = false;
     loop->object = NULL;
     if (loop->kept_alive) {
         scheduler->keep_alive(object, false);
@@ -157,6 +159,14 @@ static void drop_callbacks(lanepool_loop *loop)
     }
 }
 
+void lanepool_loop_reconsider(void)
+{
+    lanepool_loop *loop = &LANEPOOL_G(loop);
+
+    loop->may_exist = !loop->ended && (loop->scheduler == &lanepool_user_scheduler ||
+                                       loop->revolt_declared || lanepool_coroutines_exist());
+}
+
 void lanepool_loop_use(const lanepool_scheduler *scheduler, zend_object *object)
 {
     lanepool_loop *loop = &LANEPOOL_G(loop);
@@ -171,10 +181,11 @@ void lanepool_loop_use(const lanepool_scheduler *scheduler, zend_object *object)
         quietly(detach);
     }
     loop->scheduler = scheduler;
+    loop->does_chores = scheduler && scheduler != &lanepool_swoole_scheduler;
     loop->object = object;
-    loop->may_exist = scheduler || loop->revolt_declared;
+    lanepool_loop_reconsider();
     /* The request may now end without a look at the loop. */
-    if (!loop->may_exist) {
+    if (!loop->may_exist && !scheduler) {
         drop_callbacks(loop);
     }
 }
@@ -195,24 +206,59 @@ static void watch_descriptor(lanepool_loop *loop)
     lanepool_loop_update();
 }
 
+/* Its driver may have been replaced since the last time. */
+static bool use_revolt(lanepool_loop *loop)
+{
+    if (lanepool_revolt_is_running()) {
+        return true;
+    }
+    zend_object *driver = lanepool_revolt_driver();
+    if (!driver) {
+        return false;
+    }
+    if (driver != loop->object) {
+        lanepool_loop_use(&lanepool_revolt_scheduler, driver);
+    }
+    OBJ_RELEASE(driver);
+    return true;
+}
+
+static void use_swoole(void)
+{
+    zend_object *object = zend_objects_new(zend_standard_class_def);
+
+    lanepool_loop_use(&lanepool_swoole_scheduler, object);
+    OBJ_RELEASE(object);
+}
+
+/* A program may have both Swoole and Revolt. Neither can resume the other's tasks, so the one in
+ * use stays while anybody waits. */
+static bool choose_scheduler(lanepool_loop *loop)
+{
+    const bool has_swoole = loop->scheduler == &lanepool_swoole_scheduler;
+
+    if (loop->scheduler == &lanepool_user_scheduler) {
+        return true;
+    }
+    if (lanepool_is_in_coroutine()) {
+        if (!has_swoole && !lanepool_anybody_waits()) {
+            use_swoole();
+        }
+        return loop->scheduler == &lanepool_swoole_scheduler;
+    }
+    if (has_swoole && (!loop->revolt_declared || lanepool_anybody_waits() ||
+                       (lanepool_is_main_flow() && lanepool_coroutines_exist()))) {
+        return true;
+    }
+    return use_revolt(loop);
+}
+
 bool lanepool_loop_attach(void)
 {
     lanepool_loop *loop = &LANEPOOL_G(loop);
 
-    if (!loop->may_exist) {
+    if (!loop->may_exist || !choose_scheduler(loop)) {
         return false;
-    }
-    /* Revolt's driver may have been replaced since the last time. */
-    if (loop->scheduler != &lanepool_user_scheduler && !lanepool_revolt_is_running()) {
-        zend_object *driver = lanepool_revolt_driver();
-
-        if (!driver) {
-            return false;
-        }
-        if (driver != loop->object) {
-            lanepool_loop_use(&lanepool_revolt_scheduler, driver);
-        }
-        OBJ_RELEASE(driver);
     }
     if (UNEXPECTED(loop->forked)) {
         loop->forked = false;
@@ -266,6 +312,7 @@ void lanepool_loop_enter_child(void)
 {
     LANEPOOL_G(loop).forked = true;
     lanepool_sockets_enter_child();
+    lanepool_swoole_enter_child();
     if (LANEPOOL_G(loop).scheduler && lanepool_anybody_waits()) {
         zend_atomic_bool_store(&EG(vm_interrupt), true);
     }
@@ -333,6 +380,7 @@ void lanepool_loop_register(void)
         .loop_enter_child = lanepool_loop_enter_child,
     };
     callbacks_ce = register_class_Lanepool_LoopCallbacks();
+    lanepool_swoole_register();
     zend_observer_class_linked_register(notice_class);
     /* A server may start the module again. */
     if (zend_interrupt_function != on_interrupt) {
@@ -348,6 +396,7 @@ void lanepool_loop_begin_request(void)
     *loop = (lanepool_loop){0};
     lanepool_sockets_begin_request();
     lanepool_list_init(&loop->on_sockets);
+    lanepool_swoole_begin_request();
     lanepool_list_init(&loop->ready);
     lanepool_list_init(&loop->woken);
     lanepool_list_init(&loop->abandoned);
@@ -360,11 +409,12 @@ void lanepool_loop_end_request(void)
     zend_object *object = loop->object;
 
     loop->ended = true;
-    loop->may_exist = false;
+    loop->may_exist = loop->does_chores = false;
     loop->scheduler = NULL;
     loop->object = NULL;
     lanepool_abandon_waiters();
     lanepool_revolt_end_request();
+    lanepool_swoole_end_request();
     drop(&LANEPOOL_G(tasks).fiber_local);
     drop(&loop->stream);
     drop_callbacks(loop);

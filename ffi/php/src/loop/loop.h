@@ -21,6 +21,9 @@ void lanepool_loop_enter_child(void);
 /* A closure to give to the scheduler. It stays the loop's. */
 zval *lanepool_loop_callback(lanepool_callback_kind kind);
 
+/* Follows the start or the end of a coroutine. This runs no PHP code. */
+void lanepool_loop_reconsider(void);
+
 /* Lets go of the scheduler, and takes this one or none. */
 void lanepool_loop_use(const lanepool_scheduler *scheduler, zend_object *object);
 

@@ -4,7 +4,7 @@
 
 /*
  * The running task's values are in the object's own slots, so the VM and the JIT need no hook. A
- * fiber switch moves them out, and moves the next task's in.
+ * switch of flows moves them out, and moves the next task's in.
  *
  * Neither PHP code nor the cycle collector may run in a switch. A value that is dropped there goes
  * on its object's `dropped` list, which the next interrupt empties. That list is freed with the
@@ -15,7 +15,6 @@
 
 #include <Zend/zend_closures.h>
 #include <Zend/zend_fibers.h>
-#include <Zend/zend_observer.h>
 #include <Zend/zend_weakrefs.h>
 
 typedef struct local_property {
@@ -34,7 +33,7 @@ typedef struct local_object {
     lanepool_link link;
     zend_object *object; /* not counted */
     zval on_release;
-    HashTable values; /* a local_value for each property, by fiber */
+    HashTable values; /* a local_value for each property, by flow */
     zend_stack dropped;
     uint32_t count;
     local_property properties[];
@@ -49,9 +48,9 @@ static zval *slot_of(const local_object *local, uint32_t index)
     return OBJ_PROP(local->object, local->properties[index].info->offset);
 }
 
-static local_value *values_of(const local_object *local, const zend_fiber_context *fiber)
+static local_value *values_of(const local_object *local, const zend_fiber_context *flow)
 {
-    return zend_hash_index_find_ptr(&local->values, lanepool_fiber_key(fiber));
+    return zend_hash_index_find_ptr(&local->values, lanepool_flow_key(flow));
 }
 
 /* PHP destroys an object's slots, which can run any code, before it tells the weak holders. */
@@ -128,9 +127,9 @@ static bool has_initial_values(const local_object *local)
 }
 
 /* Leaves the initial values in the slots. */
-static void switch_from(local_object *local, const zend_fiber_context *fiber, bool uses_pool)
+static void switch_from(local_object *local, const zend_fiber_context *flow, bool uses_pool)
 {
-    local_value *values = values_of(local, fiber);
+    local_value *values = values_of(local, flow);
 
     if (!values && !uses_pool && has_initial_values(local)) {
         return;
@@ -138,7 +137,7 @@ static void switch_from(local_object *local, const zend_fiber_context *fiber, bo
     pass_on(local, values);
     if (!values) {
         values = ecalloc(local->count, sizeof *values);
-        zend_hash_index_add_new_ptr(&local->values, lanepool_fiber_key(fiber), values);
+        zend_hash_index_add_new_ptr(&local->values, lanepool_flow_key(flow), values);
     }
     for (uint32_t i = 0; i < local->count; i++) {
         zval *slot = slot_of(local, i);
@@ -151,9 +150,9 @@ static void switch_from(local_object *local, const zend_fiber_context *fiber, bo
     }
 }
 
-static void switch_to(const local_object *local, const zend_fiber_context *fiber)
+static void switch_to(const local_object *local, const zend_fiber_context *flow)
 {
-    local_value *values = values_of(local, fiber);
+    local_value *values = values_of(local, flow);
 
     for (uint32_t i = 0; values && i < local->count; i++) {
         zval *slot = slot_of(local, i);
@@ -168,7 +167,7 @@ static void switch_to(const local_object *local, const zend_fiber_context *fiber
     }
 }
 
-static void on_fiber_switch(zend_fiber_context *from, zend_fiber_context *to)
+void lanepool_task_locals_switch(const zend_fiber_context *from, const zend_fiber_context *to)
 {
     if (EXPECTED(lanepool_list_is_empty(&LANEPOOL_G(locals).list))) {
         return;
@@ -194,20 +193,20 @@ static void drop_values(local_object *local, local_value *values)
     efree(values);
 }
 
-void lanepool_task_locals_drop(const zend_fiber_context *fiber)
+void lanepool_task_locals_drop(const zend_fiber_context *flow)
 {
     FOREACH_LOCAL(local)
     {
-        local_value *values = values_of(local, fiber);
+        local_value *values = values_of(local, flow);
 
-        if (fiber == EG(current_fiber_context) && is_alive(local)) {
+        if (flow == lanepool_current_flow() && is_alive(local)) {
             pass_on(local, values);
             for (uint32_t i = 0; i < local->count; i++) {
                 replace(local, i, slot_of(local, i), &local->properties[i].initial);
             }
         }
         if (values) {
-            zend_hash_index_del(&local->values, lanepool_fiber_key(fiber));
+            zend_hash_index_del(&local->values, lanepool_flow_key(flow));
             drop_values(local, values);
         }
     }
@@ -428,7 +427,6 @@ ZEND_FUNCTION(Lanepool_makeTaskLocal)
 void lanepool_task_locals_register(void)
 {
     zend_register_functions(NULL, ext_functions, NULL, EG(current_module)->type);
-    zend_observer_fiber_switch_register(on_fiber_switch);
 }
 
 void lanepool_task_locals_begin_request(void)

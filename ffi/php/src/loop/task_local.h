@@ -13,8 +13,11 @@ void lanepool_task_locals_end_request(void);
 /* Tells each object's listener that the calling task has released `pdo`. This runs PHP code. */
 void lanepool_task_locals_reset(zend_object *pdo);
 
-/* Drops the values of a fiber or of the main flow. This runs no PHP code. */
-void lanepool_task_locals_drop(const zend_fiber_context *fiber);
+/* Puts the next flow's values in place. This runs no PHP code. */
+void lanepool_task_locals_switch(const zend_fiber_context *from, const zend_fiber_context *to);
+
+/* Drops a flow's values. This runs no PHP code. */
+void lanepool_task_locals_drop(const zend_fiber_context *flow);
 
 /* Frees one of the dropped values, which may run PHP code, or finds that none is left. */
 void lanepool_task_locals_free_next(void);

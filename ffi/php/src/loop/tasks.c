@@ -9,12 +9,11 @@
 
 #include <Zend/zend_closures.h>
 #include <Zend/zend_fibers.h>
-#include <Zend/zend_observer.h>
 #include <Zend/zend_weakrefs.h>
 
 /* Revolt keeps one in a FiberLocal, and drops it; a scheduler calls a closure of it. */
 typedef struct task_end {
-    const zend_fiber_context *fiber;
+    const zend_fiber_context *flow;
     uint64_t serial;
     bool tells_when_freed;
     zend_object std;
@@ -28,41 +27,41 @@ static task_end *task_end_from(zend_object *object)
     return (task_end *)((char *)object - offsetof(task_end, std));
 }
 
-lanepool_task *lanepool_task_of(const zend_fiber_context *fiber)
+lanepool_task *lanepool_task_of(const zend_fiber_context *flow)
 {
     const HashTable *running = LANEPOOL_G(tasks).running;
 
-    return running ? zend_hash_index_find_ptr(running, lanepool_fiber_key(fiber)) : NULL;
+    return running ? zend_hash_index_find_ptr(running, lanepool_flow_key(flow)) : NULL;
 }
 
 /* This may be in the middle of a fiber switch, where no PHP code can run. */
-static void mark_ended(const zend_fiber_context *fiber, lanepool_task *task)
+static void mark_ended(const zend_fiber_context *flow, lanepool_task *task)
 {
-    zend_hash_index_del(LANEPOOL_G(tasks).running, lanepool_fiber_key(fiber));
+    zend_hash_index_del(LANEPOOL_G(tasks).running, lanepool_flow_key(flow));
     /* The fiber's next task must not see these values, even before the interrupt. */
     lanepool_unlink(&task->locals.link);
-    lanepool_task_locals_drop(fiber);
+    lanepool_task_locals_drop(flow);
     lanepool_link_before(&LANEPOOL_G(tasks).ended, &task->link);
     zend_atomic_bool_store(&EG(vm_interrupt), true);
 }
 
-static void on_fiber_end(zend_fiber_context *fiber)
+void lanepool_task_end_of(const zend_fiber_context *flow)
 {
-    lanepool_task *task = lanepool_task_of(fiber);
+    lanepool_task *task = lanepool_task_of(flow);
 
     if (task) {
-        mark_ended(fiber, task);
+        mark_ended(flow, task);
     } else {
-        lanepool_task_locals_drop(fiber);
+        lanepool_task_locals_drop(flow);
     }
 }
 
 static void tell(const task_end *end)
 {
-    lanepool_task *task = lanepool_task_of(end->fiber);
+    lanepool_task *task = lanepool_task_of(end->flow);
 
     if (task && task->serial == end->serial) {
-        mark_ended(end->fiber, task);
+        mark_ended(end->flow, task);
     }
 }
 
@@ -93,7 +92,7 @@ static void make_end(const lanepool_task *task, zval *object, zval *closure)
     zend_function *method = zend_hash_str_find_ptr(&task_end_ce->function_table, ZEND_STRL("tell"));
 
     object_init_ex(object, task_end_ce);
-    task_end_from(Z_OBJ_P(object))->fiber = EG(current_fiber_context);
+    task_end_from(Z_OBJ_P(object))->flow = lanepool_current_flow();
     task_end_from(Z_OBJ_P(object))->serial = task ? task->serial : 0;
     if (closure) {
         zend_create_fake_closure(closure, method, task_end_ce, task_end_ce, object);
@@ -161,7 +160,7 @@ static void watch_fiber_object(void)
 static void end_locals(lanepool_task_member *member)
 {
     lanepool_unlink(&member->link);
-    lanepool_task_locals_drop(EG(current_fiber_context));
+    lanepool_task_locals_drop(lanepool_current_flow());
 }
 
 static lanepool_task *begin(void)
@@ -178,11 +177,11 @@ static lanepool_task *begin(void)
         tasks->running = emalloc(sizeof *tasks->running);
         zend_hash_init(tasks->running, 8, NULL, NULL, false);
     }
-    zend_hash_index_add_new_ptr(tasks->running, lanepool_fiber_key(EG(current_fiber_context)),
+    zend_hash_index_add_new_ptr(tasks->running, lanepool_flow_key(lanepool_current_flow()),
                                 task);
 
     /* A fiber that is being unwound is about to end anyway. */
-    if (EG(active_fiber) && !EG(exception)) {
+    if (lanepool_is_fiber() && EG(active_fiber) && !EG(exception)) {
         watch_fiber_object();
         zend_fiber_switch_block();
         if (loop->scheduler == &lanepool_user_scheduler) {
@@ -193,7 +192,7 @@ static lanepool_task *begin(void)
         zend_fiber_switch_unblock();
         /* Without word of its end, it must not begin. */
         if (EG(exception)) {
-            on_fiber_end(EG(current_fiber_context));
+            lanepool_task_end_of(lanepool_current_flow());
             return NULL;
         }
     }
@@ -202,7 +201,7 @@ static lanepool_task *begin(void)
 
 lanepool_task *lanepool_task_current(void)
 {
-    lanepool_task *task = lanepool_task_of(EG(current_fiber_context));
+    lanepool_task *task = lanepool_task_of(lanepool_current_flow());
 
     task = task ? task : begin();
     if (task && lanepool_list_is_empty(&task->locals.link)) {
@@ -249,7 +248,6 @@ void lanepool_tasks_register(void)
     task_end_handlers.offset = offsetof(task_end, std);
     task_end_handlers.free_obj = task_end_free;
     task_end_handlers.clone_obj = NULL;
-    zend_observer_fiber_destroy_register(on_fiber_end);
 }
 
 void lanepool_tasks_begin_request(void)

@@ -1,8 +1,8 @@
-/* Tasks: a fiber, the main flow, or one of the many that a loop runs in the same fiber. */
+/* Tasks: a flow of control, or one of the many jobs that a loop runs in the same fiber. */
 #ifndef LANEPOOL_TASKS_H
 #define LANEPOOL_TASKS_H
 
-#include "support/globals.h"
+#include "loop/flows.h"
 
 /* Something that a task has, until `end` is called. It leaves the task by unlinking itself. */
 typedef struct lanepool_task_member {
@@ -17,11 +17,6 @@ typedef struct lanepool_task {
     lanepool_task_member locals; /* stands for its values of task-local properties */
 } lanepool_task;
 
-static inline zend_ulong lanepool_fiber_key(const zend_fiber_context *fiber)
-{
-    return (zend_ulong)fiber >> 4;
-}
-
 void lanepool_tasks_register(void);
 void lanepool_tasks_begin_request(void);
 
@@ -31,18 +26,21 @@ void lanepool_tasks_end_request(void);
 /* The running task. The first call in one may run PHP code, and give NULL with an exception. */
 lanepool_task *lanepool_task_current(void);
 
-/* The task that a fiber or the main flow is running, or NULL where none has begun. */
-lanepool_task *lanepool_task_of(const zend_fiber_context *fiber);
+/* The task that a flow is running, or NULL where none has begun. */
+lanepool_task *lanepool_task_of(const zend_fiber_context *flow);
 
 /* The same for the code that is running. */
 static inline lanepool_task *lanepool_task_if_begun(void)
 {
-    return lanepool_task_of(EG(current_fiber_context));
+    return lanepool_task_of(lanepool_current_flow());
 }
 
-static inline bool lanepool_is_main_flow(void)
+/* Ends the task of a flow that is over, if it has one. This runs no PHP code. */
+void lanepool_task_end_of(const zend_fiber_context *flow);
+
+static zend_always_inline bool lanepool_tasks_are_unfinished(void)
 {
-    return !EG(active_fiber);
+    return !lanepool_list_is_empty(&LANEPOOL_G(tasks).ended) || LANEPOOL_G(locals).has_dropped;
 }
 
 /* Ends the members of the tasks that have ended. An interrupt does so soon after each. */
@@ -50,8 +48,7 @@ void lanepool_tasks_finish_slow(void);
 
 static zend_always_inline void lanepool_tasks_finish(void)
 {
-    if (UNEXPECTED(!lanepool_list_is_empty(&LANEPOOL_G(tasks).ended) ||
-                   LANEPOOL_G(locals).has_dropped)) {
+    if (UNEXPECTED(lanepool_tasks_are_unfinished())) {
         lanepool_tasks_finish_slow();
     }
 }

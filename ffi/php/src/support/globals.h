@@ -13,17 +13,18 @@
 
 /* The event loop that this request runs on. All of it ends with the request. */
 typedef struct lanepool_loop {
-    bool may_exist; /* a scheduler has been set, or Revolt declared */
+    bool may_exist; /* a scheduler has been set, Revolt is declared, or coroutines exist */
     bool revolt_declared;
     bool should_attach; /* at the next interrupt */
     bool ended;
     bool forked; /* the stream is the parent's */
     bool kept_alive;
+    bool does_chores; /* there is a scheduler, and it watches even while not kept alive */
     uint32_t reasons_to_live;
     uint32_t invisible_calls; /* auto_pool's, in which no task is suspended for a server */
 
     const struct lanepool_scheduler *scheduler; /* or NULL */
-    zend_object *object;                        /* the user's scheduler, or Revolt's driver */
+    zend_object *object;                        /* what the scheduler drives */
     zval stream;
     zval callbacks[3];
     uint64_t timer_at; /* or 0 */
@@ -48,8 +49,40 @@ typedef struct lanepool_sockets {
     lanepool_link watches; /* oldest first */
 } lanepool_sockets;
 
+/* The main flow or a Swoole coroutine, with the fibers that it runs. */
+typedef struct lanepool_strand {
+    const zend_fiber_context *own;
+    const zend_fiber_context *running; /* `own`, or a fiber */
+    const zend_fiber_context *home;    /* what PHP takes `own` for, while a fiber runs */
+    /* While another strand runs: */
+    uint32_t switch_blocks;
+    struct lanepool_lender *lender;
+} lanepool_strand;
+
+typedef struct lanepool_flows {
+    lanepool_strand *strand; /* that is running */
+    lanepool_strand main;
+    HashTable *coroutines; /* their strands by `own`, or NULL */
+} lanepool_flows;
+
+typedef struct lanepool_swoole_watch {
+    int descriptor; /* or -1 */
+    bool is_watched;
+} lanepool_swoole_watch;
+
+typedef struct lanepool_swoole {
+    lanepool_swoole_watch stream;
+    lanepool_swoole_watch timer;
+    zval on_timer;
+    zval on_turn;
+    bool timer_is_set;
+    bool turn_is_queued;
+    bool is_kept_alive;
+    bool is_inherited; /* the descriptors are the parent's */
+} lanepool_swoole;
+
 typedef struct lanepool_tasks {
-    HashTable *running; /* by fiber, or NULL */
+    HashTable *running; /* by flow, or NULL */
     HashTable *fibers;  /* a weak set of those that have had a task */
     lanepool_link ended;
     zval fiber_local;
@@ -83,6 +116,8 @@ ZEND_BEGIN_MODULE_GLOBALS(lanepool)
     zend_object *spare_handle;       /* for the next lease, or NULL */
     lanepool_loop loop;
     lanepool_sockets sockets;
+    lanepool_swoole swoole;
+    lanepool_flows flows;
     lanepool_tasks tasks;
     lanepool_locals locals;
     lanepool_link reservations; /* of Lanepool\PDO's connections, oldest first */

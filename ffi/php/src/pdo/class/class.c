@@ -63,7 +63,7 @@ ZEND_METHOD(Lanepool_PDO, release)
 {
     ZEND_PARSE_PARAMETERS_NONE();
     lanepool_pooled_pdo *pooled = lanepool_pooled_pdo_of(Z_OBJ_P(ZEND_THIS));
-    if (pooled && !lanepool_refuses_coroutine()) {
+    if (pooled && !lanepool_refuses_unknown_coroutine()) {
         lanepool_session_release(pooled);
         lanepool_task_locals_reset(Z_OBJ_P(ZEND_THIS));
     }
@@ -88,7 +88,7 @@ ZEND_FUNCTION(Lanepool_releaseAll)
     const lanepool_task *task;
     /* Ending a member may run code that ends the task. */
     while ((task = lanepool_task_if_begun()) && !lanepool_list_is_empty(&task->members) &&
-           !lanepool_refuses_coroutine()) {
+           !lanepool_refuses_unknown_coroutine()) {
         lanepool_task_member *member = (lanepool_task_member *)task->members.next;
 
         lanepool_unlink(&member->link);

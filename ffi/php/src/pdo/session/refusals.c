@@ -1,5 +1,6 @@
 #include "pdo/session/refusals.h"
 
+#include "loop/scheduler.h"
 #include "pdo/errors.h"
 
 static bool is_in_coroutine_of(const char *lowercase_class, size_t length)
@@ -18,14 +19,15 @@ static bool is_in_coroutine_of(const char *lowercase_class, size_t length)
     return is_inside;
 }
 
-bool lanepool_refuses_coroutine(void)
+bool lanepool_refuses_unknown_coroutine(void)
 {
-    if (!is_in_coroutine_of(ZEND_STRL("swoole\\coroutine")) &&
-        !is_in_coroutine_of(ZEND_STRL("openswoole\\coroutine"))) {
+    if (lanepool_is_in_coroutine() || (!is_in_coroutine_of(ZEND_STRL("swoole\\coroutine")) &&
+                                       !is_in_coroutine_of(ZEND_STRL("openswoole\\coroutine")))) {
         return false;
     }
-    lanepool_pdo_throw("IM001", "Lanepool\\PDO cannot be used inside a Swoole coroutine, because "
-                                "all coroutines would share one session: use a plain PDO for each");
+    lanepool_pdo_throw("IM001", "Lanepool\\PDO cannot tell these coroutines apart, so all would "
+                                "share one session: load Swoole 5.1 or later in php.ini, or use a "
+                                "plain PDO for each");
     return true;
 }
 
@@ -41,30 +43,36 @@ void lanepool_note_first_statement(lanepool_session *session, const zend_string 
 /* Looks through the tasks that are waiting for the running fiber to suspend. */
 static bool is_resumed_from_transaction(const lanepool_pooled_pdo *pooled)
 {
-    zend_fiber_context *context = EG(active_fiber)->caller;
+    const zend_fiber_context *flow = lanepool_current_flow();
 
-    while (context) {
-        const lanepool_session *session =
-            lanepool_session_of(lanepool_task_of(context), pooled, NULL);
+    while ((flow = lanepool_caller_of(flow))) {
+        const lanepool_session *session = lanepool_session_of(lanepool_task_of(flow), pooled, NULL);
 
         if (session && (session->in_transaction || session->lost_only_transaction)) {
             return true;
         }
-        context = context->kind == zend_ce_fiber ? zend_fiber_from_context(context)->caller : NULL;
     }
     return false;
+}
+
+static bool fibers_may_have_loop(void)
+{
+    const lanepool_loop *loop = &LANEPOOL_G(loop);
+
+    return loop->may_exist &&
+           (loop->revolt_declared || loop->scheduler == &lanepool_user_scheduler);
 }
 
 bool lanepool_refuses_fiber(const lanepool_pooled_pdo *pooled)
 {
     if (pooled->main_flow_began_with_setting) {
         lanepool_pdo_throw(
-            "HY010", "The main flow began with a setting, which this fiber's own session would not "
+            "HY010", "The main flow began with a setting, which this task's own session would not "
                      "have: put it in Lanepool\\PDO::ATTR_POOL_INIT_SQL, or call release() in the "
                      "main flow if it was meant for that alone");
         return true;
     }
-    if (!LANEPOOL_G(loop).may_exist && is_resumed_from_transaction(pooled)) {
+    if (!fibers_may_have_loop() && is_resumed_from_transaction(pooled)) {
         lanepool_pdo_throw(
             "25000", "The task that started or resumed this fiber is inside a transaction, which "
                      "the fiber's own session would not be part of: end the transaction first, do "

@@ -266,7 +266,7 @@ lanepool_session *lanepool_session_of(const lanepool_task *task, const lanepool_
 lanepool_session *lanepool_session_enter(lanepool_pooled_pdo *pooled)
 {
     lanepool_tasks_finish();
-    lanepool_task *task = lanepool_refuses_coroutine() ? NULL : lanepool_task_current();
+    lanepool_task *task = lanepool_refuses_unknown_coroutine() ? NULL : lanepool_task_current();
     if (!task) {
         return NULL;
     }
