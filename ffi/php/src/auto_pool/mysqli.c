@@ -1,5 +1,6 @@
 /* lanepool.auto_pool for mysqli. */
 #include "auto_pool/auto_pool.h"
+#include "auto_pool/coroutines.h"
 #include "auto_pool/lender.h"
 #include "auto_pool/wrappers.h"
 #include "wires/seam.h"
@@ -24,7 +25,7 @@ static void drop_persistence(zend_execute_data *execute_data, uint32_t position)
 
 static void connect_with(zif_handler original, uint32_t host, INTERNAL_FUNCTION_PARAMETERS)
 {
-    if (!lanepool_auto_lender()) {
+    if (!lanepool_auto_lender() || lanepool_is_left_to_swoole(LP_DIALECT_MYSQL)) {
         original(INTERNAL_FUNCTION_PARAM_PASSTHRU);
     } else if (lanepool_seam_install(LANEPOOL_MYSQLI)) {
         drop_persistence(execute_data, host);

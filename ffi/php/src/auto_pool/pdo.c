@@ -1,5 +1,6 @@
 /* lanepool.auto_pool for `new PDO` and PDO::connect(). */
 #include "auto_pool/auto_pool.h"
+#include "auto_pool/coroutines.h"
 #include "auto_pool/lender.h"
 #include "auto_pool/wrappers.h"
 #include "native/pdo_handle.h"
@@ -94,6 +95,12 @@ static void connect_with(zif_handler original, INTERNAL_FUNCTION_PARAMETERS)
     dsn = dsn ? lanepool_dsn_resolve(dsn) : "";
     const bool is_known = lanepool_dsn_dialect(dsn, &dialect);
 
+    if (is_known ? lanepool_is_left_to_swoole(dialect)
+                 : lanepool_is_left_to_swoole(LP_DIALECT_MYSQL) ||
+                       lanepool_is_left_to_swoole(LP_DIALECT_POSTGRES)) {
+        original(INTERNAL_FUNCTION_PARAM_PASSTHRU);
+        return;
+    }
     /* The DSN may be in a file, or an object. */
     if (!is_known) {
         lanepool_seam_install(LANEPOOL_PDO_PGSQL);

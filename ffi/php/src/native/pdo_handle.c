@@ -99,12 +99,18 @@ bool lanepool_pdo_dialect(const pdo_dbh_t *handle, lp_dialect *dialect)
     return find_dialect(handle->driver->driver_name, handle->driver->driver_name_len, dialect);
 }
 
+bool lanepool_swoole_has_pdo_pgsql(void)
+{
+    return zend_get_constant_str(ZEND_STRL("SWOOLE_HOOK_PDO_PGSQL")) != NULL;
+}
+
 bool lanepool_pdo_has_driver(lp_dialect dialect)
 {
     char module[32];
 
     snprintf(module, sizeof module, "pdo_%s", lanepool_databases[dialect]->driver);
-    return zend_hash_str_exists(&module_registry, module, strlen(module));
+    return zend_hash_str_exists(&module_registry, module, strlen(module)) ||
+           (dialect == LP_DIALECT_POSTGRES && lanepool_swoole_has_pdo_pgsql());
 }
 
 /* Gives the client library's connection, or NULL. */

@@ -35,6 +35,9 @@ bool lanepool_pdo_dialect(const pdo_dbh_t *handle, lp_dialect *dialect);
 /* Whether PDO's driver for a database is loaded. */
 bool lanepool_pdo_has_driver(lp_dialect dialect);
 
+/* Swoole can be built with a copy of that driver, which then takes its place. */
+bool lanepool_swoole_has_pdo_pgsql(void);
+
 /* The socket of a PDO on PostgreSQL or MySQL, and on a plaintext link its goodbye. -1 for a
  * persistent handle, which other objects may share, and when in doubt. */
 int lanepool_pdo_descriptor(zval *value, lp_hang_up *hang_up);

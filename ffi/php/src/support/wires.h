@@ -181,6 +181,11 @@ typedef struct lanepool_pq_calls {
 bool lanepool_pq_install(const void *module, const lanepool_pq_calls *hooks,
                          lanepool_pq_calls *real);
 
+/* The same for the calls that Swoole's copy of pdo_pgsql makes in place of libpq's. That module needs
+ * lanepool_pq_install() too. */
+bool lanepool_pq_install_in_swoole(const void *module, void *(*connect)(const char *conninfo),
+                                   void *(**real)(const char *conninfo));
+
 /* One call to connect. Each gives NULL if libpq would refuse it at once, or has not been found. */
 typedef struct lanepool_pq_login lanepool_pq_login;
 lanepool_pq_login *lanepool_pq_login_new(const char *conninfo);

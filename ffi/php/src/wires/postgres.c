@@ -5,6 +5,7 @@
 lanepool_postgres_upcall_table lanepool_postgres_upcalls;
 
 static lanepool_pq_calls real;
+static void *(*real_swoole_connect)(const char *conninfo);
 
 typedef struct postgres_client {
     lanepool_client client;
@@ -125,6 +126,11 @@ static void *connect_start_hook(const char *conninfo)
     return connect_or(real.connect_start, conninfo);
 }
 
+static void *swoole_connect_hook(const char *conninfo)
+{
+    return connect_or(real_swoole_connect, conninfo);
+}
+
 static void reset_hook(void *handle)
 {
     static const lanepool_client_ops ops = {name, NULL, open_again, attach_again, refuse_again};
@@ -167,4 +173,11 @@ bool lanepool_postgres_install(const void *module)
                                             finish_hook, poll_hook};
 
     return lanepool_pq_install(module, &hooks, &real);
+}
+
+bool lanepool_postgres_install_in_swoole(const void *module)
+{
+    /* In this order, so that no call reaches a lender unless all of its driver's are hooked. */
+    return lanepool_pq_install_in_swoole(module, swoole_connect_hook, &real_swoole_connect) &&
+           lanepool_postgres_install(module);
 }

@@ -4,8 +4,9 @@
 
 #include "wires/client.h"
 
-/* Hooks the library that `module` is in. Only seam.c calls it. */
+/* Hooks the library that `module` is in. Only seam.c calls these. */
 bool lanepool_postgres_install(const void *module);
+bool lanepool_postgres_install_in_swoole(const void *module);
 
 /* lanepool.auto_pool fills this in as the module starts. */
 typedef struct lanepool_postgres_upcall_table {

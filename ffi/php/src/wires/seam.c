@@ -1,5 +1,6 @@
 #include "wires/seam.h"
 
+#include "native/pdo_handle.h"
 #include "wires/mysql.h"
 #include "wires/postgres.h"
 
@@ -47,6 +48,9 @@ static bool install(lanepool_extension extension)
 {
     const zend_module_entry *module = find_module(names[extension]);
 
+    if (extension == LANEPOOL_PDO_PGSQL && lanepool_swoole_has_pdo_pgsql()) {
+        return lanepool_postgres_install_in_swoole(address_in(find_module("swoole")));
+    }
     if (!module) {
         return false;
     }

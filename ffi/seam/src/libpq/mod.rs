@@ -13,3 +13,4 @@ mod key;
 mod login;
 mod options;
 mod resolved;
+mod swoole;
