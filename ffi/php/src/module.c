@@ -25,6 +25,7 @@
 #include "wires/mysql.h"
 #include "wires/seam.h"
 #include "wires/waits.h"
+#include "wires/stock_socket.h"
 
 #include "../php_lanepool.h"
 
@@ -134,6 +135,7 @@ static PHP_MINIT_FUNCTION(lanepool)
     lanepool_loop_register();
     lanepool_waits_register();
     lanepool_flows_register();
+    lanepool_stock_socket_register();
     lanepool_auto_pool_wrap_pdo();
     lanepool_auto_pool_wrap_pgsql();
     lanepool_auto_pool_wrap_mysqli();
@@ -288,7 +290,7 @@ static PHP_MINFO_FUNCTION(lanepool)
 static const zend_module_dep dependencies[] = {
     ZEND_MOD_OPTIONAL("pdo") ZEND_MOD_OPTIONAL("pdo_pgsql") ZEND_MOD_OPTIONAL("pdo_mysql")
         ZEND_MOD_OPTIONAL("pdo_sqlite") ZEND_MOD_OPTIONAL("pgsql") ZEND_MOD_OPTIONAL("mysqli")
-            ZEND_MOD_END};
+            ZEND_MOD_OPTIONAL("openssl") ZEND_MOD_END};
 
 zend_module_entry lanepool_module_entry = {
     STANDARD_MODULE_HEADER_EX,

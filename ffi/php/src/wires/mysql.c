@@ -5,6 +5,7 @@
 #include "support/wires.h"
 #include "wires/client.h"
 #include "wires/mysql_stream.h"
+#include "wires/stock_socket.h"
 
 #if __has_include(<ext/mysqlnd/mysqlnd.h>)
 
@@ -166,8 +167,10 @@ static lanepool_wire *open_wire(lanepool_client *client)
 
     disconnect(self);
     lanepool_tls_watch(true);
+    lanepool_stock_socket_begin();
     self->status = real_handshake(self->connection, self->scheme, self->user, self->password,
                                   self->database, self->flags);
+    lanepool_stock_socket_end();
     lanepool_wire *wire = self->status == PASS ? take_over(self) : NULL;
     lanepool_tls_watch(false);
 
