@@ -9,10 +9,10 @@ function drivers(): array
     return array_values(array_filter(['sqlite', 'pgsql', 'mysql'], $usable));
 }
 
-/** The tests share the servers, so each has a table of its own. */
+/** The tests share the servers, so each has a table of its own, which it may name to a child. */
 function table(): string
 {
-    return 't_' . basename(get_included_files()[0], '.php');
+    return getenv('LANEPOOL_TABLE') ?: 't_' . basename(get_included_files()[0], '.php');
 }
 
 function dsn(?string $driver = null): string

@@ -1,0 +1,79 @@
+<?php
+
+declare(strict_types=1);
+
+require __DIR__ . '/locks.inc';
+
+/** Sends these requests at once, and gives their connections. */
+function request(int $port, array $paths): array
+{
+    return array_map(function (string $path) use ($port): mixed {
+        $socket = stream_socket_client("tcp://127.0.0.1:$port");
+        fwrite($socket, "GET /$path HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n");
+        return $socket;
+    }, $paths);
+}
+
+function replies(array $sockets): array
+{
+    return array_map(function (mixed $socket): mixed {
+        while (trim((string) fgets($socket)) !== '');
+        $body = (string) fgets($socket);
+        return json_decode($body, true) ?? ['error' => $body];
+    }, $sockets);
+}
+
+function pollUntil(Closure $condition): void
+{
+    for ($tries = 0; !$condition(); $tries++) {
+        $tries < 8000 || throw new RuntimeException('the condition never held');
+        usleep(5000);
+    }
+}
+
+/** Has server.inc serve 3 workers' requests on 4 connections, and then stop. */
+function checkServer(string $kind, PDO $plain): void
+{
+    freshTable($plain);
+    $reserved = stream_socket_server('tcp://127.0.0.1:0', flags: STREAM_SERVER_BIND);
+    $port = (int) explode(':', stream_socket_get_name($reserved, false))[1];
+    $log = __DIR__ . '/' . table() . '.output';
+    putenv('LANEPOOL_TABLE=' . table());
+    $swoole = $kind === 'workerman-fiber' ? [] : ['-d', 'extension=' . getenv('LANEPOOL_SWOOLE')];
+    $php = [PHP_BINARY, '-n', '-c', php_ini_loaded_file(), ...$swoole];
+    $server = proc_open(
+        [...$php, __DIR__ . '/server.inc', $kind, driver(), "$port"],
+        [1 => ['file', $log, 'w'], 2 => ['redirect', 1]],
+        $pipes,
+    );
+    try {
+        pollUntil(fn () => substr_count(file_get_contents($log), 'worker ready') === 3);
+        checkRequests($port, $plain);
+    } finally {
+        proc_terminate($server);
+        same(proc_close($server), 0);
+        same(preg_grep('/^(?!.*curl_).*(warning|error|exception|deprecated|lanepool:)/i', file($log)), []);
+    }
+}
+
+function checkRequests(int $port, PDO $plain): void
+{
+    // Four queries are more than one a worker, and the fifth request has to wait.
+    lock($plain);
+    $sockets = request($port, array_fill(0, 12, 'lock'));
+    pollUntil(fn () => waitingForLock($plain) === 4);
+    same(replies(request($port, ['ping'])), [['pong']]);
+    same(waitingForLock($plain), 4);
+    unlock($plain);
+    $replies = replies($sockets);
+
+    foreach (array_chunk(range(1, 240), 24) as $numbers) {
+        $round = replies(request($port, array_map(strval(...), $numbers)));
+        same(array_column($round, 'own'), $numbers);
+        array_push($replies, ...$round);
+    }
+    same(array_column($replies, 'error'), []);
+    same(count(array_unique(array_column($replies, 'backend'))), 4);
+    same(count(array_unique(array_column($replies, 'worker'))) > 1, true);
+    same(count(values($plain)), 120);
+}
