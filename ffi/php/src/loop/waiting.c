@@ -177,7 +177,10 @@ static bool sleep_as(lanepool_waiter *waiter)
     const lanepool_loop *loop = &LANEPOOL_G(loop);
     zend_object *task = waiter->task;
     volatile bool could_be_resumed = true;
+    zend_error_handling handling;
 
+    /* PDO's constructor turns warnings into exceptions, and fibers share that setting. */
+    zend_replace_error_handling(EH_NORMAL, NULL, &handling);
     /* If it is its turn already, it must not be resumed before it has been suspended. */
     bool is_due = loop->ready.previous == &waiter->link;
     zend_try
@@ -195,6 +198,7 @@ static bool sleep_as(lanepool_waiter *waiter)
         zend_bailout();
     }
     zend_end_try();
+    zend_restore_error_handling(&handling);
     return could_be_resumed;
 }
 
