@@ -6,13 +6,17 @@ namespace Lanepool\Perf;
 
 use Lanepool\Tests\Check;
 use Lanepool\Tests\Fpm;
+use Lanepool\Tests\Request;
 use PDO;
 
-/** A php-fpm that serves page.php. It has a PostgreSQL role and a database, both named after its set-up. */
+/** A php-fpm that serves page.php. It has a PostgreSQL role and a database of its own. */
 final class Site
 {
     /** How many connections the role may have beyond the budget. */
     private const MARGIN = 2;
+
+    /** The size of a statement cache, in the set-ups that have one. */
+    private const CACHE = 100;
 
     public readonly string $socket;
     public readonly string $script;
@@ -26,9 +30,15 @@ final class Site
      * @param string $server Its host and port, as in a DSN.
      * @param string $setup One of those in page.php.
      */
-    public function __construct(private readonly PDO $admin, string $server, string $setup, int $workers, int $budget)
-    {
-        [$this->name, $password] = [$name = "site_$setup", bin2hex(random_bytes(16))];
+    public function __construct(
+        private readonly PDO $admin,
+        string $server,
+        string $name,
+        private readonly string $setup,
+        int $workers,
+        int $budget,
+    ) {
+        [$this->name, $password] = [$name = "site_$name", bin2hex(random_bytes(16))];
         // Without a pool, backends that are still exiting would count against a limit.
         $limit = $setup === 'unpooled' ? -1 : $budget + self::MARGIN;
         $admin->exec("CREATE ROLE $name LOGIN PASSWORD '$password' CONNECTION LIMIT $limit");
@@ -44,9 +54,11 @@ final class Site
         $this->socket = "$this->home/fpm/socket";
         $this->script = "$this->home/page.php";
         copy(__DIR__ . '/page.php', $this->script);
+        copy(__DIR__ . '/hits.php', "$this->home/hits.php");
 
-        $this->proxy = $setup === 'pgbouncer'
-            ? new PgBouncer($this->home, $user['name'], strtr($address, ';', ' '), $name, $password, $budget)
+        $cache = str_ends_with($setup, 'cached') ? self::CACHE : 0;
+        $this->proxy = str_starts_with($setup, 'pgbouncer')
+            ? new PgBouncer($this->home, $user['name'], strtr($address, ';', ' '), $name, $password, $budget, $cache)
             : null;
         $address = $this->proxy->address ?? $address;
         $autoPool = ['php_admin_value[lanepool.auto_pool]' => $budget];
@@ -61,6 +73,7 @@ final class Site
             'env[BUDGET]' => $budget,
         ] + match ($setup) {
             'auto', 'few' => $autoPool,
+            'cached' => $autoPool + ['php_admin_value[lanepool.auto_pool_statement_cache]' => $cache],
             'recycled' => $autoPool + ['pm.max_requests' => 200],
             'ondemand' => $autoPool + ['pm' => 'ondemand'],
             default => [],
@@ -84,5 +97,16 @@ final class Site
             SQL)->fetch(PDO::FETCH_NUM);
         Check::same(0, $plaintext, "sessions of $this->name without TLS");
         return $sessions;
+    }
+
+    /** How many statements a cache has spared the server from preparing. */
+    public function cacheHits(): int
+    {
+        $variables = ['REQUEST_METHOD' => 'GET', 'SCRIPT_FILENAME' => "$this->home/hits.php"];
+        return match ($this->setup) {
+            'cached' => (new Request("unix://$this->socket", $variables))->result(),
+            'pgbouncer_cached' => $this->proxy->cacheHits(),
+            default => 0,
+        };
     }
 }

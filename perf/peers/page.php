@@ -1,7 +1,7 @@
 <?php
 
-// One request of a Site. It answers with the nanoseconds that its constructor took, and with the
-// user's id as each query found it.
+// One request of a Site. It answers with the nanoseconds that its constructor took, and for each
+// query with the user's id as it found that, its number of rows, and the length of its second value.
 
 declare(strict_types=1);
 
@@ -19,11 +19,11 @@ $inHostScope = static fn (Lanepool\Mode $mode): array => [
     Lanepool\PDO::ATTR_POOL_MODE => $mode,
 ];
 [$class, $options] = match ($_SERVER['SETUP']) {
-    'auto', 'recycled', 'ondemand', 'few', 'unpooled' => [PDO::class, []],
+    'auto', 'cached', 'recycled', 'ondemand', 'few', 'unpooled' => [PDO::class, []],
     'host' => [Lanepool\PDO::class, $inHostScope(Lanepool\Mode::Session)],
     'transaction' => [Lanepool\PDO::class, $inHostScope(Lanepool\Mode::Transaction)],
-    'persistent' => [PDO::class, [PDO::ATTR_PERSISTENT => true]],
-    // Outside a transaction, a named statement's messages could reach different sessions.
+    'persistent', 'pgbouncer_cached' => [PDO::class, [PDO::ATTR_PERSISTENT => true]],
+    // Without its cache, outside a transaction a named statement's messages could reach different sessions.
     'pgbouncer' => [PDO::class, [
         PDO::ATTR_PERSISTENT => true,
         PHP_VERSION_ID >= 80400 ? Pdo\Pgsql::ATTR_DISABLE_PREPARES : PDO::PGSQL_ATTR_DISABLE_PREPARES => true,
@@ -41,7 +41,8 @@ if ($pause) {
 foreach (QUERIES as $sql) {
     $statement = $db->prepare($sql);
     $statement->execute([$_SERVER['USER_ID']]);
-    $answer[] = $statement->fetchAll(PDO::FETCH_NUM)[0][0];
+    $rows = $statement->fetchAll(PDO::FETCH_NUM);
+    $answer[] = $rows[0][0] . '/' . count($rows) . '/' . strlen((string) $rows[0][1]);
     unset($statement);
 }
 if ($pause) {

@@ -9,8 +9,10 @@ mod fpm;
 mod hand_over;
 mod literal;
 mod moving;
+mod overlap;
 mod peers;
 mod plots;
+mod relay;
 mod report;
 mod results;
 mod run;
@@ -19,10 +21,11 @@ mod tasks;
 mod transfer;
 mod workload;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::{Command, arg, value_parser};
 use lanepool::Scope;
 use lanepool_benches::MutexPool;
@@ -30,7 +33,7 @@ use lanepool_benches::MutexPool;
 use crate::checks::CheckedMutexPool;
 use crate::literal::LiteralPool;
 use crate::peers::Peer;
-use crate::results::{Figure, Results, TRANSFER, WAITS};
+use crate::results::{Figure, OVERLAP, Results, TRANSFER, WAITS};
 use crate::run::{Sample, run};
 use crate::workload::{
     FPM_LIGHT_RATE, Kind, SLEEP, SLEEP_WAITS, TRANSFER_MEGABYTES, Traffic, Workload,
@@ -72,6 +75,7 @@ fn measure(workloads: &[Workload], rounds: u32, scale: f64, waits: u64) -> Resul
     let (mut sites, mut warm_up) = (fpm::Sites::default(), Results::default());
     for round in 0..=rounds {
         let results = if round == 0 { &mut warm_up } else { &mut results };
+        let start = Instant::now();
         eprint!("round {round} of {rounds}:");
         for work in workloads {
             eprint!(" {}", work.name);
@@ -92,9 +96,10 @@ fn measure(workloads: &[Workload], rounds: u32, scale: f64, waits: u64) -> Resul
                     break;
                 }
                 let sample = match (foreign::home_of(peer), work.kind) {
-                    // A JIT needs the warm-up round, and compiled code does not. A site has its
-                    // own.
-                    (None, _) | (_, Kind::Transfer(_)) if round == 0 => continue,
+                    _ if !work.is_in_round(peer, round) => continue,
+                    (_, Kind::Overlap { driver, has_tls }) => {
+                        overlap::run(peer, work, driver, has_tls)
+                    }
                     (_, Kind::Transfer(driver)) => {
                         transfer::run(peer, driver, (TRANSFER_MEGABYTES * scale) as u64)
                     }
@@ -104,11 +109,18 @@ fn measure(workloads: &[Workload], rounds: u32, scale: f64, waits: u64) -> Resul
                     }
                     _ => turn(peer, work, time, &arrivals),
                 };
-                let sample = sample.with_context(|| format!("{} at {}", peer.name(), work.name))?;
-                results.add(&work.name, peer, &sample);
+                match sample {
+                    Ok(sample) => results.add(&work.name, peer, &sample),
+                    Err(error) => match error.downcast::<fpm::Skipped>() {
+                        Ok(skipped) => results.skip(&work.name, peer, skipped.to_string()),
+                        Err(error) => {
+                            return Err(error.context(format!("{} at {}", peer.name(), work.name)));
+                        }
+                    },
+                }
             }
         }
-        eprintln!();
+        eprintln!(" ({} s)", start.elapsed().as_secs());
     }
     Ok(results)
 }
@@ -119,6 +131,7 @@ fn main() -> Result<()> {
         .about("Runs Lanepool and its peers in turns")
         .arg(arg!(--quick "One short round"))
         .arg(arg!(--only <NAMES> "Print these workloads, and write no report").value_delimiter(','))
+        .arg(arg!(--pools <NAMES> "Run only these pools").value_delimiter(',').requires("only"))
         .arg(
             path(arg!(--counts <FILE> "iai-callgrind's JSON output"))
                 .required_unless_present("only"),
@@ -134,6 +147,9 @@ fn main() -> Result<()> {
         ensure!(names.contains(name), "no workload {name:?}; there are: {}", names.join(", "));
     }
     workloads.retain(|work| only.is_empty() || only.contains(&&work.name));
+    if let Some(pools) = arguments.get_many::<String>("pools") {
+        workload::keep_pools(&mut workloads, &pools.map(String::as_str).collect::<Vec<_>>())?;
+    }
 
     let ticks = report::cpu_ticks();
     let results = measure(&workloads, rounds, scale, waits)?;
@@ -143,6 +159,7 @@ fn main() -> Result<()> {
         let table = match *kind {
             Kind::Fpm(traffic) => report::under_fpm(&results, traffic),
             Kind::Transfer(_) => by_pool(&TRANSFER),
+            Kind::Overlap { .. } => by_pool(&OVERLAP),
             _ => by_pool(&others),
         };
         println!("{name}\n{table}\n");
@@ -154,6 +171,10 @@ fn main() -> Result<()> {
     {
         report::write(&results, rounds, ticks, counts, out)?;
         println!("\nWrote {}", out.join("performance.md").display());
+    }
+    let skips: BTreeMap<_, _> = names.iter().flat_map(|name| results.skips(name)).collect();
+    for (peer, reason) in skips {
+        eprintln!("SKIPPED: {}: {reason}.", peer.name());
     }
     Ok(())
 }

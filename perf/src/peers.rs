@@ -10,7 +10,7 @@ use tokio::runtime::{EnterGuard, Runtime};
 use crate::checks::{Checks, LIFETIME, is_sound};
 use crate::workload::Workload;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Peer {
     Pinned,
     Portable,
@@ -23,7 +23,9 @@ pub enum Peer {
     ExtensionHost,
     AsyncPool,
     PooledPdo,
+    BlockingPdo,
     AutoPool,
+    AutoPoolCached,
     AutoPoolRecycled,
     AutoPoolOnDemand,
     AutoPoolFewWorkers,
@@ -44,6 +46,7 @@ pub enum Peer {
     FifoClass,
     PlainPdo,
     PgBouncer,
+    PgBouncerCached,
     Persistent,
     Unpooled,
     Literal,
@@ -66,14 +69,17 @@ impl Peer {
             Self::AsyncPool => "Lanepool's `Async\\Pool`",
             Self::FifoClass => "FIFO pool in PHP",
             Self::PooledPdo => "`Lanepool\\PDO`",
+            Self::BlockingPdo => "`Lanepool\\PDO`, `ATTR_POOL_SUSPEND` off",
             Self::PlainPdo => "plain PDO",
             Self::AutoPool => "`auto_pool`",
+            Self::AutoPoolCached => "`auto_pool`, statement cache",
             Self::AutoPoolRecycled => "`auto_pool`, `pm.max_requests = 200`",
             Self::AutoPoolOnDemand => "`auto_pool`, `pm = ondemand`",
             Self::AutoPoolFewWorkers => "`auto_pool`, 8 workers",
             Self::HostPdo => "`Lanepool\\PDO`, host scope",
             Self::HostPdoByTransaction => "`Lanepool\\PDO`, transaction mode",
             Self::PgBouncer => "PgBouncer",
+            Self::PgBouncerCached => "PgBouncer, statement cache",
             Self::Persistent => "`ATTR_PERSISTENT`, 8 workers",
             Self::Unpooled => "no pool, 8 workers",
             Self::Mutex => "mutex pool",

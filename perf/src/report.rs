@@ -8,9 +8,9 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use crate::peers::Peer;
-use crate::results::{Figure, REQUESTS, Results, TRANSFER, WAITS};
+use crate::results::{Figure, OVERLAP, REQUESTS, Results, TRANSFER, WAITS};
 use crate::targets::{self, Bound};
-use crate::workload::{LOADS, SLEEP, Traffic};
+use crate::workload::{LOADS, OVERLAPS, SLEEP, Traffic};
 use crate::{footprint, plots};
 
 fn table(head: &[String], rows: impl IntoIterator<Item = Vec<String>>) -> String {
@@ -52,21 +52,34 @@ pub fn figures(workload: &str, figures: &[Figure]) -> Vec<(String, String, Figur
     figures.iter().map(|&figure| (figure.title(), workload.into(), figure)).collect()
 }
 
-/// A row for each site. Its ratio is to the persistent workers: of throughput in a closed loop, and
-/// otherwise of the median time.
+/// A row for each site. Its ratio is to PgBouncer: of throughput in a closed loop, and otherwise of
+/// the median time.
 pub fn under_fpm(results: &Results, traffic: Traffic) -> String {
     let get = |peer, figure| results.get(traffic.workload(), peer, figure);
     let compared = if traffic == Traffic::Light { Figure::Response(50) } else { Figure::Answered };
     let head = ["Set-up".into(), "ratio".into()].into_iter().chain(REQUESTS.map(Figure::title));
     let rows = results.peers(traffic.workload()).map(|(peer, _)| {
-        let ratio = get(peer, compared) / get(Peer::Persistent, compared);
+        let ratio = get(peer, compared) / get(Peer::PgBouncer, compared);
         let cells = REQUESTS.map(|figure| match (figure, get(peer, figure)) {
             (Figure::Connects | Figure::Errors, count @ ..1e3) => count.to_string(),
             (_, value) => number(value),
         });
         [peer.name().into(), number(ratio)].into_iter().chain(cells).collect()
     });
-    table(&head.collect::<Vec<_>>(), rows)
+    let skips = results.skips(traffic.workload());
+    let skips = skips.map(|(peer, reason)| format!("\n\n*{}* was skipped: {reason}.", peer.name()));
+    table(&head.collect::<Vec<_>>(), rows) + &skips.collect::<String>()
+}
+
+/// A row for each server, with queries that suspend and with those that block.
+fn overlaps(results: &Results) -> String {
+    let head = ["Server", "seconds", "longest gap, ms", "off: seconds", "off: longest gap, ms"];
+    let rows = OVERLAPS.map(|(workload, _, _, title)| {
+        let cells = [Peer::PooledPdo, Peer::BlockingPdo]
+            .map(|peer| OVERLAP.map(|figure| number(results.get(workload, peer, figure))));
+        [&[title.into()], cells.as_flattened()].concat()
+    });
+    table(&head.map(String::from), rows)
 }
 
 pub fn target_table(results: &Results) -> String {
@@ -221,6 +234,8 @@ pub fn write(
         ("fpm-heavy", under_fpm(results, Traffic::Heavy)),
         ("fpm-light", under_fpm(results, Traffic::Light)),
         ("fpm-outside", under_fpm(results, Traffic::Outside)),
+        ("fpm-delayed", under_fpm(results, Traffic::Delayed)),
+        ("overlap", overlaps(results)),
         ("transfer-pgsql", by_pool(results, &figures("transfer-pgsql", &TRANSFER))),
         ("transfer-mysql", by_pool(results, &figures("transfer-mysql", &TRANSFER))),
         ("shared", times(&[("ns a pair", "hit-shared")])),

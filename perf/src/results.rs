@@ -41,6 +41,10 @@ pub enum Figure {
     Peak,
     /// How much of that peak the transfer added.
     Growth,
+    /// Seconds until every fiber has its answer.
+    Seconds,
+    /// The longest time between two ticks of a timer, in milliseconds.
+    Gap,
 }
 
 pub const REQUESTS: [Figure; 7] = [
@@ -54,6 +58,8 @@ pub const REQUESTS: [Figure; 7] = [
 ];
 
 pub const TRANSFER: [Figure; 4] = [Figure::Speed, Figure::Cpu, Figure::Peak, Figure::Growth];
+
+pub const OVERLAP: [Figure; 2] = [Figure::Seconds, Figure::Gap];
 
 pub const WAITS: [Figure; 5] =
     [Figure::Wait(500), Figure::Wait(990), Figure::Wait(999), Figure::Wait(1000), Figure::Waits];
@@ -77,6 +83,8 @@ impl Figure {
             Self::Cpu => "PHP's CPU, ms".into(),
             Self::Peak => "peak memory, kB".into(),
             Self::Growth => "added by the transfer, kB".into(),
+            Self::Seconds => "seconds".into(),
+            Self::Gap => "the timer's longest gap, ms".into(),
         }
     }
 }
@@ -98,11 +106,15 @@ fn percentile(waits: &Histogram<u64>, tenths: u32) -> f64 {
 }
 
 #[derive(Default)]
-pub struct Results(BTreeMap<String, BTreeMap<Peer, Series>>);
+pub struct Results {
+    series: BTreeMap<String, BTreeMap<Peer, Series>>,
+    /// Why a pool could not run a workload.
+    skips: BTreeMap<String, BTreeMap<Peer, String>>,
+}
 
 impl Results {
     pub fn add(&mut self, workload: &str, peer: Peer, sample: &Sample) {
-        let series = self.0.entry(workload.into()).or_default().entry(peer);
+        let series = self.series.entry(workload.into()).or_default().entry(peer);
         let series =
             series.or_insert_with(|| Series { rounds: BTreeMap::new(), waits: histogram() });
         let mut note = |figure, value| series.rounds.entry(figure).or_default().push(value);
@@ -132,6 +144,11 @@ impl Results {
             note(Figure::Growth, transfer.peak.saturating_sub(transfer.peak_before) as f64 / 1e3);
             return;
         }
+        if let Some(gap) = sample.longest_gap {
+            note(Figure::Seconds, sample.elapsed.as_secs_f64());
+            note(Figure::Gap, gap.as_secs_f64() * 1e3);
+            return;
+        }
         note(Figure::Rate, rate);
         note(Figure::Pair, 1e9 * counts().len() as f64 / rate);
         note(Figure::Fairness, counts().fold(f64::MAX, f64::min) / counts().fold(1.0, f64::max));
@@ -144,14 +161,22 @@ impl Results {
         series.waits += waits;
     }
 
+    pub fn skip(&mut self, workload: &str, peer: Peer, reason: String) {
+        self.skips.entry(workload.into()).or_default().insert(peer, reason);
+    }
+
+    pub fn skips(&self, workload: &str) -> impl Iterator<Item = (&Peer, &String)> {
+        self.skips.get(workload).into_iter().flatten()
+    }
+
     pub fn peers(&self, workload: &str) -> impl Iterator<Item = (Peer, &Series)> {
-        self.0.get(workload).into_iter().flatten().map(|(&peer, series)| (peer, series))
+        self.series.get(workload).into_iter().flatten().map(|(&peer, series)| (peer, series))
     }
 
     /// The median of the turns, except where that would hide a rare event. NaN for what was not
     /// run.
     pub fn get(&self, workload: &str, peer: Peer, figure: Figure) -> f64 {
-        let Some(series) = self.0.get(workload).and_then(|peers| peers.get(&peer)) else {
+        let Some(series) = self.series.get(workload).and_then(|peers| peers.get(&peer)) else {
             return f64::NAN;
         };
         series.rounds.get(&figure).map_or(f64::NAN, |rounds| match figure {
@@ -159,6 +184,7 @@ impl Results {
             Figure::Requests | Figure::Errors | Figure::Connects | Figure::Waits => {
                 rounds.iter().sum()
             }
+            Figure::Gap => rounds.iter().copied().fold(0.0, f64::max),
             _ => median(rounds),
         })
     }
@@ -180,7 +206,7 @@ impl Results {
         let pools = |name| -> Value {
             self.peers(name).map(|(peer, series)| (peer.name(), figures(series))).collect()
         };
-        self.0.keys().map(|name| (name.clone(), pools(name))).collect()
+        self.series.keys().map(|name| (name.clone(), pools(name))).collect()
     }
 }
 
@@ -195,6 +221,7 @@ mod tests {
     use std::time::Duration;
 
     use super::*;
+    use crate::run::Requests;
 
     #[test]
     fn figures_are_medians_of_the_rounds() {
@@ -245,7 +272,7 @@ mod tests {
     fn one_bad_turn_shows_in_the_errors_and_connects() {
         let mut results = Results::default();
         for (failed, connected) in [(0, 0), (2, 6), (0, 0)] {
-            let requests = Some(crate::run::Requests { failed, connected, constructors: vec![] });
+            let requests = Some(Requests { failed, connected, ..Requests::default() });
             let sample = Sample { served: vec![100], requests, ..Sample::default() };
             results.add("w", Peer::AutoPool, &sample);
         }

@@ -21,12 +21,17 @@ pub struct Sample {
     pub requests: Option<Requests>,
     /// Of a large result, where a pair is a megabyte.
     pub transfer: Option<Transfer>,
+    /// Of a timer beside fibers, where a pair is a query.
+    pub longest_gap: Option<Duration>,
 }
 
+#[derive(Default)]
 pub struct Requests {
     pub failed: u64,
     /// Sessions that the server began.
     pub connected: u64,
+    /// Statements that a cache had prepared already.
+    pub cache_hits: u64,
     /// Nanoseconds in each request's `new PDO`.
     pub constructors: Vec<u64>,
 }

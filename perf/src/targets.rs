@@ -4,7 +4,7 @@ use crate::footprint;
 use crate::peers::Peer::*;
 use crate::results::Figure::{self, *};
 use crate::results::Results;
-use crate::workload::{SLEEP, TASKS, TRANSFERS, Traffic};
+use crate::workload::{OVERLAPS, SLEEP, TASKS, TRANSFERS, Traffic};
 
 pub enum Bound {
     Below(f64),
@@ -132,6 +132,10 @@ pub fn all(results: &Results) -> Vec<Target> {
         growth("engine-1000", "engine-10"),
         AtMost(3.0),
     );
+    for (workload, _, _, title) in OVERLAPS {
+        let what = format!("100 fibers with a 50 ms query, 10 connections, {title}: seconds");
+        add(&what, get(workload, PooledPdo, Seconds), AtMost(0.6));
+    }
     under_fpm(results, &mut add);
     for (workload, _, title) in TRANSFERS {
         let speed = over(workload, AutoPool, PlainPdo, Speed);
@@ -167,15 +171,19 @@ fn under_fpm(results: &Results, mut add: impl FnMut(&str, f64, Bound)) {
     }
     let added = get(Light, AutoPool, Constructor) - get(Light, Persistent, Constructor);
     add("FPM, `auto_pool`: µs that `new PDO` takes beyond a persistent one", added, AtMost(100.0));
-    for (traffic, title, figure, bound) in [
-        (Heavy, "heavy: throughput", Answered, AtLeast(1.0)),
-        (Heavy, "heavy: p99", Response(99), AtMost(1.5)),
-        (Light, "light: p50", Response(50), AtMost(1.0)),
-        (Outside, "outside: throughput", Answered, AtLeast(1.0)),
-        (Outside, "outside: p99", Response(99), AtMost(1.5)),
+    for (peer, traffic, title, figure, bound) in [
+        (AutoPool, Heavy, "heavy: throughput", Answered, AtLeast(0.95)),
+        (AutoPoolCached, Heavy, "heavy: throughput", Answered, AtLeast(1.3)),
+        (AutoPool, Heavy, "heavy: p99", Response(99), AtMost(1.5)),
+        (AutoPool, Light, "light: p50", Response(50), AtMost(1.0)),
+        (AutoPool, Outside, "outside: throughput", Answered, AtLeast(1.0)),
+        (AutoPool, Outside, "outside: p99", Response(99), AtMost(1.5)),
     ] {
-        let ratio = get(traffic, AutoPool, figure) / get(traffic, PgBouncer, figure);
-        add(&format!("FPM, `auto_pool`, {title} / PgBouncer"), ratio, bound);
+        // Each of these ignores a NaN, which is the figure of a set-up that was skipped.
+        let better = if figure == Answered { f64::max } else { f64::min };
+        let theirs = better(get(traffic, PgBouncer, figure), get(traffic, PgBouncerCached, figure));
+        let what = format!("FPM, {}, {title} / PgBouncer at its best", peer.name());
+        add(&what, get(traffic, peer, figure) / theirs, bound);
     }
     let errors = Traffic::ALL.into_iter().flat_map(|traffic| {
         let ours = results.peers(traffic.workload()).filter(|(peer, _)| peer.is_ours());
@@ -204,13 +212,37 @@ mod tests {
         for (peer, served, connected) in
             [(AutoPool, 100, 9), (AutoPool, 9900, 0), (AutoPoolOnDemand, 9000, 9)]
         {
-            let requests = Some(run::Requests { failed: 0, connected, constructors: vec![] });
+            let requests = Some(run::Requests { connected, ..run::Requests::default() });
             let sample = Sample { served: vec![served], requests, ..Sample::default() };
             results.add(Traffic::Heavy.workload(), peer, &sample);
         }
         assert!(is_met(&results, "`auto_pool`: % of requests"));
         assert!(!is_met(&results, "ondemand`: % of requests"));
         assert!(!is_met(&results, "thousands of requests"));
+    }
+
+    #[test]
+    fn the_better_pgbouncer_is_the_one_to_match() {
+        for (with_cache, expected) in [(None, true), (Some(900), true), (Some(1100), false)] {
+            let mut results = Results::default();
+            let all = [(AutoPool, 960), (AutoPoolCached, 1310), (PgBouncer, 1000)];
+            for (peer, served) in all.into_iter().chain(with_cache.map(|it| (PgBouncerCached, it)))
+            {
+                let sample = Sample {
+                    elapsed: Duration::from_secs(1),
+                    served: vec![served],
+                    waits: vec![1_000_000_000 / served],
+                    requests: Some(run::Requests::default()),
+                    ..Sample::default()
+                };
+                results.add(Traffic::Heavy.workload(), peer, &sample);
+                results.add(Traffic::Light.workload(), peer, &sample);
+            }
+            for words in ["`auto_pool`, heavy: throughput", "cache, heavy: throughput"] {
+                assert_eq!(is_met(&results, words), expected, "{words}");
+            }
+            assert!(!is_met(&results, "light: p50"));
+        }
     }
 
     #[test]

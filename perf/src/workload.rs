@@ -1,7 +1,11 @@
 //! What is run, and on whom.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
+use anyhow::{Result, ensure};
+
+use crate::foreign;
 use crate::peers::Peer::{self, *};
 
 /// What a caller does while it holds a lease.
@@ -33,6 +37,8 @@ pub enum Kind {
     Fpm(Traffic),
     /// [`TRANSFER_MEGABYTES`] from the server of that PDO driver.
     Transfer(&'static str),
+    /// Fibers with one slow query each, to the server of that PDO driver.
+    Overlap { driver: &'static str, has_tls: bool },
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -43,16 +49,19 @@ pub enum Traffic {
     Light,
     /// A closed loop whose requests also sleep for [`FPM_OUTSIDE`].
     Outside,
+    /// A closed loop, with [`FPM_DELAY`] added to each round trip to the server.
+    Delayed,
 }
 
 impl Traffic {
-    pub const ALL: [Self; 3] = [Self::Heavy, Self::Light, Self::Outside];
+    pub const ALL: [Self; 4] = [Self::Heavy, Self::Light, Self::Outside, Self::Delayed];
 
     pub fn workload(self) -> &'static str {
         match self {
             Self::Heavy => "fpm-heavy",
             Self::Light => "fpm-light",
             Self::Outside => "fpm-outside",
+            Self::Delayed => "fpm-delayed",
         }
     }
 }
@@ -64,7 +73,7 @@ pub struct Workload {
     pub slots: u32,
     /// The length of a turn.
     pub time: Duration,
-    pub peers: &'static [Peer],
+    pub peers: Vec<Peer>,
     /// Whether the pools get a lifetime, a validate and a reset, as far as each has them.
     pub checked: bool,
 }
@@ -75,8 +84,19 @@ impl Workload {
         match self.kind {
             Kind::Foreign(_) if self.threads > 1 => 2,
             Kind::Hit { .. } | Kind::Moving | Kind::Foreign(_) => 6,
-            Kind::Fpm(Traffic::Heavy | Traffic::Outside) => 2,
+            Kind::Fpm(Traffic::Heavy) => 2,
             _ => 1,
+        }
+    }
+
+    /// Whether a pool takes its turns in a round. Long turns that vary little are in fewer.
+    pub fn is_in_round(&self, peer: Peer, round: u32) -> bool {
+        match self.kind {
+            Kind::Transfer(_) => round % 2 == 1,
+            Kind::Overlap { .. } if peer == BlockingPdo => round == 1,
+            // A JIT needs the warm-up round, and compiled code does not. A site has its own.
+            Kind::Overlap { .. } => round > 0,
+            _ => round > 0 || foreign::home_of(peer).is_some(),
         }
     }
 }
@@ -96,6 +116,14 @@ pub const TRANSFERS: [(&str, &str, &str); 2] =
 pub const TRANSFER_MEGABYTES: f64 = 1000.0;
 pub const FPM_LIGHT_RATE: f64 = 50.0;
 pub const FPM_OUTSIDE: Duration = Duration::from_millis(6);
+pub const FPM_DELAY: Duration = Duration::from_millis(1);
+/// Each one's workload, PDO driver, whether it has TLS, and its title.
+pub const OVERLAPS: [(&str, &str, bool, &str); 4] = [
+    ("overlap-pgsql", "pgsql", false, "PostgreSQL"),
+    ("overlap-pgsql-tls", "pgsql", true, "PostgreSQL over TLS"),
+    ("overlap-mysql", "mysql", false, "MySQL"),
+    ("overlap-mysql-tls", "mysql", true, "MySQL over TLS"),
+];
 
 /// The pools that can share a resource between threads.
 pub const SHARING: &[Peer] = &[Portable, Mutex, Bag, Hikari, Deadpool, Bb8, R2d2, Apr];
@@ -103,13 +131,13 @@ static SCOPES_AND_SEMAPHORE: [Peer; 4] = [Extension, ExtensionNamed, ExtensionHo
 const ALL: &[Peer] = &[Pinned, Portable, Mutex, Bag, Hikari, Deadpool, Bb8, R2d2, Apr, Literal];
 
 pub fn all() -> Vec<Workload> {
-    let make = |name: &str, kind, threads, slots, ms, peers| Workload {
+    let make = |name: &str, kind, threads, slots, ms, peers: &[Peer]| Workload {
         name: name.into(),
         kind,
         threads,
         slots,
         time: Duration::from_millis(ms),
-        peers,
+        peers: peers.into(),
         checked: false,
     };
     let checked = |work| Workload { checked: true, ..work };
@@ -139,13 +167,13 @@ pub fn all() -> Vec<Workload> {
         make("one-slot", spin, 8, 1, 400, SHARING),
     ];
     for threads in SWEEP_THREADS {
-        let ms = if threads == 8 { 400 } else { 150 };
+        let ms = if threads == 8 { 400 } else { 100 };
         list.push(make(&format!("two-slots-{threads}"), spin, threads, 2, ms, SHARING));
     }
     list.push(make(SLEEP, Kind::Closed(Hold::Sleep(SLEEP_HOLD)), 16, 4, 1500, SHARING));
     for load in LOADS {
         let kind = Kind::Open { load: f64::from(load) / 100.0 };
-        list.push(make(&format!("open-{load}"), kind, 64, 4, 500, SHARING));
+        list.push(make(&format!("open-{load}"), kind, 64, 4, 400, SHARING));
     }
     let for_tasks: &[Peer] = &[Portable, Deadpool, Bb8, NoPool];
     for (name, tasks, holding) in TASKS {
@@ -161,16 +189,15 @@ pub fn all() -> Vec<Workload> {
     {
         list.push(make(name, Kind::Foreign(name), 1, 10, ms, &[PooledPdo, PlainPdo]));
     }
-    let heavy: &[Peer] =
-        &[AutoPool, AutoPoolRecycled, AutoPoolOnDemand, HostPdo, PgBouncer, Persistent, Unpooled];
-    let light: &[Peer] = &[AutoPool, AutoPoolFewWorkers, HostPdo, PgBouncer, Persistent, Unpooled];
-    let outside: &[Peer] = &[AutoPool, HostPdoByTransaction, PgBouncer, Persistent];
-    for (traffic, ms, sites) in [
-        (Traffic::Heavy, 2000, heavy),
-        (Traffic::Light, 2000, light),
-        (Traffic::Outside, 1000, outside),
+    let everywhere = [AutoPool, AutoPoolCached, PgBouncer, PgBouncerCached, Persistent];
+    for (traffic, ms, others) in [
+        (Traffic::Heavy, 1200, &[AutoPoolRecycled, AutoPoolOnDemand, HostPdo][..]),
+        (Traffic::Light, 1500, &[AutoPoolFewWorkers, HostPdo, Unpooled]),
+        (Traffic::Outside, 800, &[HostPdo, HostPdoByTransaction]),
+        (Traffic::Delayed, 800, &[]),
     ] {
-        list.push(make(traffic.workload(), Kind::Fpm(traffic), 32, 8, ms, sites));
+        let sites = [&everywhere, others].concat();
+        list.push(make(traffic.workload(), Kind::Fpm(traffic), 32, 8, ms, &sites));
     }
     for (name, driver, _) in TRANSFERS {
         list.push(make(name, Kind::Transfer(driver), 1, 1, 0, &[AutoPool, PlainPdo]));
@@ -189,5 +216,41 @@ pub fn all() -> Vec<Workload> {
         make("fibers-yield", Kind::Foreign("yield"), 10_000, 10, 60, both),
         make("fibers-bytes", Kind::Foreign("bytes"), 10_000, 10, 0, &both[..1]),
     ]);
+    for (name, driver, has_tls, _) in OVERLAPS {
+        let kind = Kind::Overlap { driver, has_tls };
+        list.push(make(name, kind, 100, 10, 50, &[PooledPdo, BlockingPdo]));
+    }
     list
+}
+
+/// Leaves out every pool but those `names`, which are spelled as the variants of [`Peer`] are.
+pub fn keep_pools(workloads: &mut [Workload], names: &[&str]) -> Result<()> {
+    let name_of = |peer: &Peer| format!("{peer:?}");
+    let known: BTreeSet<_> = workloads.iter().flat_map(|work| &work.peers).map(name_of).collect();
+    for &name in names {
+        ensure!(known.contains(name), "no pool {name:?}; these workloads have {known:?}");
+    }
+    for work in workloads {
+        work.peers.retain(|peer| names.contains(&name_of(peer).as_str()));
+        ensure!(!work.peers.is_empty(), "{} has none of those pools", work.name);
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pools_are_chosen_by_their_whole_names() {
+        let chosen = |workloads: &[&str], pools: &[&str]| {
+            let mut list = all();
+            list.retain(|work| workloads.contains(&work.name.as_str()));
+            keep_pools(&mut list, pools).map(|()| list.remove(0).peers).ok()
+        };
+        let both = ["PgBouncer", "AutoPool"];
+        assert_eq!(chosen(&["fpm-heavy"], &both), Some(vec![AutoPool, PgBouncer]));
+        assert_eq!(chosen(&["fpm-heavy"], &["AutoPool", "Mutex"]), None);
+        assert_eq!(chosen(&["fpm-heavy", "hit"], &both), None);
+    }
 }

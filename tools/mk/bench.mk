@@ -14,8 +14,9 @@ PERF = PHP_FPM="$(PERF_FPM)" LANEPOOL_DIR="$(abspath $(PERF_OUT))/pools" \
     PERF_PDO="$(PERF_PHP) perf/peers/pdo.php" PERF_SITES="$(PERF_PHP) perf/peers/sites.php" \
     PERF_POOLED="$(PERF_PHP) -d lanepool.auto_pool=1 perf/peers/transfer.php" \
     PERF_UNPOOLED="$(PERF_PHP) perf/peers/transfer.php" \
-    tests/php/servers --tls "$(shell $(PHP_CONFIG) --php-binary)" \
-    cargo run -q --profile bench -p lanepool-perf --
+    PERF_OVERLAP="$(PERF_PHP) perf/peers/overlap.php" LANEPOOL_PGSQL_CONNECTIONS=200 \
+    tests/php/servers --tls "$(shell $(PHP_CONFIG) --php-binary)" $(PERF_PROGRAM)
+PERF_PROGRAM := cargo run -q --profile bench -p lanepool-perf --
 PERF_EXTENSIONS := posix sysvsem mysqlnd pdo pdo_mysql pdo_pgsql pdo_sqlite
 PEERS := ext $(PERF_OUT)/php.ini $(PERF_OUT)/hit $(PERF_OUT)/Hikari.class
 
@@ -23,7 +24,7 @@ PEERS := ext $(PERF_OUT)/php.ini $(PERF_OUT)/hit $(PERF_OUT)/Hikari.class
 
 ifdef ONLY
 bench: $(PEERS)
-	$(PERF) --only "$(ONLY)"
+	$(PERF) --only "$(ONLY)" $(if $(POOLS),--pools "$(POOLS)")
 else
 bench: $(PEERS) $(PERF_OUT)/counts.json
 	cargo bench -q -p lanepool-benches --bench hit_time -- --warm-up-time 1 --measurement-time 2
