@@ -16,6 +16,7 @@
 #include "loop/flows.h"
 #include "loop/loop.h"
 #include "loop/scheduler.h"
+#include "loop/swoole.h"
 #include "loop/task_local.h"
 #include "loop/tasks.h"
 #include "loop/waiting.h"
@@ -179,6 +180,7 @@ static PHP_RINIT_FUNCTION(lanepool)
     lanepool_tasks_begin_request();
     lanepool_task_locals_begin_request();
     lanepool_suspensions_begin_request();
+    lanepool_swoole_follow_loops(lanepool_suspensions_end_request);
     lanepool_list_init(&LANEPOOL_G(reservations));
     LANEPOOL_G(lender) = NULL;
     return SUCCESS;

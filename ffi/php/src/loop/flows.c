@@ -87,7 +87,6 @@ static void on_destroy(zend_fiber_context *context)
         zend_hash_index_del(LANEPOOL_G(flows).coroutines, lanepool_flow_key(context));
         efree(coroutine);
         lanepool_loop_reconsider();
-        lanepool_swoole_note_end();
     }
 }
 

@@ -301,7 +301,7 @@ static void notice_class(zend_class_entry *ce, zend_string *name)
         loop->revolt_declared = loop->may_exist = true;
         if (LANEPOOL_G(drivers)) {
             loop->should_attach = true;
-            zend_atomic_bool_store(&EG(vm_interrupt), true);
+            lanepool_loop_interrupt();
         }
     }
 }
@@ -318,7 +318,15 @@ void lanepool_loop_enter_child(void)
     }
 }
 
-static void on_interrupt(zend_execute_data *execute_data)
+/* Swoole switches coroutines at any interrupt, even with its preemptive scheduler off. */
+void lanepool_loop_interrupt(void)
+{
+    if (!lanepool_coroutines_exist() || !lanepool_swoole_queue_turn()) {
+        zend_atomic_bool_store(&EG(vm_interrupt), true);
+    }
+}
+
+void lanepool_loop_serve_interrupt(void)
 {
     lanepool_tasks_finish();
     if (LANEPOOL_G(loop).forked) {
@@ -328,6 +336,11 @@ static void on_interrupt(zend_execute_data *execute_data)
         LANEPOOL_G(loop).should_attach = false;
         lanepool_loop_attach_for_pools();
     }
+}
+
+static void on_interrupt(zend_execute_data *execute_data)
+{
+    lanepool_loop_serve_interrupt();
     if (next_interrupt_function) {
         next_interrupt_function(execute_data);
     }

@@ -21,6 +21,11 @@ void lanepool_loop_enter_child(void);
 /* A closure to give to the scheduler. It stays the loop's. */
 zval *lanepool_loop_callback(lanepool_callback_kind kind);
 
+/* The first has the second called soon, where PHP code can run: at the VM's next interrupt, or at
+ * the next turn of Swoole's loop. It runs none itself. */
+void lanepool_loop_interrupt(void);
+void lanepool_loop_serve_interrupt(void);
+
 /* Follows the start or the end of a coroutine. This runs no PHP code. */
 void lanepool_loop_reconsider(void);
 

@@ -2,14 +2,14 @@
 
 #include "loop/flows.h"
 #include "loop/loop.h"
-#include "loop/tasks.h"
+#include "loop/sockets.h"
 #include "loop/waiting.h"
 
 /*
  * Whatever Swoole watches keeps its loop alive, so it has our descriptors only while it is to be
  * kept alive. The timer is a descriptor too, because scripts call Swoole\Timer::clearAll().
  *
- * A turn is a deferred callback. It releases what ended coroutines held, resumes the ready ones,
+ * A turn is a deferred callback. It resumes the ready coroutines, releases what ended ones held,
  * and only then stops watching: most of them wait again at once.
  */
 
@@ -17,10 +17,16 @@
 
 #include <Zend/zend_closures.h>
 #include <Zend/zend_exceptions.h>
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <stdatomic.h>
 #include <sys/timerfd.h>
 
 #define COROUTINE "swoole\\coroutine"
 #define EVENT "swoole\\event"
+
+/* SW_GLOBAL_HOOK_ON_REACTOR_DESTROY, of Swoole's C API. */
+#define ON_LOOP_END 9
 
 typedef struct swoole_task {
     zend_long id;
@@ -29,6 +35,11 @@ typedef struct swoole_task {
 
 static zend_class_entry *task_ce;
 static zend_object_handlers task_handlers;
+static void (*cancel_queries)(void);
+
+/* From the start of a coroutine to the end of its loop. This is not among the module's globals,
+ * because a server's master has loops on threads that run no PHP. */
+static _Thread_local bool loop_exists;
 
 static swoole_task *task_from(zend_object *object)
 {
@@ -49,7 +60,8 @@ static zend_class_entry *find_class(const char *lowercase_name)
     return zend_hash_str_find_ptr(EG(class_table), lowercase_name, strlen(lowercase_name));
 }
 
-/* Calls a static method that gives an integer or a boolean. False is 0. */
+/* Calls a static method that gives an integer or a boolean. False is 0. zend_call_function() would
+ * serve an interrupt afterwards, at which Swoole may switch coroutines. */
 static zend_long call(const char *class_name, const char *name, uint32_t count, zval *arguments)
 {
     zend_class_entry *ce = find_class(class_name);
@@ -61,7 +73,16 @@ static zend_long call(const char *class_name, const char *name, uint32_t count, 
         zend_throw_error(NULL, "Lanepool needs the method %s::%s()", class_name, name);
         return 0;
     }
-    zend_call_known_function(method, NULL, ce, &result, count, arguments, NULL);
+    zend_execute_data *frame =
+        zend_vm_stack_push_call_frame(ZEND_CALL_TOP_FUNCTION, method, count, ce);
+    for (uint32_t i = 0; i < count; i++) {
+        ZVAL_COPY_VALUE(ZEND_CALL_ARG(frame, i + 1), &arguments[i]);
+    }
+    frame->prev_execute_data = EG(current_execute_data);
+    EG(current_execute_data) = frame;
+    method->internal_function.handler(frame, &result);
+    EG(current_execute_data) = frame->prev_execute_data;
+    zend_vm_stack_free_call_frame(frame);
     return Z_TYPE(result) == IS_LONG ? Z_LVAL(result) : Z_TYPE(result) == IS_TRUE;
 }
 
@@ -86,17 +107,7 @@ static zval *closure_of(zval *closure, const char *name)
 /* Otherwise Swoole would make a new loop, which nothing is left to run. */
 static bool has_loop(void)
 {
-    return !LANEPOOL_G(loop).ended && !CG(unclean_shutdown) &&
-           (lanepool_is_in_coroutine() || !(EG(flags) & EG_FLAGS_IN_SHUTDOWN));
-}
-
-static void queue_turn(void)
-{
-    lanepool_swoole *swoole = &LANEPOOL_G(swoole);
-
-    if (!swoole->turn_is_queued) {
-        swoole->turn_is_queued = call(EVENT, "defer", 1, closure_of(&swoole->on_turn, "onturn"));
-    }
+    return loop_exists && !LANEPOOL_G(loop).ended && !CG(unclean_shutdown);
 }
 
 static void start_watching(lanepool_swoole_watch *watch, zval *callback)
@@ -155,9 +166,7 @@ static bool suspend(zend_object *self, zend_object *task)
 
 static void resume_ready(zend_object *self)
 {
-    if (has_loop()) {
-        queue_turn();
-    }
+    lanepool_swoole_queue_turn();
 }
 
 /* This also takes back an expiry that has not been seen to. */
@@ -181,13 +190,12 @@ static void set_timer(zend_object *self, zend_long ms)
     }
 }
 
-static void close_timer(lanepool_swoole *swoole)
+static void close_descriptor(lanepool_swoole_watch *watch)
 {
-    if (swoole->timer.descriptor >= 0) {
-        close(swoole->timer.descriptor);
+    if (watch->descriptor >= 0) {
+        close(watch->descriptor);
     }
-    swoole->timer.descriptor = -1;
-    swoole->timer_is_set = false;
+    watch->descriptor = -1;
 }
 
 static void watch(zend_object *self, zval *stream)
@@ -196,19 +204,20 @@ static void watch(zend_object *self, zval *stream)
 
     stop_watching(&swoole->stream);
     stop_watching(&swoole->timer);
-    close_timer(swoole);
-    swoole->stream.descriptor = -1;
-    swoole->is_inherited = false;
+    close_descriptor(&swoole->stream);
+    close_descriptor(&swoole->timer);
+    swoole->timer_is_set = swoole->is_inherited = false;
     if (!stream) {
         return;
     }
     swoole->timer.descriptor = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
-    if (swoole->timer.descriptor < 0) {
-        zend_throw_error(NULL, "Lanepool has no timer for the event loop: %s", strerror(errno));
+    /* A duplicate of its own, which renumber() may replace. */
+    swoole->stream.descriptor = lanepool_sockets_descriptor();
+    if (swoole->timer.descriptor < 0 || swoole->stream.descriptor < 0) {
+        zend_throw_error(NULL, "Lanepool has no descriptor for the event loop: %s",
+                         strerror(errno));
         return;
     }
-    php_stream_cast((php_stream *)Z_RES_VAL_P(stream), PHP_STREAM_AS_FD_FOR_SELECT,
-                    (void **)&swoole->stream.descriptor, false);
     watch_if_kept_alive();
 }
 
@@ -219,8 +228,8 @@ static void keep_alive(zend_object *self, bool keep)
     swoole->is_kept_alive = keep;
     if (keep) {
         watch_if_kept_alive();
-    } else if (swoole->stream.is_watched && has_loop()) {
-        queue_turn();
+    } else if (swoole->stream.is_watched) {
+        lanepool_swoole_queue_turn();
     }
 }
 
@@ -260,25 +269,26 @@ ZEND_METHOD(Lanepool_SwooleTask, onTurn)
     ZEND_PARSE_PARAMETERS_NONE();
     swoole->turn_is_queued = false;
     resume_those_ready();
-    lanepool_tasks_finish();
+    lanepool_loop_serve_interrupt();
     if (!swoole->is_kept_alive) {
         stop_watching(&swoole->stream);
         stop_watching(&swoole->timer);
     }
 }
 
-/* A turn that was queued may have gone with its loop. One too many does no harm. */
 void lanepool_swoole_note_start(void)
 {
-    LANEPOOL_G(swoole).turn_is_queued = false;
+    loop_exists = true;
 }
 
-/* Swoole's loop is no PHP code, so the interrupt might not come before its next event. */
-void lanepool_swoole_note_end(void)
+bool lanepool_swoole_queue_turn(void)
 {
-    if (lanepool_tasks_are_unfinished() && !LANEPOOL_G(loop).ended && !CG(unclean_shutdown)) {
-        queue_turn();
+    lanepool_swoole *swoole = &LANEPOOL_G(swoole);
+
+    if (has_loop() && !swoole->turn_is_queued) {
+        swoole->turn_is_queued = call(EVENT, "defer", 1, closure_of(&swoole->on_turn, "onturn"));
     }
+    return swoole->turn_is_queued;
 }
 
 void lanepool_swoole_enter_child(void)
@@ -293,6 +303,49 @@ bool lanepool_swoole_hooks(const char *constant)
         lanepool_is_in_coroutine() ? zend_get_constant_str(constant, strlen(constant)) : NULL;
 
     return flag && (call("swoole\\runtime", "gethookflags", 0, NULL) & zval_get_long((zval *)flag));
+}
+
+/* Swoole goes on taking the old number for watched, so no other file may get it. */
+static void renumber(lanepool_swoole_watch *watch)
+{
+    if (watch->is_watched) {
+        *watch = (lanepool_swoole_watch){fcntl(watch->descriptor, F_DUPFD_CLOEXEC, 3), false};
+    }
+}
+
+/* The loop may have been stopped with coroutines asleep, which then never go on. A server's worker
+ * exits after this without ending its request. */
+static void on_loop_end(void *loop)
+{
+    if (!loop_exists) {
+        return;
+    }
+    lanepool_swoole *swoole = &LANEPOOL_G(swoole);
+
+    loop_exists = swoole->turn_is_queued = false;
+    if (swoole->is_inherited || !swoole->stream.is_watched) {
+        return;
+    }
+    renumber(&swoole->stream);
+    renumber(&swoole->timer);
+    zend_try
+    {
+        lanepool_abandon_waiters();
+        cancel_queries();
+    }
+    zend_end_try();
+}
+
+void lanepool_swoole_follow_loops(void (*cancel)(void))
+{
+    static atomic_flag is_done = ATOMIC_FLAG_INIT;
+    void (*add_hook)(int type, void (*hook)(void *), int is_last);
+
+    if (!atomic_flag_test_and_set(&is_done) &&
+        (*(void **)&add_hook = dlsym(RTLD_DEFAULT, "swoole_add_hook"))) {
+        cancel_queries = cancel;
+        add_hook(ON_LOOP_END, on_loop_end, true);
+    }
 }
 
 void lanepool_swoole_register(void)
@@ -313,7 +366,9 @@ void lanepool_swoole_end_request(void)
 {
     lanepool_swoole *swoole = &LANEPOOL_G(swoole);
 
-    close_timer(swoole);
+    loop_exists = false;
+    close_descriptor(&swoole->stream);
+    close_descriptor(&swoole->timer);
     zval_ptr_dtor(&swoole->on_turn);
     zval_ptr_dtor(&swoole->on_timer);
     lanepool_swoole_begin_request();

@@ -1,4 +1,4 @@
-/* Swoole as the scheduler, through its PHP classes alone. */
+/* Swoole as the scheduler, through its PHP classes and one hook of its C API. */
 #ifndef LANEPOOL_SWOOLE_H
 #define LANEPOOL_SWOOLE_H
 
@@ -11,9 +11,15 @@ void lanepool_swoole_register(void);
 void lanepool_swoole_begin_request(void);
 void lanepool_swoole_end_request(void);
 
-/* A coroutine has started, or has ended. Neither runs code of the script's. */
+/* Once every module has started. `cancel` ends the queries of coroutines that outlast their loop.
+ */
+void lanepool_swoole_follow_loops(void (*cancel)(void));
+
+/* Follows the start of a coroutine. */
 void lanepool_swoole_note_start(void);
-void lanepool_swoole_note_end(void);
+
+/* Asks for a turn of the loop, and runs no code of the script's. False if there is no loop. */
+bool lanepool_swoole_queue_turn(void);
 
 /* Runs inside fork(). */
 void lanepool_swoole_enter_child(void);

@@ -1,5 +1,6 @@
 #include "loop/task_local.h"
 
+#include "loop/loop.h"
 #include "loop/tasks.h"
 
 /*
@@ -81,7 +82,7 @@ static void drop(local_object *local, uint32_t index, zval *value)
     if (Z_REFCOUNTED_P(value)) {
         zend_stack_push(&local->dropped, value);
         LANEPOOL_G(locals).has_dropped = true;
-        zend_atomic_bool_store(&EG(vm_interrupt), true);
+        lanepool_loop_interrupt();
     }
     ZVAL_UNDEF(value);
 }

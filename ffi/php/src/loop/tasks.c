@@ -1,6 +1,7 @@
 #include "loop/tasks.h"
 
 #include "driver/exception_guard.h"
+#include "loop/loop.h"
 #include "loop/scheduler.h"
 #include "loop/task_local.h"
 #include "support/callback.h"
@@ -42,7 +43,7 @@ static void mark_ended(const zend_fiber_context *flow, lanepool_task *task)
     lanepool_unlink(&task->locals.link);
     lanepool_task_locals_drop(flow);
     lanepool_link_before(&LANEPOOL_G(tasks).ended, &task->link);
-    zend_atomic_bool_store(&EG(vm_interrupt), true);
+    lanepool_loop_interrupt();
 }
 
 void lanepool_task_end_of(const zend_fiber_context *flow)
@@ -177,8 +178,7 @@ static lanepool_task *begin(void)
         tasks->running = emalloc(sizeof *tasks->running);
         zend_hash_init(tasks->running, 8, NULL, NULL, false);
     }
-    zend_hash_index_add_new_ptr(tasks->running, lanepool_flow_key(lanepool_current_flow()),
-                                task);
+    zend_hash_index_add_new_ptr(tasks->running, lanepool_flow_key(lanepool_current_flow()), task);
 
     /* A fiber that is being unwound is about to end anyway. */
     if (lanepool_is_fiber() && EG(active_fiber) && !EG(exception)) {

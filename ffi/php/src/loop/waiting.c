@@ -316,6 +316,7 @@ void lanepool_abandon_waiters(void)
         while (lanepool_has_waiters(driver)) {
             move_to(&loop->woken, first_of(&driver->waiters));
         }
+        reconsider_keeping_alive(driver);
     }
     abandon(&loop->on_sockets, &loop->abandoned);
     abandon(&loop->ready, &loop->abandoned);
