@@ -22,6 +22,7 @@
 #include "loop/waiting.h"
 #include "pdo/class/class.h"
 #include "pdo/connection/suspension.h"
+#include "pdo/session/statement.h"
 #include "support/exceptions.h"
 #include "wires/mysql.h"
 #include "wires/seam.h"
@@ -180,7 +181,7 @@ static PHP_RINIT_FUNCTION(lanepool)
     lanepool_tasks_begin_request();
     lanepool_task_locals_begin_request();
     lanepool_suspensions_begin_request();
-    lanepool_swoole_follow_loops(lanepool_suspensions_end_request);
+    lanepool_swoole_follow_loops(lanepool_statements_abandon_suspended);
     lanepool_list_init(&LANEPOOL_G(reservations));
     LANEPOOL_G(lender) = NULL;
     return SUCCESS;
@@ -216,7 +217,7 @@ static PHP_RSHUTDOWN_FUNCTION(lanepool)
             }
             lanepool_run_deferred(NULL);
             lanepool_loop_end_request();
-            lanepool_suspensions_end_request();
+            lanepool_statements_abandon_suspended();
             destruct_remaining_objects();
             lanepool_registry_end_request();
         }

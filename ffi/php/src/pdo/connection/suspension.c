@@ -119,6 +119,21 @@ void lanepool_connection_end_call(lanepool_connection *connection)
     }
 }
 
+bool lanepool_is_waiting_for_postgres(const pdo_dbh_t *handle)
+{
+    const lanepool_link *list = &LANEPOOL_G(suspensions).waiting;
+
+    for (lanepool_link *it = list->next; it != list; it = it->next) {
+        const lanepool_connection *connection = connection_of(
+            (lanepool_suspension *)((char *)it - offsetof(lanepool_suspension, link)));
+
+        if (connection->handle == handle) {
+            return connection->dialect == LP_DIALECT_POSTGRES;
+        }
+    }
+    return false;
+}
+
 void lanepool_refuse_busy(void)
 {
     lanepool_pdo_throw("HY010", "The connection is busy with a call that is suspended: let that "

@@ -33,6 +33,9 @@ static zend_always_inline bool lanepool_connection_is_busy(const lanepool_connec
                                                       self->caller != lanepool_task_if_begun()));
 }
 
+/* Whether a call on this handle is waiting for a PostgreSQL server. */
+bool lanepool_is_waiting_for_postgres(const pdo_dbh_t *handle);
+
 /* Throws, for a call on a connection that is busy. */
 void lanepool_refuse_busy(void);
 

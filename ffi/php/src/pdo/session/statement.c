@@ -1,6 +1,7 @@
 #include "pdo/session/statement.h"
 
 #include "driver/exception_guard.h"
+#include "pdo/connection/suspension.h"
 #include "pdo/errors.h"
 #include "pdo/session/attributes.h"
 #include "pdo/session/calls.h"
@@ -171,6 +172,37 @@ static ZEND_NAMED_FUNCTION(execute)
         original_execute(INTERNAL_FUNCTION_PARAM_PASSTHRU);
     }
     lanepool_session_leave(caller);
+}
+
+/* pdo_pgsql keeps a pointer to a result that it has freed while it waits for the next. One that
+ * query() is still running has no record. */
+static void skip_destructor_if_running(pdo_stmt_t *inner)
+{
+    lanepool_tracked *statement = lanepool_tracked_of(&inner->std);
+
+    if (!statement) {
+        inner->methods = NULL;
+    } else if (statement->calls) {
+        statement->methods.dtor = NULL;
+    }
+}
+
+void lanepool_statements_abandon_suspended(void)
+{
+    const zend_objects_store *store = &EG(objects_store);
+
+    if (lanepool_list_is_empty(&LANEPOOL_G(suspensions).waiting)) {
+        return;
+    }
+    for (uint32_t i = 1; i < store->top; i++) {
+        zend_object *object = store->object_buckets[i];
+
+        if (IS_OBJ_VALID(object) && instanceof_function(object->ce, lanepool_pdo.statement) &&
+            lanepool_is_waiting_for_postgres(php_pdo_stmt_fetch_object(object)->dbh)) {
+            skip_destructor_if_running(php_pdo_stmt_fetch_object(object));
+        }
+    }
+    lanepool_suspensions_end_request();
 }
 
 void lanepool_statements_register(void)

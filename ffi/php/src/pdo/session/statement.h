@@ -24,4 +24,7 @@ void lanepool_statements_note_break(lanepool_session *session);
 /* Gives the pooled PDO's attributes to the handles of those statements. */
 void lanepool_broken_statements_update(const lanepool_pooled_pdo *pooled);
 
+/* Ends the statements of tasks that will never go on, as after a fatal error. */
+void lanepool_statements_abandon_suspended(void);
+
 #endif
