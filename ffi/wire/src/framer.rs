@@ -49,6 +49,16 @@ impl<const H: usize> Framer<H> {
         self.is_lost
     }
 
+    /// Splits off as many of `bytes` as belong to the header or the body that is being read.
+    pub fn next_piece<'a>(&self, bytes: &mut &'a [u8]) -> &'a [u8] {
+        let missing = match H - self.header_filled {
+            _ if self.is_lost => usize::MAX,
+            0 => self.body.length - self.body_seen,
+            missing => missing,
+        };
+        bytes.split_off(..missing.min(bytes.len())).unwrap_or_default()
+    }
+
     pub fn feed(&mut self, mut bytes: &[u8], listener: &mut impl Listener<H>) {
         while !bytes.is_empty() && !self.is_lost {
             if self.header_filled < H && !self.read_header(&mut bytes, listener) {

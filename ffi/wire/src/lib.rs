@@ -13,13 +13,18 @@
 
 mod codec;
 mod framer;
+mod lru;
 pub mod mysql;
+mod output;
 pub mod postgres;
 mod session;
 mod stream;
+mod terms;
 pub mod tls;
 mod usage;
 mod wire;
+mod words;
 
 pub use session::{Question, Session};
+pub use terms::{Pool, Terms};
 pub use wire::{Exported, Wire};

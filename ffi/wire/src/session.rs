@@ -1,7 +1,9 @@
 //! A session on either kind of server.
 
+use crate::Terms;
 use crate::codec::Reader;
 use crate::mysql::{self, Mysql};
+use crate::output::Output;
 use crate::postgres::{self, Postgres, Target};
 use crate::usage::Usage;
 
@@ -43,10 +45,7 @@ impl Session {
     }
 
     pub(crate) fn usage(&mut self) -> &mut Usage {
-        match self {
-            Self::Postgres(it) => &mut it.usage,
-            Self::Mysql(it) => it.usage(),
-        }
+        either!(self, it => it.usage())
     }
 
     pub(crate) fn greeting(&self) -> Vec<u8> {
@@ -58,6 +57,33 @@ impl Session {
         match self {
             Self::Postgres(_) => Vec::new(),
             Self::Mysql(it) => it.answer(request),
+        }
+    }
+
+    /// `None` between loans.
+    pub(crate) fn set_terms(&mut self, terms: Option<Terms>) {
+        either!(self, it => it.set_terms(terms));
+    }
+
+    /// Whether the handle's bytes go to [`take_request`](Self::take_request), and not straight to
+    /// the server.
+    pub(crate) fn takes_requests(&self) -> bool {
+        either!(self, it => it.takes_requests())
+    }
+
+    /// The same for the server's next bytes, and [`take_reply`](Self::take_reply).
+    pub(crate) fn takes_replies(&self) -> bool {
+        matches!(self, Self::Postgres(it) if it.takes_replies())
+    }
+
+    pub(crate) fn take_request(&mut self, bytes: &[u8], out: &mut Output) {
+        self.usage().needs_reset = true;
+        either!(self, it => it.take_request(bytes, out));
+    }
+
+    pub(crate) fn take_reply(&mut self, bytes: &[u8], out: &mut Output) {
+        if let Self::Postgres(it) = self {
+            it.take_reply(bytes, out);
         }
     }
 

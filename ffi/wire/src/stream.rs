@@ -30,7 +30,7 @@ pub(crate) struct Stream {
     encrypted: Range<usize>,
     output: Vec<u8>,
     output_sent: usize,
-    /// How many bytes a [`write`](Self::write) has encrypted, and not yet reported as written.
+    /// How many bytes a [`write`](Self::write) has queued, and not yet reported as written.
     unreported: usize,
 }
 
@@ -208,9 +208,20 @@ impl Stream {
             let outcome = socket.write(data);
             return self.check(outcome);
         }
+        self.write_as(socket, data, |batch| batch)
+    }
+
+    /// [`write`](Self::write), but what is sent is what `translate` makes of each byte, once.
+    pub fn write_as<'a, T: AsRef<[u8]>>(
+        &mut self,
+        socket: &mut impl Write,
+        data: &'a [u8],
+        translate: impl FnOnce(&'a [u8]) -> T,
+    ) -> io::Result<usize> {
         if self.unreported == 0 {
-            self.queue(&data[..data.len().min(BATCH)])?;
-            self.unreported = data.len().min(BATCH);
+            let batch = &data[..data.len().min(BATCH)];
+            self.queue(translate(batch).as_ref())?;
+            self.unreported = batch.len();
         }
         self.flush(socket)?;
         let count = self.unreported.min(data.len());

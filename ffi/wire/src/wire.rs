@@ -5,7 +5,9 @@ use std::io::{self, ErrorKind, Read, Write};
 
 use zeroize::Zeroizing;
 
+use crate::Terms;
 use crate::codec::Reader;
+use crate::output::Output;
 use crate::session::{Question, Session};
 use crate::stream::Stream;
 use crate::tls::Records;
@@ -172,17 +174,57 @@ impl Wire {
         }
     }
 
-    /// Reads for the handle.
+    /// [`begin_session`](Self::begin_session), with the shortcuts that `terms` allow.
+    pub fn begin_session_on(&mut self, terms: Terms) {
+        if self.phase == Phase::Replaying {
+            self.session.set_terms(Some(terms));
+        }
+        self.begin_session();
+    }
+
+    /// Reads for the handle. This may have to send something, so after a `WouldBlock` the caller
+    /// also waits for room in the socket if the wire [has output](Self::has_output).
     pub fn read(&mut self, socket: &mut (impl Read + Write), into: &mut [u8]) -> io::Result<usize> {
         match self.phase {
             _ if self.stream.has_failed() => unfit(),
             _ if !self.replay.is_empty() => self.replay.read(into),
+            Phase::Lent if self.session.takes_replies() => self.read_shortened(socket, into),
             Phase::Lent => {
+                if self.session.takes_requests() {
+                    self.flush_some(socket)?;
+                }
                 let count = self.stream.read(socket, into)?;
                 self.session.hear_server(&into[..count], true);
                 Ok(count)
             }
             _ => unfit(),
+        }
+    }
+
+    fn read_shortened(
+        &mut self,
+        socket: &mut (impl Read + Write),
+        into: &mut [u8],
+    ) -> io::Result<usize> {
+        self.flush_some(socket)?;
+        let count = self.stream.read(socket, into)?;
+        let mut out = Output { to_server: Vec::new(), to_handle: &mut self.replay };
+        self.session.take_reply(&into[..count], &mut out);
+        if !out.to_server.is_empty() {
+            self.stream.queue(&out.to_server)?;
+            self.flush_some(socket)?;
+        }
+        if count > 0 && self.replay.is_empty() {
+            return Err(ErrorKind::WouldBlock.into());
+        }
+        self.replay.read(into)
+    }
+
+    /// Sends as much of what is queued as the socket has room for.
+    fn flush_some(&mut self, socket: &mut impl Write) -> io::Result<()> {
+        match self.has_output().then(|| self.stream.flush(socket)) {
+            Some(Err(error)) if error.kind() != ErrorKind::WouldBlock => Err(error),
+            _ => Ok(()),
         }
     }
 
@@ -194,6 +236,13 @@ impl Wire {
             Phase::Idle => return unfit(),
             Phase::Replaying => self.replay.extend(self.session.answer(data)),
             Phase::Leaving => {}
+            Phase::Lent if self.session.takes_requests() => {
+                return self.stream.write_as(socket, data, |batch| {
+                    let mut out = Output { to_server: Vec::new(), to_handle: &mut self.replay };
+                    self.session.take_request(batch, &mut out);
+                    out.to_server
+                });
+            }
             Phase::Lent => {
                 let count = self.stream.write(socket, data)?;
                 self.session.hear_client(&data[..count]);
@@ -223,6 +272,7 @@ impl Wire {
             return unfit();
         }
         self.phase = Phase::Idle;
+        self.session.set_terms(None);
         self.stream.queue(&out)
     }
 

@@ -3,10 +3,12 @@
 //! Only the replies to the pool's own commands are parsed. Whether a borrower has read all of its
 //! own is for its driver to say, and each reset checks that with a random number.
 
+mod cache;
 mod greeting;
 mod login;
 mod packet;
 mod replies;
+mod shortcut;
 
 use lanepool_sql::Dialect;
 use lanepool_sql::effects::{Effects, SESSION};
@@ -16,8 +18,11 @@ use self::login::Login;
 use self::packet::{COM_CHANGE_USER, COM_INIT_DB, COM_PING, COM_QUERY, COM_QUIT};
 use self::packet::{COM_RESET_CONNECTION, COM_SET_OPTION, COM_STMT_PREPARE, LONGEST_PACKET};
 use self::replies::{Purpose, Replies};
+use self::shortcut::Shortcut;
+use crate::Terms;
 use crate::codec::Reader;
 use crate::framer::{Body, Framer, Listener};
+use crate::output::Output;
 use crate::usage::{LONGEST_STATEMENT, Usage};
 
 pub(crate) const GOODBYE: &[u8] = &[1, 0, 0, 0, COM_QUIT];
@@ -40,6 +45,8 @@ pub struct Mysql {
     login: Option<Login>,
     replies: Replies,
     client: Client,
+    /// Only in a loan to pdo_mysql.
+    shortcut: Option<Box<Shortcut>>,
     /// The set-up leaves a transaction open. Its snapshot and locks would stay while the session
     /// is idle, so it is committed.
     commits_setup: bool,
@@ -96,6 +103,7 @@ impl Mysql {
             greeting,
             login: None,
             client: Client::default(),
+            shortcut: None,
             commits_setup: false,
         }
     }
@@ -134,11 +142,40 @@ impl Mysql {
         out
     }
 
+    pub(crate) fn set_terms(&mut self, terms: Option<Terms>) {
+        self.shortcut = terms.filter(|it| it.is_pdo).map(|it| Box::new(Shortcut::new(it)));
+    }
+
+    pub(crate) fn takes_requests(&self) -> bool {
+        self.shortcut.is_some()
+    }
+
+    pub(crate) fn take_request(&mut self, mut bytes: &[u8], out: &mut Output) {
+        let Some(shortcut) = &mut self.shortcut else { return };
+        while !bytes.is_empty() {
+            let (all, is_start) = (bytes, self.from_client.is_between_messages());
+            while bytes.len() == all.len()
+                || !(bytes.is_empty() || self.from_client.is_between_messages())
+            {
+                let piece = self.from_client.next_piece(&mut bytes);
+                self.from_client.feed(piece, &mut self.client);
+            }
+            let part = &all[..all.len() - bytes.len()];
+            match is_start {
+                true => shortcut.take_packet(part, out),
+                false => out.to_server.extend_from_slice(part),
+            }
+        }
+    }
+
     pub(crate) fn hear_client(&mut self, bytes: &[u8]) {
         self.from_client.feed(bytes, &mut self.client);
     }
 
     pub(crate) fn hear_server(&mut self, bytes: &[u8], is_for_borrower: bool) {
+        if let Some(shortcut) = self.shortcut.as_mut().filter(|_| is_for_borrower) {
+            shortcut.hear_server(bytes);
+        }
         self.replies.is_for_borrower = is_for_borrower;
         self.from_server.feed(bytes, &mut self.replies);
         self.client.usage.met_read_only |= self.replies.take_read_only();

@@ -8,6 +8,10 @@ pub(super) const COM_QUERY: u8 = 3;
 pub(super) const COM_PING: u8 = 14;
 pub(super) const COM_CHANGE_USER: u8 = 17;
 pub(super) const COM_STMT_PREPARE: u8 = 22;
+pub(super) const COM_STMT_EXECUTE: u8 = 23;
+pub(super) const COM_STMT_SEND_LONG_DATA: u8 = 24;
+pub(super) const COM_STMT_CLOSE: u8 = 25;
+pub(super) const COM_STMT_RESET: u8 = 26;
 pub(super) const COM_SET_OPTION: u8 = 27;
 pub(super) const COM_RESET_CONNECTION: u8 = 31;
 

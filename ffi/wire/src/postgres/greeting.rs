@@ -1,6 +1,6 @@
 //! What a server tells a new session, kept up to date.
 
-use super::put_message;
+use super::message::put_message;
 use crate::codec::{Reader, put_bytes};
 
 const MOST_PARAMETERS: usize = 64;
@@ -45,6 +45,11 @@ impl Greeting {
             None => self.parameters.push((name.to_vec(), value)),
         }
         Some(())
+    }
+
+    /// The names and values that the server has reported.
+    pub fn parameters(&self) -> &[(Vec<u8>, Vec<u8>)] {
+        &self.parameters
     }
 
     pub fn cancel_key_length(&self) -> usize {

@@ -1,7 +1,8 @@
 //! Hearing what a PostgreSQL server sends.
 
-use super::body_length;
 use super::greeting::Greeting;
+use super::message::body_length;
+use super::tags::Tags;
 use crate::codec::Reader;
 use crate::framer::{Body, Listener};
 
@@ -22,6 +23,9 @@ pub(super) struct Server {
     /// Those replies are the pool's own.
     is_asked_by_pool: bool,
     found_row: bool,
+    tags: Tags,
+    /// A reply has ended since the tags were taken.
+    has_replied: bool,
     met_read_only: bool,
     has_failed: bool,
 }
@@ -54,6 +58,11 @@ impl Server {
         std::mem::take(&mut self.met_read_only)
     }
 
+    /// The tags since the last call, once a reply has ended.
+    pub fn take_tags(&mut self) -> Option<Tags> {
+        std::mem::take(&mut self.has_replied).then(|| std::mem::take(&mut self.tags))
+    }
+
     pub fn has_failed(&self) -> bool {
         self.has_failed
     }
@@ -66,6 +75,7 @@ impl Server {
             b'K' => self.greeting.key_data = body.to_vec(),
             b'Z' => self.read_ready(*body.first()?)?,
             b'E' => self.read_error(body)?,
+            b'C' => self.tags.hear(body),
             b'D' => self.found_row = true,
             // The start of a `COPY` that waits for data.
             b'G' | b'W' if self.is_asked_by_pool => return None,
@@ -75,7 +85,7 @@ impl Server {
     }
 
     fn read_ready(&mut self, status: u8) -> Option<()> {
-        self.greeting.status = status;
+        (self.greeting.status, self.has_replied) = (status, true);
         self.replies_due = self.replies_due.checked_sub(self.is_logged_in.into())?;
         self.is_asked_by_pool &= self.replies_due > 0;
         Some(())
@@ -119,6 +129,7 @@ impl Listener<5> for Server {
             b'S' => LONGEST_PARAMETER,
             b'K' => LONGEST_KEY_DATA,
             b'E' => START_OF_ERROR,
+            b'C' => Tags::LONGEST,
             b'Z' => 1,
             _ => 0,
         };

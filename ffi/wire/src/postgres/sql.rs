@@ -5,14 +5,41 @@ pub(super) const PING: &str = "SELECT 1";
 /// This is `DISCARD ALL`, which cannot share a message, less `DISCARD PLANS`, which no borrower
 /// could tell. The transaction is explicit so that the last borrower's defaults do not govern it.
 /// Only another `setseed` undoes a `setseed`; the divisor is 2^63.
-pub(super) fn reset(seed: i64) -> String {
+///
+/// A reset that keeps the cache's statements fails if there is any other, which only a function
+/// can have prepared unseen.
+pub(super) fn reset(seed: i64, keeps_statements: bool) -> String {
+    let statements = match keeps_statements {
+        true => {
+            "SELECT('left prepared: '||name)::int FROM pg_catalog.pg_prepared_statement()\
+             WHERE from_sql OR name NOT LIKE'lanepool%'"
+        }
+        false => "DEALLOCATE ALL",
+    };
     format!(
         "BEGIN ISOLATION LEVEL READ COMMITTED;CLOSE ALL;SET SESSION AUTHORIZATION DEFAULT;\
-         RESET ROLE;RESET ALL;DEALLOCATE ALL;UNLISTEN *;DISCARD TEMP;DISCARD SEQUENCES;\
+         RESET ROLE;RESET ALL;{statements};UNLISTEN *;DISCARD TEMP;DISCARD SEQUENCES;\
          SELECT pg_catalog.pg_advisory_unlock_all(),\
          pg_catalog.setseed({seed}/9223372036854775808::float8);COMMIT"
     )
 }
+
+/// What decides the meaning of a statement's text, besides the parameters that the server reports.
+pub(super) const CONTEXT: &str = "SELECT current_user,pg_catalog.current_setting('search_path'),\
+    pg_catalog.current_setting('array_nulls',true),\
+    pg_catalog.current_setting('backslash_quote',true),\
+    pg_catalog.current_setting('lc_monetary',true),\
+    pg_catalog.current_setting('timezone_abbreviations',true),\
+    pg_catalog.current_setting('transform_null_equals',true),\
+    pg_catalog.current_setting('xmloption',true)";
+
+/// Like `DEALLOCATE`, it gives a transaction its snapshot, and fails in one that has failed.
+pub(super) const TAKE_SNAPSHOT: &str = "SELECT WHERE false";
+
+/// These keep a transaction from failing with a cached statement that is out of date.
+pub(super) const SAVEPOINT: &str = "SAVEPOINT lanepool_cache";
+pub(super) const RELEASE: &str = "RELEASE lanepool_cache";
+pub(super) const RESCUE: &str = "ROLLBACK TO lanepool_cache;RELEASE lanepool_cache";
 
 /// What libpq's `target_session_attrs` demands of a server.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

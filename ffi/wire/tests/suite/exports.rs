@@ -84,7 +84,7 @@ fn a_state_that_is_too_short_or_too_long_is_not_imported() {
 #[test]
 fn a_state_with_too_many_parameters_is_not_imported() {
     let state = |count: u8| {
-        [&[0, 0, 0, 0, 0, b'I', count][..], &[0, 0].repeat(count.into()), &[0, 0]].concat()
+        [&[0, 0, 0, 0, 0, b'I', count][..], &[0, 0].repeat(count.into()), &[0; 4]].concat()
     };
     assert!(Wire::import(&state(64)).is_some() && Wire::import(&state(65)).is_none());
 }

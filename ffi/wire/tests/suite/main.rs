@@ -9,6 +9,7 @@ mod real_peer;
 mod records;
 mod rfc8448;
 mod rustls_server;
+mod shortcuts;
 #[path = "../support/mod.rs"]
 mod support;
 mod writes;

@@ -80,7 +80,7 @@ fn a_goodbye_becomes_a_reset_and_the_setup() {
 
 #[test]
 fn replies_may_be_split_anywhere() {
-    let (login, reset) = (result("a", 9, &[&LOGIN]), reset_replies(7).concat());
+    let (login, reset) = (result("a", 10, &[&LOGIN]), reset_replies(7).concat());
     for at in 1..login.len() {
         let rest = login_replies(&LOGIN).split_off(login.len());
         let wire = settled(&[login[..at].to_vec(), login[at..].to_vec(), rest]);
@@ -165,8 +165,9 @@ fn a_session_whose_login_is_unknown_is_lent_once() {
     let long = "x".repeat(64 << 10);
     let mut too_long = LOGIN;
     too_long[3] = Some(&long);
-    let too_many = result("a", 9, &[&LOGIN[..]; 1025]);
-    for reply in [error(1820), result("a", 1, &[&[None]]), result("a", 9, &[&too_long]), too_many] {
+    let too_many = result("a", 10, &[&LOGIN[..]; 1025]);
+    for reply in [error(1820), result("a", 1, &[&[None]]), result("a", 10, &[&too_long]), too_many]
+    {
         let replies = [reply];
         assert!(!can_export(settled(&replies)));
         assert_eq!(reset_after(settled(&replies), &query("DO 1"), &ok()), None);
@@ -181,7 +182,8 @@ fn init_connect_is_run_again_unless_the_account_is_exempt() {
     let cases = [("GRANT USAGE ON *.* TO SUPER", &again[..]), ("GRANT SUPER ON *.* TO a", &[])];
     for (grant, expected) in cases {
         let counts = [result("1", 1, &[]), ok()].concat();
-        let wire = settled(&[result("a", 9, &[&login]), result("a", 1, &[&[Some(grant)]]), counts]);
+        let wire =
+            settled(&[result("a", 10, &[&login]), result("a", 1, &[&[Some(grant)]]), counts]);
         assert_eq!(reset_after(wire, &query("DO 1"), &ok()).unwrap()[4..], *expected);
     }
 }

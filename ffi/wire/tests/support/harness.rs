@@ -45,10 +45,26 @@ enum Step {
     Reset,
     KeepSetup,
     Move,
+    /// The number of bytes is the size of the cache.
+    LendToPdo,
 }
-const STEPS: [Step; 12] = {
+const STEPS: [Step; 13] = {
     use Step::*;
-    [Serve, ServeRecord, Inject, Limit, Write, Read, Settle, Ask, Lend, Reset, KeepSetup, Move]
+    [
+        Serve,
+        ServeRecord,
+        Inject,
+        Limit,
+        Write,
+        Read,
+        Settle,
+        Ask,
+        Lend,
+        Reset,
+        KeepSetup,
+        Move,
+        LendToPdo,
+    ]
 };
 
 /// Panics if the wire does, or breaks an invariant. Gives the number of loans that began.
@@ -112,6 +128,9 @@ struct Run {
     /// What the handle has yet to write.
     unwritten: Vec<u8>,
     is_lent: bool,
+    /// The wire may answer a request itself, or change it.
+    takes_shortcuts: bool,
+    pool: Pool,
     has_sent_alert: bool,
     loans: usize,
 }
@@ -141,6 +160,8 @@ impl Run {
             received,
             unwritten,
             is_lent,
+            takes_shortcuts: false,
+            pool: Pool::default(),
             has_sent_alert,
             loans,
         })
@@ -157,9 +178,9 @@ impl Run {
         }
     }
 
-    /// Whether `served` and `received` are all of the link's application data.
+    /// Whether `served` and `received` have all that the handle reads and writes.
     fn knows_data(&self) -> bool {
-        self.peer.is_some() || !self.wire.is_encrypted()
+        !self.takes_shortcuts && (self.peer.is_some() || !self.wire.is_encrypted())
     }
 
     fn serve(&mut self, kind: u8, content: &[u8]) {
@@ -177,7 +198,7 @@ impl Run {
 
     fn step(mut self, step: Step, bytes: &[u8]) -> Self {
         let (has_peer, is_lent) = (self.peer.is_some(), self.is_lent);
-        let Self { wire, socket, .. } = &mut self;
+        let Self { wire, socket, pool, .. } = &mut self;
         let byte = |at: usize| bytes.get(at).copied().map(usize::from);
         match step {
             Step::Inject if has_peer => socket.input.extend(bytes),
@@ -200,11 +221,15 @@ impl Run {
                 let all = [Question::Ping, Question::HasLastId, Question::Is(Target::ReadWrite)];
                 let _ = wire.ask(all[bytes.len() % all.len()]);
             }
-            Step::Lend => {
+            Step::Lend | Step::LendToPdo => {
                 if wire.lend().is_ok() {
                     wire.write(socket, bytes).unwrap();
                     assert!(!read_all(wire, socket).0.is_empty());
-                    wire.begin_session();
+                    match step {
+                        Step::LendToPdo => wire.begin_session_on(pool.terms(bytes.len())),
+                        _ => wire.begin_session(),
+                    }
+                    self.takes_shortcuts = matches!(step, Step::LendToPdo);
                     self.unwritten.clear();
                     (self.is_lent, self.loans) = (true, self.loans + 1);
                 }
@@ -238,6 +263,9 @@ impl Run {
     fn read(&mut self, room: usize) {
         let mut buffer = vec![0; room];
         let Ok(count) = self.wire.read(&mut self.socket, &mut buffer) else { return };
+        if let Session::Postgres(session) = self.wire.session() {
+            session.failed_statement();
+        }
         assert!(!self.knows_data() || contains(&self.served, &buffer[..count]));
     }
 }
@@ -296,7 +324,7 @@ pub fn seeds() -> Vec<Vec<u8>> {
     let grants = mysql::result("a", 1, &[&[Some("GRANT SUPER ON *.* TO a")]]);
     let counts = [mysql::result("1", 1, &[]), mysql::ok()].concat();
     let mut first = Vec::new();
-    for reply in [mysql::result("a", 9, &[&login]), grants, counts] {
+    for reply in [mysql::result("a", 10, &[&login]), grants, counts] {
         first.extend([(Serve, reply), only(Settle)]);
     }
     first.extend([only(Lend), (Write, mysql::query("DO 1")), (Serve, mysql::ok()), only(Read)]);
@@ -329,5 +357,55 @@ pub fn seeds() -> Vec<Vec<u8>> {
         ));
         seeds.push(encode(Start::IdleMysql, tls, &[], &my_life));
     }
+    for tls in [0, PLAIN] {
+        seeds.push(encode(Start::Recording, tls, &postgres::greeting(), &postgres_statements()));
+        seeds.push(encode(Start::IdleMysql, tls, &[], &mysql_statements()));
+    }
     seeds
+}
+
+/// A loan with a cache, in which each request gets its reply, and then the next loan.
+fn loan_to_pdo(trips: &[(Vec<u8>, Vec<u8>)], reset: Vec<u8>) -> Vec<(Step, Vec<u8>)> {
+    use Step::*;
+    let mut steps = vec![(LendToPdo, vec![0; 2])];
+    for (request, reply) in trips.iter().cloned() {
+        steps.extend([(Write, request), (Serve, reply), (Read, vec![])]);
+    }
+    steps.extend([(Reset, vec![]), (Move, vec![]), (Serve, reset), (Settle, vec![])]);
+    steps.push((LendToPdo, vec![0]));
+    steps
+}
+
+/// A miss, a stale hit in a transaction, a change of settings, and an error with a position.
+fn postgres_statements() -> Vec<(Step, Vec<u8>)> {
+    use postgres::*;
+    let unparsed = [reply("3", 0), message(b'E', b"VERROR\0C42601\0P1\0\0"), ready(b'I')];
+    let trips = [
+        (prepare(1, "/* a */ SELECT 1"), vec![]),
+        (execute(1), reply("312TDCZ", b'I')),
+        (deallocate(1), vec![]),
+        (query("BEGIN"), ready(b'T')),
+        (prepare(2, "/* a */ SELECT 1"), vec![]),
+        (execute(2), reply("12C3EZ", b'E')),
+        (vec![], reply("CCZ3312TDCZ", b'T')),
+        (query("COMMIT; SET a.b = 1"), done(b'I')),
+        (prepare(3, "SELECT missing"), vec![]),
+        (execute(3), reply("TDCZ", b'I')),
+        (vec![], unparsed.concat()),
+    ];
+    loan_to_pdo(&trips, done(b'I'))
+}
+
+/// A miss, a hit, and a change of the schema.
+fn mysql_statements() -> Vec<(Step, Vec<u8>)> {
+    use mysql::*;
+    let trips = [
+        (prepare("SELECT 1"), prepared(1)),
+        (execute(1), ok()),
+        (close(1), vec![]),
+        (prepare("SELECT 1"), vec![]),
+        (close(1), vec![]),
+        (query("DROP TABLE a"), ok()),
+    ];
+    loan_to_pdo(&trips, reset_replies(7).concat())
 }

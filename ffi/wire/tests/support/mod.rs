@@ -5,12 +5,14 @@
 pub mod harness;
 pub mod mysql;
 pub mod peer;
+mod pool;
 pub mod postgres;
 mod socket;
 
 use std::io::{self, ErrorKind};
 
-use lanepool_wire::Wire;
+use lanepool_wire::{Terms, Wire};
+pub use pool::Pool;
 pub use socket::Socket;
 
 /// Room for any export.
@@ -48,6 +50,13 @@ pub fn lend(wire: &mut Wire) -> Vec<u8> {
     let (greeting, _) = read_all(wire, &mut Socket::default());
     wire.begin_session();
     greeting
+}
+
+/// The same, with shortcuts.
+pub fn lend_on(wire: &mut Wire, terms: Terms) {
+    wire.lend().unwrap();
+    let _greeting = read_all(wire, &mut Socket::default());
+    wire.begin_session_on(terms);
 }
 
 /// Ends a loan as a handle does that is closed, with 7 as the random number.

@@ -8,11 +8,12 @@ use super::Socket;
 pub const GOODBYE: &[u8] = &[1, 0, 0, 0, 1];
 pub const AUTOCOMMIT: u16 = 2;
 
-/// The answer to the pool's first question: six variables, the role, the database, `init_connect`.
-pub type Login<'a> = [Option<&'a str>; 9];
+/// The answer to the pool's first question: six variables, the role, the database, `init_connect`
+/// and the server.
+pub type Login<'a> = [Option<&'a str>; 10];
 pub const LOGIN: Login = {
     let (utf8, collation) = (Some("utf8mb4"), Some("utf8mb4_bin"));
-    [utf8, None, collation, None, Some("60"), None, None, Some("shop"), None]
+    [utf8, None, collation, None, Some("60"), None, None, Some("shop"), None, Some("db:3306")]
 };
 
 pub fn packet(number: u8, body: &[u8]) -> Vec<u8> {
@@ -66,7 +67,7 @@ pub fn reset_replies(random: u64) -> [Vec<u8>; 4] {
 
 /// The replies to what a new wire asks, if there is no `init_connect`.
 pub fn login_replies(login: &Login) -> Vec<u8> {
-    [result("a", 9, &[login]), result("1", 1, &[]), ok()].concat()
+    [result("a", 10, &[login]), result("1", 1, &[]), ok()].concat()
 }
 
 /// A wire that has yet to settle.
@@ -104,4 +105,23 @@ pub fn commands(mut bytes: &[u8]) -> Vec<String> {
     }
     assert!(bytes.is_empty());
     all
+}
+
+/// The requests for a statement, which the server knows by `id`.
+pub fn prepare(sql: &str) -> Vec<u8> {
+    packet(0, format!("\x16{sql}").as_bytes())
+}
+
+pub fn execute(id: u8) -> Vec<u8> {
+    packet(0, &[23, id, 0, 0, 0, 0, 1, 0, 0, 0])
+}
+
+pub fn close(id: u8) -> Vec<u8> {
+    packet(0, &[25, id, 0, 0, 0])
+}
+
+/// The reply to the prepare of a statement with one column.
+pub fn prepared(id: u8) -> Vec<u8> {
+    let ok = packet(1, &[0, id, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0]);
+    [ok, packet(2, b"\x03def"), packet(3, &[0xfe, 0, 0, 2, 0])].concat()
 }

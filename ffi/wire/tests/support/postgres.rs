@@ -59,3 +59,42 @@ pub fn statements(mut bytes: &[u8]) -> Vec<String> {
     assert!(bytes.is_empty());
     all
 }
+
+/// The kind of each of these whole messages.
+pub fn kinds(mut bytes: &[u8]) -> String {
+    let mut all = String::new();
+    while let Some(header) = bytes.split_off(..5) {
+        let length = u32::from_be_bytes(header[1..].try_into().unwrap()) as usize;
+        bytes.split_off(..length - 4).unwrap();
+        all.push(header[0].into());
+    }
+    assert!(bytes.is_empty());
+    all
+}
+
+/// Messages of the server's, each given by its kind. The last ends the reply with `status`.
+pub fn reply(kinds: &str, status: u8) -> Vec<u8> {
+    let messages = kinds.bytes().map(|kind| match kind {
+        b'C' => message(kind, b"SELECT 1\0"),
+        b'D' | b'T' | b'N' | b'A' => message(kind, b"anything\0"),
+        b'E' => error("ERROR", "0A000"),
+        b'Z' => ready(status),
+        _ => message(kind, b""),
+    });
+    messages.flatten().collect()
+}
+
+/// pdo_pgsql's three requests for the statement with this number.
+pub fn prepare(number: u8, sql: &str) -> Vec<u8> {
+    let body = format!("pdo_stmt_{number:08x}\0{sql}\0\0\0");
+    [message(b'P', body.as_bytes()), message(b'S', b"")].concat()
+}
+
+pub fn execute(number: u8) -> Vec<u8> {
+    let bind = message(b'B', format!("\0pdo_stmt_{number:08x}\0\0\0\0\0\0\0").as_bytes());
+    [bind, message(b'D', b"P\0"), message(b'E', &[0; 5]), message(b'S', b"")].concat()
+}
+
+pub fn deallocate(number: u8) -> Vec<u8> {
+    query(&format!("DEALLOCATE pdo_stmt_{number:08x}"))
+}
