@@ -24,6 +24,7 @@ mod waiting;
 
 pub use exports::Bytes;
 pub use lanepool_wire::tls::wiping_stack;
+pub use lanepool_wire::{Pool, Terms};
 pub use link::{Link, goodbye};
 pub use login::Key;
 pub use obstacle::Obstacle;

@@ -2,8 +2,9 @@
 
 use std::ffi::c_int;
 
-use engine::{MAX_FACTS, Unmoved};
-use lanepool_seam::{Key, Link, wiping_stack};
+use engine::Unmoved;
+use engine::raw::MAX_SECRET_FACTS;
+use lanepool_seam::{Key, Link, Pool, Terms, wiping_stack};
 
 use crate::boundary::{guard, input, lp_pool};
 use crate::config::lp_config;
@@ -25,12 +26,47 @@ unsafe extern "C" fn lanepool_wire_pack(link: &Link, pool_key: &Key, op: *mut lp
     // SAFETY: the header's contract; the operation was begun on the pool that it names.
     wiping_stack(|| unsafe {
         resuming::proceed_at(op, &[status::DO_PACK], |core, inner| {
-            match link.pack(pool_key, MAX_FACTS) {
+            match link.pack(pool_key, MAX_SECRET_FACTS) {
                 Some(facts) => core.pack(inner, &facts),
                 None => core.resume(inner, engine::raw::Reply::Declined(reason_to_stay(link))),
             }
         })
     })
+}
+
+/// A pool that outlives the loan which has this.
+struct Lender(*const lp_pool);
+
+impl Lender {
+    fn core(&self) -> &lp_pool {
+        // SAFETY: the header's contract for `lanepool_wire_begin_loan`.
+        unsafe { &*self.0 }
+    }
+}
+
+impl Pool for Lender {
+    fn schema_version(&self) -> u64 {
+        self.core().schema_version()
+    }
+
+    fn note_schema_change(&self) {
+        self.core().note_schema_change();
+    }
+
+    fn count_lookup(&self, is_hit: bool) {
+        self.core().count_statements(is_hit.into(), (!is_hit).into());
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lanepool_wire_begin_loan(
+    link: &Link,
+    pool: *const lp_pool,
+    is_pdo: bool,
+    cache_size: u32,
+) {
+    let terms = Terms { is_pdo, cache_size: cache_size as usize, pool: Box::new(Lender(pool)) };
+    link.ask(|wire| wire.begin_session_on(terms));
 }
 
 fn reason_to_stay(link: &Link) -> Unmoved {

@@ -40,6 +40,20 @@ final class StockRequest
         return $this->pdo->query($query)->fetchColumn();
     }
 
+    /** Runs a prepared statement, and gives its first value. */
+    private function run(string $query, mixed ...$parameters): mixed
+    {
+        $statement = $this->pdo->prepare($query);
+        $statement->execute($parameters);
+        return $statement->fetchColumn();
+    }
+
+    private function metric(string $name): int
+    {
+        preg_match("/^oxphp_shared_pool_$name\{.*\} (\d+)$/m", \Lanepool\metrics(), $found);
+        return (int) $found[1];
+    }
+
     private function exec(string $sql): void
     {
         $this->pdo->exec($sql);

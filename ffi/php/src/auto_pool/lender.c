@@ -242,7 +242,7 @@ static lanepool_slot *acquire(lanepool_driver *driver, lanepool_client *client, 
     return NULL;
 }
 
-static void lend_from(lanepool_driver *driver, lanepool_client *client)
+static void lend_from(lanepool_driver *driver, lanepool_client *client, bool is_pdo)
 {
     lanepool_slot *slot;
     bool is_new = false;
@@ -252,7 +252,8 @@ static void lend_from(lanepool_driver *driver, lanepool_client *client)
 
         slot->is_lent = true;
         if (lanepool_wire_is_direct(wire) ? is_new : client->ops->attach(client, wire, is_new)) {
-            lanepool_wire_begin_session(wire);
+            lanepool_wire_begin_loan(wire, driver->engine, is_pdo,
+                                     (uint32_t)LANEPOOL_G(auto_pool).statement_cache);
             lanepool_wire_set_holder(wire, give_back, slot);
             return;
         }
@@ -263,7 +264,7 @@ static void lend_from(lanepool_driver *driver, lanepool_client *client)
     }
 }
 
-static void lend(lanepool_lender *lender, lanepool_client *client)
+static void serve(lanepool_client *client, bool is_pdo)
 {
     const lp_config config = config_of_settings();
     lanepool_driver *driver = find_driver(&client->key, &config);
@@ -276,8 +277,25 @@ static void lend(lanepool_lender *lender, lanepool_client *client)
     auto_pool *pool = driver->extra;
     pool->wires.used_at = lanepool_now();
     pool->calls++;
-    lend_from(driver, client);
+    lend_from(driver, client, is_pdo);
     pool->calls--;
+}
+
+static void lend(lanepool_lender *lender, lanepool_client *client)
+{
+    serve(client, false);
+}
+
+static void lend_to_pdo(lanepool_lender *lender, lanepool_client *client)
+{
+    serve(client, true);
+}
+
+lanepool_lender *lanepool_auto_lender_for_pdo(void)
+{
+    static lanepool_lender lender = {lend_to_pdo};
+
+    return LANEPOOL_G(auto_pool).size > 0 ? &lender : NULL;
 }
 
 lanepool_lender *lanepool_auto_lender(void)

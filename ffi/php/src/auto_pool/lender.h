@@ -12,4 +12,7 @@
 /* NULL while lanepool.auto_pool is off. */
 lanepool_lender *lanepool_auto_lender(void);
 
+/* The same, for a call of a PDO driver's. */
+lanepool_lender *lanepool_auto_lender_for_pdo(void);
+
 #endif

@@ -29,7 +29,7 @@ static void connect_with(zif_handler original, uint32_t host, INTERNAL_FUNCTION_
         original(INTERNAL_FUNCTION_PARAM_PASSTHRU);
     } else if (lanepool_seam_install(LANEPOOL_MYSQLI)) {
         drop_persistence(execute_data, host);
-        lanepool_call_pooled(original, INTERNAL_FUNCTION_PARAM_PASSTHRU);
+        lanepool_call_pooled(lanepool_auto_lender(), original, INTERNAL_FUNCTION_PARAM_PASSTHRU);
     } else {
         zend_throw_error(NULL, "lanepool.auto_pool cannot limit mysqli's connections, because "
                                "Lanepool was built without the headers of mysqlnd");

@@ -82,12 +82,13 @@ static void watch(zval *object, lanepool_wire *permit)
 
 static void connect_with(zif_handler original, INTERNAL_FUNCTION_PARAMETERS)
 {
-    lanepool_lender *lender = lanepool_auto_lender();
+    lanepool_lender *lender = lanepool_auto_lender_for_pdo();
     lanepool_wire *permit = NULL;
     lp_dialect dialect;
 
-    /* Another lender is Lanepool\PDO's, which is making a handle for itself. */
-    if (!lender || (LANEPOOL_G(lender) && LANEPOOL_G(lender) != lender)) {
+    /* Any other lender is Lanepool\PDO's, which is making a handle for itself. */
+    const lanepool_lender *outer = LANEPOOL_G(lender);
+    if (!lender || (outer && outer != lender && outer != lanepool_auto_lender())) {
         original(INTERNAL_FUNCTION_PARAM_PASSTHRU);
         return;
     }
@@ -107,7 +108,7 @@ static void connect_with(zif_handler original, INTERNAL_FUNCTION_PARAMETERS)
         lanepool_seam_install(LANEPOOL_PDO_MYSQL);
     }
     if (!is_known || dialect == LP_DIALECT_SQLITE || lanepool_seam_install_for_pdo(dialect)) {
-        lanepool_call_pooled(original, INTERNAL_FUNCTION_PARAM_PASSTHRU);
+        lanepool_call_pooled(lender, original, INTERNAL_FUNCTION_PARAM_PASSTHRU);
     } else if (!lanepool_pdo_has_driver(dialect)) {
         original(INTERNAL_FUNCTION_PARAM_PASSTHRU);
     } else {

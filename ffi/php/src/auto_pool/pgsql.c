@@ -175,7 +175,7 @@ static void connect_and_track(zif_handler original, bool has_seam, INTERNAL_FUNC
     lanepool_wire *permit = NULL;
 
     if (has_seam || is_shared) {
-        lanepool_call_pooled(original, INTERNAL_FUNCTION_PARAM_PASSTHRU);
+        lanepool_call_pooled(lanepool_auto_lender(), original, INTERNAL_FUNCTION_PARAM_PASSTHRU);
     } else {
         permit = lanepool_call_with_permit(&(lanepool_unseamed_call){
             .name = lanepool_name_of_conninfo(ZSTR_VAL(conninfo)),
@@ -215,7 +215,7 @@ static void connect_with(zif_handler original, INTERNAL_FUNCTION_PARAMETERS)
     }
     const bool has_seam = lanepool_seam_install(LANEPOOL_PGSQL);
     if (has_seam && original == original_connect) {
-        lanepool_call_pooled(original, INTERNAL_FUNCTION_PARAM_PASSTHRU);
+        lanepool_call_pooled(lanepool_auto_lender(), original, INTERNAL_FUNCTION_PARAM_PASSTHRU);
     } else {
         connect_and_track(original, has_seam, INTERNAL_FUNCTION_PARAM_PASSTHRU);
     }

@@ -40,11 +40,12 @@ zif_handler lanepool_wrap_method(const char *lowercase_class, const char *lowerc
     return original;
 }
 
-void lanepool_call_pooled(zif_handler original, INTERNAL_FUNCTION_PARAMETERS)
+void lanepool_call_pooled(lanepool_lender *lender, zif_handler original,
+                          INTERNAL_FUNCTION_PARAMETERS)
 {
     lanepool_lender *outer = LANEPOOL_G(lender);
 
-    LANEPOOL_G(lender) = lanepool_auto_lender();
+    LANEPOOL_G(lender) = lender;
     original(INTERNAL_FUNCTION_PARAM_PASSTHRU);
     LANEPOOL_G(lender) = outer;
 }

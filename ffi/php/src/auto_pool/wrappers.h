@@ -14,7 +14,8 @@ zif_handler lanepool_wrap_method(const char *lowercase_class, const char *lowerc
                                  zif_handler wrapper);
 
 /* Calls `original`, with any call to connect in it served from a pool. */
-void lanepool_call_pooled(zif_handler original, INTERNAL_FUNCTION_PARAMETERS);
+void lanepool_call_pooled(lanepool_lender *lender, zif_handler original,
+                          INTERNAL_FUNCTION_PARAMETERS);
 
 /* A call to connect of a driver that has no seam. Only its permit is pooled. */
 typedef struct lanepool_unseamed_call {

@@ -92,6 +92,11 @@ bool lanepool_wire_lend(lanepool_wire *wire, const lanepool_key *login_key);
 /* Until this call, the handle is told that whatever it sends has succeeded, and nothing is sent. */
 void lanepool_wire_begin_session(lanepool_wire *wire);
 
+/* The same for a borrower of `pool`, which must not be freed before the wire is reset or closed. A
+ * stock PDO driver's handle is spared round trips, and gets a cache of that many statements. */
+void lanepool_wire_begin_loan(lanepool_wire *wire, const lp_pool *pool, bool is_pdo,
+                              uint32_t cache_size);
+
 /* Adds a statement to those that follow this loan's reset. */
 void lanepool_wire_add_setup(lanepool_wire *wire, lanepool_bytes sql);
 
@@ -181,8 +186,8 @@ typedef struct lanepool_pq_calls {
 bool lanepool_pq_install(const void *module, const lanepool_pq_calls *hooks,
                          lanepool_pq_calls *real);
 
-/* The same for the calls that Swoole's copy of pdo_pgsql makes in place of libpq's. That module needs
- * lanepool_pq_install() too. */
+/* The same for the calls that Swoole's copy of pdo_pgsql makes in place of libpq's. That module
+ * needs lanepool_pq_install() too. */
 bool lanepool_pq_install_in_swoole(const void *module, void *(*connect)(const char *conninfo),
                                    void *(**real)(const char *conninfo));
 

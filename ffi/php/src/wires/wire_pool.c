@@ -93,7 +93,7 @@ bool lanepool_wires_test(lanepool_driver *driver, lp_op *op, bool asks_server)
 void lanepool_wires_begin_pdo_session(const lanepool_driver *driver, lanepool_wire *wire,
                                       uint32_t statement_cache)
 {
-    lanepool_wire_begin_session(wire);
+    lanepool_wire_begin_loan(wire, driver->engine, true, statement_cache);
 }
 
 void lanepool_wire_check_primary(const lanepool_driver *driver, lanepool_wire *wire)

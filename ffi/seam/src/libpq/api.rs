@@ -39,6 +39,9 @@ functions! {
         PQpass: fn(Handle) -> *const c_char;
         PQsslInUse: fn(Handle) -> c_int;
         PQgssEncInUse: fn(Handle) -> c_int;
+        PQerrorMessage: fn(Handle) -> *mut c_char;
+        PQprepare: fn(Handle, *const c_char, *const c_char, c_int, *const u32) -> *mut c_void;
+        PQclear: fn(*mut c_void);
         PQgetCancel: fn(Handle) -> *mut c_void;
         PQrequestCancel: fn(Handle) -> c_int;
     }

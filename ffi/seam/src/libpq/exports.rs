@@ -9,8 +9,8 @@ use lanepool_wire::Wire;
 
 use super::api::{self, CONNECTION_OK, Handle, pq};
 use super::cancel::{self, link_of};
-use super::io;
 use super::login::{Login, direct};
+use super::{errors, io};
 use crate::elf::Library;
 use crate::exports::Bytes;
 use crate::login::c_text;
@@ -42,6 +42,7 @@ unsafe extern "C" fn lanepool_pq_install(
         real.write(Calls { connect, connect_start, reset, finish, poll: io::poll });
         io::install(&Library::at(api.PQconnectdb as _)?, hooks.poll)?;
         driver.replace(&cancel::HOOKS)?;
+        driver.replace(&errors::HOOKS)?;
         driver.replace(&[
             (c"PQfinish", hooks.finish as _),
             (c"PQreset", hooks.reset as _),

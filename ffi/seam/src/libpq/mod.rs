@@ -7,6 +7,7 @@
 mod api;
 mod cancel;
 mod cancel_request;
+mod errors;
 mod exports;
 mod io;
 mod key;
