@@ -16,8 +16,8 @@ use PDOException;
 use function Lanepool\setScheduler;
 
 /**
- * Fibers that move money, and the balances that their commits should have left. A query blocks the
- * thread, so each fiber has two rows of its own, and on SQLite only one writes at a time.
+ * Fibers that move money, and the balances that their commits should have left. Each fiber has two
+ * rows of its own. SQLite blocks the thread, so there only one writes at a time.
  */
 final class Bank
 {
@@ -25,12 +25,13 @@ final class Bank
     private const FIBERS = 200;
     private const CONNECTIONS = 5;
     private const ROUNDS = 4;
+    private const OPENING = 1000;
 
     private readonly PooledPDO $pdo;
     private readonly FiberLoop $loop;
     private readonly string $table;
-    /** @var list<int> */
-    private array $balances;
+    /** @var list<list<list<int>>> For each fiber, oldest first, the sums that it may have moved. */
+    private array $histories;
     /** @var array<string, int> */
     private array $counts = [];
     private bool $isWriting = false;
@@ -53,14 +54,14 @@ final class Bank
         $account['options'][PooledPDO::ATTR_POOL_TIMEOUT] = 0;
         $account['options'][PooledPDO::ATTR_POOL_MODE] = $mode;
         $this->pdo = new PooledPDO(...$account);
-        $this->balances = array_fill(0, 2 * self::FIBERS, 1000);
+        $this->histories = array_fill(0, self::FIBERS, [[0]]);
     }
 
     /** @return array<string, int> How often each thing happened. */
     public function run(): array
     {
-        $rows = implode(', ', array_map(fn (int $id): string => "($id, 1000)", array_keys($this->balances)));
-        $this->pdo->exec("INSERT INTO $this->table VALUES $rows");
+        $rows = array_map(fn (int $id): string => "($id, " . self::OPENING . ')', range(0, 2 * self::FIBERS - 1));
+        $this->pdo->exec("INSERT INTO $this->table VALUES " . implode(', ', $rows));
         $this->job($this->audit(...));
         foreach (range(0, self::FIBERS - 1) as $number) {
             $this->loop->spawn(fn () => $this->live($number));
@@ -76,7 +77,7 @@ final class Bank
         try {
             for ($round = 0; $round < self::ROUNDS; $round++) {
                 $this->job(fn () => $this->attempt($this->audit(...)));
-                $this->job(fn () => $this->exclusively(fn () => $this->transfer(2 * $number, 2 * $number + 1)));
+                $this->job(fn () => $this->exclusively(fn () => $this->transfer($number)));
                 $this->pause();
             }
         } catch (DomainException) {
@@ -100,7 +101,7 @@ final class Bank
     }
 
     /** It carries on after an error, as careless code does: no half of it may commit. */
-    private function transfer(int $from, int $to): void
+    private function transfer(int $number): void
     {
         [$amount, $fate, $isRaw] = [mt_rand(1, 99), mt_rand(0, 29), mt_rand(0, 3) === 0];
         if (!$this->attempt(fn () => $isRaw ? $this->pdo->exec('BEGIN') : $this->pdo->beginTransaction())) {
@@ -109,7 +110,7 @@ final class Bank
         $add = fn (int $id, int $amount): bool => $this->pdo
             ->prepare("UPDATE $this->table SET balance = balance + ? WHERE id = ?")->execute([$amount, $id]);
         $this->pause();
-        $this->attempt(fn () => $add($from, -$amount));
+        $this->attempt(fn () => $add(2 * $number, -$amount));
         $this->pause();
         if ($this->count('begun') === 250 && $this->sessionId) {
             $this->request('restart');
@@ -122,17 +123,29 @@ final class Bank
         } elseif ($fate === 2 && $this->sessionId) {
             $this->attempt(fn () => $this->request('kill', $this->pdo->query($this->sessionId)->fetchColumn()));
         }
-        $this->attempt(fn () => $add($to, $amount));
+        $this->attempt(fn () => $add(2 * $number + 1, $amount));
         $this->pause();
         if ($fate === 3) {
             $this->attempt(fn () => $isRaw ? $this->pdo->exec('ROLLBACK') : $this->pdo->rollBack());
-        } elseif ($this->attempt(fn () => $isRaw ? $this->pdo->exec('COMMIT') : $this->pdo->commit())) {
-            $this->balances[$from] -= $amount;
-            $this->balances[$to] += $amount;
-            $this->count('committed');
+        } else {
+            $this->commit($number, $amount, $isRaw);
         }
         if ($this->pdo->inTransaction()) {
             $this->attempt($this->pdo->rollBack(...));
+        }
+    }
+
+    /** Other fibers run during a commit. If one restarts the server, a commit that fails may have been made. */
+    private function commit(int $number, int $amount, bool $isRaw): void
+    {
+        [$before, $restarts] = [end($this->histories[$number]), $this->counts['restart'] ?? 0];
+        $after = array_map(fn (int $sum): int => $sum + $amount, $before);
+        $this->histories[$number][] = [...$before, ...$after];
+        if ($this->attempt(fn () => $isRaw ? $this->pdo->exec('COMMIT') : $this->pdo->commit())) {
+            $this->histories[$number][] = $after;
+            $this->count('committed');
+        } elseif ($restarts === ($this->counts['restart'] ?? 0)) {
+            $this->histories[$number][] = $before;
         }
     }
 
@@ -147,9 +160,14 @@ final class Bank
 
     private function audit(): void
     {
+        $starts = array_map(array_key_last(...), $this->histories);
         $seen = $this->pdo->query("SELECT balance FROM $this->table ORDER BY id")->fetchAll(PDO::FETCH_COLUMN);
-        Check::same(array_sum($this->balances), array_sum($seen), 'the total');
-        Check::same([], array_diff_assoc($seen, $this->balances), 'balances that no commit explains');
+        Check::same(2 * self::FIBERS, count($seen), 'rows');
+        foreach (array_chunk($seen, 2) as $number => [$from, $to]) {
+            $sums = array_merge(...array_slice($this->histories[$number], $starts[$number]));
+            $isExplained = $from + $to === 2 * self::OPENING && in_array($to - self::OPENING, $sums, true);
+            Check::that($isExplained, "no commit of fiber $number explains the balances $from and $to");
+        }
         Check::that($this->pdo->getPool()->count() <= self::CONNECTIONS, 'there are too many connections');
     }
 
