@@ -10,13 +10,14 @@ require __DIR__ . '/all.inc';
 
 onEachLink(function (): void {
     // This installs the hooks that a suspension needs.
-    same(interleaves(fn () => linked()->exec(nap())), true);
+    same(interleaves(fn () => one(linked(), nap())), true);
     foreach ([pdo(...), native(...)] as $connect) {
         $sessions = [];
         foreach ([1, 2] as $loan) {
             same(interleaves(function () use ($connect, &$sessions): void {
                 ask($handle = $connect(), nap());
                 $sessions[] = session($handle);
+                $handle instanceof PgSql\Connection && pg_close($handle);
             }), false);
         }
         same($sessions[0], $sessions[1]);

@@ -8,9 +8,9 @@ require __DIR__ . '/all.inc';
 
 onEachGate(function (Suspension\Gate $gate): void {
     $db = linked();
-    $nap = fn () => $db->exec(nap());
+    $nap = fn () => one($db, nap());
     same(interleaves($nap), true);
-    same(interleaves(fn () => linked(suspend: false)->exec(nap())), false);
+    same(interleaves(fn () => one(linked(suspend: false), nap())), false);
     same(interleaves(fn () => new class ($nap) {
         public function __construct(private Closure $action)
         {

@@ -1,5 +1,5 @@
 --TEST--
-A task that is thrown into or destroyed cancels its query, and leaves a clean connection
+A task that is thrown into cancels its query, and leaves a clean connection
 --SKIPIF--
 <?php require __DIR__ . '/skipif.inc'; ?>
 --FILE--
@@ -30,13 +30,14 @@ onEachGate(function (Suspension\Gate $gate, string $t): void {
         $task->throw($stop);
         same([outcome($task), $gate->waiting()], [$stop, 0]);
         $gate->open();
-        same(outcome(launch(fn () => [$db->inTransaction(), values($db), backend($db)])), [false, ['a', 'b', 'c'], $backend]);
+        $next = launch(fn () => [$db->inTransaction(), values($db), backend($db)]);
+        same(outcome($next), [false, ['a', 'b', 'c'], $backend]);
 
         // A second exception does not wait for the server's answer.
         $task = $gate->hold(fn () => insert($db, 'twice'));
-        $task->throw($stop);
-        $task->throw($again = new Exception('again'));
-        same(outcome($task), $again);
+        $task->throw($first = new Exception('first'));
+        $task->throw($second = new Exception('second'));
+        same([outcome($task), $first->getPrevious()], [$first, $second]);
         same(outcome(launch(fn () => one($db, "SELECT 'next'"))), 'next');
         $gate->awaitWaiting(0);
         $gate->open();

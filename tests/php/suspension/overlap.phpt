@@ -18,7 +18,7 @@ onEachGate(function (Suspension\Gate $gate, string $t): void {
         [fn ($db) => $db->exec("UPDATE $t SET b = 'x' WHERE id < 3"), 2],
         [fn ($db) => [$db->beginTransaction(), insert($db, 'd'), (int) $db->lastInsertId() > 3, $db->rollBack()],
             [true, 1, true, true]],
-        [fn ($db) => thrown(fn () => one($db, "SELECT nothing FROM $t"))->errorInfo[0], pick(null, '42703', '42S22')],
+        [fn ($db) => thrown(fn () => one($db, "SELECT (SELECT id FROM $t)"))->errorInfo[0], '21000'],
     ];
     foreach ([[false, Lanepool\Mode::Session], [true, Lanepool\Mode::Transaction]] as [$emulates, $mode]) {
         $gate->plain->exec("UPDATE $t SET b = NULL");

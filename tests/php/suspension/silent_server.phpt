@@ -8,7 +8,7 @@ require __DIR__ . '/all.inc';
 
 onEachGate(function (Suspension\Gate $gate): void {
     $relay = new Suspension\Relay();
-    $db = linked(more: $relay->dsn, max: 1);
+    $db = linked([PDO::ATTR_EMULATE_PREPARES => true], $relay->dsn, max: 1);
     $stop = new Exception('stop');
     $next = fn () => outcome(launch(fn () => backend($db)));
     $stages = [
@@ -23,10 +23,6 @@ onEachGate(function (Suspension\Gate $gate): void {
         $task = launch($body);
         pauseUntil(fn () => $relay->isSilent);
 
-        ini_set('zend.exception_ignore_args', '0');
-        $trace = launch(fn () => null) ? print_r((new Exception())->getTrace(), true) : '';
-        same(str_contains($trace, part('password')), false);
-
         $task->throw($stop);
         same([$stage, outcome($task), $stop->getPrevious()], [$stage, $stop, null]);
         $relay->isSilent = false;
@@ -34,6 +30,16 @@ onEachGate(function (Suspension\Gate $gate): void {
         same([$stage, is_int($backend), $backend === $before], [$stage, true, false]);
         pauseUntil(fn () => $relay->connections() === 1);
     }
+
+    // A task's trace goes on into the frames of the main flow, here those of a login.
+    $relay->isSilent = true;
+    spawn(function () use ($relay, &$frames): void {
+        $frames = (new Exception())->getTrace();
+        $relay->isSilent = false;
+    });
+    backend(linked([PDO::ATTR_EMULATE_PREPARES => true], $relay->dsn));
+    $logins = array_filter($frames, fn ($frame) => $frame['function'] === '__construct');
+    same(array_map(fn ($frame) => $frame['args'][0], array_values($logins)), [null]);
     $relay->stop();
 });
 ?>

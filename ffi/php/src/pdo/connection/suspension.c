@@ -20,6 +20,17 @@ static lanepool_connection *connection_of(lanepool_suspension *self)
     return (lanepool_connection *)((char *)self - offsetof(lanepool_connection, suspension));
 }
 
+/* For a task that cannot be suspended again. The wire has to be abandoned afterwards. */
+static void cancel_and_block(lanepool_suspension *self, uint64_t deadline)
+{
+    lanepool_exception_guard guard;
+
+    lanepool_guard_enter(&guard);
+    lanepool_cancel(self->pooled, connection_of(self), false, deadline);
+    lanepool_guard_catch(&guard, NULL, NULL);
+    lanepool_guard_leave(&guard);
+}
+
 /* Cancels the statement until the server answers. False if the wire has to be abandoned. */
 static bool await_cancelled(lanepool_suspension *self, lanepool_socket_wait wait, bool suspends)
 {
@@ -53,6 +64,9 @@ static int wait_after_interruption(lanepool_suspension *self, const lanepool_soc
     lanepool_guard_enter(&guard);
     /* A request that has been sent in part can only be ended by closing. */
     const bool is_ready = !(wait->events & POLLOUT) && await_cancelled(self, *wait, suspends);
+    if (EG(exception)) {
+        cancel_and_block(self, self->give_up_at);
+    }
     lanepool_guard_pass_on(&guard);
     lanepool_guard_catch(&guard, NULL, NULL);
     lanepool_guard_leave(&guard);
@@ -150,17 +164,13 @@ void lanepool_suspensions_end_request(void)
 {
     const lanepool_link *list = &LANEPOOL_G(suspensions).waiting;
     const uint64_t deadline = lanepool_list_is_empty(list) ? 0 : lanepool_now() + LONGEST_CANCEL_NS;
-    lanepool_exception_guard guard;
 
     while (!lanepool_list_is_empty(list)) {
         lanepool_suspension *self =
             (lanepool_suspension *)((char *)list->next - offsetof(lanepool_suspension, link));
 
         lanepool_unlink(&self->link);
-        lanepool_guard_enter(&guard);
-        lanepool_cancel(self->pooled, connection_of(self), false, deadline);
-        lanepool_guard_catch(&guard, NULL, NULL);
-        lanepool_guard_leave(&guard);
+        cancel_and_block(self, deadline);
         lanepool_wire_abandon(connection_of(self)->base.wire);
     }
 }

@@ -182,8 +182,21 @@ static void go_to_next_rowset(lanepool_tracked *statement, zif_handler original,
 
 METHODS(DEFINE_WRAPPER)
 
+static zend_object_iterator *(*original_get_iterator)(zend_class_entry *, zval *, int);
+
+static zend_object_iterator *get_iterator(zend_class_entry *type, zval *object, int by_reference)
+{
+    const lanepool_tracked *statement = lanepool_tracked_of(Z_OBJ_P(object));
+
+    return statement && refuses(statement, false)
+               ? NULL
+               : original_get_iterator(type, object, by_reference);
+}
+
 void lanepool_reads_register(void)
 {
+    original_get_iterator = lanepool_pdo.statement->get_iterator;
+    lanepool_pdo.statement->get_iterator = get_iterator;
 #define WRAP(name, serve) original_##name = lanepool_wrap_statement_method(#name, wrapped_##name);
     METHODS(WRAP)
 }
