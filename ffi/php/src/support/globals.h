@@ -98,6 +98,7 @@ typedef struct lanepool_locals {
 typedef struct lanepool_suspensions {
     lanepool_link waiting; /* Lanepool\PDO's connections whose calls wait for the server */
     uint32_t cancelling_logins;
+    uint64_t delivered_at; /* of the last cancel */
 } lanepool_suspensions;
 
 /* The ini settings lanepool.auto_pool and lanepool.auto_pool_*. */

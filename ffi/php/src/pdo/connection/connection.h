@@ -31,6 +31,7 @@ typedef struct lanepool_suspension {
     /* Once the call has been interrupted. */
     uint64_t give_up_at; /* 0 before that */
     uint64_t cancel_at;
+    bool has_cancelled;
 } lanepool_suspension;
 
 /* A slot's `extra`. It is in malloc's memory, since it may outlive the request.

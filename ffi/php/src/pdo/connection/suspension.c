@@ -21,14 +21,34 @@ static lanepool_connection *connection_of(lanepool_suspension *self)
 }
 
 /* For a task that cannot be suspended again. The wire has to be abandoned afterwards. */
-static void cancel_and_block(lanepool_suspension *self, uint64_t deadline)
+static lanepool_cancel_outcome cancel_and_block(lanepool_suspension *self, uint64_t deadline)
 {
     lanepool_exception_guard guard;
 
     lanepool_guard_enter(&guard);
-    lanepool_cancel(self->pooled, connection_of(self), false, deadline);
+    const lanepool_cancel_outcome outcome =
+        lanepool_cancel(self->pooled, connection_of(self), false, deadline);
     lanepool_guard_catch(&guard, NULL, NULL);
     lanepool_guard_leave(&guard);
+    return outcome;
+}
+
+static void plan_next_cancel(lanepool_suspension *self, lanepool_cancel_outcome last)
+{
+    uint64_t *delivered_at = &LANEPOOL_G(suspensions).delivered_at;
+    const uint64_t now = lanepool_now();
+
+    if (last == LANEPOOL_CANCEL_DELIVERED) {
+        self->has_cancelled = true;
+        self->cancel_at = now + CANCEL_AGAIN_NS;
+        *delivered_at = now;
+        return;
+    }
+    self->cancel_at = now + POSTPONEMENT_NS;
+    /* The wait for a first turn is not counted, as long as the server takes the others' cancels. */
+    if (!self->has_cancelled) {
+        self->give_up_at = MAX(self->give_up_at, *delivered_at + LONGEST_CANCEL_NS);
+    }
 }
 
 /* Cancels the statement until the server answers. False if the wire has to be abandoned. */
@@ -44,9 +64,7 @@ static bool await_cancelled(lanepool_suspension *self, lanepool_socket_wait wait
             if (cancel == LANEPOOL_CANCEL_FAILED || EG(exception)) {
                 return false;
             }
-            self->cancel_at =
-                lanepool_now() +
-                (cancel == LANEPOOL_CANCEL_POSTPONED ? POSTPONEMENT_NS : CANCEL_AGAIN_NS);
+            plan_next_cancel(self, cancel);
         }
         wait.timeout_ms = lanepool_ms_until(MIN(self->cancel_at, self->give_up_at));
         outcome = lanepool_await(&wait, suspends);
@@ -87,6 +105,7 @@ static int wait_in_call(lanepool_suspension *self, const lanepool_socket_wait *w
         return 0;
     case LANEPOOL_INTERRUPTED:
         self->cancel_at = 0;
+        self->has_cancelled = false;
         self->give_up_at = lanepool_now() + LONGEST_CANCEL_NS;
         return wait_after_interruption(self, wait);
     default:
@@ -163,14 +182,16 @@ void lanepool_suspensions_begin_request(void)
 void lanepool_suspensions_end_request(void)
 {
     const lanepool_link *list = &LANEPOOL_G(suspensions).waiting;
-    const uint64_t deadline = lanepool_list_is_empty(list) ? 0 : lanepool_now() + LONGEST_CANCEL_NS;
+    uint64_t deadline = lanepool_list_is_empty(list) ? 0 : lanepool_now() + LONGEST_CANCEL_NS;
 
     while (!lanepool_list_is_empty(list)) {
         lanepool_suspension *self =
             (lanepool_suspension *)((char *)list->next - offsetof(lanepool_suspension, link));
 
         lanepool_unlink(&self->link);
-        cancel_and_block(self, deadline);
+        if (cancel_and_block(self, deadline) == LANEPOOL_CANCEL_DELIVERED) {
+            deadline = lanepool_now() + LONGEST_CANCEL_NS;
+        }
         lanepool_wire_abandon(connection_of(self)->base.wire);
     }
 }
