@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace Lanepool\Tests\Differential;
 
 require __DIR__ . '/support/autoload.php';
+require __DIR__ . '/FiberLoop.php';
 
 spl_autoload_register(function (string $class): void {
     foreach (['app', 'program', 'databases', 'harness'] as $folder) {

@@ -6,6 +6,9 @@ namespace Lanepool\Tests\Differential;
 
 use DomainException;
 use Fiber;
+use Lanepool\Examples\FiberLoop;
+
+use function Lanepool\setScheduler;
 
 /** A process or a request that runs tasks, one step at a time as the harness sends them. */
 final class Host
@@ -15,11 +18,14 @@ final class Host
 
     /** @var array<int, Task> */
     private array $tasks = [];
-    /** @var array<int, Fiber> */
+    /** @var array<int, SteppedFiber> */
     private array $fibers = [];
+    private readonly FiberLoop $loop;
 
     private function __construct(private readonly Source $source)
     {
+        $this->loop = new FiberLoop();
+        $source->hasLoop() && setScheduler($this->loop);
     }
 
     public static function serve(string $address): void
@@ -48,14 +54,8 @@ final class Host
         $this->tasks[$plan->number] = $task = new Task($this->source, $plan->keepsStatements);
         $this->source->enter();
         if ($plan->isFiber) {
-            $this->fibers[$plan->number] = $fiber = new Fiber(static function () use ($task, $plan): void {
-                $result = null;
-                while ($step = Fiber::suspend($result)) {
-                    $result = $task->run($step);
-                }
-                self::finish($task, $plan->ending);
-            });
-            $fiber->start();
+            $finish = static fn () => self::finish($task, $plan->ending);
+            $this->fibers[$plan->number] = new SteppedFiber($this->loop, $task->run(...), $finish);
         }
     }
 
@@ -81,7 +81,7 @@ final class Host
             self::finish($task, $plan->ending);
         } elseif ($plan->ending !== Ending::Destroy) {
             try {
-                $fiber->resume();
+                $fiber->resume(null);
             } catch (DomainException) {
                 // That was the task's own way to end.
             }

@@ -29,6 +29,11 @@ final class PooledSource extends Source
         parent::__construct($setup);
     }
 
+    public function hasLoop(): bool
+    {
+        return $this->setup->hasLoop;
+    }
+
     public function open(array $attributes): PDO
     {
         if (!$this->db) {
@@ -115,6 +120,7 @@ final class PooledSource extends Source
             PooledPDO::ATTR_POOL_MAX => $this->setup->max + (int) ($this->setup->hasSpare && $this->name === null),
             PooledPDO::ATTR_POOL_TIMEOUT => $this->timeoutMs,
             PooledPDO::ATTR_POOL_INIT_SQL => $this->setup->initSql,
+            PooledPDO::ATTR_POOL_STATEMENT_CACHE => $this->setup->statementCache,
         ];
         if ($this->setup->isTransactionMode()) {
             $options[PooledPDO::ATTR_POOL_MODE] = Mode::Transaction;

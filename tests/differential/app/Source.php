@@ -19,6 +19,12 @@ abstract class Source
         return $this->setup->attributes;
     }
 
+    /** Whether its host needs a scheduler. */
+    public function hasLoop(): bool
+    {
+        return false;
+    }
+
     /** @param array<int, mixed> $attributes */
     abstract public function open(array $attributes): PDO;
 

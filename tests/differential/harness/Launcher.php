@@ -38,11 +38,12 @@ final class Launcher
         return $this->accept($source, fn (): bool => $this->forker->call('reap', $pid) !== 0);
     }
 
-    public function request(Source $source, int $number, int $autoPool): Link
+    /** @param array<string, int> $ini The same for each request, until the workers are replaced. */
+    public function request(Source $source, int $number, array $ini): Link
     {
-        $worker = "$number with $autoPool";
-        $settings = ['php_admin_value[lanepool.auto_pool]' => $autoPool];
-        $request = ($this->masters[$worker] ??= $this->box->fpm(1, $settings))->send(['address' => $this->address]);
+        $worker = $ini ? "$number with auto_pool" : "$number";
+        $variables = ['PHP_ADMIN_VALUE' => http_build_query($ini, arg_separator: "\n")];
+        $request = ($this->masters[$worker] ??= $this->box->fpm(1))->send(['address' => $this->address], $variables);
         $link = $this->accept($source, function (int $pid) use ($request, $worker): bool {
             while (!$request->poll()) {
                 [$sockets, $none] = [[$request->socket], null];

@@ -29,8 +29,12 @@ final class Round
     public function compare(Program $program, string $style, ?Reuse $reuse = null): ?Difference
     {
         $name = $style === 'fibers' ? null : 'pool-' . bin2hex(random_bytes(6));
+        $ini = [
+            'lanepool.auto_pool' => $this->setup->max,
+            'lanepool.auto_pool_statement_cache' => $this->setup->statementCache,
+        ];
         $runner = $this->pooled[$style] ??= $style === 'auto_pool'
-            ? new Runner($this->launcher, new PlainSource($this->setup), 'fpm', $this->setup->max)
+            ? new Runner($this->launcher, new PlainSource($this->setup), 'fpm', $ini)
             : new Runner($this->launcher, new PooledSource($this->setup, $name, $this->patienceMs), $style);
         $pooled = new Execution($program, $this->server, $runner, $this->patienceMs, $reuse);
         $shares = $style === 'auto_pool' || ($name !== null && $this->setup->shares);

@@ -12,13 +12,13 @@ final class Runner
 
     /**
      * @param string $style "fibers", "fpm" or "processes".
-     * @param int $autoPool The `lanepool.auto_pool` of the FPM workers.
+     * @param array<string, int> $ini The settings of the FPM workers.
      */
     public function __construct(
         private readonly Launcher $launcher,
         private readonly Source $source,
         private readonly string $style,
-        private readonly int $autoPool = 0,
+        private readonly array $ini = [],
     ) {
     }
 
@@ -26,7 +26,7 @@ final class Runner
     {
         $task = $this->adapt($task);
         $this->links[$task->worker] ??= $this->style === 'fpm'
-            ? $this->launcher->request($this->source, $task->worker, $this->autoPool)
+            ? $this->launcher->request($this->source, $task->worker, $this->ini)
             : $this->launcher->process($this->source);
         $this->links[$task->worker]->call('start', $task);
     }

@@ -15,6 +15,7 @@ final class Setup
      * @param list<string> $initSql
      * @param bool $hasSpare Whether fibers have one permit more than `$max`. Setting a driver's attribute
      *     borrows a connection, so only then may tasks have different ones, between which the main flow switches.
+     * @param bool $hasLoop Whether the hosts of a Lanepool\PDO have a scheduler, so that its calls suspend.
      */
     public function __construct(
         public readonly string $dsn,
@@ -27,6 +28,8 @@ final class Setup
         public readonly int $max,
         public readonly bool $shares,
         public readonly bool $hasSpare,
+        public readonly bool $hasLoop,
+        public readonly int $statementCache,
     ) {
     }
 
@@ -56,6 +59,8 @@ final class Setup
             $dice->pick([1, 2, 2, 2, Plan::WORKERS, Plan::WORKERS]),
             $dice->chance(50) && $server->hasSessions(),
             $dice->chance(50),
+            $dice->chance(50),
+            $dice->pick([0, 0, 2, 50]),
         );
     }
 
@@ -73,6 +78,7 @@ final class Setup
     {
         return "$this->dsn, $this->mode mode, MAX $this->max"
             . ($this->hasSpare ? ' and one more for fibers' : '') . ($this->shares ? ', SHARE between processes' : '')
+            . ($this->hasLoop ? ', on a loop' : '') . ", a cache of $this->statementCache"
             . "\n  options " . Text::of($this->attributes + $this->options) . ', init SQL ' . Text::of($this->initSql);
     }
 }

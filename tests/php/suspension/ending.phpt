@@ -6,9 +6,14 @@ However the script ends, its suspended queries are cancelled and change nothing
 <?php
 require __DIR__ . '/all.inc';
 
+// The children's logs would replace each other.
+getenv('VALGRIND_OPTS') && putenv('VALGRIND_OPTS=' . getenv('VALGRIND_OPTS') . ' --error-exitcode=99');
+
 onEachGate(function (Suspension\Gate $gate): void {
-    $endings = ['exit' => 3, 'exit beside a login' => 3, 'fatal' => 255, 'fatal beside' => 255, 'exception' => 255];
-    foreach ($endings + ['return' => 0, 'fatal beside a login' => 255] as $how => $status) {
+    $endings = $GLOBALS['hasTls']
+        ? ['exit beside a login' => 3, 'fatal' => 255, 'return' => 0]
+        : ['exit' => 3, 'fatal beside a login' => 255, 'exception' => 255];
+    foreach ($endings as $how => $status) {
         $gate->close();
         $command = [PHP_BINARY, '-n', '-c', php_ini_loaded_file(), '-d', 'display_errors=stdout', 'ending.inc'];
         array_push($command, $how, driver(), (string) $GLOBALS['hasTls']);

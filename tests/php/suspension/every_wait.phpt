@@ -9,7 +9,7 @@ require __DIR__ . '/all.inc';
 onEachGate(function (Suspension\Gate $gate, string $t): void {
     $relay = new Suspension\Relay();
     $large = str_repeat('0123456789', 600_000);
-    $db = linked([PDO::ATTR_EMULATE_PREPARES => true], $relay->dsn, max: 2, init_sql: [set(7)]);
+    $db = linked([PDO::ATTR_EMULATE_PREPARES => false], $relay->dsn, max: 2, init_sql: [set(7)]);
     $use = fn () => [setting($db), $db->exec(set(9)), $db->beginTransaction(), insert($db, 'left'), backend($db)];
     $uses = array_map(outcome(...), array_map(launch(...), array_fill(0, 6, $use)));
     same(array_column($uses, 0), array_fill(0, 6, 7));
@@ -21,6 +21,7 @@ onEachGate(function (Suspension\Gate $gate, string $t): void {
     same($echo->fetchColumn() === $large, true);
 
     if (driver() === 'mysql') {
+        $db->setAttribute(PDO::ATTR_EMULATE_PREPARES, true);
         $db->setAttribute(mysqlOption('USE_BUFFERED_QUERY'), false);
         $rows = $db->query("SELECT REPEAT(v, 300000) FROM $t ORDER BY id; SELECT REPEAT('z', 300000)");
         same(array_map(fn ($row) => count_chars($row[0], 3), $rows->fetchAll()), ['a', 'b', 'c']);

@@ -8,7 +8,7 @@ require __DIR__ . '/all.inc';
 
 onEachGate(function (Suspension\Gate $gate): void {
     $relay = new Suspension\Relay();
-    $db = linked([PDO::ATTR_EMULATE_PREPARES => true], $relay->dsn, max: 1);
+    $db = linked(more: $relay->dsn, max: 1);
     $stop = new Exception('stop');
     $next = fn () => outcome(launch(fn () => backend($db)));
     $stages = [
@@ -37,7 +37,7 @@ onEachGate(function (Suspension\Gate $gate): void {
         $frames = (new Exception())->getTrace();
         $relay->isSilent = false;
     });
-    backend(linked([PDO::ATTR_EMULATE_PREPARES => true], $relay->dsn));
+    backend(linked(more: $relay->dsn));
     $logins = array_filter($frames, fn ($frame) => $frame['function'] === '__construct');
     same(array_map(fn ($frame) => $frame['args'][0], array_values($logins)), [null]);
     $relay->stop();

@@ -43,9 +43,9 @@ final class Fpm
     }
 
     /** @param array<string, mixed> $job The script finds it as JSON in `$_SERVER['JOB']`. */
-    public function send(array $job): Request
+    public function send(array $job, array $variables = []): Request
     {
-        $variables = ['REQUEST_METHOD' => 'GET', 'SCRIPT_FILENAME' => $this->script, 'JOB' => json_encode($job)];
+        $variables += ['REQUEST_METHOD' => 'GET', 'SCRIPT_FILENAME' => $this->script, 'JOB' => json_encode($job)];
         return new Request("unix://$this->folder/socket", $variables);
     }
 
