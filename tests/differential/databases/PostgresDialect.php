@@ -142,7 +142,9 @@ final class PostgresDialect extends Dialect
                 // A driver's own method pins, and PDO's own statements stay on the connection that has them.
                 ...$isSession ? [
                     new Step('notifications'),
-                    'SELECT (SELECT count(*) FROM pg_prepared_statement()) AS plans, count(*) FROM pg_cursor()',
+                    // The cache's statements are there to be kept, and this one may be among them.
+                    "SELECT count(*), (SELECT count(*) FROM pg_prepared_statement()
+                        WHERE name !~ '^lanepool_' AND statement !~ 'lanepool_') AS plans FROM pg_cursor()",
                 ] : [],
             ],
             'lastId' => ['SELECT lastval()', "SELECT currval('tickets')", Step::call('lastInsertId', 'notes_id_seq')],

@@ -42,7 +42,10 @@ final class Fpm
         $this->stop();
     }
 
-    /** @param array<string, mixed> $job The script finds it as JSON in `$_SERVER['JOB']`. */
+    /**
+     * @param array<string, mixed> $job The script finds it as JSON in `$_SERVER['JOB']`.
+     * @param array<string, string> $variables More FastCGI variables.
+     */
     public function send(array $job, array $variables = []): Request
     {
         $variables += ['REQUEST_METHOD' => 'GET', 'SCRIPT_FILENAME' => $this->script, 'JOB' => json_encode($job)];
