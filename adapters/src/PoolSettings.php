@@ -23,12 +23,13 @@ final class PoolSettings
         'idle_timeout' => PDO::ATTR_POOL_IDLE_TIMEOUT,
         'max_lifetime' => PDO::ATTR_POOL_MAX_LIFETIME,
         'healthcheck_interval' => PDO::ATTR_POOL_HEALTHCHECK_INTERVAL,
+        'statement_cache' => PDO::ATTR_POOL_STATEMENT_CACHE,
     ];
-    private const ALL = self::NUMBERS + [
+    private const FLAGS = ['share' => PDO::ATTR_POOL_SHARE, 'suspend' => PDO::ATTR_POOL_SUSPEND];
+    private const ALL = self::NUMBERS + self::FLAGS + [
         'mode' => PDO::ATTR_POOL_MODE,
         'name' => PDO::ATTR_POOL_NAME,
         'scope' => PDO::ATTR_POOL_SCOPE,
-        'share' => PDO::ATTR_POOL_SHARE,
         'init_sql' => PDO::ATTR_POOL_INIT_SQL,
         'credentials' => PDO::ATTR_POOL_CREDENTIALS,
     ];
@@ -51,7 +52,7 @@ final class PoolSettings
                     isset(self::NUMBERS[$key]) => self::number($key, $value),
                     $key === 'mode' => self::mode($value),
                     $key === 'scope' => self::scope($value),
-                    $key === 'share' => self::flag($key, $value),
+                    isset(self::FLAGS[$key]) => self::flag($key, $value),
                     default => $value,
                 };
             }

@@ -3,6 +3,7 @@
 declare(strict_types=1);
 
 require __DIR__ . '/../support/autoload.php';
+require __DIR__ . '/../FiberLoop.php';
 require_once 'Illuminate/Database/autoload.php';
 require_once 'Illuminate/Events/autoload.php';
 require_once 'Illuminate/Queue/autoload.php';

@@ -12,10 +12,12 @@ use Fiber;
 use Illuminate\Container\Container;
 use Illuminate\Database;
 use Illuminate\Database\Connection;
+use Lanepool\Examples\FiberLoop;
 use PDO;
 use Psr\Log\NullLogger;
 
 use function Lanepool\releaseAll;
+use function Lanepool\setScheduler;
 
 $laravel = fn (string $mode, bool $hasOwnClass) => function (Backend $backend) use ($mode, $hasOwnClass): void {
     $backend->createItems();
@@ -168,6 +170,37 @@ return Backend::each(Backend::SERVERS, [
             $db->transactional(fn () => $db->insert('items', ['name' => $name]));
         }
         Check::same(array_keys($ends), $backend->names(), 'the rows');
+    },
+
+    'on a loop, tasks that all begin a new Connection share one pool' => function (Backend $backend): void {
+        $backend->createItems();
+        $pool = ['name' => null, 'min' => 1, 'max' => 3];
+        $laravel = Frameworks::laravel($backend->laravel($pool));
+        $doctrine = Frameworks::doctrine($backend->doctrine($pool));
+        $works = [
+            'laravel' => fn (string $name): PDO => $laravel->transaction(
+                fn () => [$laravel->table('items')->insert(['name' => $name]), $laravel->getPdo()][1],
+            ),
+            'doctrine' => fn (string $name): PDO => $doctrine->transactional(
+                fn () => [$doctrine->insert('items', ['name' => $name]), $doctrine->getNativeConnection()][1],
+            ),
+        ];
+        setScheduler($loop = new FiberLoop());
+        try {
+            foreach ($works as $framework => $work) {
+                $pools = [];
+                foreach (range(1, 8) as $task) {
+                    $loop->spawn(function () use ($framework, $work, $task, &$pools): void {
+                        $pools[] = $work("$framework $task")->getPoolStats()['id'];
+                    });
+                }
+                $loop->run();
+                Check::same(array_fill(0, 8, $pools[0]), $pools, "the pools of $framework");
+            }
+        } finally {
+            setScheduler(null);
+        }
+        Check::same(16, count($backend->names()), 'the rows');
     },
 
     "one fiber's pretend() hides no other's write" => function (Backend $backend): void {

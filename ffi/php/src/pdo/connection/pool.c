@@ -249,7 +249,13 @@ bool lanepool_pooled_pdo_open_pool(lanepool_pooled_pdo *pooled, lp_config *confi
     /* Destructors and session handlers use it to the very end. */
     GC_ADD_FLAGS(pooled->pool, IS_OBJ_DESTRUCTOR_CALLED);
     if (config->min_size > 0) {
+        /* These logins block. Otherwise `$db ??= new Lanepool\PDO` would make a pool for each task
+         * that came meanwhile, and multiply the limit. */
+        const bool suspends = pooled->suspends;
+
+        pooled->suspends = false;
         lanepool_run_chores_of(pooled->driver);
+        pooled->suspends = suspends;
     }
     return !EG(exception);
 }
