@@ -191,7 +191,7 @@ pub fn all() -> Vec<Workload> {
     }
     let everywhere = [AutoPool, AutoPoolCached, PgBouncer, PgBouncerCached, Persistent];
     for (traffic, ms, others) in [
-        (Traffic::Heavy, 1200, &[AutoPoolRecycled, AutoPoolOnDemand, HostPdo][..]),
+        (Traffic::Heavy, 1500, &[AutoPoolRecycled, AutoPoolOnDemand, HostPdo, Unpooled][..]),
         (Traffic::Light, 1500, &[AutoPoolFewWorkers, HostPdo, Unpooled]),
         (Traffic::Outside, 800, &[HostPdo, HostPdoByTransaction]),
         (Traffic::Delayed, 800, &[]),
