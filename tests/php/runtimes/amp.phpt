@@ -34,6 +34,11 @@ onEach(function (PDO $plain, string $t): void {
         unlock($db);
     };
 
+    // PDO's constructor turns warnings into exceptions, but not another task's.
+    $login = async(fn () => values($db));
+    same(async(fn () => thrown(fn () => @hex2bin('a')))->await(), null);
+    $login->await();
+
     // AMPHP runs one task after another in the same fiber. Those that do not commit are rolled back.
     $own = await(array_map(fn (int $number) => async(function () use ($db, $t, $number): int {
         same($db->inTransaction(), false);

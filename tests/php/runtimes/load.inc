@@ -23,15 +23,12 @@ function replies(array $sockets): array
     }, $sockets);
 }
 
-function pollUntil(Closure $condition): void
+function stats(int $port): array
 {
-    for ($tries = 0; !$condition(); $tries++) {
-        $tries < 8000 || throw new RuntimeException('the condition never held');
-        usleep(5000);
-    }
+    return replies(request($port, ['stats']))[0];
 }
 
-/** Has server.inc serve 3 workers' requests on 4 connections, and then stop. */
+/** Has server.inc serve 3 workers' requests on 4 connections, and then stop in the middle of queries. */
 function checkServer(string $kind, PDO $plain): void
 {
     freshTable($plain);
@@ -49,11 +46,17 @@ function checkServer(string $kind, PDO $plain): void
     try {
         pollUntil(fn () => substr_count(file_get_contents($log), 'worker ready') === 3);
         checkRequests($port, $plain);
+        lock($plain);
+        $sockets = request($port, array_fill(0, 6, 'lock'));
+        pollUntil(fn () => waitingForLock($plain) === 4);
     } finally {
         proc_terminate($server);
         same(proc_close($server), 0);
-        same(preg_grep('/^(?!.*curl_).*(warning|error|exception|deprecated|lanepool:)/i', file($log)), []);
+        $complaints = preg_grep('/warning|error|exception|deprecated|lanepool:/i', file($log));
+        same(preg_grep('/curl_|worker exit timeout|are asleep/', $complaints, PREG_GREP_INVERT), []);
     }
+    pollUntil(fn () => waitingForLock($plain) === 0);
+    unlock($plain);
 }
 
 function checkRequests(int $port, PDO $plain): void
@@ -62,7 +65,7 @@ function checkRequests(int $port, PDO $plain): void
     lock($plain);
     $sockets = request($port, array_fill(0, 12, 'lock'));
     pollUntil(fn () => waitingForLock($plain) === 4);
-    same(replies(request($port, ['ping'])), [['pong']]);
+    same(stats($port)['in_use'], 4);
     same(waitingForLock($plain), 4);
     unlock($plain);
     $replies = replies($sockets);
@@ -73,7 +76,8 @@ function checkRequests(int $port, PDO $plain): void
         array_push($replies, ...$round);
     }
     same(array_column($replies, 'error'), []);
-    same(count(array_unique(array_column($replies, 'backend'))), 4);
+    // A connection is replaced only if its recipient had stopped waiting.
+    same(count(array_unique(array_column($replies, 'backend'))) <= 4 + stats($port)['unmoved']['undelivered'], true);
     same(count(array_unique(array_column($replies, 'worker'))) > 1, true);
     same(count(values($plain)), 120);
 }

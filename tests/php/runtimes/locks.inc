@@ -8,11 +8,15 @@ require_once __DIR__ . '/../pdo/databases.inc';
 
 const SERVERS = ['pgsql', 'mysql'];
 
-function lock(PDO $db): void
+function lockSql(): string
 {
     $name = table();
-    $sql = pick(null, 'SELECT 1 FROM pg_advisory_lock(' . crc32($name) . ')', "SELECT GET_LOCK('$name', 50)");
-    same((int) one($db, $sql), 1);
+    return pick(null, 'SELECT 1 FROM pg_advisory_lock(' . crc32($name) . ')', "SELECT GET_LOCK('$name', 500)");
+}
+
+function lock(PDO $db): void
+{
+    same((int) one($db, lockSql()), 1);
 }
 
 function unlock(PDO $db): void
@@ -32,14 +36,34 @@ function waitingForLock(PDO $plain): int
     ));
 }
 
-/** The arguments of a PDO that verifies its server. */
-function overTls(): array
+/** A pooled PDO that verifies its server if `$tls`. Named arguments are pool options. */
+function pooledOver(bool $tls, string $more = '', mixed ...$pool): Lanepool\PDO
 {
     $authority = getenv('LANEPOOL_TLS_CA');
-    $option = defined('Pdo\Mysql::ATTR_SSL_CA') ? Pdo\Mysql::ATTR_SSL_CA : PDO::MYSQL_ATTR_SSL_CA;
-    return driver() === 'pgsql'
-        ? [dsn() . ";sslmode=verify-full;sslrootcert=$authority", null, null, []]
-        : [dsn(), null, null, [$option => $authority]];
+    $options = [];
+    if ($tls && driver() === 'pgsql') {
+        $more .= ";sslmode=verify-full;sslrootcert=$authority";
+    } elseif ($tls) {
+        $options[defined('Pdo\Mysql::ATTR_SSL_CA') ? Pdo\Mysql::ATTR_SSL_CA : PDO::MYSQL_ATTR_SSL_CA] = $authority;
+    }
+    foreach ($pool as $name => $value) {
+        $options[constant('Lanepool\PDO::ATTR_POOL_' . strtoupper($name))] = $value;
+    }
+    return new Lanepool\PDO(dsn() . $more, null, null, $options);
+}
+
+/** Without TLS, and with it if the servers offer it. */
+function tlsChoices(): array
+{
+    return getenv('LANEPOOL_TLS_CA') ? [false, true] : [false];
+}
+
+function pollUntil(Closure $condition): void
+{
+    for ($tries = 0; !$condition(); $tries++) {
+        $tries < 8000 || throw new RuntimeException('the condition never held');
+        usleep(5000);
+    }
 }
 
 function isEncrypted(PDO $db): bool

@@ -17,8 +17,8 @@ $db = pooled(max: 4, name: "$table $driver $kind", scope: Lanepool\Scope::Host, 
 /** The requests with even numbers end inside their transactions. */
 function page(Lanepool\PDO $db, string $path): string
 {
-    if ($path === '/ping') {
-        return "[\"pong\"]\n";
+    if ($path === '/stats') {
+        return json_encode($db->getPoolStats()) . "\n";
     }
     try {
         $db->beginTransaction();
@@ -39,7 +39,8 @@ function page(Lanepool\PDO $db, string $path): string
 
 if (str_starts_with($kind, 'swoole')) {
     $server = new Swoole\Http\Server('127.0.0.1', (int) $port, SWOOLE_PROCESS);
-    $server->set(['worker_num' => 3, 'hook_flags' => $kind === 'swoole-hooked' ? allHooks() : 0]);
+    $hooks = $kind === 'swoole-hooked' ? allHooks() : 0;
+    $server->set(['worker_num' => 3, 'max_wait_time' => 2, 'hook_flags' => $hooks]);
     $server->on('workerStart', fn () => print "worker ready\n");
     $server->on('request', function (Swoole\Http\Request $request, Swoole\Http\Response $response) use ($db): void {
         $response->end(page($db, $request->server['request_uri']));

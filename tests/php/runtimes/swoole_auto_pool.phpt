@@ -30,6 +30,20 @@ onEach(function (PDO $plain, string $t): void {
     });
     same(count(values($plain)), 5);
 
+    // A coroutine that finds every connection open is refused, and lets no other run.
+    runWith(0, function (): void {
+        $held = new PDO(dsn());
+        $refused = spawn(fn () => new PDO(dsn()));
+        same([$refused->length(), get_debug_type($refused->pop())], [1, PDOException::class]);
+    });
+
+    // A handle that was pooled before the hooks came on goes on blocking.
+    $early = new PDO(dsn());
+    runWith(allHooks(), function () use ($early): void {
+        same(spawn(fn () => one($early, pick(null, 'SELECT pg_sleep(0.05)', 'SELECT SLEEP(0.05)')))->length(), 1);
+    });
+    unset($early);
+
     // Hooked handles wait for one another, and are more than the pool's size.
     if (driver() === 'mysql' || defined('SWOOLE_HOOK_PDO_PGSQL')) {
         runWith(allHooks(), function () use ($plain): void {

@@ -2,35 +2,38 @@
 
 declare(strict_types=1);
 
+// A script that ends in the way that its argument names, while coroutines query, log in and wait for a connection.
+
+use Swoole\Coroutine;
+
 require __DIR__ . '/../helpers.inc';
 require __DIR__ . '/swoole.inc';
 
-[, $driver, $how] = $argv;
+[, $driver, $how, $tls, $hooks] = $argv;
 $plain = new PDO(dsn());
+$db = pooledOver((bool) $tls, max: 3, name: table() . driver(), scope: Lanepool\Scope::Host);
+$silent = stream_socket_server('tcp://127.0.0.1:0');
+$unreachable = pooledOver((bool) $tls, ';port=' . explode(':', stream_socket_get_name($silent, false))[1]);
 
-Swoole\Coroutine::set(['hook_flags' => allHooks()]);
-Swoole\Coroutine\run(function () use ($plain, $how): void {
-    $db = $how === 'deadlock'
-        ? pooled(max: 2, timeout: 0, idle_timeout: 0, max_lifetime: 0)
-        : pooled(max: 2, name: table() . driver(), scope: Lanepool\Scope::Host);
+Coroutine::set(['hook_flags' => $hooks ? allHooks() : 0]);
+Coroutine\run(function () use ($plain, $db, $unreachable, $how): void {
     $db->beginTransaction();
     insert($db, 'lost');
-    $holds = false;
-    spawn(function () use ($db, $how, &$holds): void {
-        values($db);
-        $holds = true;
-        $how === 'deadlock' ? Swoole\Coroutine::yield() : lock($db);
-    });
-    sleepUntil(function () use ($plain, $how, &$holds): bool {
-        return $holds && ($how === 'deadlock' || waitingForLock($plain) > 0);
-    });
+    spawn(fn () => lock($db));
+    spawn(fn () => $db->prepare(lockSql())->execute());
+    spawn(fn () => values($unreachable));
+    sleepUntil(fn () => waitingForLock($plain) === 2);
     spawn(fn () => values($db));
     echo "ready to end\n";
     match ($how) {
-        'exception' => throw new Exception(),
+        'exit' => exit,
         'fatal' => fatal(),
         'event_exit' => Swoole\Event::exit(),
-        'deadlock' => null,
     };
-    Swoole\Coroutine::yield();
+    Coroutine::yield();
 });
+
+// The script goes on after Event::exit(), and may run another loop.
+pollUntil(fn () => waitingForLock($plain) === 0);
+Coroutine::create(fn () => print json_encode(values(pooled())) . " in the next loop\n");
+Swoole\Event::wait();

@@ -1,5 +1,5 @@
 --TEST--
-Swoole: a script that ends amid waits and queries leaves nothing behind
+Swoole: however a script ends, its queries are cancelled and change nothing
 --SKIPIF--
 <?php
 require __DIR__ . '/runtimes.inc';
@@ -11,19 +11,29 @@ require __DIR__ . '/../pdo/skipif.inc';
 require __DIR__ . '/locks.inc';
 
 onEach(function (PDO $plain): void {
-    foreach (['exception' => 255, 'fatal' => 255, 'event_exit' => 0, 'deadlock' => 0] as $how => $expected) {
-        putenv('LANEPOOL_TABLE=' . table());
-        lock($plain);
-        $php = [PHP_BINARY, '-n', '-c', php_ini_loaded_file(), '-d', 'extension=' . getenv('LANEPOOL_SWOOLE')];
-        $command = [...$php, __DIR__ . '/swoole_ending.inc', driver(), $how];
-        $child = proc_open($command, [1 => ['pipe', 'w'], 2 => ['redirect', 1]], $pipes);
-        $output = stream_get_contents($pipes[1]);
-        same([$how, proc_close($child), str_contains($output, 'ready to end')], [$how, $expected, true]);
-        unlock($plain);
-        $db = pooled(max: 2, name: table() . driver(), scope: Lanepool\Scope::Host);
-        same([values($db), inTask(fn () => values($db))], [[], []]);
-        unset($db);
+    putenv('LANEPOOL_TABLE=' . table());
+    $php = [PHP_BINARY, '-n', '-c', php_ini_loaded_file(), '-d', 'extension=' . getenv('LANEPOOL_SWOOLE')];
+    // In a coroutine `exit` throws, and nothing catches that here.
+    $endings = [
+        'exit' => [255, 'Uncaught Swoole\ExitException'],
+        'fatal' => [255, 'Cannot redeclare'],
+        'event_exit' => [0, '[] in the next loop'],
+    ];
+    lock($plain);
+    foreach ($endings as $how => [$status, $text]) {
+        foreach (tlsChoices() as $tls) {
+            foreach (['', 'hooked'] as $hooks) {
+                $command = [...$php, __DIR__ . '/swoole_ending.inc', driver(), $how, "$tls", $hooks];
+                $child = proc_open($command, [1 => ['pipe', 'w'], 2 => ['redirect', 1]], $pipes);
+                $output = stream_get_contents($pipes[1]);
+                $isExpected = str_starts_with($output, 'ready to end') && str_contains($output, $text);
+                same([$how, proc_close($child), $isExpected ?: $output], [$how, $status, true]);
+                pollUntil(fn () => waitingForLock($plain) === 0);
+            }
+        }
     }
+    unlock($plain);
+    same(values($plain), []);
 }, SERVERS);
 ?>
 --EXPECT--

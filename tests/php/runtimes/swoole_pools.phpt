@@ -6,7 +6,7 @@ extension=swoole
 <?php
 require __DIR__ . '/runtimes.inc';
 skipWithout('SWOOLE');
- ?>
+?>
 --FILE--
 <?php
 use Fibers\AnyPool;

@@ -15,9 +15,8 @@ use Swoole\Coroutine;
 require __DIR__ . '/swoole.inc';
 
 inCoroutines(function (PDO $plain): void {
-    foreach ([false, ...(getenv('LANEPOOL_TLS_CA') ? [true] : [])] as $tls) {
-        [$dsn, , , $options] = $tls ? overTls() : [dsn(), null, null, []];
-        $db = new Lanepool\PDO($dsn, null, null, $options + [Lanepool\PDO::ATTR_POOL_MAX => 3]);
+    foreach (tlsChoices() as $tls) {
+        $db = pooledOver($tls, max: 3);
         $query = function () use ($db): bool {
             lock($db);
             unlock($db);
@@ -34,7 +33,7 @@ inCoroutines(function (PDO $plain): void {
         // Only a connection that has been taken from its driver is kept after a session.
         same($db->getPool()->idleCount(), 3);
 
-        foreach ([false, true] as $throws) {
+        foreach ([[false], [true], [false, true], [true, true]] as $cancels) {
             lock($plain);
             $cancelled = spawn(function () use ($db): void {
                 $db->beginTransaction();
@@ -42,7 +41,9 @@ inCoroutines(function (PDO $plain): void {
                 lock($db);
             }, $id);
             sleepUntil(fn () => waitingForLock($plain) === 1);
-            Coroutine::cancel($id, $throws);
+            foreach ($cancels as $throws) {
+                Coroutine::cancel($id, $throws);
+            }
             same(get_debug_type($cancelled->pop()), Coroutine\CanceledException::class);
             sleepUntil(fn () => waitingForLock($plain) === 0 && busy($db) === 0);
             unlock($plain);
@@ -54,16 +55,18 @@ inCoroutines(function (PDO $plain): void {
     // A second coroutine cannot take the reply to a statement that is running.
     $db = pooled();
     lock($plain);
-    $sql = pick(null, 'SELECT 1 FROM pg_advisory_lock(' . crc32(table()) . ')', 'SELECT GET_LOCK(?, 50)');
-    $first = spawn(function () use ($db, $sql, &$statement): int {
-        $statement = $db->prepare($sql);
-        $statement->execute(pick(null, [], [table()]));
+    $first = spawn(function () use ($db, &$statement): int {
+        $statement = $db->prepare(lockSql());
+        $statement->execute();
         return $statement->fetchColumn();
     });
     sleepUntil(fn () => waitingForLock($plain) === 1);
-    $second = spawn(fn () => $statement->execute(pick(null, [], [table()])));
+    $uses = [$statement->execute(...), $statement->fetch(...), $statement->fetchAll(...), $statement->closeCursor(...)];
+    foreach ([...$uses, fn () => iterator_to_array($statement), fn () => $statement->bindValue(1, 'a')] as $use) {
+        same(get_debug_type(inCoroutine($use)), PDOException::class);
+    }
     unlock($plain);
-    same([$first->pop(), get_debug_type($second->pop())], [1, PDOException::class]);
+    same($first->pop(), 1);
 
     // With the attribute off, nothing else runs during a connect or a query.
     $db = pooled(suspend: false);

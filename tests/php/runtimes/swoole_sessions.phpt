@@ -52,6 +52,19 @@ inCoroutines(function (PDO $plain): void {
     });
     same(inCoroutine(fn () => values($db)), ['outer', 'deferred']);
 
+    // Swoole would switch coroutines at an interrupt, so the end of a task raises none.
+    $hasTurned = false;
+    $gate = new Coroutine\Channel();
+    spawn(fn () => [values($db), $gate->pop()]);
+    sleepUntil(fn () => $gate->stats()['consumer_num'] === 1);
+    Swoole\Event::defer(function () use (&$hasTurned): void {
+        $hasTurned = true;
+    });
+    $gate->push(true);
+    for ($i = 0; $i < 3; $i++) {
+        same($hasTurned, false);
+    }
+
     // A coroutine's function may be internal.
     $db = pooled(max: 2);
     $db->exec(set(55));
