@@ -331,6 +331,7 @@ static void on_loop_end(void *loop)
     zend_try
     {
         lanepool_abandon_waiters();
+        lanepool_loop_update();
         cancel_queries();
     }
     zend_end_try();
