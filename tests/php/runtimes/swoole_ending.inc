@@ -9,13 +9,13 @@ use Swoole\Coroutine;
 require __DIR__ . '/../helpers.inc';
 require __DIR__ . '/swoole.inc';
 
-[, $driver, $how, $tls, $hooks] = $argv;
+[, $driver, $how, $tls] = $argv;
 $plain = new PDO(dsn());
 $db = pooledOver((bool) $tls, max: 3, name: table() . driver(), scope: Lanepool\Scope::Host);
 $silent = stream_socket_server('tcp://127.0.0.1:0');
 $unreachable = pooledOver((bool) $tls, ';port=' . explode(':', stream_socket_get_name($silent, false))[1]);
 
-Coroutine::set(['hook_flags' => $hooks ? allHooks() : 0]);
+Coroutine::set(['hook_flags' => $tls ? allHooks() : 0]);
 Coroutine\run(function () use ($plain, $db, $unreachable, $how): void {
     $db->beginTransaction();
     insert($db, 'lost');

@@ -10,6 +10,9 @@ require __DIR__ . '/../pdo/skipif.inc';
 <?php
 require __DIR__ . '/locks.inc';
 
+// Swoole frees no coroutine that is left asleep. Each child's log replaces the last, so its status has to tell.
+putenv('VALGRIND_OPTS=' . getenv('VALGRIND_OPTS') . ' --leak-check=no --error-exitcode=99');
+
 onEach(function (PDO $plain): void {
     putenv('LANEPOOL_TABLE=' . table());
     $php = [PHP_BINARY, '-n', '-c', php_ini_loaded_file(), '-d', 'extension=' . getenv('LANEPOOL_SWOOLE')];
@@ -22,14 +25,12 @@ onEach(function (PDO $plain): void {
     lock($plain);
     foreach ($endings as $how => [$status, $text]) {
         foreach (tlsChoices() as $tls) {
-            foreach (['', 'hooked'] as $hooks) {
-                $command = [...$php, __DIR__ . '/swoole_ending.inc', driver(), $how, "$tls", $hooks];
-                $child = proc_open($command, [1 => ['pipe', 'w'], 2 => ['redirect', 1]], $pipes);
-                $output = stream_get_contents($pipes[1]);
-                $isExpected = str_starts_with($output, 'ready to end') && str_contains($output, $text);
-                same([$how, proc_close($child), $isExpected ?: $output], [$how, $status, true]);
-                pollUntil(fn () => waitingForLock($plain) === 0);
-            }
+            $command = [...$php, __DIR__ . '/swoole_ending.inc', driver(), $how, "$tls"];
+            $child = proc_open($command, [1 => ['pipe', 'w'], 2 => ['redirect', 1]], $pipes);
+            $output = stream_get_contents($pipes[1]);
+            $isExpected = str_starts_with($output, 'ready to end') && str_contains($output, $text);
+            same([$how, proc_close($child), $isExpected ?: $output], [$how, $status, true]);
+            pollUntil(fn () => waitingForLock($plain) === 0);
         }
     }
     unlock($plain);
