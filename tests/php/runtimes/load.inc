@@ -2,6 +2,8 @@
 
 declare(strict_types=1);
 
+// phpcs:disable PSR1.Files.SideEffects -- its functions need the other helpers
+
 require __DIR__ . '/locks.inc';
 
 /** Sends these requests at once, and gives their connections. */

@@ -2,6 +2,8 @@
 
 declare(strict_types=1);
 
+// phpcs:disable PSR1.Files.SideEffects -- this is a whole server
+
 use Workerman\Connection\TcpConnection;
 use Workerman\Worker;
 

@@ -2,6 +2,8 @@
 
 declare(strict_types=1);
 
+// phpcs:disable PSR1.Files.SideEffects -- its functions need the other helpers
+
 use Swoole\Coroutine;
 
 require __DIR__ . '/runtimes.inc';

@@ -7,7 +7,8 @@
 static bool is_hooked(lp_dialect dialect)
 {
     if (dialect == LP_DIALECT_MYSQL) {
-        return lanepool_swoole_hooks("SWOOLE_HOOK_TCP") || lanepool_swoole_hooks("SWOOLE_HOOK_UNIX");
+        return lanepool_swoole_hooks("SWOOLE_HOOK_TCP") ||
+               lanepool_swoole_hooks("SWOOLE_HOOK_UNIX");
     }
     return dialect == LP_DIALECT_POSTGRES && lanepool_swoole_hooks("SWOOLE_HOOK_PDO_PGSQL");
 }
