@@ -313,7 +313,8 @@ impl Wire {
     /// reset may still be due. This takes the wire, so that the state has one owner, and gives it
     /// back if it is not idle or does not fit.
     pub fn export(self: Box<Self>, prefix: &[u8], room: usize) -> Result<Exported, Box<Self>> {
-        let mut session = prefix.to_vec();
+        let mut session = Vec::with_capacity(1024);
+        session.extend_from_slice(prefix);
         let is_exported = self.phase == Phase::Idle
             && self.stream.is_at_rest()
             && self.session.is_between_messages()

@@ -36,6 +36,14 @@ onEachLink(function (): void {
     });
     same($update('07'), '07');
 
+    // Nor would it notice a new table that hides the old one.
+    $plain->exec("DROP SCHEMA IF EXISTS front_$table CASCADE; CREATE SCHEMA front_$table");
+    $db->exec("SET search_path = front_$table, public");
+    $all([[2, '07']]);
+    inTask(fn () => $db->exec("CREATE TABLE front_$table.$table AS SELECT 3 AS n, 'new' AS m"));
+    $all([[3, 'new']]);
+    $db->exec('RESET search_path');
+
     // A wait for a lock that has been cancelled is not begun again.
     $db->exec('SET statement_timeout = 300');
     $all([[2, '07']]);

@@ -169,7 +169,7 @@ $pgsql = [
     'a timeout' => fn (PDO $db) => script($db, 'SET statement_timeout = 200', 'SELECT pg_sleep(30)', 'SELECT 1'),
     'notices' => function (PDO $db): array {
         $notices = [];
-        PHP_VERSION_ID >= 80400 && @$db->pgsqlSetNoticeCallback(function (string $text) use (&$notices): void {
+        PHP_VERSION_ID >= 80400 && $db->setNoticeCallback(function (string $text) use (&$notices): void {
             $notices[] = $text;
         });
         $long = 'SELECT 1 AS ' . str_repeat('a', 70);
@@ -215,7 +215,11 @@ $mysql = [
 ];
 
 onEachLink(function () use ($argv, $common, $pgsql, $mysql): void {
-    $connect = fn (): PDO => isset($argv[1]) ? caching((int) $argv[1]) : pdo(NATIVE);
+    $connect = fn (): PDO => match (true) {
+        isset($argv[1]) => caching((int) $argv[1]),
+        PHP_VERSION_ID >= 80400 => PDO::connect(linkDsn(), options: NATIVE + linkOptions()),
+        default => pdo(NATIVE),
+    };
     $db = $connect();
     $db->exec('DROP TABLE IF EXISTS program');
     $db->exec('CREATE TABLE program (n INT PRIMARY KEY, v TEXT)');

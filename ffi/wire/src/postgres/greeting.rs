@@ -5,29 +5,10 @@ use crate::codec::{Reader, put_bytes};
 
 const MOST_PARAMETERS: usize = 64;
 
-/// An export has the index of these names in their place, and the list only grows.
-const USUAL_NAMES: [&str; 15] = [
-    "application_name",
-    "client_encoding",
-    "DateStyle",
-    "default_transaction_read_only",
-    "in_hot_standby",
-    "integer_datetimes",
-    "IntervalStyle",
-    "is_superuser",
-    "scram_iterations",
-    "search_path",
-    "server_encoding",
-    "server_version",
-    "session_authorization",
-    "standard_conforming_strings",
-    "TimeZone",
-];
-const OTHER_NAME: u8 = u8::MAX;
-
 #[derive(Default)]
 pub(super) struct Greeting {
-    parameters: Vec<(Vec<u8>, Vec<u8>)>,
+    /// Each name and then its value, both with a NUL. One block is cheap to export for each loan.
+    parameters: Vec<u8>,
     /// The backend's pid and its cancel key. A proxy may send neither.
     pub key_data: Vec<u8>,
     /// That of the last `ReadyForQuery`, or 0 before the first.
@@ -38,18 +19,20 @@ impl Greeting {
     /// Takes the body of a `ParameterStatus`. `None` if it is invalid, or one too many.
     pub fn set_parameter(&mut self, body: &[u8]) -> Option<()> {
         let mut fields = Reader(body);
-        let (name, value) = (fields.c_text()?, fields.c_text()?.to_vec());
-        match self.parameters.iter().position(|(known, _)| known == name) {
-            Some(at) => self.parameters[at].1 = value,
-            None if self.parameters.len() == MOST_PARAMETERS => return None,
-            None => self.parameters.push((name.to_vec(), value)),
-        }
+        let (name, value) = (fields.c_text()?, fields.c_text()?);
+        let size = |(name, value): (&[u8], &[u8])| name.len() + value.len() + 2;
+        let old_size = self.parameters().find(|it| it.0 == name).map(size);
+        (old_size.is_some() || self.parameters().count() < MOST_PARAMETERS).then_some(())?;
+        let start: usize = self.parameters().take_while(|it| it.0 != name).map(size).sum();
+        let new = body[..size((name, value))].iter().copied();
+        self.parameters.splice(start..start + old_size.unwrap_or(0), new);
         Some(())
     }
 
     /// The names and values that the server has reported.
-    pub fn parameters(&self) -> &[(Vec<u8>, Vec<u8>)] {
-        &self.parameters
+    pub fn parameters(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
+        let mut fields = Reader(&self.parameters);
+        std::iter::from_fn(move || fields.c_text().zip(fields.c_text()))
     }
 
     pub fn cancel_key_length(&self) -> usize {
@@ -63,7 +46,7 @@ impl Greeting {
     /// Whether the server has reported that transactions may write unless they ask not to.
     pub fn is_writable(&self) -> bool {
         let is_off = |wanted: &[u8]| {
-            self.parameters.iter().any(|(name, value)| name == wanted && value == b"off")
+            self.parameters().any(|(name, value)| name == wanted && value == b"off")
         };
         is_off(b"in_hot_standby") && is_off(b"default_transaction_read_only")
     }
@@ -72,7 +55,7 @@ impl Greeting {
     pub fn messages(&self) -> Vec<u8> {
         let mut out = Vec::with_capacity(1024);
         put_message(&mut out, b'R', &[&[0; 4]]);
-        for (name, value) in &self.parameters {
+        for (name, value) in self.parameters() {
             put_message(&mut out, b'S', &[name, b"\0", value, b"\0"]);
         }
         if !self.key_data.is_empty() {
@@ -83,29 +66,15 @@ impl Greeting {
     }
 
     pub fn export(&self, out: &mut Vec<u8>) -> Option<()> {
-        out.extend([self.status, self.parameters.len() as u8]);
-        for (name, value) in &self.parameters {
-            let index = USUAL_NAMES.iter().position(|usual| usual.as_bytes() == name);
-            out.push(index.map_or(OTHER_NAME, |index| index as u8));
-            if index.is_none() {
-                put_bytes(out, name)?;
-            }
-            put_bytes(out, value)?;
-        }
+        out.push(self.status);
+        out.extend(u16::try_from(self.parameters.len()).ok()?.to_le_bytes());
+        out.extend_from_slice(&self.parameters);
         put_bytes(out, &self.key_data)
     }
 
     pub fn import(from: &mut Reader) -> Option<Self> {
-        let (status, count) = (from.byte()?, from.byte()?);
-        (usize::from(count) <= MOST_PARAMETERS).then_some(())?;
-        let mut parameter = || {
-            let name = match from.byte()? {
-                OTHER_NAME => from.bytes()?,
-                index => USUAL_NAMES.get(usize::from(index))?.as_bytes(),
-            };
-            Some((name.to_vec(), from.bytes()?.to_vec()))
-        };
-        let parameters = (0..count).map(|_| parameter()).collect::<Option<_>>()?;
+        let (status, length) = (from.byte()?, u16::from_le_bytes(from.array()?));
+        let parameters = from.take(length.into())?.to_vec();
         Some(Self { parameters, key_data: from.bytes()?.to_vec(), status })
     }
 }

@@ -4,23 +4,20 @@ pub(super) const PING: &str = "SELECT 1";
 
 /// This is `DISCARD ALL`, which cannot share a message, less `DISCARD PLANS`, which no borrower
 /// could tell. The transaction is explicit so that the last borrower's defaults do not govern it.
-/// Only another `setseed` undoes a `setseed`; the divisor is 2^63.
+/// Only another `setseed` undoes a `setseed`. Its argument is a literal, since the server takes
+/// a fifth of the reset's time to resolve an operator.
 ///
-/// A reset that keeps the cache's statements fails if there is any other, which only a function
-/// can have prepared unseen.
+/// A reset that keeps the cache's statements fails if SQL has prepared another, which only a
+/// function can have done unseen: the text of that statement is no integer.
 pub(super) fn reset(seed: i64, keeps_statements: bool) -> String {
     let statements = match keeps_statements {
-        true => {
-            "SELECT('left prepared: '||name)::int FROM pg_catalog.pg_prepared_statement()\
-             WHERE from_sql OR name NOT LIKE'lanepool%'"
-        }
+        true => "SELECT statement::int FROM pg_catalog.pg_prepared_statement()WHERE from_sql",
         false => "DEALLOCATE ALL",
     };
     format!(
         "BEGIN ISOLATION LEVEL READ COMMITTED;CLOSE ALL;SET SESSION AUTHORIZATION DEFAULT;\
          RESET ROLE;RESET ALL;{statements};UNLISTEN *;DISCARD TEMP;DISCARD SEQUENCES;\
-         SELECT pg_catalog.pg_advisory_unlock_all(),\
-         pg_catalog.setseed({seed}/9223372036854775808::float8);COMMIT"
+         SELECT pg_catalog.pg_advisory_unlock_all(),pg_catalog.setseed('{seed}e-19');COMMIT"
     )
 }
 

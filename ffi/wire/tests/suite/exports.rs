@@ -46,16 +46,26 @@ fn a_lent_wire_is_not_exported() {
 }
 
 #[test]
-fn a_wire_with_a_value_of_over_255_bytes_stays_and_is_still_lent() {
+fn a_mysql_wire_with_a_value_of_over_255_bytes_stays_and_is_still_lent() {
     for (length, is_exported) in [(255, true), (256, false)] {
         let (value, mut login) = ("x".repeat(length), mysql::LOGIN);
         login[3] = Some(&value);
-        let mut wire = postgres::idle();
-        wire.settle(&mut Socket::with_input(&postgres::parameter("search_path", &value))).unwrap();
-        for wire in [wire, mysql::idle_with(&login)] {
-            let outcome = wire.export(&[], ROOM).map_err(|mut wire| wire.lend().unwrap());
-            assert_eq!(outcome.is_ok(), is_exported);
-        }
+        let outcome = mysql::idle_with(&login).export(&[], ROOM);
+        assert_eq!(outcome.map_err(|mut wire| wire.lend().unwrap()).is_ok(), is_exported);
+    }
+}
+
+#[test]
+fn a_long_parameter_of_postgres_moves_and_can_be_replaced() {
+    let mut wire = postgres::idle();
+    for value in [&"x".repeat(4000), "UTC"] {
+        let parameter = postgres::parameter("TimeZone", value);
+        wire.settle(&mut Socket::with_input(&parameter)).unwrap();
+        let state = state(wire);
+        let greeting = lend(&mut Wire::import(&state).unwrap());
+        assert!(greeting[9..].starts_with(&parameter));
+        assert_eq!(postgres::kinds(&greeting), "RSSKZ");
+        wire = Wire::import(&state).unwrap();
     }
 }
 
@@ -79,12 +89,4 @@ fn a_state_that_is_too_short_or_too_long_is_not_imported() {
         (0..state.len()).for_each(|at| assert!(Wire::import(&state[..at]).is_none()));
         assert!(Wire::import(&[&state[..], &[0]].concat()).is_none());
     }
-}
-
-#[test]
-fn a_state_with_too_many_parameters_is_not_imported() {
-    let state = |count: u8| {
-        [&[0, 0, 0, 0, 0, b'I', count][..], &[0, 0].repeat(count.into()), &[0; 4]].concat()
-    };
-    assert!(Wire::import(&state(64)).is_some() && Wire::import(&state(65)).is_none());
 }

@@ -92,7 +92,7 @@ fn a_goodbye_becomes_a_reset_and_the_setup() {
         let sent = statements(&socket.output);
         assert_eq!(sent[..rollbacks], vec!["ROLLBACK"; rollbacks]);
         assert!(
-            sent[rollbacks].contains("RESET ALL") && sent[rollbacks].contains("setseed(12345/")
+            sent[rollbacks].contains("RESET ALL") && sent[rollbacks].contains("setseed('12345e")
         );
         assert_eq!(sent[rollbacks + 1..], ["SET a=1", "SET b=2"]);
         for _ in &sent {

@@ -169,6 +169,19 @@ fn a_wire_with_a_hidden_reply_due_is_not_reset() {
 }
 
 #[test]
+fn a_reset_keeps_the_cache_unless_the_server_may_have_another_statement() {
+    for (name, keeps_cache) in [("", true), ("mine", false)] {
+        on_each_cut(idle, 2, |loan| {
+            let mut loan = loan.after_miss();
+            let parse = message(b'P', format!("{name}\0SELECT 2\0\0\0").as_bytes());
+            assert_eq!(loan.trip(&[parse, message(b'S', b"")].concat(), "1Z", b'I'), ["PS", "1Z"]);
+            give_back(&mut loan.wire, &mut loan.socket).unwrap();
+            assert_eq!(statements(&loan.socket.output)[0].contains("DEALLOCATE ALL"), !keeps_cache);
+        });
+    }
+}
+
+#[test]
 fn mysql_closes_a_statement_with_the_next_command() {
     on_each_cut(mysql::idle, 0, |mut loan| {
         assert!(loan.write(&mysql::close(1)).is_empty() && !loan.wire.has_output());

@@ -49,7 +49,7 @@ impl Context {
             Settings::Unknown => return None,
             Settings::Known(answer) => digest.update(answer),
         }
-        for (_, value) in greeting.parameters().iter().filter(|it| it.0 != b"application_name") {
+        for (_, value) in greeting.parameters().filter(|it| it.0 != b"application_name") {
             digest.update(value);
             digest.update([0]);
         }

@@ -74,6 +74,10 @@ impl<'a> Request<'a> {
     }
 }
 
+pub(super) fn is_named_parse(request: &[u8]) -> bool {
+    matches!(request, [b'P', _, _, _, _, 1..=u8::MAX, ..])
+}
+
 /// Makes a [`Request::Execute`] run another statement.
 pub(super) fn rename(request: &mut [u8], name: &Name) {
     request[NAME_IN_BIND..][..name.len()].copy_from_slice(name);

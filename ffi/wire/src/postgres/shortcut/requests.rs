@@ -3,7 +3,7 @@
 use super::cache::Serial;
 use super::context::Key;
 use super::exchange::{Due, Execution};
-use super::request::{REPEATED_STATEMENT, Request, rename, split_first};
+use super::request::{REPEATED_STATEMENT, Request, is_named_parse, rename, split_first};
 use super::statements::State;
 use super::text::Traits;
 use super::{Running, Shortcut};
@@ -35,6 +35,7 @@ impl Shortcut {
             if heard.from_client.is_between_messages() {
                 self.last_kind = first;
                 is_held |= self.is_at_rest() && matches!(first, b'P' | b'B' | b'Q' | b'C');
+                self.statements.may_have_others |= first == b'P' && !is_held;
             }
             let piece = heard.from_client.next_piece(&mut bytes);
             heard.hear_client(piece);
@@ -99,7 +100,10 @@ impl Shortcut {
                 None => running.is_freeing = true,
             },
             Request::Close(_) => {}
-            Request::Other(text) => running.traits = self.traits(text),
+            Request::Other(text) => {
+                running.traits = self.traits(text);
+                self.statements.may_have_others |= is_named_parse(&bytes);
+            }
         }
         self.send(&bytes, running, out);
     }
