@@ -281,6 +281,7 @@ impl Wire {
     pub fn keep_setup(&mut self) -> io::Result<()> {
         self.check_leaving()?;
         self.phase = Phase::Idle;
+        self.session.set_terms(None);
         let has_setup = std::mem::take::<Usage>(self.session.usage()).needs_reset;
         self.request(|session, out| {
             session.if_mysql(|it| _ = has_setup.then(|| it.ask_about_setup(out)));
