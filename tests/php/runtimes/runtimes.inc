@@ -2,6 +2,8 @@
 
 declare(strict_types=1);
 
+// phpcs:disable PSR1.Files.SideEffects -- its functions need the other helpers
+
 require_once __DIR__ . '/../fibers/revolt.inc';
 
 /** For a SKIPIF section. */
