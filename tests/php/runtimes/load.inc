@@ -37,6 +37,7 @@ function checkServer(string $kind, PDO $plain): void
     $reserved = stream_socket_server('tcp://127.0.0.1:0', flags: STREAM_SERVER_BIND);
     $port = (int) explode(':', stream_socket_get_name($reserved, false))[1];
     $log = __DIR__ . '/' . table() . '.output';
+    ignoreLeaksOfChildren();
     putenv('LANEPOOL_TABLE=' . table());
     $swoole = $kind === 'workerman-fiber' ? [] : ['-d', 'extension=' . getenv('LANEPOOL_SWOOLE')];
     $php = [PHP_BINARY, '-n', '-c', php_ini_loaded_file(), ...$swoole];
@@ -53,8 +54,9 @@ function checkServer(string $kind, PDO $plain): void
         pollUntil(fn () => waitingForLock($plain) === 4);
     } finally {
         proc_terminate($server);
-        same(proc_close($server), 0);
-        $complaints = preg_grep('/warning|error|exception|deprecated|lanepool:/i', file($log));
+        // Workerman's master leaves an alarm set, which may go off as PHP ends.
+        same(in_array(proc_close($server), [0, SIGALRM], true), true);
+        $complaints = preg_grep('/warning|error|exception|deprecated|with status|lanepool:/i', file($log));
         same(preg_grep('/curl_|worker exit timeout|are asleep/', $complaints, PREG_GREP_INVERT), []);
     }
     pollUntil(fn () => waitingForLock($plain) === 0);

@@ -60,6 +60,16 @@ function tlsChoices(): array
     return getenv('LANEPOOL_TLS_CA') ? [false, true] : [false];
 }
 
+/**
+ * Under valgrind: Swoole frees no coroutine that is left asleep, and its workers exit without freeing anything.
+ * Each child's log replaces the last, so a bad access has to show in its status.
+ */
+function ignoreLeaksOfChildren(): void
+{
+    $options = '--leak-check=no --error-exitcode=99 --suppressions=' . __DIR__ . '/swoole.supp';
+    putenv('VALGRIND_OPTS=' . getenv('VALGRIND_OPTS') . " $options");
+}
+
 function pollUntil(Closure $condition): void
 {
     for ($tries = 0; !$condition(); $tries++) {

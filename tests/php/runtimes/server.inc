@@ -53,6 +53,7 @@ if (str_starts_with($kind, 'swoole')) {
     Worker::$command = 'start -q';
     Worker::$pidFile = __DIR__ . "/$table.pid";
     Worker::$logFile = '/dev/null';
+    Worker::$stopTimeout = 40;
     $worker = new Worker("http://127.0.0.1:$port");
     $worker->count = 3;
     $worker->reusePort = true;

@@ -10,8 +10,7 @@ require __DIR__ . '/../pdo/skipif.inc';
 <?php
 require __DIR__ . '/locks.inc';
 
-// Swoole frees no coroutine that is left asleep. Each child's log replaces the last, so its status has to tell.
-putenv('VALGRIND_OPTS=' . getenv('VALGRIND_OPTS') . ' --leak-check=no --error-exitcode=99');
+ignoreLeaksOfChildren();
 
 onEach(function (PDO $plain): void {
     putenv('LANEPOOL_TABLE=' . table());
