@@ -142,10 +142,7 @@ final class PostgresDialect extends Dialect
                 // A driver's own method pins, and PDO's own statements stay on the connection that has them.
                 ...$isSession ? [
                     new Step('notifications'),
-                    // The cache's statements are there to be kept, and those of the probes may be among them.
-                    "SELECT count(*), (SELECT count(*) FROM pg_prepared_statement()
-                        WHERE name !~ '^lanepool_' AND statement !~ 'lanepool_|lastval|currval') AS plans
-                        FROM pg_cursor()",
+                    'SELECT (SELECT count(*) FROM pg_prepared_statement()) AS plans, count(*) FROM pg_cursor()',
                 ] : [],
             ],
             'lastId' => ['SELECT lastval()', "SELECT currval('tickets')", Step::call('lastInsertId', 'notes_id_seq')],
