@@ -11,7 +11,7 @@ onEachGate(function (Suspension\Gate $gate): void {
     $nap = fn () => one($db, nap());
     same(interleaves($nap), true);
     same(interleaves(fn () => one(linked(suspend: false), nap())), false);
-    same(interleaves(fn () => same(linked(min: 2)->getPool()->count(), 2)), false);
+    same(interleaves(fn () => same(linked(min: 2)->getPoolStats()['idle'], 2)), false);
     same(interleaves(fn () => new class ($nap) {
         public function __construct(private Closure $action)
         {
