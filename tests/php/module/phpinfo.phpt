@@ -22,3 +22,4 @@ lanepool.auto_pool => 0 => 0
 lanepool.auto_pool_timeout => 30000 => 30000
 lanepool.auto_pool_idle_timeout => 300000 => 300000
 lanepool.auto_pool_max_lifetime => 1800000 => 1800000
+lanepool.auto_pool_statement_cache => 0 => 0

@@ -41,7 +41,10 @@ onEachLink(function (): void {
     $db->exec("CREATE OR REPLACE FUNCTION hide() RETURNS void AS 'PREPARE mine AS SELECT 8' LANGUAGE sql");
     $db->release();
     same(lookups($db, fn () => run($db, 'SELECT hide()')), [0, 1]);
+    $lock = 'SELECT 1 FROM pg_advisory_lock(' . crc32(table()) . ')';
+    one($db, $lock);
     $db->release();
+    same(one(new PDO(dsn() . ';options=-clock_timeout=20s'), $lock), 1);
     same(prepared($db), []);
 
     // An entry that the program has deallocated is prepared again, even in a transaction.

@@ -8,16 +8,19 @@ pub(super) const PING: &str = "SELECT 1";
 /// a fifth of the reset's time to resolve an operator.
 ///
 /// A reset that keeps the cache's statements fails if SQL has prepared another, which only a
-/// function can have done unseen: the text of that statement is no integer.
+/// function can have done unseen: the text of that statement is no integer. That test comes last,
+/// because the locks have to go even then.
 pub(super) fn reset(seed: i64, keeps_statements: bool) -> String {
-    let statements = match keeps_statements {
-        true => "SELECT statement::int FROM pg_catalog.pg_prepared_statement()WHERE from_sql",
-        false => "DEALLOCATE ALL",
+    let end = match keeps_statements {
+        true => {
+            "COMMIT;SELECT statement::int FROM pg_catalog.pg_prepared_statement()WHERE from_sql"
+        }
+        false => "DEALLOCATE ALL;COMMIT",
     };
     format!(
         "BEGIN ISOLATION LEVEL READ COMMITTED;CLOSE ALL;SET SESSION AUTHORIZATION DEFAULT;\
-         RESET ROLE;RESET ALL;{statements};UNLISTEN *;DISCARD TEMP;DISCARD SEQUENCES;\
-         SELECT pg_catalog.pg_advisory_unlock_all(),pg_catalog.setseed('{seed}e-19');COMMIT"
+         RESET ROLE;RESET ALL;UNLISTEN *;DISCARD TEMP;DISCARD SEQUENCES;\
+         SELECT pg_catalog.pg_advisory_unlock_all(),pg_catalog.setseed('{seed}e-19');{end}"
     )
 }
 
