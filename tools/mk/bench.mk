@@ -17,7 +17,7 @@ PERF = PHP_FPM="$(PERF_FPM)" LANEPOOL_DIR="$(abspath $(PERF_OUT))/pools" \
     PERF_OVERLAP="$(PERF_PHP) perf/peers/overlap.php" LANEPOOL_PGSQL_CONNECTIONS=200 \
     tests/php/servers --tls "$(shell $(PHP_CONFIG) --php-binary)" $(PERF_PROGRAM)
 PERF_PROGRAM := cargo run -q --profile bench -p lanepool-perf --
-PERF_EXTENSIONS := posix sysvsem mysqlnd pdo pdo_mysql pdo_pgsql pdo_sqlite
+PERF_EXTENSIONS := opcache posix sysvsem mysqlnd pdo pdo_mysql pdo_pgsql pdo_sqlite
 PEERS := ext $(PERF_OUT)/php.ini $(PERF_OUT)/hit $(PERF_OUT)/Hikari.class
 
 .PHONY: bench bench-quick test-instructions $(PERF_OUT)/counts.json $(PERF_OUT)/php.ini
@@ -56,8 +56,7 @@ $(PERF_OUT)/hit: perf/peers/hit.c $(HEADER) target/release/$(SONAME)
 $(PERF_OUT)/Hikari.class: perf/peers/Hikari.java
 	javac -Xlint:all,-path -Werror -cp $(JARS) -d $(@D) $<
 
-# The extensions that are not built in, and ours.
 $(PERF_OUT)/php.ini:
 	@mkdir -p $(@D)
-	@printf 'extension=%s\n' $(abspath $(PHP_OUT))/lanepool.so \
-	    $(wildcard $(patsubst %,$(shell $(PHP_CONFIG) --extension-dir)/%.so,$(PERF_EXTENSIONS))) >$@
+	@PHP_CONFIG="$(PHP_CONFIG)" tests/php/ini $(PERF_EXTENSIONS) >$@
+	@printf '%s\n' extension=$(abspath $(PHP_OUT))/lanepool.so opcache.file_update_protection=0 >>$@
