@@ -54,6 +54,19 @@ onEachGate(function (Suspension\Gate $gate, string $t): void {
         same(outcome($task), [['b'], 'after']);
     }
 
+    // A large object's stream reaches libpq unseen. That costs the connection, and no more.
+    if (driver() === 'pgsql') {
+        $task = launch(function () use ($db, $made): void {
+            $db->beginTransaction();
+            $made->stream = $db->pgsqlLOBOpen($db->pgsqlLOBCreate(), 'w');
+            $db->pgsqlLOBCreate();
+        });
+        pauseUntil(fn () => isset($made->stream));
+        fread($made->stream, 10);
+        $silent = stream_socket_pair(STREAM_PF_UNIX, STREAM_SOCK_STREAM, 0);
+        same(outcome($task) instanceof PDOException, true);
+    }
+
     // The main flow's call is guarded too.
     $gate->close();
     $statement = $db->prepare("SELECT v FROM $t WHERE id = 3");

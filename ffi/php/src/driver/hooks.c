@@ -110,6 +110,9 @@ bool lanepool_hook_refill(lanepool_driver *driver, lp_op *op, lanepool_purpose p
 
     lanepool_guard_enter(&guard);
     bool made = lanepool_hook_create(driver, op);
+    if (driver->was_interrupted) {
+        lanepool_guard_pass_on(&guard);
+    }
     pass_on_or_log(&guard, driver, purpose, "the factory");
     lanepool_guard_leave(&guard);
     return made;

@@ -6,6 +6,7 @@
 #include "loop/tasks.h"
 
 #include <Zend/zend_observer.h>
+#include <main/php_output.h>
 
 /* The `kind` of the contexts that Swoole makes up. */
 #define COROUTINE_KIND ((void *)-1)
@@ -33,6 +34,7 @@ static void enter(lanepool_strand *next)
     for (; next->switch_blocks; next->switch_blocks--) {
         zend_fiber_switch_block();
     }
+    LANEPOOL_G(flows).switches++;
     last->lender = LANEPOOL_G(lender);
     LANEPOOL_G(lender) = next->lender;
     lanepool_task_locals_switch(last->running, next->running);
@@ -69,6 +71,8 @@ static void on_switch(zend_fiber_context *from, zend_fiber_context *to)
         enter(coroutine ? coroutine : &LANEPOOL_G(flows).main);
         return;
     }
+    LANEPOOL_G(flows).switches++;
+    LANEPOOL_G(flows).output_level_at_switch = php_output_get_level();
     if (strand->running == strand->own) {
         strand->home = from;
     }
@@ -124,7 +128,8 @@ void lanepool_flows_begin_request(void)
 {
     lanepool_flows *flows = &LANEPOOL_G(flows);
 
-    *flows = (lanepool_flows){.strand = &flows->main};
+    *flows =
+        (lanepool_flows){.strand = &flows->main, .output_level_at_switch = php_output_get_level()};
     flows->main.own = flows->main.running = EG(main_fiber_context);
     have_coroutines_reported();
 }

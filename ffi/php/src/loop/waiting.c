@@ -2,6 +2,7 @@
 
 #include "loop/deadlines.h"
 #include "loop/loop.h"
+#include "loop/shared_globals.h"
 #include "support/clock.h"
 
 static lanepool_waiter *first_of(const lanepool_link *list)
@@ -177,10 +178,9 @@ static bool sleep_as(lanepool_waiter *waiter)
     const lanepool_loop *loop = &LANEPOOL_G(loop);
     zend_object *task = waiter->task;
     volatile bool could_be_resumed = true;
-    zend_error_handling handling;
+    lanepool_saved_globals globals;
 
-    /* PDO's constructor turns warnings into exceptions, and fibers share that setting. */
-    zend_replace_error_handling(EH_NORMAL, NULL, &handling);
+    lanepool_globals_set_aside(&globals);
     /* If it is its turn already, it must not be resumed before it has been suspended. */
     bool is_due = loop->ready.previous == &waiter->link;
     zend_try
@@ -198,7 +198,7 @@ static bool sleep_as(lanepool_waiter *waiter)
         zend_bailout();
     }
     zend_end_try();
-    zend_restore_error_handling(&handling);
+    lanepool_globals_restore(&globals);
     return could_be_resumed;
 }
 

@@ -10,6 +10,7 @@
 
 #include "driver/driver.h"
 #include "native/pdo_handle.h"
+#include "pdo/toggles.h"
 #include "support/callback.h"
 
 /* Above PDO's own attributes, and below the drivers'. */
@@ -70,9 +71,16 @@ typedef struct lanepool_pooled_pdo {
     bool main_flow_began_with_setting;
     HashTable *attributes; /* the driver's, which were set after construction */
     uint64_t attribute_version;
+    lanepool_toggles toggles;
     HashTable *functions; /* SQLite's: [method, arguments, version], oldest first */
     uint64_t function_version;
 } lanepool_pooled_pdo;
+
+/* Whether the running task's calls on it may suspend. */
+static inline bool lanepool_pooled_pdo_suspends(const lanepool_pooled_pdo *pooled)
+{
+    return pooled->suspends && !lanepool_toggles_are_pending(&pooled->toggles);
+}
 
 typedef struct lanepool_pdo_classes {
     zend_class_entry *pdo;

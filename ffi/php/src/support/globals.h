@@ -63,6 +63,8 @@ typedef struct lanepool_flows {
     lanepool_strand *strand; /* that is running */
     lanepool_strand main;
     HashTable *coroutines; /* their strands by `own`, or NULL */
+    uint64_t switches;
+    int output_level_at_switch; /* any further output buffer is the running flow's */
 } lanepool_flows;
 
 typedef struct lanepool_swoole_watch {

@@ -163,6 +163,10 @@ static int poll_hook(struct pollfd *sockets, nfds_t count, int timeout_ms)
 
     if (wire) {
         timeout_ms = lanepool_before_poll(wire, sockets->events, timeout_ms);
+        /* Another task may have made libpq close the descriptor, whose number is then anybody's. */
+        if (lanepool_pq_wire_to_await(sockets->fd) != wire) {
+            timeout_ms = 0;
+        }
     }
     return real.poll(sockets, count, timeout_ms);
 }

@@ -1,5 +1,6 @@
 #include "wires/waits.h"
 
+#include "loop/shared_globals.h"
 #include "loop/tasks.h"
 #include "loop/waiting.h"
 #include "support/clock.h"
@@ -36,7 +37,7 @@ bool lanepool_may_suspend_for_server(void)
      * error during an output handler. */
     return loop->may_exist && !loop->invisible_calls && !EG(exception) && !CG(unclean_shutdown) &&
            !((EG(flags) & EG_FLAGS_IN_SHUTDOWN) && lanepool_is_main_flow()) && !OG(running) &&
-           lanepool_is_switch_expected();
+           lanepool_is_switch_expected() && !lanepool_holds_shared_globals();
 }
 
 /* The constructor of a real PDO hides arguments from traces, which other tasks must not inherit. */

@@ -88,6 +88,7 @@ bool lanepool_pooled_pdo_new(zend_object *object, zend_string *dsn, zend_string 
     pooled->parent_handlers = object->handlers;
     pooled->object = object;
     pooled->serial = ++LANEPOOL_G(last_serial);
+    pooled->toggles.made_at = LANEPOOL_G(flows).switches;
     pooled->functions = zend_new_array(0);
     pooled->attributes = zend_new_array(0);
     lanepool_list_init(&pooled->sessions);

@@ -72,8 +72,26 @@ static void set_drivers(lanepool_session *session, zval arguments[2], zval *resu
         lanepool_session_forward(session, &method, result, 2, arguments);
     }
     if (Z_TYPE_P(result) == IS_TRUE) {
+        zval *before = zend_hash_index_find(pooled->attributes, (zend_ulong)id);
+
+        if (!before || !zend_is_identical(before, &arguments[1])) {
+            lanepool_toggles_note_change(&pooled->toggles, id);
+        }
         lanepool_attribute_record(pooled, id, &arguments[1]);
     }
+}
+
+static void set_pdos(lanepool_session *session, zval arguments[2], zval *result)
+{
+    zval before = {0};
+
+    lanepool_clear_error(session);
+    lanepool_attribute_get_pdos(session->pooled, &arguments[0], &before);
+    lanepool_attribute_set_pdos(session->pooled, arguments, result);
+    if (!EG(exception) && !zend_is_identical(&before, &arguments[1])) {
+        lanepool_toggles_note_change(&session->pooled->toggles, Z_LVAL(arguments[0]));
+    }
+    zval_ptr_dtor(&before);
 }
 
 /* This one is the server's setting, and so belongs to the task's session. */
@@ -117,8 +135,7 @@ ZEND_METHOD(Lanepool_PDO, setAttribute)
     if (id >= LANEPOOL_ATTR_MIN && id < LANEPOOL_ATTR_END) {
         zend_argument_value_error(1, "is a pool option, which only the constructor takes");
     } else if (lanepool_attribute_is_pdos(id)) {
-        lanepool_clear_error(session);
-        lanepool_attribute_set_pdos(session->pooled, arguments, return_value);
+        set_pdos(session, arguments, return_value);
     } else if (id == PDO_ATTR_AUTOCOMMIT) {
         set_autocommit(session, arguments, return_value);
     } else {

@@ -1,5 +1,6 @@
 #include "pdo/class/transactions.h"
 
+#include "driver/exception_guard.h"
 #include "pdo/class/object.h"
 #include "pdo/errors.h"
 #include "pdo/session/calls.h"
@@ -32,6 +33,26 @@ static void control_transaction(lanepool_session *session, const char *name, zva
     lanepool_session_run(session, &method, NULL, 0, result, 0, NULL);
 }
 
+/* A task that is interrupted takes the exception to mean that no transaction has begun, although
+ * the server has most often been quicker. */
+static void begin_transaction(lanepool_session *session, zval *result)
+{
+    const bool had_one = session->in_transaction;
+    lanepool_exception_guard guard;
+    zval unused;
+
+    control_transaction(session, "begintransaction", result);
+    if (!EG(exception) || had_one || !session->in_transaction) {
+        return;
+    }
+    lanepool_guard_enter(&guard);
+    zend_fiber_switch_block();
+    control_transaction(session, "rollback", &unused);
+    zend_fiber_switch_unblock();
+    lanepool_guard_catch(&guard, NULL, NULL);
+    lanepool_guard_leave(&guard);
+}
+
 ZEND_METHOD(Lanepool_PDO, beginTransaction)
 {
     ZEND_PARSE_PARAMETERS_NONE();
@@ -42,7 +63,7 @@ ZEND_METHOD(Lanepool_PDO, beginTransaction)
     if (session->lost_only_transaction) {
         zend_throw_exception(lanepool_pdo.exception, "There is already an active transaction", 0);
     } else {
-        control_transaction(session, "begintransaction", return_value);
+        begin_transaction(session, return_value);
     }
     lanepool_session_leave(session);
 }

@@ -1,5 +1,6 @@
 #include "pdo/connection/cancel.h"
 
+#include "driver/exception_guard.h"
 #include "support/clock.h"
 #include "wires/seam.h"
 #include "wires/waits.h"
@@ -67,4 +68,17 @@ lanepool_cancel_outcome lanepool_cancel(const lanepool_pooled_pdo *pooled,
         --*logins;
     }
     return self.is_delivered ? LANEPOOL_CANCEL_DELIVERED : LANEPOOL_CANCEL_FAILED;
+}
+
+lanepool_cancel_outcome lanepool_cancel_and_block(const lanepool_pooled_pdo *pooled,
+                                                  const lanepool_connection *connection,
+                                                  uint64_t deadline)
+{
+    lanepool_exception_guard guard;
+
+    lanepool_guard_enter(&guard);
+    const lanepool_cancel_outcome outcome = lanepool_cancel(pooled, connection, false, deadline);
+    lanepool_guard_catch(&guard, NULL, NULL);
+    lanepool_guard_leave(&guard);
+    return outcome;
 }

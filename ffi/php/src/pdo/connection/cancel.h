@@ -4,6 +4,9 @@
 
 #include "pdo/connection/connection.h"
 
+/* How long an interrupted call may take to end. */
+#define LANEPOOL_LONGEST_CANCEL_NS UINT64_C(2000000000)
+
 typedef enum lanepool_cancel_outcome {
     LANEPOOL_CANCEL_DELIVERED, /* the server has acted on it, so it cannot hit a later statement */
     LANEPOOL_CANCEL_POSTPONED, /* nothing was sent, since another task's has to finish first */
@@ -15,5 +18,11 @@ typedef enum lanepool_cancel_outcome {
 lanepool_cancel_outcome lanepool_cancel(const lanepool_pooled_pdo *pooled,
                                         const lanepool_connection *connection, bool suspends,
                                         uint64_t deadline);
+
+/* The same for a task that cannot be suspended again, with or without an exception in flight. The
+ * wire has to be closed afterwards. */
+lanepool_cancel_outcome lanepool_cancel_and_block(const lanepool_pooled_pdo *pooled,
+                                                  const lanepool_connection *connection,
+                                                  uint64_t deadline);
 
 #endif

@@ -1,8 +1,10 @@
 #include "pdo/connection/connection.h"
 
 #include "native/mysqlnd.h"
+#include "pdo/connection/cancel.h"
 #include "pdo/connection/suspension.h"
 #include "pdo/errors.h"
+#include "support/clock.h"
 #include "support/quiet.h"
 #include "wires/seam.h"
 
@@ -138,6 +140,7 @@ static bool set_up(lanepool_pooled_pdo *pooled, lanepool_connection *connection,
     construction opening = {{lend}, pooled, connection, pdo, .opens = true, .is_new = true};
 
     if (!lanepool_login_choose(pooled, &connection->login, true)) {
+        pooled->driver->was_interrupted = false;
         return false;
     }
     if (pooled->dialect != LP_DIALECT_SQLITE) {
@@ -146,7 +149,13 @@ static bool set_up(lanepool_pooled_pdo *pooled, lanepool_connection *connection,
     if (pooled->dialect == LP_DIALECT_MYSQL && pooled->suspends && LANEPOOL_G(loop).may_exist) {
         lanepool_seam_hook_mysql_logins();
     }
-    lanepool_with_own_waits(pooled->suspends, 0, connect_and_set_up, &opening);
+    const bool was_interrupted = !lanepool_with_own_waits(lanepool_pooled_pdo_suspends(pooled), 0,
+                                                          connect_and_set_up, &opening);
+    /* The init SQL may be running, and the server would count its session until that ends. */
+    if (was_interrupted && connection->native && lanepool_connection_is_wire(connection)) {
+        lanepool_cancel_and_block(pooled, connection, lanepool_now() + LANEPOOL_LONGEST_CANCEL_NS);
+    }
+    pooled->driver->was_interrupted = was_interrupted;
     return opening.is_set_up && !EG(exception);
 }
 
@@ -216,7 +225,7 @@ bool lanepool_connection_lend(lanepool_pooled_pdo *pooled, lanepool_slot *slot, 
     if (!lanepool_seam_install_for_pdo(pooled->dialect)) {
         return false;
     }
-    if (!lanepool_with_own_waits(pooled->suspends, 0, construct, &lending)) {
+    if (!lanepool_with_own_waits(lanepool_pooled_pdo_suspends(pooled), 0, construct, &lending)) {
         return false;
     }
     if (lending.is_unfit && !is_new) {

@@ -77,7 +77,7 @@ static bool test_wire(lanepool_driver *driver, lp_op *op, bool asks_server)
     const lanepool_pooled_pdo *pooled = ((pdo_pool *)driver->extra)->pooled;
     wire_test self = {driver, op, asks_server, false};
 
-    if (!pooled || !pooled->suspends || !lanepool_may_suspend_for_server()) {
+    if (!pooled || !lanepool_pooled_pdo_suspends(pooled) || !lanepool_may_suspend_for_server()) {
         return lanepool_wires_test(driver, op, asks_server);
     }
     /* A health check has no caller to hold the object. */

@@ -8,9 +8,6 @@
 #include <Zend/zend_exceptions.h>
 #include <poll.h>
 
-/* How long an interrupted call may take to end. */
-#define LONGEST_CANCEL_NS UINT64_C(2000000000)
-
 /* A server ignores a cancel that comes before it has begun the statement, so it is sent again. */
 #define CANCEL_AGAIN_NS 200000000
 #define POSTPONEMENT_NS 5000000
@@ -18,19 +15,6 @@
 static lanepool_connection *connection_of(lanepool_suspension *self)
 {
     return (lanepool_connection *)((char *)self - offsetof(lanepool_connection, suspension));
-}
-
-/* For a task that cannot be suspended again. The wire has to be abandoned afterwards. */
-static lanepool_cancel_outcome cancel_and_block(lanepool_suspension *self, uint64_t deadline)
-{
-    lanepool_exception_guard guard;
-
-    lanepool_guard_enter(&guard);
-    const lanepool_cancel_outcome outcome =
-        lanepool_cancel(self->pooled, connection_of(self), false, deadline);
-    lanepool_guard_catch(&guard, NULL, NULL);
-    lanepool_guard_leave(&guard);
-    return outcome;
 }
 
 static void plan_next_cancel(lanepool_suspension *self, lanepool_cancel_outcome last)
@@ -47,7 +31,7 @@ static void plan_next_cancel(lanepool_suspension *self, lanepool_cancel_outcome 
     self->cancel_at = now + POSTPONEMENT_NS;
     /* The wait for a first turn is not counted, as long as the server takes the others' cancels. */
     if (!self->has_cancelled) {
-        self->give_up_at = MAX(self->give_up_at, *delivered_at + LONGEST_CANCEL_NS);
+        self->give_up_at = MAX(self->give_up_at, *delivered_at + LANEPOOL_LONGEST_CANCEL_NS);
     }
 }
 
@@ -83,7 +67,7 @@ static int wait_after_interruption(lanepool_suspension *self, const lanepool_soc
     /* A request that has been sent in part can only be ended by closing. */
     const bool is_ready = !(wait->events & POLLOUT) && await_cancelled(self, *wait, suspends);
     if (EG(exception)) {
-        cancel_and_block(self, self->give_up_at);
+        lanepool_cancel_and_block(self->pooled, connection_of(self), self->give_up_at);
     }
     lanepool_guard_pass_on(&guard);
     lanepool_guard_catch(&guard, NULL, NULL);
@@ -98,7 +82,7 @@ static int wait_in_call(lanepool_suspension *self, const lanepool_socket_wait *w
     if (self->give_up_at) {
         return wait_after_interruption(self, wait);
     }
-    switch (lanepool_await(wait, true)) {
+    switch (lanepool_await(wait, lanepool_pooled_pdo_suspends(self->pooled))) {
     case LANEPOOL_IS_READY:
         return wait->timeout_ms;
     case LANEPOOL_TIMED_OUT:
@@ -106,7 +90,7 @@ static int wait_in_call(lanepool_suspension *self, const lanepool_socket_wait *w
     case LANEPOOL_INTERRUPTED:
         self->cancel_at = 0;
         self->has_cancelled = false;
-        self->give_up_at = lanepool_now() + LONGEST_CANCEL_NS;
+        self->give_up_at = lanepool_now() + LANEPOOL_LONGEST_CANCEL_NS;
         return wait_after_interruption(self, wait);
     default:
         return LANEPOOL_GIVE_UP;
@@ -182,15 +166,17 @@ void lanepool_suspensions_begin_request(void)
 void lanepool_suspensions_end_request(void)
 {
     const lanepool_link *list = &LANEPOOL_G(suspensions).waiting;
-    uint64_t deadline = lanepool_list_is_empty(list) ? 0 : lanepool_now() + LONGEST_CANCEL_NS;
+    uint64_t deadline =
+        lanepool_list_is_empty(list) ? 0 : lanepool_now() + LANEPOOL_LONGEST_CANCEL_NS;
 
     while (!lanepool_list_is_empty(list)) {
         lanepool_suspension *self =
             (lanepool_suspension *)((char *)list->next - offsetof(lanepool_suspension, link));
 
         lanepool_unlink(&self->link);
-        if (cancel_and_block(self, deadline) == LANEPOOL_CANCEL_DELIVERED) {
-            deadline = lanepool_now() + LONGEST_CANCEL_NS;
+        if (lanepool_cancel_and_block(self->pooled, connection_of(self), deadline) ==
+            LANEPOOL_CANCEL_DELIVERED) {
+            deadline = lanepool_now() + LANEPOOL_LONGEST_CANCEL_NS;
         }
         lanepool_wire_abandon(connection_of(self)->base.wire);
     }

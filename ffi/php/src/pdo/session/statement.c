@@ -12,6 +12,31 @@
 
 static zif_handler original_execute;
 
+/* pdo_pgsql points into the bound variables before it waits for a long text to be prepared. This
+ * keeps their strings, in case another task assigns to them meanwhile. */
+static int execute_keeping_values(pdo_stmt_t *inner)
+{
+    const lanepool_tracked *statement = lanepool_tracked_of(&inner->std);
+    struct pdo_bound_param_data *parameter;
+    zval values;
+
+    if (!inner->bound_params || !LANEPOOL_G(loop).may_exist) {
+        return statement->original_methods->executer(inner);
+    }
+    array_init(&values);
+    ZEND_HASH_FOREACH_PTR(inner->bound_params, parameter)
+    {
+        if (Z_ISREF(parameter->parameter) &&
+            Z_TYPE_P(Z_REFVAL(parameter->parameter)) == IS_STRING) {
+            add_next_index_str(&values, zend_string_copy(Z_STR_P(Z_REFVAL(parameter->parameter))));
+        }
+    }
+    ZEND_HASH_FOREACH_END();
+    const int succeeded = statement->original_methods->executer(inner);
+    zval_ptr_dtor(&values);
+    return succeeded;
+}
+
 void lanepool_statement_track(lanepool_session *session, zend_object *object, uint32_t flags,
                               bool is_cursor)
 {
@@ -39,6 +64,9 @@ void lanepool_statement_track(lanepool_session *session, zend_object *object, ui
         .is_cursor = is_cursor,
     };
     statement->handlers.free_obj = lanepool_tracked_free;
+    if (session->pooled->dialect == LP_DIALECT_POSTGRES) {
+        statement->methods.executer = execute_keeping_values;
+    }
     lanepool_reads_wrap(statement);
     object->handlers = &statement->handlers;
     inner->methods = &statement->methods;
