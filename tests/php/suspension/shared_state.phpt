@@ -41,7 +41,7 @@ onEach(function (): void {
     }), [[true, 1], [true, 2], [true, 3]]);
     same(serialize($object = new stdClass()), serialize($object));
 
-    $render = fn (int $task) => [ob_start(), print "<$task", print $ask($task), ob_get_clean()][3];
+    $render = fn (int $task) => [ob_start(), print "<$task", print $ask($task, $task / 20), ob_get_clean()][3];
     same($together($render), ['<11', '<22', '<33']);
     ob_start();
     same(outcome(launch(fn () => interleaves(fn () => $ask(0)))), true);
