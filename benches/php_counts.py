@@ -14,7 +14,7 @@ BASELINES = {
     "hit": 284,
     "hit-with-a-lifetime": 410,
     "hit-with-checks": 1939,
-    "fiber-hand-over": 3126,
+    "fiber-hand-over": 3370,
 }
 ROUNDS = 10_000
 

@@ -19,7 +19,7 @@ CLIENT_CFLAGS = -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror -Wno-unused-param
     $(patsubst -I%,-isystem %,$(shell $(PHP_CONFIG) --includes))
 
 # Longest first. Those that are joined by + build the same files, and so take turns.
-JOBS_OF_TEST := lint test-rust+test-soak test-php-valgrind test-c test-loom test-processes \
+JOBS_OF_TEST := test-php-valgrind lint test-rust+test-soak test-c test-loom test-processes \
     test-php-zts+test-threads test-instructions test-docs+test-packaging test-php85 \
     test-differential test-php+test-php-jit test-fuzz test-oldest-rust test-frameworks \
     test-wordpress test-monitoring test-mutants+test-scripts

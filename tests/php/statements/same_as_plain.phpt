@@ -6,24 +6,24 @@ Prepared statements give the same results and errors as on plain PDO, with a cac
 <?php
 require __DIR__ . '/statements.inc';
 
+// The children's logs would replace each other.
+$isSlow = getenv('VALGRIND_OPTS') && putenv('VALGRIND_OPTS=' . getenv('VALGRIND_OPTS') . ' --error-exitcode=99');
 $lines = function (array $settings, string ...$arguments): array {
     $process = proc_open(php($settings, __DIR__ . '/program.inc', ...$arguments), [1 => ['pipe', 'w']], $pipes);
     $lines = explode("\n", trim(stream_get_contents($pipes[1])));
-    echo end($lines), ', status ', proc_close($process), "\n";
+    $ending = [end($lines), proc_close($process)];
+    $ending === ['done', 0] || print_r($ending);
     return $lines;
 };
 $plain = $lines([]);
 $auto = fn (int $cache): array => $lines(['lanepool.auto_pool' => 1, 'lanepool.auto_pool_statement_cache' => $cache]);
-foreach ([$auto(0), $auto(2), $auto(100), $lines([], '0'), $lines([], '100')] as $way => $pooled) {
+$ways = [$lines([], '2'), ...$isSlow ? [] : [$auto(0), $auto(2), $auto(100), $lines([], '0'), $lines([], '100')]];
+foreach ($ways as $way => $pooled) {
     foreach (array_diff_assoc($pooled, $plain) as $number => $line) {
         echo "plain: $plain[$number]\nway $way: $line\n";
     }
 }
+echo "done\n";
 ?>
 --EXPECT--
-done, status 0
-done, status 0
-done, status 0
-done, status 0
-done, status 0
-done, status 0
+done

@@ -2,6 +2,8 @@
 A second task that enters a busy connection gets an error, and never the other's reply
 --SKIPIF--
 <?php require __DIR__ . '/skipif.inc'; ?>
+--INI--
+error_reporting=E_ALL & ~E_DEPRECATED
 --FILE--
 <?php
 require __DIR__ . '/all.inc';

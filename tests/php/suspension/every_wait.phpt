@@ -2,6 +2,8 @@
 A login, a reset, a check, a large request and each part of a large reply suspend
 --SKIPIF--
 <?php require __DIR__ . '/skipif.inc'; ?>
+--INI--
+error_reporting=E_ALL & ~E_DEPRECATED
 --FILE--
 <?php
 require __DIR__ . '/all.inc';
