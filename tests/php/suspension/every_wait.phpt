@@ -23,8 +23,7 @@ onEachGate(function (Suspension\Gate $gate, string $t): void {
     same($echo->fetchColumn() === $large, true);
 
     if (driver() === 'mysql') {
-        $db->setAttribute(PDO::ATTR_EMULATE_PREPARES, true);
-        $db->setAttribute(mysqlOption('USE_BUFFERED_QUERY'), false);
+        $db = linked([mysqlOption('USE_BUFFERED_QUERY') => false], $relay->dsn);
         $rows = $db->query("SELECT REPEAT(v, 300000) FROM $t ORDER BY id; SELECT REPEAT('z', 300000)");
         same(array_map(fn ($row) => count_chars($row[0], 3), $rows->fetchAll()), ['a', 'b', 'c']);
         same([$rows->nextRowset(), strlen($rows->fetchColumn())], [true, 300000]);
