@@ -42,8 +42,7 @@ $common = [
         'SELECT * FROM missing',
         "INSERT INTO program VALUES (1, 'twice')",
         'SELECT 1; SELECT 2',
-        // pdo_pgsql reads before the start of the error message of an empty statement, pooled or not.
-        getenv('VALGRIND_OPTS') ? 'SELECT 0' : '-- nothing',
+        '-- nothing',
         'SELECT 1',
     ),
     'when an error comes' => function (PDO $db): array {

@@ -6,8 +6,6 @@ Prepared statements give the same results and errors as on plain PDO, with a cac
 <?php
 require __DIR__ . '/statements.inc';
 
-// The children's logs would replace each other.
-$isSlow = getenv('VALGRIND_OPTS') && putenv('VALGRIND_OPTS=' . getenv('VALGRIND_OPTS') . ' --error-exitcode=99');
 $lines = function (array $settings, string ...$arguments): array {
     $process = proc_open(php($settings, __DIR__ . '/program.inc', ...$arguments), [1 => ['pipe', 'w']], $pipes);
     $lines = explode("\n", trim(stream_get_contents($pipes[1])));
@@ -16,6 +14,9 @@ $lines = function (array $settings, string ...$arguments): array {
     return $lines;
 };
 $plain = $lines([]);
+// Each child replaces valgrind's log, so the pooled ones report through their status.
+$more = ' --error-exitcode=99 --suppressions=' . __DIR__ . '/empty_message.supp';
+$isSlow = getenv('VALGRIND_OPTS') && putenv('VALGRIND_OPTS=' . getenv('VALGRIND_OPTS') . $more);
 $auto = fn (int $cache): array => $lines(['lanepool.auto_pool' => 1, 'lanepool.auto_pool_statement_cache' => $cache]);
 $ways = [$lines([], '2'), ...$isSlow ? [] : [$auto(0), $auto(2), $auto(100), $lines([], '0'), $lines([], '100')]];
 foreach ($ways as $way => $pooled) {
