@@ -17,6 +17,11 @@ static lanepool_connection *connection_of(lanepool_suspension *self)
     return (lanepool_connection *)((char *)self - offsetof(lanepool_connection, suspension));
 }
 
+static lanepool_suspension *suspension_in(lanepool_link *link)
+{
+    return (lanepool_suspension *)((char *)link - offsetof(lanepool_suspension, link));
+}
+
 static void plan_next_cancel(lanepool_suspension *self, lanepool_cancel_outcome last)
 {
     uint64_t *delivered_at = &LANEPOOL_G(suspensions).delivered_at;
@@ -141,8 +146,7 @@ bool lanepool_is_waiting_for_postgres(const pdo_dbh_t *handle)
     const lanepool_link *list = &LANEPOOL_G(suspensions).waiting;
 
     for (lanepool_link *it = list->next; it != list; it = it->next) {
-        const lanepool_connection *connection = connection_of(
-            (lanepool_suspension *)((char *)it - offsetof(lanepool_suspension, link)));
+        const lanepool_connection *connection = connection_of(suspension_in(it));
 
         if (connection->handle == handle) {
             return connection->dialect == LP_DIALECT_POSTGRES;
@@ -166,12 +170,10 @@ void lanepool_suspensions_begin_request(void)
 void lanepool_suspensions_end_request(void)
 {
     const lanepool_link *list = &LANEPOOL_G(suspensions).waiting;
-    uint64_t deadline =
-        lanepool_list_is_empty(list) ? 0 : lanepool_now() + LANEPOOL_LONGEST_CANCEL_NS;
+    uint64_t deadline = lanepool_now() + LANEPOOL_LONGEST_CANCEL_NS;
 
     while (!lanepool_list_is_empty(list)) {
-        lanepool_suspension *self =
-            (lanepool_suspension *)((char *)list->next - offsetof(lanepool_suspension, link));
+        lanepool_suspension *self = suspension_in(list->next);
 
         lanepool_unlink(&self->link);
         if (lanepool_cancel_and_block(self->pooled, connection_of(self), deadline) ==
