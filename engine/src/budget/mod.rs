@@ -193,7 +193,7 @@ impl Budget {
 
     /// The statistics that go with a shared permit. They live as long as `self`.
     pub fn slot_stats(&self, permit: u32) -> Option<&SlotStats> {
-        self.member().map(|member| &*member.layout().slot_stats[permit as usize])
+        self.member().map(|member| &member.layout().permit_lines[permit as usize].stats)
     }
 
     #[inline]

@@ -54,8 +54,9 @@ impl Member {
     pub fn ask_for_try(&self) {
         let layout = self.layout();
         let mut others = layout.held_permits().filter(|permit| permit.holder != self.id);
-        if others.any(|it| !it.has(PermitFlags::RESERVED) && layout.slot_stats[it.index].is_idle())
-        {
+        if others.any(|it| {
+            !it.has(PermitFlags::RESERVED) && layout.permit_lines[it.index].stats.is_idle()
+        }) {
             layout.try_refused.store(1, SeqCst);
             self.ask_all_holders();
         }
@@ -71,7 +72,7 @@ impl Member {
             let flags = self.budget.set_flags(permit.holder, PoolFlags::REMOTE_WAITERS);
             if permit.has(PermitFlags::RESERVED) || flags.contains(PoolFlags::BIASED) {
                 self.budget.notify(permit.holder);
-            } else if idle_to_wake > 0 && layout.slot_stats[permit.index].is_idle() {
+            } else if idle_to_wake > 0 && layout.permit_lines[permit.index].stats.is_idle() {
                 self.budget.notify(permit.holder);
                 idle_to_wake -= 1;
             }

@@ -104,6 +104,35 @@ impl<T> Deref for Line<T> {
     }
 }
 
+/// One member's cache line. All but `flags` is padding to some libraries of this version, which
+/// neither write nor clear it.
+#[derive(Default)]
+#[repr(C, align(64))]
+pub(super) struct MemberLine {
+    pub flags: AtomicU32,
+
+    _spare_8: shown::AtomicU64,
+
+    _spare_16: [shown::AtomicU64; 2],
+
+    _spare_32: [shown::AtomicU64; 2],
+
+    _spare_48: [shown::AtomicU64; 2],
+}
+
+/// One permit's cache line. All but `stats` is such padding.
+#[derive(Default)]
+#[repr(C, align(64))]
+pub(crate) struct PermitLine {
+    pub stats: SlotStats,
+
+    _spare_16: [shown::AtomicU64; 4],
+
+    _spare_48: shown::AtomicU64,
+
+    _spare_56: shown::AtomicU64,
+}
+
 /// A process has a wake-up datagram that it has not read if `sent == read + 1`.
 #[derive(Default)]
 #[repr(C)]
@@ -142,11 +171,11 @@ pub(crate) struct SharedLayout {
     pub(super) demands: [AtomicU64; ROOM],
     /// It is 0 once the member has closed.
     pub(super) max_sizes: [AtomicU32; ROOM],
-    pub(super) flags: [Line<AtomicU32>; ROOM],
+    pub(super) member_lines: [MemberLine; ROOM],
 
     // By permit index.
     pub(super) permits: [AtomicU64; ROOM],
-    pub slot_stats: [Line<SlotStats>; ROOM],
+    pub permit_lines: [PermitLine; ROOM],
 
     /// By process index.
     pub(super) notifications: [Notifications; ROOM],
@@ -205,7 +234,9 @@ impl SharedLayout {
 
     /// The leases that nobody waited for.
     pub fn unqueued_leases(&self) -> u64 {
-        self.permit_indices().map(|it| self.slot_stats[it].uses()).fold(0, u64::saturating_add)
+        self.permit_indices()
+            .map(|it| self.permit_lines[it].stats.uses())
+            .fold(0, u64::saturating_add)
     }
 
     pub(super) fn has_demand(&self, index: usize) -> bool {
@@ -214,7 +245,8 @@ impl SharedLayout {
 
     /// A member's waiters. Its flags count each a little before it is in the queue.
     pub(super) fn waiters(&self, index: usize) -> u32 {
-        if self.has_demand(index) { PoolFlags::load(&self.flags[index]).waiters() } else { 0 }
+        let flags = &self.member_lines[index].flags;
+        if self.has_demand(index) { PoolFlags::load(flags).waiters() } else { 0 }
     }
 
     /// Names a part that holds what no member ever writes. Members may be at work meanwhile, so
@@ -235,7 +267,7 @@ impl SharedLayout {
                     || self.member_indices().contains(&index))
         };
         let is_valid_permit = |index: usize| {
-            let (word, stats) = (self.permits[index].load(SeqCst), &self.slot_stats[index]);
+            let (word, stats) = (self.permits[index].load(SeqCst), &self.permit_lines[index].stats);
             (word == 0 || is_id(word))
                 && stats.is_valid()
                 && (word | stats.uses() == 0 || self.permit_indices().contains(&index))

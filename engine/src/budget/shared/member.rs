@@ -44,7 +44,7 @@ impl Member {
         };
         let layout = budget.layout();
         // The flags are cleared before anything else is read, so that no later broadcast is lost.
-        layout.flags[id.index()].store(0, SeqCst);
+        layout.member_lines[id.index()].flags.store(0, SeqCst);
         layout.accepts_until[id.index()].store(0, SeqCst);
         layout.pids[id.index()].store(budget.pid, Relaxed);
         Ok(Self {
@@ -63,7 +63,7 @@ impl Member {
     }
 
     pub fn flag_word(&self) -> &AtomicU32 {
-        &self.layout().flags[self.id.index()]
+        &self.layout().member_lines[self.id.index()].flags
     }
 
     pub fn commands(&self) -> Commands<'_> {
@@ -125,7 +125,7 @@ impl Member {
         let (layout, idle_here) = (self.layout(), stats.idle - stats.idle_elsewhere);
         (stats.idle, stats.in_use) = (0, 0);
         for permit in layout.held_permits().filter(|permit| !permit.has(PermitFlags::RESERVED)) {
-            let is_idle = layout.slot_stats[permit.index].is_idle();
+            let is_idle = layout.permit_lines[permit.index].stats.is_idle();
             *if is_idle { &mut stats.idle } else { &mut stats.in_use } += 1;
         }
         stats.idle_elsewhere = stats.idle.saturating_sub(idle_here);

@@ -25,7 +25,7 @@ fn read(
     let members = || pids.iter().map(|(&id, &pid)| (MemberId(id).index(), pid));
 
     let holder = |permit: HeldPermit| {
-        let stats = &layout.slot_stats[permit.index];
+        let stats = &layout.permit_lines[permit.index].stats;
         let (holding, thread) = match () {
             () if permit.has(PermitFlags::RESERVED) => (Holding::Reserved, 0),
             () if permit.has(PermitFlags::LEAVING | PermitFlags::ARRIVING) => (Holding::Moving, 0),

@@ -135,7 +135,7 @@ impl SharedBudget {
     /// Sets flags of a member, which sends its next call down the slow path. Gives its flags as
     /// they were.
     pub(super) fn set_flags(&self, member: MemberId, flags: PoolFlags) -> PoolFlags {
-        let word = &self.layout().flags[member.index()];
+        let word = &self.layout().member_lines[member.index()].flags;
         match PoolFlags::load(word) {
             before if before.contains(flags) => before,
             _ => PoolFlags::from_bits_retain(word.fetch_or(flags.bits(), SeqCst)),

@@ -120,8 +120,8 @@ mod tests {
             members_used 0 permits_used 4 commands 8 circuit 16 try_refused 24 last_limit 28
             invalidated_at 32 schema_version 40 next_serial 64 next_ticket 128 next_reaping 192
             counters 256
-            ids 1_792 demands 34_560 max_sizes 67_328 flags 83_712 permits 345_856
-            slot_stats 378_624 notifications 640_768 accepts_until 673_536 waiting_since 706_304
+            ids 1_792 demands 34_560 max_sizes 67_328 member_lines 83_712 permits 345_856
+            permit_lines 378_624 notifications 640_768 accepts_until 673_536 waiting_since 706_304
             pids 739_072
         }
         assert_eq!(offset_of!(Counters, statement_hits), 1_512);
