@@ -2,6 +2,7 @@
 
 #include "driver/driver.h"
 #include "driver/label.h"
+#include "driver/refusal.h"
 #include "support/clock.h"
 #include "wires/wire_pool.h"
 

@@ -1,6 +1,6 @@
 #include "pdo/errors.h"
 
-#include "wires/wire_pool.h"
+#include "driver/refusal.h"
 
 #include <Zend/zend_exceptions.h>
 

@@ -57,8 +57,4 @@ void lanepool_wire_check_primary(const lanepool_driver *driver, lanepool_wire *w
 /* Ends a lease whose handle has been closed: sends the reset, or failing that closes the wire. */
 void lanepool_wire_give_back(lanepool_driver *driver, lanepool_slot *slot);
 
-/* Why an acquire failed, as a sentence. */
-zend_string *lanepool_explain_refusal(const lanepool_driver *driver, lp_status status,
-                                      uint64_t timeout_ms);
-
 #endif
