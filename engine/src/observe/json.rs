@@ -4,8 +4,8 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use super::survey::Survey;
-use super::text::Json;
 use crate::metrics::{Histogram, Snapshot};
+use crate::types::Json;
 use crate::types::Scope;
 
 /// The keys need no escapes, and the values are JSON already.

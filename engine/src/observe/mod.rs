@@ -17,10 +17,9 @@ mod prometheus;
 mod remote;
 mod routes;
 mod survey;
-mod text;
 
 pub use self::remote::Remote;
 pub use self::routes::{Page, page};
 pub use self::survey::{Survey, folder};
-pub use self::text::Printable;
 pub use crate::metrics::{Holder, Holding, Snapshot, Waiters};
+pub use crate::types::Printable;

@@ -4,8 +4,8 @@ use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use super::survey::Survey;
-use super::text::{Label, Printable};
 use crate::metrics::{Histogram, Snapshot};
+use crate::types::{Label, Printable};
 
 /// In microseconds. Each is the edge of one of the engine's own buckets.
 const LIMITS: [u64; 10] =

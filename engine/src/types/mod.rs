@@ -9,6 +9,7 @@ mod hooks;
 mod moving;
 mod step;
 mod strategy;
+mod text;
 
 pub(crate) use self::clock::Clock;
 pub use self::clock::ManualClock;
@@ -20,3 +21,5 @@ pub use self::hooks::Hooks;
 pub use self::moving::{Facts, Goodbye, MAX_FACTS, Unmoved};
 pub use self::step::{Connection, Form, Leak, Reply, Resource, Site, Test, Wait};
 pub use self::strategy::{BreakerState, Outcome, Strategy, StrategyKind, Threshold};
+pub use self::text::Printable;
+pub(crate) use self::text::{Json, Label};

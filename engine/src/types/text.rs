@@ -36,7 +36,7 @@ impl Display for Printable<'_> {
 }
 
 /// The inside of a Prometheus label, which has no escape for most control characters.
-pub(super) struct Label<'a>(pub &'a [u8]);
+pub(crate) struct Label<'a>(pub &'a [u8]);
 
 impl Display for Label<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
@@ -49,7 +49,7 @@ impl Display for Label<'_> {
 }
 
 /// The inside of a JSON string.
-pub(super) struct Json<'a>(pub &'a [u8]);
+pub(crate) struct Json<'a>(pub &'a [u8]);
 
 impl Display for Json<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
