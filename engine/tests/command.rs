@@ -101,6 +101,20 @@ fn it_shows_who_holds_and_who_waits_while_every_worker_is_stopped() {
 }
 
 #[test]
+fn it_names_the_member_that_holds_the_limit_down() {
+    let (host, pid) = (Host::new(), process::id());
+    let large = host.pool("db", 8);
+    assert_eq!(host.json(&["show", "db"])["limited_by"], json!([]));
+    assert!(!host.output(&["show", "db"]).contains("LIMITED"));
+    let small = host.pool("db", 3);
+    let _held = [large.acquire().unwrap(), small.acquire().unwrap()];
+    assert_eq!(host.json(&["show", "db"])["limited_by"], json!([{ "pid": pid, "max_size": 3 }]));
+    let shown = host.output(&["show", "db"]);
+    let (_, limiters) = shown.split_once("LIMITED BY PID").unwrap();
+    assert!(has_row(limiters, &[&pid.to_string(), "3"]), "{shown}");
+}
+
+#[test]
 fn invalidate_and_the_breaker_reach_the_workers_and_leave_the_limit_alone() {
     let host = Host::new();
     let pool = host.pool("db", 100);

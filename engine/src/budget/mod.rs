@@ -61,6 +61,11 @@ impl Budget {
         unsafe { self.member.load(SeqCst).as_ref() }
     }
 
+    #[inline]
+    pub fn is_named(&self) -> bool {
+        self.is_named
+    }
+
     pub fn is_shared(&self) -> bool {
         self.member().is_some()
     }

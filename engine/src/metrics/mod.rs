@@ -10,6 +10,6 @@ mod wait_shards;
 pub(crate) use self::counters::{Counters, EvictReason};
 pub use self::histogram::Histogram;
 pub(crate) use self::slot_stats::SlotStats;
-pub use self::snapshot::{Holder, Holding, Snapshot, Waiters};
+pub use self::snapshot::{Holder, Holding, Limiter, Snapshot, Waiters};
 pub use self::stats::{Evictions, Fallbacks, Stats};
 pub(crate) use self::wait_shards::WaitShards;

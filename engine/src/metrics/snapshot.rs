@@ -31,6 +31,18 @@ pub struct Snapshot {
     pub holders: Vec<Holder>,
     /// One for each member that waits, longest first.
     pub waiters: Vec<Waiters>,
+    /// The members whose `max_size` is the limit, if another member has a larger one.
+    pub limited_by: Vec<Limiter>,
+}
+
+/// A member that holds the limit down.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limiter {
+    /// Its process.
+    pub process: u32,
+    /// Its own `max_size`.
+    pub max_size: u32,
 }
 
 /// Who has a permit. The ids are those of the holder's own pid namespace.

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use super::survey::Survey;
-use crate::metrics::{Histogram, Snapshot};
+use crate::metrics::{Histogram, Limiter, Snapshot};
 use crate::types::Json;
 use crate::types::Scope;
 
@@ -54,6 +54,7 @@ impl Snapshot {
         let waiters = self.waiters.iter().map(|it| {
             object! { "pid": it.process, "count": it.count, "seconds": seconds(it.longest) }
         });
+        let limiter = |it: &Limiter| object! { "pid": it.process, "max_size": it.max_size };
         object! {
             "id": self.id,
             "type": text("Pool"),
@@ -80,6 +81,7 @@ impl Snapshot {
             "create_seconds": times(&self.create_times),
             "holders": list(holders),
             "waiters": list(waiters),
+            "limited_by": list(self.limited_by.iter().map(limiter)),
         }
     }
 }

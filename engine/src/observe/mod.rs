@@ -21,5 +21,5 @@ mod survey;
 pub use self::remote::Remote;
 pub use self::routes::{Page, page};
 pub use self::survey::{Survey, folder};
-pub use crate::metrics::{Holder, Holding, Snapshot, Waiters};
+pub use crate::metrics::{Holder, Holding, Limiter, Snapshot, Waiters};
 pub use crate::types::Printable;

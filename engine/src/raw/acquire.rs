@@ -58,7 +58,7 @@ impl Core {
 
     /// The start of an acquire, to which it comes back after a step that left it with nothing.
     pub(super) fn find_or_queue(&self, op: &mut Op, lane: &Lane) -> Step {
-        if self.join_budget().is_err() && !self.is_closed() {
+        if self.budget.is_named() && self.join_as_active().is_err() && !self.is_closed() {
             return self.refuse(AcquireError::SharingFailed);
         }
         self.process_member_events();

@@ -129,6 +129,7 @@ impl Core {
             members: 1,
             holders: holders.collect(),
             waiters: waiters.into_iter().collect(),
+            limited_by: Vec::new(),
             stats,
             wait_times,
             create_times,
@@ -204,8 +205,10 @@ impl Core {
     #[inline(never)]
     fn holds_every_permit(&self, own: Option<WaitId>) -> bool {
         let add = |(held, limit): (u32, u32), other: Arc<Self>| {
-            let max_size = if other.is_closed() { limit } else { other.budget.max_size() };
-            Some((held + other.held_by_caller(None)?, limit.min(max_size)))
+            let there = other.held_by_caller(None)?;
+            // A member that holds nothing goes idle, and then its `max_size` does not count.
+            let counts = there > 0 && !other.is_closed();
+            Some((held + there, if counts { limit.min(other.budget.max_size()) } else { limit }))
         };
         let own = self.held_by_caller(own).map(|held| (held, self.budget.max_size()));
         let all = own.and_then(|own| self.local_members().try_fold(own, add));

@@ -33,6 +33,12 @@ impl Core {
         Ok(())
     }
 
+    /// Must precede an acquire's search for capacity, so that this pool's `max_size` counts.
+    #[inline(never)]
+    pub(super) fn join_as_active(&self) -> Result<(), SharingError> {
+        self.join_budget().map(|()| _ = self.budget.member().map(Member::note_activity))
+    }
+
     /// A number that changes with each [`note_schema_change`](Self::note_schema_change) of any
     /// member. Compare it only for equality, and only with an earlier one that was stored with a
     /// connection of this pool. A connection never outlives the budget that has its permit, so the

@@ -86,4 +86,22 @@ foreach (['plaintext' => false, 'TLS' => true] as $link => $tls) {
     $tests += Database::each("both versions keep one budget under load, in $link", $crowd);
 }
 
+foreach (['the release' => true, 'this version' => false] as $version => $isRelease) {
+    $raise = function (Sandbox $box, Database $db) use ($isRelease, $fill): void {
+        $account = $db->account(4);
+        $old = new Fleet($box, $db, $account, 2, $isRelease);
+        $old->session();
+        $new = new Fleet($box, $db, $account, 4, false, 6);
+        $fill($box, $new);
+
+        // The old worker comes back, and keeps its transaction open.
+        $back = $old->send(['holdUntil' => ($gate = $box->gate())->path]);
+        $new->await('max_size', 2);
+        Check::eventually(true, fn (): bool => $db->sessions($account) <= 2, 'the surplus has gone');
+        $gate->open();
+        $back->result();
+    };
+    $tests += Database::each("an idle worker of $version does not hold a raised limit down", $raise);
+}
+
 return $tests;

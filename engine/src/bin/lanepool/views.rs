@@ -57,5 +57,7 @@ pub fn details(pool: &Snapshot) -> String {
         0 => "Nobody waits.".into(),
         _ => table(&["WAITING", "PID", "LONGEST"], 1, waiters),
     };
-    [facts, holders, waiters].join("\n\n")
+    let limiters = pool.limited_by.iter().map(|it| row![it.process, it.max_size]);
+    let limiters = (limiters.len() > 0).then(|| table(&["LIMITED BY PID", "MAX"], 1, limiters));
+    [facts, holders, waiters].into_iter().chain(limiters).collect::<Vec<_>>().join("\n\n")
 }

@@ -6,6 +6,7 @@ use std::ops::{Deref, Range};
 // For words that are only ever shown. They are Relaxed, and loom does not model them.
 use std::sync::atomic as shown;
 
+use super::activity::Activity;
 use crate::metrics::{Counters, SlotStats};
 use crate::policy::Circuit;
 use crate::queue::Ticket;
@@ -115,7 +116,7 @@ pub(super) struct MemberLine {
 
     _spare_16: [shown::AtomicU64; 2],
 
-    _spare_32: [shown::AtomicU64; 2],
+    pub activity: Activity,
 
     _spare_48: [shown::AtomicU64; 2],
 }
@@ -159,6 +160,9 @@ pub(crate) struct SharedLayout {
     pub invalidated_at: AtomicU64,
     /// See `Core::schema_version`. Any value is valid, and some libraries have padding here too.
     pub schema_version: AtomicU64,
+    /// When the members' activity was last reviewed, in wrapping milliseconds. It only spaces the
+    /// reviews out. Any value is valid, and some libraries have padding here too.
+    pub(super) reviewed_at: shown::AtomicU32,
     /// Relaxed, both: they only have to give distinct, rising numbers.
     pub(super) next_serial: Line<AtomicU64>,
     pub(super) next_ticket: Line<AtomicU64>,
@@ -218,18 +222,6 @@ impl SharedLayout {
     /// Changes a permit's word from `from` to `to`, and says whether it was `from`.
     pub(super) fn swap_permit(&self, index: usize, from: u64, to: u64) -> bool {
         self.permits[index].compare_exchange(from, to, SeqCst, SeqCst).is_ok()
-    }
-
-    /// The smallest `max_size`, unless every member has closed.
-    pub(super) fn limit(&self) -> Option<u32> {
-        let sizes = self.member_indices().map(|index| self.max_sizes[index].load(SeqCst));
-        sizes.filter(|&size| size != 0).min().map(|limit| limit.min(ROOM as u32))
-    }
-
-    /// How many more permits are out than the limit allows.
-    pub(super) fn excess(&self) -> u32 {
-        let out = self.held_permits().count() as u32;
-        self.limit().map_or(0, |limit| out.saturating_sub(limit))
     }
 
     /// The leases that nobody waited for.

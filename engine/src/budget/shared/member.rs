@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::cache;
 use super::commands::Commands;
 use super::layout::{MemberId, PORTABLE, PermitFlags, ROOM, SharedLayout};
+use super::limit::Sizes;
 use super::message::InFlight;
 use super::segment::SharedBudget;
 use crate::metrics::Stats;
@@ -46,6 +47,7 @@ impl Member {
         // The flags are cleared before anything else is read, so that no later broadcast is lost.
         layout.member_lines[id.index()].flags.store(0, SeqCst);
         layout.accepts_until[id.index()].store(0, SeqCst);
+        layout.activity(id).set_aware(id.0);
         layout.pids[id.index()].store(budget.pid, Relaxed);
         Ok(Self {
             applied: layout.commands.each_ref().map(|sent| AtomicU32::new(sent.load(SeqCst))),
@@ -96,14 +98,27 @@ impl Member {
         while let size = max_size()
             && layout.max_sizes[self.id.index()].swap(size, SeqCst) != size
         {}
+        self.budget.review_limit();
+        self.note_activity();
         if let Some(limit) = layout.limit().filter(|_| max_size() != 0) {
             layout.last_limit.store(limit | if is_portable { PORTABLE } else { 0 }, Relaxed);
         }
         self.budget.limit_changed(self.id);
     }
 
+    /// Keeps the member's `max_size` in the limit, or brings it back there.
+    pub fn note_activity(&self) {
+        let layout = self.layout();
+        if layout.activity(self.id).stamp(self.id.0, layout.max_size(self.id)) {
+            self.budget.limit_changed(self.id);
+        }
+    }
+
+    /// How many more permits are out than the limit allows, or than the member's own `max_size`
+    /// while that is ignored.
     pub fn excess(&self) -> u32 {
-        self.layout().excess()
+        let own = Some(self.layout().max_size(self.id)).filter(|&size| size != 0);
+        self.layout().excess(own.unwrap_or(u32::MAX))
     }
 
     pub fn next_recovery_poll(&self) -> Nanos {
@@ -129,6 +144,9 @@ impl Member {
             *if is_idle { &mut stats.idle } else { &mut stats.in_use } += 1;
         }
         stats.idle_elsewhere = stats.idle.saturating_sub(idle_here);
+        if layout.sizes().is_some_and(Sizes::differ) && layout.claim_review() {
+            self.budget.review_limit();
+        }
         stats.max_size = layout.limit().unwrap_or(stats.max_size);
         let others = layout.member_indices().filter(|&index| index != self.id.index());
         stats.waiting =

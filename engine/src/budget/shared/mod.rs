@@ -13,11 +13,13 @@
 //! member that waits makes a *recovery poll* now and then, which redoes whatever another could have
 //! owed it.
 
+mod activity;
 pub(crate) mod cache;
 mod commands;
 mod demand;
 mod file;
 mod layout;
+mod limit;
 mod member;
 mod message;
 mod permits;

@@ -9,9 +9,10 @@ use sha2::{Digest, Sha256};
 
 use super::file::{self, FolderChoice};
 use super::layout::{HeldPermit, MemberId, PORTABLE, PermitFlags, ROOM, SharedLayout};
+use super::limit::Review;
 use super::segment::{SharedBudget, id_of};
-use crate::metrics::{Holder, Holding, Snapshot, Stats, WaitShards, Waiters};
-use crate::sys::{self, Relaxed, SeqCst};
+use crate::metrics::{Holder, Holding, Limiter, Snapshot, Stats, WaitShards, Waiters};
+use crate::sys::{self, Relaxed};
 use crate::types::{Scope, SharingError};
 
 fn read(
@@ -45,9 +46,12 @@ fn read(
     let mut waiters: Vec<_> = members().filter_map(waiters).collect();
     waiters.sort_by_key(|it| std::cmp::Reverse(it.longest));
 
-    let sizes = members().map(|(index, _)| layout.max_sizes[index].load(SeqCst));
+    let review = layout.review(pids.keys().map(|&id| MemberId(id)));
+    let limiting = review.iter().flat_map(Review::limiting_members);
+    let limited_by =
+        limiting.map(|it| Limiter { process: pids[&it.id.0], max_size: it.max_size }).collect();
     let (last_limit, unqueued) = (layout.last_limit.load(Relaxed), layout.unqueued_leases());
-    let limit = sizes.filter(|&size| size != 0).min().unwrap_or(last_limit & !PORTABLE);
+    let limit = review.map_or(last_limit & !PORTABLE, |it| it.limit);
     let stats = Stats {
         max_size: limit.min(ROOM as u32),
         in_use: count(Holding::InUse) + count(Holding::Moving),
@@ -71,6 +75,7 @@ fn read(
         create_times,
         holders,
         waiters,
+        limited_by,
     }
 }
 

@@ -4,6 +4,7 @@ use std::os::fd::{AsFd, BorrowedFd};
 
 use super::file::{self, PoolFile};
 use super::layout::{DemandFlags, MemberId, PermitFlags, SharedLayout};
+use super::limit::Sizes;
 use super::message::{self, Received};
 use crate::queue::Ticket;
 use crate::socket;
@@ -74,14 +75,39 @@ impl SharedBudget {
     /// whoever makes a resource on the permit counts again first.
     pub(super) fn take_free_permit(&self, word: u64) -> Option<usize> {
         let layout = self.layout();
-        let limit = layout.limit()? as usize;
-        let mut permits = 0..if layout.held_permits().count() < limit { limit } else { 0 };
-        permits.find(|&permit| {
+        let (sizes, out) = (layout.sizes()?, layout.held_permits().count() as u32);
+        let passes_a_max_size = sizes.differ() && out >= sizes.smallest;
+        // A hit clears no mark, so nobody may rely on one without a review.
+        if passes_a_max_size && (out < layout.limit_among(sizes) || layout.claim_review()) {
+            self.review_limit();
+        }
+        let limit = layout.limit_among(sizes);
+        let mut permits = 0..if out < limit { limit as usize } else { 0 };
+        let permit = permits.find(|&permit| {
             layout.permits[permit].load(SeqCst) == 0 && {
                 layout.permits_used.fetch_max(permit as u32 + 1, SeqCst);
                 layout.swap_permit(permit, 0, word)
             }
-        })
+        })?;
+        // They evict their idle resources, so that their next acquire is no hit.
+        for member in sizes.differ().then(|| layout.outgrown_holders(sizes)).into_iter().flatten() {
+            self.set_flags(member, PoolFlags::OVER_LIMIT);
+            self.notify(member);
+        }
+        Some(permit)
+    }
+
+    /// Brings the limit up to date with the members' activity, if their `max_size`s differ. The
+    /// waiters find a higher limit at their next recovery poll.
+    #[cold]
+    pub(super) fn review_limit(&self) {
+        let layout = self.layout();
+        let sizes_differ = layout.sizes().is_some_and(Sizes::differ);
+        if let Some(review) = sizes_differ.then(|| layout.review(layout.members())).flatten() {
+            if layout.apply(review) && layout.excess(u32::MAX) > 0 {
+                self.broadcast(PoolFlags::OVER_LIMIT, None);
+            }
+        }
     }
 
     /// The oldest waiter of any member but `except`, among those whose demand has none of
@@ -154,7 +180,7 @@ impl SharedBudget {
 
     /// Must follow any change of the limit.
     pub(super) fn limit_changed(&self, by: MemberId) {
-        if self.layout().excess() > 0 {
+        if self.layout().excess(u32::MAX) > 0 {
             self.broadcast(PoolFlags::OVER_LIMIT, Some(by));
         }
         self.distribute(None);

@@ -104,7 +104,8 @@ pub(super) fn map(
 #[cfg(all(test, not(loom)))]
 mod tests {
     use super::*;
-    use crate::budget::shared::layout::MemberId;
+    use crate::budget::shared::activity::Activity;
+    use crate::budget::shared::layout::{MemberId, MemberLine};
     use crate::metrics::Counters;
 
     /// Old and new processes meet in one file during a deploy.
@@ -118,12 +119,13 @@ mod tests {
         assert_eq!((VERSION, size_of::<SharedLayout>()), (1, 755_456));
         assert_offsets! {
             members_used 0 permits_used 4 commands 8 circuit 16 try_refused 24 last_limit 28
-            invalidated_at 32 schema_version 40 next_serial 64 next_ticket 128 next_reaping 192
+            invalidated_at 32 schema_version 40 reviewed_at 48 next_serial 64 next_ticket 128 next_reaping 192
             counters 256
             ids 1_792 demands 34_560 max_sizes 67_328 member_lines 83_712 permits 345_856
             permit_lines 378_624 notifications 640_768 accepts_until 673_536 waiting_since 706_304
             pids 739_072
         }
+        assert_eq!((offset_of!(MemberLine, activity), size_of::<Activity>()), (32, 16));
         assert_eq!(offset_of!(Counters, statement_hits), 1_512);
         assert_eq!(MemberId::new(5, 4095, 2).0, 0x8000_0000_17ff_c008);
     }
