@@ -103,10 +103,11 @@ impl SharedBudget {
     pub(super) fn review_limit(&self) {
         let layout = self.layout();
         let sizes_differ = layout.sizes().is_some_and(Sizes::differ);
-        if let Some(review) = sizes_differ.then(|| layout.review(layout.members())).flatten() {
-            if layout.apply(review) && layout.excess(u32::MAX) > 0 {
-                self.broadcast(PoolFlags::OVER_LIMIT, None);
-            }
+        if let Some(review) = sizes_differ.then(|| layout.review(layout.members())).flatten()
+            && layout.apply(review)
+            && layout.excess(u32::MAX) > 0
+        {
+            self.broadcast(PoolFlags::OVER_LIMIT, None);
         }
     }
 
