@@ -56,10 +56,6 @@ impl<T> WeakTable<T> {
         }
     }
 
-    pub fn first_free(&self) -> usize {
-        self.cells().take_while(|cell| !cell.entry.load(SeqCst).is_null()).count()
-    }
-
     pub fn iter(&self) -> impl Iterator<Item = Arc<T>> {
         self.cells().filter_map(Cell::upgrade)
     }

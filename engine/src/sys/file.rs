@@ -8,7 +8,7 @@ use std::os::fd::AsRawFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use rustix::fs::{AtFlags, CWD, StatxAttributes, StatxFlags, statx};
+use rustix::fs::{AtFlags, CWD, Mode, OFlags, StatxAttributes, StatxFlags, openat, statx};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Lock {
@@ -42,6 +42,11 @@ pub(crate) fn lock(file: &File, bytes: Range<u64>, lock: Lock) -> io::Result<boo
 /// Whether another description has any lock on these bytes.
 pub(crate) fn is_locked(file: &File, bytes: Range<u64>) -> io::Result<bool> {
     Ok(fcntl(file, libc::F_OFD_GETLK, bytes, Lock::Exclusive)? != Lock::None as c_int)
+}
+
+/// Another description of an open folder, which has locks of its own.
+pub(crate) fn reopen_folder(folder: &File) -> io::Result<File> {
+    Ok(openat(folder, c".", OFlags::RDONLY | OFlags::CLOEXEC, Mode::empty())?.into())
 }
 
 /// Kernels before 5.8 do not report mount roots, and there a change of device stands for one.

@@ -14,18 +14,24 @@
 //! A biased lane stores the slot's state that way too, and makes only a [`light_fence`]. There the
 //! other side makes a [`heavy_fence`].
 
+mod descriptor_limit;
 mod eventfd;
 mod fd;
 mod file;
 mod mmap;
 mod signal_mask;
+mod sparse;
 mod stream;
 mod unix_socket;
+pub(crate) use self::descriptor_limit::{
+    descriptor_limit, has_free_descriptors, is_out_of_descriptors,
+};
 pub(crate) use self::eventfd::EventFd;
 pub(crate) use self::fd::ResourceFd;
-pub(crate) use self::file::{Lock, is_locked, is_mount_root, lock};
+pub(crate) use self::file::{Lock, is_locked, is_mount_root, lock, reopen_folder};
 pub(crate) use self::mmap::Mapping;
 pub(crate) use self::signal_mask::SignalMask;
+pub(crate) use self::sparse::{allocate, can_back_pages, data_ranges};
 pub(crate) use self::stream::{DupSocket, Poller, is_quiet};
 pub(crate) use self::unix_socket::{NotifySocket, has_no_listener};
 

@@ -64,6 +64,11 @@ impl NotifySocket {
         self.with_path(process, |path| self.socket.send_to(&[], path))
     }
 
+    /// Whether a process has its socket open. This connects `probe` to it, and sends nothing.
+    pub fn reaches(&self, process: u32, probe: &UnixDatagram) -> bool {
+        self.with_path(process, |path| probe.connect(path))
+    }
+
     /// Sends one datagram with a descriptor, without blocking, and says whether it arrived.
     pub fn send(&self, process: u32, parts: [&[u8]; 2], fd: BorrowedFd) -> bool {
         let (mut space, fds) = ([MaybeUninit::uninit(); CONTROL], [fd]);

@@ -1,6 +1,9 @@
 //! Other processes, and memory that they share with the test.
 
+use std::ffi::CString;
+use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::sync::atomic::AtomicU64;
 
 use super::LONG;
@@ -94,5 +97,35 @@ pub fn shared_words<const N: usize>() -> &'static [AtomicU64; N] {
         let start = libc::mmap(std::ptr::null_mut(), 8 * N, access, flags, -1, 0);
         assert_ne!(start, libc::MAP_FAILED);
         &*start.cast()
+    }
+}
+
+/// For a child: mounts a tmpfs of `kib` KiB on `folder`, in a mount namespace of the child's own.
+/// False, with a note, if this user may not.
+pub fn mount_tmpfs(folder: &Path, kib: u64) -> bool {
+    let folder = CString::new(folder.as_os_str().as_encoded_bytes()).unwrap();
+    let options = CString::new(format!("size={kib}k,mode=0755")).unwrap();
+    let (tmpfs, none) = (c"tmpfs".as_ptr(), std::ptr::null());
+    // SAFETY: the strings outlive the calls.
+    let is_mounted = unsafe {
+        libc::unshare(libc::CLONE_NEWNS) == 0
+            && libc::mount(none, c"/".as_ptr(), none, libc::MS_REC | libc::MS_PRIVATE, none.cast())
+                == 0
+            && libc::mount(tmpfs, folder.as_ptr(), tmpfs, 0, options.as_ptr().cast()) == 0
+    };
+    if !is_mounted {
+        // The test harness would keep what `eprintln!` writes in the child's memory.
+        let _ = std::io::stderr().write_all(b"SKIPPED: only root can mount a file system\n");
+    }
+    is_mounted
+}
+
+/// For a child: closes every descriptor but the standard streams, and sets `ulimit -n`.
+pub fn limit_descriptors(limit: u64) {
+    let limits = libc::rlimit { rlim_cur: limit, rlim_max: limit };
+    // SAFETY: the child uses no descriptor that it has inherited, and the pointer is readable.
+    unsafe {
+        (3..4096).for_each(|descriptor| _ = libc::close(descriptor));
+        assert_eq!(libc::setrlimit(libc::RLIMIT_NOFILE, &raw const limits), 0);
     }
 }

@@ -104,4 +104,16 @@ foreach (['the release' => true, 'this version' => false] as $version => $isRele
     $tests += Database::each("an idle worker of $version does not hold a raised limit down", $raise);
 }
 
-return $tests;
+$sparse = function (Sandbox $box, Database $db) use ($fill): void {
+    if (!getenv('LANEPOOL_PRIVATE_SHM')) {
+        throw new Skipped('unshare -m is not permitted, so the folder is not on tmpfs');
+    }
+    $account = $db->account(2);
+    $new = new Fleet($box, $db, $account, 2, false, 4);
+    $fill($box, $new);
+    Check::same(40, stat($box->poolFile())['blocks'] / 2, 'the KiB that the file takes');
+    $fill($box, new Fleet($box, $db, $account, 2, true, 4));
+    $fill($box, $new);
+};
+
+return $tests + Database::each('the first version joins a file with holes', $sparse);

@@ -4,13 +4,14 @@
 //! A budget stays open after its last pool has gone, so that its counters go on, and so that the
 //! next request's pool joins with one system call.
 
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use sha2::{Digest, Sha256};
 
-use super::file::{FolderChoice, OpenError, PoolFile};
+use super::file::{self, FolderChoice, GuardedFolders, OpenError, PoolFile, UnlinkGuard};
 use super::layout::SharedLayout;
 use super::segment::SharedBudget;
 use crate::sync::{WeakTable, wakeup};
@@ -18,8 +19,12 @@ use crate::sys::{self, Mapping, NEVER, Nanos, Relaxed};
 use crate::types::{Config, Scope, SharingError};
 
 /// How many budgets stay open with no pool, in process scope and in host scope. Each of the latter
-/// takes four descriptors.
+/// takes two descriptors.
 const MAX_UNUSED: [usize; 2] = if cfg!(loom) { [0, 0] } else { [1024, 32] };
+
+/// A process with more files open than it would keep unused opens another only if that leaves the
+/// program this many descriptors.
+const SPARE_DESCRIPTORS: usize = 16;
 
 /// How long a new pool waits for the users of a deleted file to end, as requests soon do.
 const RETRY_FOR: Duration = Duration::from_secs(1);
@@ -31,11 +36,10 @@ const KEEP_GUARD: Nanos = 10_000_000_000;
 const CHECK_INTERVAL: Nanos = 250_000_000;
 
 struct Entry {
-    /// The position in [`OPEN`].
-    index: usize,
     name: Box<[u8]>,
-    /// `None` in process scope.
+    /// `None` in process scope, as is the guard.
     folder: Option<FolderChoice>,
+    guard: Option<UnlinkGuard>,
     budget: Arc<SharedBudget>,
     users: usize,
     /// While there are no users: until when the unlink guard is kept, if it still is.
@@ -43,10 +47,20 @@ struct Entry {
     next_check: Nanos,
 }
 
-/// The entries, with the most recently opened last.
-pub(crate) struct Cache(Vec<Entry>);
+pub(crate) struct Cache {
+    /// By their index, which is also their position in [`OPEN`].
+    entries: Vec<Option<Entry>>,
+    free_indices: Vec<usize>,
+    /// The indices for each [stored name](file::stored_name). There is seldom more than one.
+    by_name: BTreeMap<Box<[u8]>, Vec<usize>>,
+    /// The indices of the entries with no users, oldest first, in process scope and in host scope.
+    unused: [VecDeque<usize>; 2],
+    /// How many entries are in host scope.
+    files: usize,
+    guarded: GuardedFolders,
+}
 
-static CACHE: Mutex<Cache> = Mutex::new(Cache(Vec::new()));
+static CACHE: Mutex<Cache> = Mutex::new(Cache::new());
 
 /// The same budgets, for readers that take no lock.
 pub(crate) static OPEN: WeakTable<SharedBudget> = WeakTable::new();
@@ -59,9 +73,9 @@ pub(crate) fn lock() -> MutexGuard<'static, Cache> {
 pub(super) fn open(config: &Config) -> Result<Arc<SharedBudget>, SharingError> {
     let name = config.name.as_deref().expect("only a named pool joins");
     let folder = (config.scope == Scope::Host).then(|| FolderChoice::new(config.folder.as_deref()));
-    let mut since = None;
+    let (mut since, mut has_closed_unused) = (None, false);
     loop {
-        let (result, sockets_changed) = lock().open(name, &folder);
+        let (result, sockets_changed) = lock().open(name, &folder, &mut has_closed_unused);
         if sockets_changed {
             wakeup::wake_if_running();
         }
@@ -79,88 +93,157 @@ pub(super) fn open(config: &Config) -> Result<Arc<SharedBudget>, SharingError> {
 
 pub(super) fn release(budget: &Arc<SharedBudget>) {
     let (mut cache, mut next_check) = (lock(), NEVER);
-    if let Some(entry) = cache.0.iter_mut().rfind(|entry| Arc::ptr_eq(&entry.budget, budget)) {
+    let on_host = budget.file.is_some();
+    let mut sockets_changed = false;
+    if let Some((index, entry)) = cache.find(&budget.name, |it| Arc::ptr_eq(&it.budget, budget)) {
         entry.users -= 1;
-        if entry.users == 0 && budget.file.is_some() {
-            let now = sys::now();
-            next_check = now + CHECK_INTERVAL;
-            (entry.guarded_until, entry.next_check) = (Some(now + KEEP_GUARD), next_check);
+        if entry.users == 0 {
+            if on_host {
+                let now = sys::now();
+                next_check = now + CHECK_INTERVAL;
+                (entry.guarded_until, entry.next_check) = (Some(now + KEEP_GUARD), next_check);
+            }
+            cache.unused[usize::from(on_host)].push_back(index);
+            let keep = MAX_UNUSED[usize::from(on_host)];
+            sockets_changed = cache.close_unused(on_host, keep) && on_host;
         }
     }
-    // A loom atomic must not outlive its model.
-    if cfg!(loom) {
-        cache.close_unused(false);
-    }
     drop(cache);
+    if sockets_changed {
+        wakeup::wake_by(0);
+    }
     wakeup::wake_by(next_check);
 }
 
 impl Cache {
-    /// Also says whether the set of sockets that the maintenance thread watches has changed.
+    const fn new() -> Self {
+        Self {
+            entries: Vec::new(),
+            free_indices: Vec::new(),
+            by_name: BTreeMap::new(),
+            unused: [VecDeque::new(), VecDeque::new()],
+            files: 0,
+            guarded: GuardedFolders::new(),
+        }
+    }
+
+    fn find(&mut self, name: &[u8], test: impl Fn(&Entry) -> bool) -> Option<(usize, &mut Entry)> {
+        let mut indices = self.by_name.get(file::stored_name(name))?.iter().copied();
+        let index = indices.find(|&index| self.entries[index].as_ref().is_some_and(&test))?;
+        Some((index, self.entries[index].as_mut()?))
+    }
+
+    /// Also says whether the set of sockets that the maintenance thread watches may have changed.
     fn open(
         &mut self,
         name: &[u8],
         folder: &Option<FolderChoice>,
+        has_closed_unused: &mut bool,
     ) -> (Result<Arc<SharedBudget>, OpenError>, bool) {
-        let at = self.0.iter().rposition(|entry| *entry.name == *name && entry.folder == *folder);
-        let kept = at.map(|at| self.0.remove(at)).filter(Entry::is_usable);
-        let sockets_changed = kept.is_none() && folder.is_some();
-        let result = kept.map_or_else(|| Entry::new(name, folder.clone()), Ok).map(|mut entry| {
-            entry.users += 1;
-            let budget = entry.budget.clone();
-            self.0.push(entry);
-            budget
-        });
-        if sockets_changed || at.is_none() {
-            self.close_unused(folder.is_some());
+        if let Some(budget) = self.reuse(name, folder) {
+            return (Ok(budget), false);
         }
-        (result, sockets_changed)
+        let room = if folder.is_some() { self.make_room(has_closed_unused) } else { Ok(()) };
+        let entry = room.and_then(|()| Entry::new(name, folder.clone(), &mut self.guarded));
+        (entry.map(|entry| self.insert(entry)), folder.is_some())
     }
 
-    /// Closes the oldest unused budgets of one scope, down to `MAX_UNUSED`.
-    fn close_unused(&mut self, on_host: bool) {
-        let is_unused = |entry: &Entry| entry.users == 0 && entry.folder.is_some() == on_host;
-        let count = self.0.iter().filter(|entry| is_unused(entry)).count();
-        let extra = count.saturating_sub(MAX_UNUSED[usize::from(on_host)]);
-        for entry in self.0.extract_if(.., |entry| is_unused(entry)).take(extra) {
-            if let Some(file) = entry.budget.file.as_ref() {
-                file.drop_guard();
+    /// Adds a user to an open budget, unless its file has gone since its last user did.
+    fn reuse(&mut self, name: &[u8], folder: &Option<FolderChoice>) -> Option<Arc<SharedBudget>> {
+        let (index, entry) = self.find(name, |it| *it.name == *name && it.folder == *folder)?;
+        entry.users += 1;
+        let budget = entry.budget.clone();
+        if entry.users == 1 {
+            let is_usable = entry.guard.as_mut().is_none_or(|guard| guard.take().is_ok())
+                && budget.file.as_ref().is_none_or(PoolFile::is_in_place);
+            let unused = &mut self.unused[usize::from(folder.is_some())];
+            unused.iter().rposition(|&it| it == index).map(|at| unused.remove(at));
+            if !is_usable {
+                self.remove(index);
+                return None;
             }
         }
+        Some(budget)
+    }
+
+    /// Fails if the process is too short of descriptors for another file. It first closes the unused
+    /// files, whose descriptors the maintenance thread may take a moment to let go.
+    fn make_room(&mut self, has_closed_unused: &mut bool) -> Result<(), OpenError> {
+        let needed = match self.files > MAX_UNUSED[1] {
+            true => PoolFile::DESCRIPTORS + SPARE_DESCRIPTORS,
+            false => PoolFile::DESCRIPTORS_TO_OPEN,
+        };
+        if sys::has_free_descriptors(needed) {
+            return Ok(());
+        }
+        *has_closed_unused |= self.close_unused(true, 0);
+        let cause = SharingError(format!(
+            "the process is too near its limit of {} descriptors (ulimit -n): it has pools of {} \
+             names open in host scope, and each name takes {}",
+            sys::descriptor_limit(),
+            self.files,
+            PoolFile::DESCRIPTORS,
+        ));
+        Err(if *has_closed_unused { OpenError::Transient(cause) } else { cause.into() })
+    }
+
+    fn insert(&mut self, entry: Entry) -> Arc<SharedBudget> {
+        let index = self.free_indices.pop().unwrap_or_else(|| {
+            self.entries.push(None);
+            self.entries.len() - 1
+        });
+        self.by_name.entry(entry.budget.name.clone()).or_default().push(index);
+        self.files += usize::from(entry.folder.is_some());
+        OPEN.set(index, Some(&entry.budget));
+        self.entries[index].insert(entry).budget.clone()
+    }
+
+    /// The entry must not be among the unused.
+    fn remove(&mut self, index: usize) {
+        let Some(entry) = self.entries[index].take() else { return };
+        OPEN.set(index, None);
+        self.files -= usize::from(entry.folder.is_some());
+        self.free_indices.push(index);
+        if let Some((name, mut indices)) = self.by_name.remove_entry(&entry.budget.name) {
+            indices.retain(|&it| it != index);
+            self.by_name.extend((!indices.is_empty()).then_some((name, indices)));
+        }
+    }
+
+    /// Closes the oldest unused budgets of one scope, down to `keep`. Says whether it closed any.
+    fn close_unused(&mut self, on_host: bool, keep: usize) -> bool {
+        let extra = self.unused[usize::from(on_host)].len().saturating_sub(keep);
+        for _ in 0..extra {
+            if let Some(index) = self.unused[usize::from(on_host)].pop_front() {
+                self.remove(index);
+            }
+        }
+        extra > 0
     }
 
     /// Drops the unlink guards of unused files that are old or gone, and gives the time to do so
     /// again.
     pub fn drop_expired_guards(&mut self, now: Nanos) -> Nanos {
-        let mut next = NEVER;
-        for entry in self.0.iter_mut().filter(|entry| entry.users == 0) {
-            let Some((file, until)) = entry.budget.file.as_ref().zip(entry.guarded_until) else {
-                continue;
-            };
-            if now >= until || now >= entry.next_check && !file.is_in_place() {
-                file.drop_guard();
-                entry.guarded_until = None;
-                continue;
-            } else if now >= entry.next_check {
-                entry.next_check = now + CHECK_INTERVAL;
-            }
-            next = next.min(entry.next_check);
-        }
-        next
+        let check = |&index: &usize| self.entries[index].as_mut()?.check_guard(now);
+        self.unused[1].iter().filter_map(check).min().unwrap_or(NEVER)
     }
 
     /// The budgets of host scope, which have a socket each.
     pub fn on_host(&self) -> impl Iterator<Item = Arc<SharedBudget>> {
-        self.0.iter().filter(|entry| entry.folder.is_some()).map(|entry| entry.budget.clone())
+        let entries = self.entries.iter().flatten().filter(|entry| entry.folder.is_some());
+        entries.take(self.files).map(|entry| entry.budget.clone())
     }
 
     /// Closes the inherited descriptors, which would keep the parent's locks alive. The budgets
     /// stay mapped.
     pub fn reset_after_fork(&mut self) {
         OPEN.reset_after_fork();
-        for entry in self.0.drain(..) {
-            OPEN.set(entry.index, None);
-            if let Some(file) = entry.budget.file.as_ref() {
+        let mut inherited = std::mem::replace(self, Self::new());
+        // SAFETY: the entries, which own the guards, are leaked.
+        unsafe { inherited.guarded.close_inherited() };
+        for (index, entry) in inherited.entries.into_iter().enumerate() {
+            OPEN.set(index, None);
+            if let Some(file) = entry.as_ref().and_then(|entry| entry.budget.file.as_ref()) {
                 // SAFETY: the budget is leaked, and each of the child's pools forgets it.
                 unsafe { file.close_inherited() };
             }
@@ -170,11 +253,19 @@ impl Cache {
 }
 
 impl Entry {
-    fn new(name: &[u8], folder: Option<FolderChoice>) -> Result<Self, OpenError> {
+    /// An entry with one user.
+    fn new(
+        name: &[u8],
+        folder: Option<FolderChoice>,
+        guarded: &mut GuardedFolders,
+    ) -> Result<Self, OpenError> {
         let digest: [u8; 32] = Sha256::digest(name).into();
-        let (mapping, file) = match &folder {
-            Some(it) => PoolFile::open(&it.path(), name, digest).map(|it| (it.0, Some(it.1)))?,
-            None => (private_mapping()?, None),
+        let (mapping, file, guard) = match &folder {
+            Some(folder) => {
+                let (mapping, file, guard) = PoolFile::open(&folder.path(), name, digest, guarded)?;
+                (mapping, Some(file), Some(guard))
+            }
+            None => (private_mapping()?, None, None),
         };
         // SAFETY: either mapping ends with a `SharedLayout`.
         let budget = Arc::new(unsafe { SharedBudget::new(digest, name, mapping, file) });
@@ -187,25 +278,22 @@ impl Entry {
             // A fork child's tickets must not repeat those that it inherited.
             budget.layout().next_ticket.store(sys::now() << 24, Relaxed);
         }
-        let (index, name) = (OPEN.first_free(), name.into());
-        OPEN.set(index, Some(&budget));
-        Ok(Self { index, name, folder, budget, users: 0, guarded_until: None, next_check: NEVER })
+        let name = name.into();
+        Ok(Self { name, folder, guard, budget, users: 1, guarded_until: None, next_check: NEVER })
     }
 
-    /// False if the file has gone since its last user did.
-    fn is_usable(&self) -> bool {
-        let Some(file) = self.budget.file.as_ref().filter(|_| self.users == 0) else { return true };
-        let is_usable = (self.guarded_until.is_some() || file.take_guard()) && file.is_in_place();
-        if !is_usable {
-            file.drop_guard();
+    /// Drops an unused file's guard if that is old or the file is gone. Otherwise it gives the time
+    /// to check again.
+    fn check_guard(&mut self, now: Nanos) -> Option<Nanos> {
+        let (file, until) = self.budget.file.as_ref().zip(self.guarded_until)?;
+        if now >= until || now >= self.next_check && !file.is_in_place() {
+            self.guarded_until = None;
+            self.guard.as_mut()?.release();
+            return None;
+        } else if now >= self.next_check {
+            self.next_check = now + CHECK_INTERVAL;
         }
-        is_usable
-    }
-}
-
-impl Drop for Entry {
-    fn drop(&mut self) {
-        OPEN.set(self.index, None);
+        Some(self.next_check)
     }
 }
 

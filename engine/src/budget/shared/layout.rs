@@ -9,7 +9,6 @@ use std::sync::atomic as shown;
 use super::activity::Activity;
 use crate::metrics::{Counters, SlotStats};
 use crate::policy::Circuit;
-use crate::queue::Ticket;
 use crate::sys::{AtomicU32, AtomicU64, SeqCst};
 use crate::types::{MAX_SHARED, PoolFlags};
 
@@ -146,6 +145,7 @@ pub(super) struct Notifications {
 #[repr(C)]
 pub(crate) struct SharedLayout {
     /// The member and permit indices from these on have never been used. Each is raised beforehand.
+    /// Their entries may be holes in the file, which nothing may touch, not even to read.
     pub(super) members_used: AtomicU32,
     pub(super) permits_used: AtomicU32,
     /// How often each `Command` has been sent.
@@ -166,8 +166,13 @@ pub(crate) struct SharedLayout {
     /// Relaxed, both: they only have to give distinct, rising numbers.
     pub(super) next_serial: Line<AtomicU64>,
     pub(super) next_ticket: Line<AtomicU64>,
-    /// No member need look for dead processes before this time.
-    pub(super) next_reaping: Line<AtomicU64>,
+    /// No member need look for dead holders before this time.
+    pub(super) next_reaping: AtomicU64,
+    /// Nor for dead members that hold nothing. This and the next are hints: any value is valid, and
+    /// some libraries of this version have padding here.
+    pub(super) next_sweep: AtomicU64,
+    /// The process indices from this on are probably free.
+    pub(super) processes_used: shown::AtomicU32,
     pub counters: Line<Counters>,
 
     // By member index. A free index has no id, no demand and no `max_size`.
@@ -196,7 +201,7 @@ impl SharedLayout {
         0..(self.members_used.load(SeqCst) as usize).min(ROOM)
     }
 
-    fn permit_indices(&self) -> Range<usize> {
+    pub(super) fn permit_indices(&self) -> Range<usize> {
         0..(self.permits_used.load(SeqCst) as usize).min(ROOM)
     }
 
@@ -239,45 +244,5 @@ impl SharedLayout {
     pub(super) fn waiters(&self, index: usize) -> u32 {
         let flags = &self.member_lines[index].flags;
         if self.has_demand(index) { PoolFlags::load(flags).waiters() } else { 0 }
-    }
-
-    /// Names a part that holds what no member ever writes. Members may be at work meanwhile, so
-    /// each word is read before the high-water mark that covers it.
-    pub(super) fn damage(&self) -> Option<&'static str> {
-        let is_id = |word: u64| word >> 63 == 1;
-        let is_demand = |word: u64| {
-            let flags = DemandFlags::from_bits(word % Ticket::STEP);
-            flags.is_some_and(|flags| flags.contains(DemandFlags::WAITING))
-        };
-        let is_valid_member = |index: usize| {
-            let (id, demand) = (self.ids[index].load(SeqCst), self.demands[index].load(SeqCst));
-            let max_size = self.max_sizes[index].load(SeqCst);
-            (id == 0 || is_id(id) && MemberId(id).index() == index)
-                && (demand == 0 || is_demand(demand))
-                && max_size as usize <= ROOM
-                && (id | demand | u64::from(max_size) == 0
-                    || self.member_indices().contains(&index))
-        };
-        let is_valid_permit = |index: usize| {
-            let (word, stats) = (self.permits[index].load(SeqCst), &self.permit_lines[index].stats);
-            (word == 0 || is_id(word))
-                && stats.is_valid()
-                && (word | stats.uses() == 0 || self.permit_indices().contains(&index))
-        };
-        let marks = [&self.members_used, &self.permits_used].map(|it| it.load(SeqCst) as usize);
-        if marks.iter().any(|&mark| mark > ROOM)
-            || self.try_refused.load(SeqCst) > 1
-            || self.next_serial.load(SeqCst) == 0
-        {
-            Some("header")
-        } else if !self.circuit.is_valid() {
-            Some("breaker")
-        } else if !(0..ROOM).all(is_valid_member) {
-            Some("table of workers")
-        } else if !(0..ROOM).all(is_valid_permit) {
-            Some("table of permits")
-        } else {
-            None
-        }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::arrays::Table;
 use super::cache;
 use super::commands::Commands;
 use super::layout::{MemberId, PORTABLE, PermitFlags, ROOM, SharedLayout};
@@ -35,14 +36,7 @@ impl Member {
     /// Joins the shared budget that `config` names. The member has no `max_size` yet.
     pub fn join(config: &Config) -> Result<Self, SharingError> {
         let budget = cache::open(config)?;
-        let after_reaping = || {
-            budget.reap_now();
-            take_index(&budget)
-        };
-        let Some(id) = take_index(&budget).or_else(after_reaping) else {
-            cache::release(&budget);
-            return Err(SharingError(format!("{MAX_SHARED} pools share this name already")));
-        };
+        let id = take_place(&budget, config.max_size).inspect_err(|_| cache::release(&budget))?;
         let layout = budget.layout();
         // The flags are cleared before anything else is read, so that no later broadcast is lost.
         layout.member_lines[id.index()].flags.store(0, SeqCst);
@@ -154,13 +148,28 @@ impl Member {
     }
 }
 
-fn take_index(budget: &SharedBudget) -> Option<MemberId> {
+/// Takes a member index. A file gets the pages for the member's permits now, while a full file
+/// system can still be reported as an error.
+fn take_place(budget: &SharedBudget, max_size: u32) -> Result<MemberId, SharingError> {
+    let back = |table, count| budget.file.as_ref().map_or(Ok(()), |file| file.back(table, count));
+    back(Table::Permits, ROOM.min(max_size as usize))?;
     let layout = budget.layout();
-    (0..ROOM).filter(|&index| layout.member_at(index).is_none()).find_map(|index| {
-        let id = budget.new_id(index);
-        layout.members_used.fetch_max(index as u32 + 1, SeqCst);
-        layout.ids[index].compare_exchange(0, id.0, SeqCst, SeqCst).is_ok().then_some(id)
-    })
+    for is_last_try in [false, true] {
+        for index in 0..ROOM {
+            back(Table::Members, index + 1)?;
+            if layout.member_at(index).is_none() {
+                let id = budget.new_id(index);
+                layout.members_used.fetch_max(index as u32 + 1, SeqCst);
+                if layout.ids[index].compare_exchange(0, id.0, SeqCst, SeqCst).is_ok() {
+                    return Ok(id);
+                }
+            }
+        }
+        if !is_last_try {
+            budget.reap_now();
+        }
+    }
+    Err(SharingError(format!("{MAX_SHARED} pools share this name already")))
 }
 
 impl Drop for Member {

@@ -14,8 +14,10 @@
 //! owed it.
 
 mod activity;
+mod arrays;
 pub(crate) mod cache;
 mod commands;
+mod damage;
 mod demand;
 mod file;
 mod layout;

@@ -2,6 +2,7 @@
 
 use std::os::fd::{AsFd, BorrowedFd};
 
+use super::arrays::Table;
 use super::file::{self, PoolFile};
 use super::layout::{DemandFlags, MemberId, PermitFlags, SharedLayout};
 use super::limit::Sizes;
@@ -84,7 +85,7 @@ impl SharedBudget {
         let limit = layout.limit_among(sizes);
         let mut permits = 0..if out < limit { limit as usize } else { 0 };
         let permit = permits.find(|&permit| {
-            layout.permits[permit].load(SeqCst) == 0 && {
+            self.back_permit(permit) && layout.permits[permit].load(SeqCst) == 0 && {
                 layout.permits_used.fetch_max(permit as u32 + 1, SeqCst);
                 layout.swap_permit(permit, 0, word)
             }
@@ -109,6 +110,13 @@ impl SharedBudget {
         {
             self.broadcast(PoolFlags::OVER_LIMIT, None);
         }
+    }
+
+    /// Whether a permit's entries are safe to touch. They are unless a pool has been resized since
+    /// it joined, and the file system is full.
+    #[inline]
+    fn back_permit(&self, permit: usize) -> bool {
+        self.file.as_ref().is_none_or(|file| file.try_back(Table::Permits, permit + 1).is_ok())
     }
 
     /// The oldest waiter of any member but `except`, among those whose demand has none of

@@ -1,6 +1,7 @@
-//! Keeping the folder small.
+//! Keeping the folder small. Whatever a clean-up cannot remove waits for the next one.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
@@ -17,10 +18,29 @@ const MAX_UNUSED: usize = 32;
 /// A draft that is this old was left by a process that died.
 const DRAFT_AGE: Duration = Duration::from_secs(60);
 
-/// Runs before each new file is made. Whatever it cannot remove waits for the next time.
-pub(super) fn remove_unused(folder: &Path) {
+/// A folder's own size grows with its entries. On tmpfs this is some 200 of them.
+const SMALL_FOLDER: u64 = 4096;
+
+/// Runs before the file of the name with this digest is made.
+///
+/// A clean-up opens every file. So where the folder is `n` times [`SMALL_FOLDER`], only one new name
+/// in `n` has one, and a new file's mean cost does not grow with the folder.
+pub(super) fn before_new_file(folder: &Path, digest: [u8; 32]) {
+    let size = fs::metadata(folder).map_or(0, |status| status.len());
+    let lot = u64::from_le_bytes(std::array::from_fn(|at| digest[24 + at]));
+    if lot % size.div_ceil(SMALL_FOLDER).max(1) == 0 {
+        remove_unused(folder, MAX_UNUSED);
+    }
+}
+
+/// For a full file system: removes every file that no process has open.
+pub(super) fn make_room(folder: &Path) {
+    remove_unused(folder, 0);
+}
+
+fn remove_unused(folder: &Path, keep: usize) {
     let list = |extension| folder::list(folder, extension).unwrap_or_default();
-    let (mut pools, mut unused, mut kept) = (list(POOL), 0, Vec::new());
+    let (mut pools, mut unused, mut kept) = (list(POOL), 0, BTreeSet::new());
     pools.sort_by_key(|(_, status)| Reverse((status.mtime(), status.mtime_nsec())));
     for (path, _) in pools {
         let Ok(file) = locks::open_existing(&path) else { continue };
@@ -28,7 +48,7 @@ pub(super) fn remove_unused(folder: &Path) {
         let is_unused = header.version == VERSION && !locks::is_in_use(&file);
         unused += usize::from(is_unused);
         let is_removed = is_unused
-            && unused > MAX_UNUSED
+            && unused > keep
             && sys::lock(&file, IN_USE, Lock::Exclusive).unwrap_or(false)
             && locks::inode_at(&path) == file.metadata().ok().as_ref().map(locks::inode)
             && fs::remove_file(&path).is_ok();
@@ -36,8 +56,9 @@ pub(super) fn remove_unused(folder: &Path) {
     }
     for (path, _) in list(SOCKET) {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let prefix = name.split_inclusive('-').next().unwrap_or_default();
         // The socket's file may be newer than the listing above, so check that nobody listens.
-        if !kept.iter().any(|prefix| name.starts_with(prefix)) && sys::has_no_listener(&path) {
+        if !kept.contains(prefix) && sys::has_no_listener(&path) {
             let _ = fs::remove_file(&path);
         }
     }

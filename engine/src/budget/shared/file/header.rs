@@ -24,7 +24,7 @@ use crate::types::SharingError;
 
 const MAGIC: &[u8; 8] = b"LANEPOOL";
 pub(super) const VERSION: u32 = 1;
-const HEADER: usize = 512;
+pub(super) const HEADER: usize = 512;
 const STORED_NAME: usize = 256;
 const SIZE: usize = HEADER + size_of::<SharedLayout>();
 
@@ -48,12 +48,15 @@ pub(super) fn create(path: &Path, name: &[u8], digest: [u8; 32]) -> io::Result<(
     let file = File::options().write(true).create_new(true).mode(0o600).open(&draft)?;
     let numbers = [VERSION, u32::try_from(name.len()).unwrap_or(u32::MAX)].map(u32::to_ne_bytes);
     let header = [MAGIC, numbers.as_flattened(), &nonce.to_ne_bytes(), &digest, stored_name(name)];
-    // Every page is written, since a hole would give SIGBUS later if the file system were full.
     let mut contents = header.concat();
-    contents.resize(SIZE, 0);
+    // Only tmpfs is sure to need no more room once `fallocate` has backed a page. Elsewhere the
+    // file has no holes.
+    let is_sparse = sys::can_back_pages(&file);
+    contents.resize(if is_sparse { HEADER + offset_of!(SharedLayout, ids) } else { SIZE }, 0);
     let first_serial = HEADER + offset_of!(SharedLayout, next_serial);
     contents[first_serial..][..8].copy_from_slice(&1u64.to_ne_bytes());
     let result = (file.write_all_at(&contents, 0))
+        .and_then(|()| file.set_len(SIZE as u64))
         .and_then(|()| file.set_permissions(Permissions::from_mode(0o600)))
         .and_then(|()| fs::hard_link(&draft, path));
     let _ = fs::remove_file(&draft);
@@ -91,8 +94,13 @@ pub(super) fn map(
         Some(header) => {
             let mapping = Mapping::new(Some(file), SIZE);
             let mapping = mapping.map_err(SharingError::cannot_be(path, "mapped"))?;
+            let in_layout = |at: usize| at.saturating_sub(HEADER);
+            let data =
+                sys::data_ranges(file, SIZE).map(|it| in_layout(it.start)..in_layout(it.end));
+            let data: Vec<_> = data.collect();
+            // If the first page is a hole, `read` has found no header.
             // SAFETY: as in `SharedBudget::layout`.
-            match unsafe { &*mapping.tail::<SharedLayout>() }.damage() {
+            match unsafe { &*mapping.tail::<SharedLayout>() }.damage(&data) {
                 Some(part) => format!("is damaged, in its {part}"),
                 None => return Ok((mapping, header)),
             }
@@ -120,6 +128,7 @@ mod tests {
         assert_offsets! {
             members_used 0 permits_used 4 commands 8 circuit 16 try_refused 24 last_limit 28
             invalidated_at 32 schema_version 40 reviewed_at 48 next_serial 64 next_ticket 128 next_reaping 192
+            next_sweep 200 processes_used 208
             counters 256
             ids 1_792 demands 34_560 max_sizes 67_328 member_lines 83_712 permits 345_856
             permit_lines 378_624 notifications 640_768 accepts_until 673_536 waiting_since 706_304

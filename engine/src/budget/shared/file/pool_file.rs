@@ -1,19 +1,26 @@
 //! A process's hold on a budget's file.
 
 use std::fs::{self, File, Metadata};
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::fs::MetadataExt;
+use std::os::unix::net::UnixDatagram;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use super::backing::Backing;
 use super::header::{self, Header};
 use super::locks::{self, IN_USE, inode, inode_at};
-use super::unlink_guard::UnlinkGuard;
-use super::{cleanup, folder};
-use crate::budget::shared::layout::ROOM;
+use super::unlink_guard::{GuardProbe, GuardedFolders, UnlinkGuard};
+use super::{cleanup, folder, process_index};
+use crate::budget::shared::arrays::Table;
+use crate::budget::shared::layout::SharedLayout;
 use crate::sys::{self, Lock, Mapping, NotifySocket};
 use crate::types::{MAX_SHARED, SharingError};
+
+/// Asking about a lock takes time in proportion to the processes. Beyond this many it is slower
+/// than connecting to a socket.
+const MANY_PROCESSES: usize = 128;
 
 pub(crate) enum OpenError {
     /// Another attempt may succeed in a moment.
@@ -30,10 +37,8 @@ impl From<SharingError> for OpenError {
 pub(crate) struct PoolFile {
     path: PathBuf,
     inode: (u64, u64),
-    /// Tells this file from any other at its path, even from a copy of it.
-    fingerprint: u64,
     pub process_index: u32,
-    guard: UnlinkGuard,
+    backing: Backing,
     /// Dropped before `locks`, while the process index is still this process's.
     pub socket: NotifySocket,
     /// The description that is mapped is another one, since a fork child's mapping would keep these
@@ -47,43 +52,64 @@ fn deleted(path: &Path) -> SharingError {
     SharingError::at(path, cause)
 }
 
+/// Runs `write`. If the file system is full, this removes the unused files and runs it again.
+fn with_room(path: &Path, write: impl Fn() -> io::Result<()>) -> io::Result<()> {
+    write().or_else(|cause| match (cause.kind(), path.parent()) {
+        (ErrorKind::StorageFull | ErrorKind::QuotaExceeded, Some(folder)) => {
+            cleanup::make_room(folder);
+            write()
+        }
+        _ => Err(cause),
+    })
+}
+
 impl PoolFile {
-    /// Opens the file of a name, or makes it, and takes a process index in it.
+    /// How many descriptors an open file keeps, and how many it takes at most while it opens.
+    pub const DESCRIPTORS: usize = 2;
+    pub const DESCRIPTORS_TO_OPEN: usize = 7;
+
+    /// Opens the file of a name, or makes it, and takes a process index and the unlink guard.
     pub fn open(
         folder: &Path,
         name: &[u8],
         digest: [u8; 32],
-    ) -> Result<(Mapping, Self), OpenError> {
+        guarded: &mut GuardedFolders,
+    ) -> Result<(Mapping, Self, UnlinkGuard), OpenError> {
         let folder = folder::prepare(folder)?;
         let (path, failed) = (folder::path_of(&folder, digest), SharingError::cannot_be);
-        let guard = UnlinkGuard::new(&folder, &path).map_err(failed(&folder, "opened"))?;
-        let has_other_file = |own| guard.has_other_file(own).map_err(failed(&folder, "locked"));
+        let probe = GuardProbe::new(&folder, &path).map_err(failed(&folder, "opened"))?;
+        let has_other_file = |own| probe.has_other_file(own).map_err(failed(&folder, "locked"));
         let not_now = || Err(OpenError::Transient(deleted(&path)));
         if fs::symlink_metadata(&path).is_err_and(|cause| cause.kind() == ErrorKind::NotFound) {
             if has_other_file(None)? && !path.exists() {
                 return not_now();
             }
-            cleanup::remove_unused(&folder);
-            header::create(&path, name, digest).map_err(failed(&path, "made"))?;
+            cleanup::before_new_file(&folder, digest);
+            with_room(&path, || header::create(&path, name, digest))
+                .map_err(failed(&path, "made"))?;
         }
         let (mapped, status) = open_private(&path)?;
         let (mapping, Header { nonce, .. }) =
             header::map(&path, &mapped, &status, |it| it == digest)?;
+        drop(mapped);
         let (locks, again) = open_private(&path)?;
-        let lock = |range, lock| sys::lock(&locks, range, lock).map_err(failed(&path, "locked"));
-        if inode(&again) != inode(&status) || !lock(IN_USE, Lock::Shared)? {
+        if inode(&again) != inode(&status)
+            || !sys::lock(&locks, IN_USE, Lock::Shared).map_err(failed(&path, "locked"))?
+        {
             return not_now();
         }
-        let mut process_index = 0;
-        while !lock(locks::byte_of(process_index), Lock::Exclusive)? {
-            process_index += 1;
-            if process_index as usize == ROOM {
-                let cause = format!("has no room: {MAX_SHARED} processes have it open");
-                return Err(SharingError::at(&path, cause).into());
-            }
-        }
+        // SAFETY: as in `SharedBudget::layout`.
+        let used = &unsafe { &*mapping.tail::<SharedLayout>() }.processes_used;
+        let try_lock = |index| sys::lock(&locks, locks::byte_of(index), Lock::Exclusive);
+        let taken = process_index::take(used, try_lock).map_err(failed(&path, "locked"))?;
+        let Some(process_index) = taken else {
+            let cause = format!("has no room: {MAX_SHARED} processes have it open");
+            return Err(SharingError::at(&path, cause).into());
+        };
+        // The fingerprint tells this file from any other at its path, even from a copy of it.
         let (fingerprint, inode) = (nonce ^ status.ino(), inode(&status));
-        guard.set(fingerprint, Lock::Shared).map_err(failed(&folder, "locked"))?;
+        let mut guard = guarded.guard(&probe, fingerprint).map_err(failed(&folder, "opened"))?;
+        guard.take().map_err(failed(&folder, "locked"))?;
         if has_other_file(Some(fingerprint))? || inode_at(&path) != Some(inode) {
             return not_now();
         }
@@ -92,17 +118,26 @@ impl PoolFile {
             .map_err(failed(&folder, "given a socket"))?;
         // The clean-up keeps the files that were used last.
         let _ = locks.set_modified(SystemTime::now());
-        Ok((mapping, Self { path, inode, fingerprint, process_index, guard, socket, locks }))
+        let file = Self { path, inode, process_index, backing: Backing::default(), socket, locks };
+        file.back(Table::Processes, process_index as usize + 1)?;
+        Ok((mapping, file, guard))
     }
 
-    /// Undoes [`drop_guard`](Self::drop_guard). The caller then checks that the file is in place. A
-    /// new process finds the file gone and then tests the guard, so one of the two sees the other.
-    pub fn take_guard(&self) -> bool {
-        self.guard.set(self.fingerprint, Lock::Shared).is_ok()
+    /// Makes the first `count` indices of a table safe to touch.
+    #[inline]
+    pub(in crate::budget::shared) fn back(
+        &self,
+        table: Table,
+        count: usize,
+    ) -> Result<(), SharingError> {
+        with_room(&self.path, || self.try_back(table, count))
+            .map_err(SharingError::cannot_be(&self.path, "given room"))
     }
 
-    pub fn drop_guard(&self) {
-        let _ = self.guard.set(self.fingerprint, Lock::None);
+    /// The same for an acquire, which has no time to make room.
+    #[inline]
+    pub(in crate::budget::shared) fn try_back(&self, table: Table, count: usize) -> io::Result<()> {
+        self.backing.extend(&self.locks, table, count)
     }
 
     pub fn is_in_place(&self) -> bool {
@@ -119,10 +154,21 @@ impl PoolFile {
         process_index == self.process_index || locks::is_locked_by(&self.locks, process_index)
     }
 
+    /// [`is_alive`](Self::is_alive), for many questions among about `processes`. A process whose
+    /// socket is open is alive. Only its lock can show that it is dead, since the socket's file may
+    /// have been deleted.
+    pub fn liveness_test(&self, processes: usize) -> impl Fn(u32) -> bool {
+        let probe = (processes > MANY_PROCESSES).then(UnixDatagram::unbound).and_then(Result::ok);
+        move |process| {
+            probe.as_ref().is_some_and(|probe| self.socket.reaches(process, probe))
+                || self.is_alive(process)
+        }
+    }
+
     /// # Safety
     /// Nothing may use or drop `self` afterwards.
     pub unsafe fn close_inherited(&self) {
-        for fd in self.guard.descriptors().chain([self.locks.as_fd(), self.socket.as_fd()]) {
+        for fd in [self.locks.as_fd(), self.socket.as_fd()] {
             // SAFETY: passed on from the caller.
             unsafe { rustix::io::close(fd.as_raw_fd()) };
         }
