@@ -54,6 +54,11 @@ impl Core {
         self.budget.schema_version().fetch_add(1, SeqCst);
     }
 
+    /// How many pools share this one's budget, itself included.
+    pub fn members(&self) -> u32 {
+        self.budget.member().map_or(1, |member| member.layout().member_count())
+    }
+
     /// Why an acquire failed with [`SharingFailed`](super::AcquireError::SharingFailed).
     pub fn sharing_error(&self) -> SharingError {
         let error = self.join_budget().and_then(|()| self.budget.check_file()).err();

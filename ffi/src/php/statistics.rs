@@ -15,3 +15,13 @@ unsafe extern "C" fn lanepool_statement_counts(
         Ok(status::OK)
     });
 }
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_pool_members(pool: &lp_pool) -> u32 {
+    pool.members()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_pool_permits(pool: &lp_pool) -> u32 {
+    pool.permits()
+}

@@ -217,6 +217,10 @@ impl SharedLayout {
         self.member_indices().filter_map(|index| self.member_at(index))
     }
 
+    pub fn member_count(&self) -> u32 {
+        self.members().count() as u32
+    }
+
     pub(super) fn held_permits(&self) -> impl Iterator<Item = HeldPermit> {
         self.permit_indices().filter_map(|index| {
             let word = self.permits[index].load(SeqCst);

@@ -3,11 +3,8 @@
 #include "driver/driver.h"
 #include "driver/label.h"
 #include "driver/refusal.h"
-#include "support/clock.h"
+#include "wires/idle_pools.h"
 #include "wires/wire_pool.h"
-
-/* Each driver costs descriptors and a mapping, and a script may use any number of logins. */
-#define MOST_UNUSED_DRIVERS 32
 
 typedef struct auto_pool {
     lanepool_wire_pool wires;
@@ -51,8 +48,16 @@ static lanepool_slot *first_lent(const lanepool_driver *driver)
     return slot;
 }
 
-static void release_settings(lanepool_driver *driver)
+static void note_if_idle(lanepool_driver *driver)
 {
+    if (!((auto_pool *)driver->extra)->calls && !first_lent(driver)) {
+        lanepool_idle_pools_add(driver);
+    }
+}
+
+static void finalize(lanepool_driver *driver)
+{
+    lanepool_idle_pools_remove(driver);
     zend_string_release(driver->name);
     pefree(((auto_pool *)driver->extra)->folder, true);
 }
@@ -66,11 +71,7 @@ static bool end_request(lanepool_driver *driver)
         slot->is_lent = false;
         lanepool_discard(driver, slot);
     }
-    if (lanepool_wires_end_request(driver)) {
-        return true;
-    }
-    release_settings(driver);
-    return false;
+    return lanepool_wires_end_request(driver);
 }
 
 static const lanepool_driver_ops ops = {
@@ -84,7 +85,7 @@ static const lanepool_driver_ops ops = {
     .pack = lanepool_wires_pack,
     .adopt = lanepool_wires_adopt,
     .end_request = end_request,
-    .end_worker = release_settings,
+    .finalize = finalize,
 };
 
 static lp_config config_of_settings(void)
@@ -115,28 +116,6 @@ static lanepool_driver *find_driver(const lanepool_key *key, const lp_config *co
     return NULL;
 }
 
-static void drop_least_recently_used(void)
-{
-    lanepool_driver *oldest = NULL;
-    uint32_t unused = 0;
-
-    for (lanepool_driver *it = LANEPOOL_G(drivers); it; it = it->next) {
-        if (it->ops == &ops && !((auto_pool *)it->extra)->calls && !first_lent(it)) {
-            const uint64_t used_at = lanepool_wire_pool_of(it)->used_at;
-
-            oldest = oldest && lanepool_wire_pool_of(oldest)->used_at < used_at ? oldest : it;
-            unused++;
-        }
-    }
-    if (unused >= MOST_UNUSED_DRIVERS) {
-        while (oldest->slots) {
-            lanepool_slot_free(oldest, oldest->slots);
-        }
-        release_settings(oldest);
-        lanepool_driver_delete(oldest);
-    }
-}
-
 static lp_status new_driver(const lanepool_client *client, const lp_config *config,
                             lanepool_driver **driver)
 {
@@ -144,7 +123,6 @@ static lp_status new_driver(const lanepool_client *client, const lp_config *conf
     zend_string *name = zend_string_init(bytes.start, bytes.length, true);
 
     GC_MAKE_PERSISTENT_LOCAL(name);
-    drop_least_recently_used();
     const lp_status status = lanepool_driver_new(config, name, NULL, &ops, driver);
     if (status == LP_OK) {
         auto_pool *pool = pecalloc(1, sizeof *pool, true);
@@ -170,9 +148,11 @@ static void refuse(lanepool_client *client, const char *reason)
 static void give_back(void *data)
 {
     lanepool_slot *slot = data;
+    lanepool_driver *driver = ((auto_slot *)slot->extra)->driver;
 
     slot->is_lent = false;
-    lanepool_wire_give_back(((auto_slot *)slot->extra)->driver, slot);
+    lanepool_wire_give_back(driver, slot);
+    note_if_idle(driver);
 }
 
 /* Looks at the connections that the worker has open already, and gives their number. A framework
@@ -276,10 +256,11 @@ static void serve(lanepool_client *client, bool is_pdo)
         return;
     }
     auto_pool *pool = driver->extra;
-    pool->wires.used_at = lanepool_now();
+    lanepool_idle_pools_remove(driver);
     pool->calls++;
     lend_from(driver, client, is_pdo);
     pool->calls--;
+    note_if_idle(driver);
 }
 
 static void lend(lanepool_lender *lender, lanepool_client *client)

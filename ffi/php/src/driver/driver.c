@@ -112,6 +112,9 @@ void lanepool_driver_delete(lanepool_driver *driver)
         lanepool_fork_watch(driver->next != NULL);
     }
 
+    if (driver->ops->finalize) {
+        driver->ops->finalize(driver);
+    }
     lp_pool_leave(driver->engine);
     lp_pool_free(driver->engine);
     pefree(driver->extra, true);
@@ -187,9 +190,10 @@ void lanepool_drivers_end_request(void)
     lanepool_driver *driver = LANEPOOL_G(drivers);
 
     while (driver) {
+        const bool stays = driver->ops->end_request && driver->ops->end_request(driver);
         lanepool_driver *next = driver->next;
 
-        if (!driver->ops->end_request || !driver->ops->end_request(driver)) {
+        if (!stays) {
             lanepool_driver_delete(driver);
         }
         driver = next;
@@ -205,8 +209,8 @@ void lanepool_drivers_end_worker(lanepool_driver *driver)
             after = slot->next;
             lanepool_slot_free(driver, slot);
         }
-        if (driver->ops->end_worker) {
-            driver->ops->end_worker(driver);
+        if (driver->ops->finalize) {
+            driver->ops->finalize(driver);
         }
         lp_pool_close(driver->engine);
         lp_pool_leave(driver->engine);

@@ -68,10 +68,11 @@ typedef struct lanepool_driver_ops {
     bool (*test)(struct lanepool_driver *driver, lp_op *op, bool asks_server);
     lp_status (*pack)(struct lanepool_driver *driver, lp_op *op);
     bool (*adopt)(struct lanepool_driver *driver, lp_op *op);
-    /* Runs once PHP has freed every object, and says whether the driver stays. */
+    /* Runs once PHP has freed every object, and says whether the driver stays. It may delete other
+     * drivers. */
     bool (*end_request)(struct lanepool_driver *driver);
-    /* Frees what `extra` points to, in a driver that stayed. */
-    void (*end_worker)(struct lanepool_driver *driver);
+    /* Runs last of all, to let go of what `extra` refers to. */
+    void (*finalize)(struct lanepool_driver *driver);
 } lanepool_driver_ops;
 
 /* Whom an operation is for. */
@@ -93,6 +94,7 @@ typedef struct lanepool_driver {
     bool has_sockets;
     bool keeps_loop_alive;
     uint32_t deferred; /* releases that were left to the loop */
+    uint32_t running_chores;
     lanepool_link waiters;
     bool records_sites; /* there is a leak threshold */
     uint32_t forks;     /* how many lie between the process that made it and this one */

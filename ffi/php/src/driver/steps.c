@@ -208,8 +208,10 @@ static void drain(lp_pool *only, const lanepool_driver *own)
         if (owner) {
             GC_ADDREF(owner);
         }
+        driver->running_chores++;
         lanepool_run(driver, &op, status, driver == own ? LANEPOOL_FOR_CALLER : LANEPOOL_FOR_NOBODY,
                      0);
+        driver->running_chores--;
         if (owner) {
             OBJ_RELEASE(owner);
         }

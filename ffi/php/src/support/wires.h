@@ -171,6 +171,10 @@ void lanepool_wire_count_unmoved(const lanepool_wire *wire, lp_pool *pool);
 /* The hits and misses of the statement cache, in all the pools of this one's name. */
 void lanepool_statement_counts(const lp_pool *pool, uint64_t *hits, uint64_t *misses);
 
+/* How many pools share this one's name, itself included, and how many permits this one holds. */
+uint32_t lanepool_pool_members(const lp_pool *pool);
+uint32_t lanepool_pool_permits(const lp_pool *pool);
+
 /* ---- libpq. A handle is a PGconn. ---- */
 
 typedef struct lanepool_pq_calls {

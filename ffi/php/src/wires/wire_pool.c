@@ -2,6 +2,7 @@
 
 #include "native/database.h"
 #include "support/clock.h"
+#include "wires/idle_pools.h"
 #include "wires/seam.h"
 
 #include <poll.h>
@@ -120,6 +121,7 @@ void lanepool_wire_give_back(lanepool_driver *driver, lanepool_slot *slot)
 bool lanepool_wires_end_request(lanepool_driver *driver)
 {
     lanepool_run_chores_of(driver);
+    lanepool_idle_pools_add(driver);
 
     /* After a fatal error an operation may have been left half done. */
     bool stays =

@@ -13,7 +13,8 @@ typedef struct lanepool_wire_pool {
     lanepool_key key;       /* equal in the pools that may exchange wires */
     uint64_t breaks;        /* how many of its connections have broken */
     lanepool_wire *pending; /* for the slot that is being made */
-    uint64_t used_at;
+    bool is_idle;           /* see idle_pools.h */
+    uint64_t used_at;       /* when it last became idle */
 } lanepool_wire_pool;
 
 /* And each slot's `extra` with this. */

@@ -7,7 +7,7 @@
 #include "pdo/connection/connection.h"
 #include "pdo/connection/digest.h"
 #include "pdo/errors.h"
-#include "support/clock.h"
+#include "wires/idle_pools.h"
 #include "wires/wire_pool.h"
 
 #include <main/SAPI.h>
@@ -150,6 +150,7 @@ static const lanepool_driver_ops ops = {
     .pack = lanepool_wires_pack,
     .adopt = lanepool_wires_adopt,
     .end_request = end_request,
+    .finalize = lanepool_idle_pools_remove,
 };
 
 /* The first few decide which pools may exchange wires. A later object adopts the driver if all are
@@ -212,6 +213,7 @@ static lanepool_driver *adopt_or_make(lanepool_pooled_pdo *pooled, const lp_conf
     }
     lanepool_driver *driver = persists ? find_persistent(&made.settings) : NULL;
     if (driver) {
+        lanepool_idle_pools_remove(driver);
         driver->owner = pooled->pool;
         driver->name = zend_string_copy(name);
         if (driver->config.max_size != config->max_size) {
@@ -244,7 +246,6 @@ bool lanepool_pooled_pdo_open_pool(lanepool_pooled_pdo *pooled, lp_config *confi
     }
     pdo_pool *pool = pooled->driver->extra;
     pool->pooled = pooled;
-    pool->wires.used_at = lanepool_now();
     lanepool_owner_adopt(pooled->pool, pooled->driver);
     /* Destructors and session handlers use it to the very end. */
     GC_ADD_FLAGS(pooled->pool, IS_OBJ_DESTRUCTOR_CALLED);
@@ -271,6 +272,9 @@ void lanepool_pooled_pdo_close_pool(lanepool_pooled_pdo *pooled)
         if (driver->is_persistent) {
             lanepool_owner_from(pooled->pool)->driver = NULL;
             lanepool_driver_free(driver);
+            if (!first_leased(driver)) {
+                lanepool_idle_pools_add(driver);
+            }
         } else {
             lanepool_driver_close(driver);
         }

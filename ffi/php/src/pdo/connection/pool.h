@@ -2,7 +2,8 @@
  * A pooled PDO's pool, and keeping it between requests.
  *
  * A persistent driver stays in the worker's list without an owner. Its wires hold their permits,
- * and can be revoked or sent away meanwhile. The next object with the same settings adopts it.
+ * and can be revoked or sent away meanwhile. The next object with the same settings adopts it,
+ * unless wires/idle_pools.h has had to delete it.
  */
 #ifndef LANEPOOL_PDO_POOL_H
 #define LANEPOOL_PDO_POOL_H
