@@ -230,12 +230,18 @@ typedef struct lp_config {
      * library closes the connection, and `create` runs. */
     lp_unmoved (*pack)(void *user_data, void *resource, lp_facts *facts);
     lp_unmoved (*adopt)(void *user_data, int descriptor, const lp_facts *facts, void **resource);
+    /* Where connections move and one name has several logins: equal in the pools that adopt each
+     * other's connections. A waiter is then sent an idle connection of its own key if there is
+     * one, and otherwise the least recently used is closed for it. The key is any bytes, measured
+     * as `name` is. It may hold a password: only a salted hash of it is shared. */
+    const char *connection_key;
+    size_t connection_key_length;
 } lp_config;
 
 /* clang-format off */
 #define LP_CONFIG_INIT {sizeof(lp_config), 32, 300000, 1000, false, NULL, NULL, NULL, NULL, \
                         0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, \
-                        {0, 0, {0}}, NULL, 0, NULL, 0, 0, NULL, NULL}
+                        {0, 0, {0}}, NULL, 0, NULL, 0, 0, NULL, NULL, NULL, 0}
 /* clang-format on */
 
 /* A checked-out resource. The library fills it in. It may be moved or copied, and ends once. */

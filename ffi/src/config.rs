@@ -6,6 +6,7 @@ use std::time::Duration;
 use std::{ptr, slice};
 
 use engine::driver::Hooks;
+use engine::raw::Key;
 use engine::{Config, ConfigError, Scope, StrategyKind, Threshold};
 
 use crate::boundary::{copy_fields, stated_size};
@@ -61,6 +62,8 @@ pub struct lp_config {
     unused: u32,
     pub pack: Option<unsafe extern "C" fn(*mut c_void, *mut c_void, *mut lp_facts) -> u32>,
     pub adopt: Option<Adopt>,
+    connection_key: *const c_char,
+    connection_key_length: usize,
 }
 
 /// The struct's size in the first release. Later fields are off when they are zero.
@@ -101,7 +104,7 @@ impl lp_config {
     }
 
     /// # Safety
-    /// `name` and `folder` must be null or valid.
+    /// `name`, `folder` and `connection_key` must be null or valid.
     unsafe fn read_sharing(&self, settings: &mut Config) -> Result<(), &'static CStr> {
         let scope = [Scope::Process, Scope::Host].into_iter().find(|&it| it as u32 == self.scope);
         settings.scope = scope.ok_or(c"scope is not an LP_SCOPE_ constant")?;
@@ -112,9 +115,13 @@ impl lp_config {
                 _ => slice::from_raw_parts(start.cast(), length),
             })
         };
-        if self.name_length > if self.name.is_null() { 0 } else { isize::MAX as usize } {
+        let longest = |start: *const c_char| if start.is_null() { 0 } else { isize::MAX as usize };
+        if self.name_length > longest(self.name) {
             return Err(c"name_length is not the length of name");
+        } else if self.connection_key_length > longest(self.connection_key) {
+            return Err(c"connection_key_length is not the length of connection_key");
         }
+        settings.key = text(self.connection_key, self.connection_key_length).map(Key::new);
         settings.name = text(self.name, self.name_length).map(Into::into);
         settings.folder = text(self.folder, 0).map(|bytes| OsStr::from_bytes(bytes).into());
         Ok(())
@@ -216,5 +223,5 @@ crate::layout::matches_header! {
     finalize, min_size, max_waiters, max_lifetime_ms, health_interval_ms, leak_threshold_ms,
     breaker_failures, breaker_probes, breaker_cooldown_ms, flags, validate, reset, check,
     descriptor, leak, report, should_recover, hang_up, name, name_length, folder, scope, unused,
-    pack, adopt
+    pack, adopt, connection_key, connection_key_length
 }

@@ -11,8 +11,8 @@ use super::callbacks::{BoxFuture, Boxing, Callbacks, Check, Create, LeakReport};
 use super::mode::{Async, Pinned, Portable};
 use super::pool::Pool;
 use crate::types::{
-    BoxError, BuildError, Config, Facts, HangUp, ManualClock, Scope, Strategy, StrategyKind, Test,
-    Threshold, Unmoved,
+    BoxError, BuildError, Config, Facts, HangUp, Key, ManualClock, Scope, Strategy, StrategyKind,
+    Test, Threshold, Unmoved,
 };
 use crate::{driver, runtime};
 
@@ -206,6 +206,18 @@ impl<T: 'static, F> Builder<T, F> {
         self.callbacks.adopt = Some(Box::new(adopt));
         // SAFETY: passed on from the caller.
         unsafe { self.descriptor(T::as_raw_fd) }
+    }
+
+    /// Tells the other members which connections this pool can use, where one name has several
+    /// logins. Give equal keys to the pools whose `adopt` takes each other's connections. A waiter
+    /// is then sent an idle connection of its own key if there is one, and otherwise the least
+    /// recently used is closed for it.
+    ///
+    /// A key may hold a password: only a salted hash of it is shared. Without
+    /// [`moving`](Self::moving) it has no effect.
+    pub fn connection_key(mut self, key: impl AsRef<[u8]>) -> Self {
+        self.config.key = Some(Key::new(key.as_ref()));
+        self
     }
 
     /// Where host scope keeps its files: an absolute path, whose last part is made if need be.

@@ -53,7 +53,9 @@ use crate::socket::Sockets;
 pub use crate::socket::{MAX_SECRET_FACTS, SecretFacts};
 use crate::sync::{Registration, Registry, WakerCell};
 use crate::sys::{AtomicBool, AtomicU32, SeqCst, SignalMask};
-pub use crate::types::{AcquireError, Connection, Form, Leak, Reply, Resource, Site, Test, Wait};
+pub use crate::types::{
+    AcquireError, Connection, Form, Key, Leak, Reply, Resource, Site, Test, Wait,
+};
 use crate::types::{BuildError, Clock, Config, FlagWord, Hooks, PoolFlags};
 
 /// Every pool of the process.

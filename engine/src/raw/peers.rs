@@ -153,13 +153,15 @@ impl Core {
     }
 
     /// Asks a local member to shed an idle slot, and says whether one has any. An acquire that
-    /// `takes_connections` leaves alone those that can be sent to it.
+    /// `takes_connections` leaves alone those that can be sent to it, and all while a matching one
+    /// can.
     fn ask_local_members(&self, takes_connections: bool) -> bool {
+        let has_match = || self.budget.member().is_some_and(Member::has_match_elsewhere);
         self.local_members().any(|other| {
             let lane = other.lane();
             let has_idle = other.slots.iter().any(|slot| {
                 other.may_shed(lane, slot, slot.state())
-                    && !(takes_connections && other.can_move(slot))
+                    && !(takes_connections && (other.can_move(slot) || has_match()))
             });
             if has_idle {
                 other.try_refused.store(true, SeqCst);
@@ -224,6 +226,7 @@ impl Core {
     /// While other members wait: sends them idle connections, or has each idle slot shed or revoked
     /// once its grace is over.
     fn serve_remote_waiters(&self, member: &Member) {
+        let is_referred_to = member.take_referral();
         let is_wanted = || self.budget.held() > 0 && member.has_unmet_demand();
         self.flags.mirror(PoolFlags::REMOTE_WAITERS, is_wanted);
         if self.flags.has(PoolFlags::REMOTE_WAITERS) {
@@ -245,6 +248,9 @@ impl Core {
                 (Kind::Evicted, _) => self.consider_revoking(),
                 _ => {}
             }
+        }
+        if is_referred_to {
+            self.pass_referral_on(member);
         }
     }
 

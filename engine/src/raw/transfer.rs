@@ -135,7 +135,14 @@ impl Core {
             Reply::Failed => Err(Unmoved::Session),
             _ => Ok(()),
         };
-        match (self.sockets.pack(claim.index(), verdict), after) {
+        let is_fit = self.sockets.pack(claim.index(), verdict);
+        let can_move = self.can_move(claim.slot());
+        // A health check is no use of a connection, so an offer keeps its age through one.
+        let keeps_offer = can_move && matches!(after, AfterPack::FinishCheck);
+        if let Some(member) = self.budget.member().filter(|_| !keeps_offer) {
+            member.set_offered(claim.slot().permit(), can_move);
+        }
+        match (is_fit, after) {
             (false, _) => self.destroy(op, claim, EvictReason::Unhealthy),
             (true, AfterPack::ReturnSlot) => self.return_slot(op, lane, claim),
             (true, AfterPack::FinishCheck) => self.on_checked(op, lane, claim, true),
@@ -187,6 +194,17 @@ impl Core {
         Some(())
     }
 
+    /// The rest of the answer to a referral, once the idle connections have been sent as far as they
+    /// may be. The slots that only count as idle must draw no further referral.
+    #[cold]
+    pub(super) fn pass_referral_on(&self, member: &Member) {
+        let only_seems_idle = |state: State| state.counts_as_idle() && !state.is_available();
+        for slot in self.slots.iter().filter(|slot| only_seems_idle(slot.state())) {
+            member.set_offered(slot.permit(), false);
+        }
+        member.refer_oldest_waiter();
+    }
+
     /// Tries one recipient after another, and gives the connection back if none could be reached.
     fn forward(
         &self,
@@ -195,7 +213,7 @@ impl Core {
         connection: DetachedSocket,
         first: Option<RemoteWaiter>,
     ) -> Option<DetachedSocket> {
-        let mut all = first.into_iter().chain(std::iter::from_fn(|| member.claim_recipient(None)));
+        let mut all = first.into_iter().chain(std::iter::from_fn(|| member.claim_any_recipient()));
         all.try_fold(connection, |connection, to| member.send(permit, connection, Some(to)))
     }
 

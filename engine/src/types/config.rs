@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::clock::ManualClock;
 use super::error::ConfigError;
 use super::hang_up::HangUp;
-use super::moving::Goodbye;
+use super::moving::{Goodbye, Key};
 use super::strategy::StrategyKind;
 
 /// The largest budget.
@@ -61,6 +61,7 @@ pub struct Config {
     pub hang_up: HangUp,
     /// Whether the driver wants the steps `Step::Pack` and `Step::Adopt`.
     pub moving: bool,
+    pub key: Option<Key>,
     /// Makes the pool *self-contained*: an idle connection's facts are all of its state, keys
     /// included. The pool then keeps the only copy until `Core::take_facts`, and wipes it once it
     /// has been sent. Such a connection may move with input unread, for its next holder to read.
@@ -94,6 +95,7 @@ impl Default for Config {
             folder: None,
             hang_up: HangUp::default(),
             moving: false,
+            key: None,
             self_contained: None,
             is_remote: false,
         }

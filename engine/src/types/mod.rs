@@ -18,7 +18,7 @@ pub use self::error::{AcquireError, BoxError, BuildError, ConfigError, SharingEr
 pub(crate) use self::flags::{Chores, FlagWord, PoolFlags};
 pub use self::hang_up::HangUp;
 pub use self::hooks::Hooks;
-pub use self::moving::{Facts, Goodbye, MAX_FACTS, Unmoved};
+pub use self::moving::{Facts, Goodbye, Key, MAX_FACTS, Unmoved};
 pub use self::step::{Connection, Form, Leak, Reply, Resource, Site, Test, Wait};
 pub use self::strategy::{BreakerState, Outcome, Strategy, StrategyKind, Threshold};
 pub use self::text::Printable;

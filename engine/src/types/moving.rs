@@ -3,6 +3,8 @@
 use std::fmt;
 use std::ops::Deref;
 
+use sha2::{Digest, Sha256};
+
 /// The most bytes of [`Facts`].
 pub const MAX_FACTS: usize = 512;
 
@@ -38,6 +40,28 @@ impl Deref for Facts {
 impl fmt::Debug for Facts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Facts({} bytes)", self.length)
+    }
+}
+
+/// Equal in the pools that can use each other's connections.
+#[derive(Clone)]
+pub struct Key([u8; 32]);
+
+impl Key {
+    /// Keeps only a digest of `bytes`.
+    pub fn new(bytes: &[u8]) -> Self {
+        Self(Sha256::digest(bytes).into())
+    }
+
+    pub(crate) fn digest(&self) -> &[u8; 32] {
+        &self.0
+    }
+}
+
+/// Shows nothing, since a key may be derived from a password.
+impl fmt::Debug for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Key")
     }
 }
 

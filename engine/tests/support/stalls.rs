@@ -21,3 +21,11 @@ pub fn promptly<R>(wait: impl FnOnce() -> R) -> R {
     let (start, outcome) = (Instant::now(), wait());
     if start.elapsed() < ms(250) { outcome } else { resume_unwind(Box::new(Stalled)) }
 }
+
+/// As `in_both_modes`, with each test inside [`until_prompt`].
+#[macro_export]
+macro_rules! until_prompt_in_both_modes {
+    ($(fn $name:ident() $body:block)*) => {
+        in_both_modes! { $(fn $name() { $crate::support::stalls::until_prompt(|| $body) })* }
+    };
+}

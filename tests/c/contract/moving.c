@@ -185,19 +185,19 @@ static void say(const struct fixture *f, const struct member *member, char lette
                       : lp_release(member->pool, &lease));
 }
 
-static lp_stats close_both(struct member both[2])
+static lp_stats close_all(struct member *members, int count)
 {
     lp_stats result = LP_STATS_INIT;
     lp_status status;
     lp_op op;
 
-    CHECK_OK(lp_pool_stats(both[0].pool, &result));
-    for (int i = 0; i < 2; i++) {
-        while ((status = lp_pool_drain(both[i].pool, LONG_MS)) == LP_DO_CHORES) {
+    CHECK_OK(lp_pool_stats(members[0].pool, &result));
+    for (int i = 0; i < count; i++) {
+        while ((status = lp_pool_drain(members[i].pool, LONG_MS)) == LP_DO_CHORES) {
             run(&op, lp_op_chore(NULL, &op));
         }
         CHECK_OK(status);
-        CHECK_OK(lp_pool_free(both[i].pool));
+        CHECK_OK(lp_pool_free(members[i].pool));
     }
     remove_folder();
     return result;
@@ -219,7 +219,7 @@ TEST(a_connection_moves_and_its_last_holder_writes_to_nothing, PINNED)
     CHECK_EQ(write(both[0].descriptor, "!", 1), 1);
     say(f, &both[1], 'b');
     say(f, &both[0], 'c');
-    const lp_stats counts = close_both(both);
+    const lp_stats counts = close_all(both, 2);
     CHECK(counts.created == 1 && counts.moved == 2);
     check_heard(&both[0], "abc");
 }
@@ -232,7 +232,7 @@ TEST(a_bare_resume_sends_no_earlier_facts, (STEPS & PINNED))
     both[0].length = both[1].length = 0;
     say(f, &both[0], 'b');
     say(f, &both[1], 'c');
-    CHECK_EQ(close_both(both).moved, 1);
+    CHECK_EQ(close_all(both, 2).moved, 1);
     check_heard(&both[0], "abc");
 }
 
@@ -247,7 +247,7 @@ TEST(either_side_may_decline_and_the_reason_is_counted, PINNED)
     check_heard(&both[0], "a");
     say(f, &both[0], 'c');
     check_heard(&both[1], "b");
-    const lp_stats counts = close_both(both);
+    const lp_stats counts = close_all(both, 2);
     CHECK(counts.created == 3 && counts.moved == 0);
     CHECK(counts.unmoved_encrypted == 1 && counts.unmoved_mismatch == 1);
 }
@@ -261,8 +261,30 @@ TEST(an_answer_that_is_out_of_range_moves_nothing, ONCE)
     say(f, &both[0], 'a');
     say(f, &both[1], 'b');
     say(f, &both[0], 'c');
-    const lp_stats counts = close_both(both);
+    const lp_stats counts = close_all(both, 2);
     CHECK(counts.moved == 0 && counts.unmoved_session == 1 && counts.unmoved_unsupported == 1);
+}
+
+TEST(a_waiter_gets_the_idle_connection_of_its_key, PINNED)
+{
+    /* The keys differ only after a NUL, so their length counts. */
+    const char keys[3][2] = {{0, 'x'}, {0, 'y'}, {0, 'y'}};
+    struct member members[3];
+
+    CHECK(mkdtemp(folder));
+    for (int i = 0; i < 3; i++) {
+        lp_config config = config_of(f, &members[i]);
+
+        config.max_size = 2;
+        config.connection_key = keys[i];
+        config.connection_key_length = sizeof keys[i];
+        members[i] = (struct member){.length = 5};
+        CHECK_OK(lp_pool_new(&config, &members[i].pool));
+        say(f, &members[i], (char)('a' + i));
+    }
+    CHECK_EQ(close_all(members, 3).moved, 1);
+    check_heard(&members[0], "a");
+    check_heard(&members[1], "bc");
 }
 
 TEST(half_a_moving_config_is_named, ONCE)
@@ -275,4 +297,6 @@ TEST(half_a_moving_config_is_named, ONCE)
     CHECK(strstr(lp_config_check(&config), "descriptor"));
     config.adopt = NULL;
     CHECK(strstr(lp_config_check(&config), "pack and adopt"));
+    config.connection_key_length = 1;
+    CHECK(strstr(lp_config_check(&config), "connection_key_length"));
 }

@@ -6,6 +6,7 @@ namespace Lanepool\Tests;
 
 use Lanepool\Mode;
 use OxPHP\Shared\Pool\Handle;
+use PDO;
 use PDOException;
 
 /** The commands of a PHP Worker. */
@@ -17,6 +18,8 @@ final class Agent
     private array $arguments;
     /** @var list<Handle> */
     private array $leases = [];
+    /** @var list<PDO> */
+    private array $objects = [];
 
     /** @param array<string, mixed> $arguments Of a Tenant. */
     public function open(array $arguments): void
@@ -135,6 +138,22 @@ final class Agent
     public function visit(array $site, array $steps): array
     {
         return (new Site(...$site))->run($steps);
+    }
+
+    /**
+     * @param array<string, mixed> $arguments Of Jobs.
+     * @param list<int> $jobs
+     * @return list<int|null> Their sessions.
+     */
+    public function jobs(array $arguments, array $jobs): array
+    {
+        return array_map((new Jobs(...$arguments))->run(...), $jobs);
+    }
+
+    /** @param array<string, mixed> $arguments Of Jobs. */
+    public function keepObjects(array $arguments, int $count): void
+    {
+        $this->objects = array_map((new Jobs(...$arguments))->open(...), range(1, $count));
     }
 
     /** @param array<string, mixed> $site It stays for the next three commands. */

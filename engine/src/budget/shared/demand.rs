@@ -8,9 +8,6 @@ use crate::queue::Ticket;
 use crate::sys::{Nanos, Relaxed, SeqCst};
 use crate::types::PoolFlags;
 
-/// The flags of a demand that somebody is meeting already.
-const MET: DemandFlags = DemandFlags::CLAIMED.union(DemandFlags::HAS_PERMIT);
-
 impl Member {
     pub fn draw_ticket(&self) -> Ticket {
         self.accept_connections();
@@ -38,12 +35,14 @@ impl Member {
         self.ask_holders(usize::MAX);
     }
 
-    /// Asks on behalf of a new waiter. Where connections move any holder will do, so this wakes
-    /// only one holder for each member that waits; of two members that begin together, one counts
-    /// the other. If that holder has stopped, or its connection cannot move, the first recovery
-    /// poll asks them all.
+    /// Asks on behalf of a new waiter. Where keys differ this wakes only the waiter's supplier.
+    /// Otherwise, where connections move, any holder will do. So this wakes only one holder for
+    /// each member that waits; of two members that begin together, one counts the other. If that
+    /// holder has stopped, or its connection cannot move, the first recovery poll asks them all.
     pub fn ask_for_waiter(&self) {
-        if self.in_flight.is_none() || !self.got_connection.load(Relaxed) {
+        if self.refer_own_waiter() {
+            return self.ask_holders(0);
+        } else if self.in_flight.is_none() || !self.got_connection.load(Relaxed) {
             return self.ask_all_holders();
         }
         let layout = self.layout();
@@ -87,14 +86,18 @@ impl Member {
     /// Whether another member needs a permit that nobody is providing.
     pub fn has_unmet_demand(&self) -> bool {
         self.layout().try_refused.load(SeqCst) != 0
-            || self.budget.oldest_waiter(Some(self.id), MET).is_some()
+            || self.budget.oldest_waiter(Some(self.id), DemandFlags::MET).is_some()
     }
 
     /// Undertakes to destroy a resource for a remote waiter that is older than `ticket`, or for a
     /// refused try. A connection that `can_move` is not destroyed for a waiter that would accept
-    /// it.
+    /// it, and no resource for a waiter that can be sent a matching connection.
     pub fn claim_demand(&self, ticket: Option<Ticket>, can_move: bool) -> bool {
-        self.claim_demand_if(ticket, |it| !can_move || !self.accepts_connection(it)).is_some()
+        let needs_permit = |waiter| match can_move {
+            true => !self.accepts_connection(waiter),
+            false => !self.defers_to_match(waiter),
+        };
+        self.claim_demand_if(ticket, needs_permit).is_some()
             || ticket.is_none() && self.layout().try_refused.swap(0, SeqCst) != 0
     }
 
@@ -105,7 +108,7 @@ impl Member {
         test: impl Fn(RemoteWaiter) -> bool,
     ) -> Option<RemoteWaiter> {
         loop {
-            let waiter = self.budget.oldest_waiter(Some(self.id), MET)?;
+            let waiter = self.budget.oldest_waiter(Some(self.id), DemandFlags::MET)?;
             if ticket.is_some_and(|own| own.is_older_than(waiter.ticket())) || !test(waiter) {
                 return None;
             } else if self.budget.flag_demand(waiter, DemandFlags::CLAIMED) {

@@ -52,6 +52,11 @@ bitflags::bitflags! {
     }
 }
 
+impl DemandFlags {
+    /// The flags of a demand that somebody is meeting already.
+    pub const MET: Self = Self::CLAIMED.union(Self::HAS_PERMIT);
+}
+
 impl MemberId {
     pub fn new(serial: u64, process_index: u32, index: usize) -> Self {
         let serial = serial % (1 << 35);
@@ -65,6 +70,11 @@ impl MemberId {
     /// The word of a permit that this member holds with `flags`.
     pub fn with(self, flags: PermitFlags) -> u64 {
         self.0 | flags.bits()
+    }
+
+    /// Enough of the serial to tell the members of one index apart.
+    pub fn short_serial(self) -> u32 {
+        (self.0 >> 26) as u32
     }
 
     pub fn process_index(self) -> u32 {
@@ -113,7 +123,10 @@ pub(super) struct MemberLine {
 
     _spare_8: shown::AtomicU64,
 
-    _spare_16: [shown::AtomicU64; 2],
+    /// The member's short serial, and below that its `Tag`. Any value is valid.
+    pub tag: AtomicU64,
+    /// When the oldest referral that the member has not answered came, or 0. Any value is valid.
+    pub referred_at: AtomicU64,
 
     pub activity: Activity,
 
@@ -128,7 +141,8 @@ pub(crate) struct PermitLine {
 
     _spare_16: [shown::AtomicU64; 4],
 
-    _spare_48: shown::AtomicU64,
+    /// When the permit's connection was last offered, or 0 if it cannot be sent. Any value is valid.
+    pub(super) offered_at: AtomicU64,
 
     _spare_56: shown::AtomicU64,
 }

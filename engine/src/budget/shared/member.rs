@@ -9,6 +9,7 @@ use super::layout::{MemberId, PORTABLE, PermitFlags, ROOM, SharedLayout};
 use super::limit::Sizes;
 use super::message::InFlight;
 use super::segment::SharedBudget;
+use super::tag::Tag;
 use crate::metrics::Stats;
 use crate::sync::wakeup;
 use crate::sys::{AtomicBool, AtomicU32, AtomicU64, NEVER, Nanos, Relaxed, SeqCst};
@@ -19,6 +20,8 @@ pub(crate) struct Member {
     pub(super) id: MemberId,
     /// `None` unless the member's connections move.
     pub(super) in_flight: Option<Box<InFlight>>,
+    /// `None` unless the member has a key.
+    pub(super) tag: Option<Tag>,
     /// How often the member has applied each `Command`.
     applied: [AtomicU32; 2],
     next_recovery_poll: AtomicU64,
@@ -43,7 +46,8 @@ impl Member {
         layout.accepts_until[id.index()].store(0, SeqCst);
         layout.activity(id).set_aware(id.0);
         layout.pids[id.index()].store(budget.pid, Relaxed);
-        Ok(Self {
+        let member = Self {
+            tag: Tag::of(config, budget.id),
             applied: layout.commands.each_ref().map(|sent| AtomicU32::new(sent.load(SeqCst))),
             budget,
             id,
@@ -51,7 +55,9 @@ impl Member {
             next_recovery_poll: AtomicU64::default(),
             seen_reserved: AtomicU64::default(),
             got_connection: AtomicBool::default(),
-        })
+        };
+        member.publish_tag();
+        Ok(member)
     }
 
     pub fn layout(&self) -> &SharedLayout {

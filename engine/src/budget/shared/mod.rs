@@ -22,12 +22,14 @@ mod demand;
 mod file;
 mod layout;
 mod limit;
+mod matching;
 mod member;
 mod message;
 mod permits;
 pub(crate) mod reader;
 mod reaper;
 mod segment;
+mod tag;
 mod transfer;
 
 pub(crate) use self::commands::Command;

@@ -43,9 +43,15 @@ impl Member {
     }
 
     /// Undertakes to send a connection to the oldest remote waiter, if that waiter is older than
-    /// `ticket` and accepts connections.
+    /// `ticket`, accepts connections, and has no better supplier.
     pub fn claim_recipient(&self, ticket: Option<Ticket>) -> Option<RemoteWaiter> {
-        self.claim_demand_if(ticket, |waiter| self.accepts_connection(waiter))
+        let test = |waiter| self.accepts_connection(waiter) && !self.defers_to_supplier(waiter);
+        self.claim_demand_if(ticket, test)
+    }
+
+    /// The same for a connection that is closed unless some waiter takes it.
+    pub fn claim_any_recipient(&self) -> Option<RemoteWaiter> {
+        self.claim_demand_if(None, |waiter| self.accepts_connection(waiter))
     }
 
     /// Whether a permit has come back before the thread that sent it away has finished.

@@ -123,7 +123,8 @@ static lp_status new_driver(const lanepool_client *client, const lp_config *conf
     zend_string *name = zend_string_init(bytes.start, bytes.length, true);
 
     GC_MAKE_PERSISTENT_LOCAL(name);
-    const lp_status status = lanepool_driver_new(config, name, NULL, &ops, driver);
+    const lp_status status =
+        lanepool_wires_new_driver(config, &client->key, name, NULL, &ops, driver);
     if (status == LP_OK) {
         auto_pool *pool = pecalloc(1, sizeof *pool, true);
 

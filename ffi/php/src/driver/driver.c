@@ -41,6 +41,8 @@ lp_status lanepool_driver_new(const lp_config *config, zend_string *name, zend_o
         return status;
     }
 
+    driver->config.connection_key = NULL;
+    driver->config.connection_key_length = 0;
     driver->name = name ? zend_string_copy(name) : NULL;
     driver->owner = owner;
     if (ops->lends_values) {

@@ -14,6 +14,19 @@
  * for each request would cost more than the rest of a loan. */
 #define MEMBERSHIP_NS (UINT64_C(60) * 1000000000)
 
+lp_status lanepool_wires_new_driver(const lp_config *config, const lanepool_key *key,
+                                    zend_string *name, zend_object *owner,
+                                    const lanepool_driver_ops *ops, lanepool_driver **result)
+{
+    lp_config keyed = *config;
+
+    if (config->flags & LP_STEP_MOVE) {
+        keyed.connection_key = (const char *)key->bytes;
+        keyed.connection_key_length = sizeof key->bytes;
+    }
+    return lanepool_driver_new(&keyed, name, owner, ops, result);
+}
+
 void lanepool_wires_attach(lanepool_driver *driver, lanepool_slot *slot)
 {
     lanepool_wire_pool *pool = lanepool_wire_pool_of(driver);

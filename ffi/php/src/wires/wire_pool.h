@@ -33,6 +33,11 @@ static zend_always_inline lanepool_wire *lanepool_wire_of(const lanepool_slot *s
     return ((const lanepool_wire_slot *)slot->extra)->wire;
 }
 
+/* lanepool_driver_new(), for a driver whose wires suit the pools that have the same `key`. */
+lp_status lanepool_wires_new_driver(const lp_config *config, const lanepool_key *key,
+                                    zend_string *name, zend_object *owner,
+                                    const lanepool_driver_ops *ops, lanepool_driver **result);
+
 /* The functions of lanepool_driver_ops that have these names. The first is for a slot whose `extra`
  * has been allocated, and the second frees that. */
 void lanepool_wires_attach(lanepool_driver *driver, lanepool_slot *slot);

@@ -113,7 +113,7 @@ pub(super) fn map(
 mod tests {
     use super::*;
     use crate::budget::shared::activity::Activity;
-    use crate::budget::shared::layout::{MemberId, MemberLine};
+    use crate::budget::shared::layout::{MemberId, MemberLine, PermitLine};
     use crate::metrics::Counters;
 
     /// Old and new processes meet in one file during a deploy.
@@ -136,6 +136,8 @@ mod tests {
         }
         assert_eq!((offset_of!(MemberLine, activity), size_of::<Activity>()), (32, 16));
         assert_eq!(offset_of!(Counters, statement_hits), 1_512);
+        assert_eq!([offset_of!(MemberLine, tag), offset_of!(MemberLine, referred_at)], [16, 24]);
+        assert_eq!(offset_of!(PermitLine, offered_at), 48);
         assert_eq!(MemberId::new(5, 4095, 2).0, 0x8000_0000_17ff_c008);
     }
 }

@@ -222,7 +222,8 @@ static lanepool_driver *adopt_or_make(lanepool_pooled_pdo *pooled, const lp_conf
         }
         return driver;
     }
-    lp_status status = lanepool_driver_new(config, name, pooled->pool, &ops, &driver);
+    lp_status status =
+        lanepool_wires_new_driver(config, &made.wires.key, name, pooled->pool, &ops, &driver);
     if (status != LP_OK) {
         lanepool_pdo_throw("HY000", "The pool could not be made: %s", lanepool_explain(status));
         return NULL;
