@@ -74,6 +74,7 @@ pub use runtime::{close_all, shutdown};
 pub use types::{
     BoxError, BreakerState, BuildError, ConfigError, Facts, HangUp, MAX_FACTS, MAX_SHARED,
     MAX_SIZE, MAX_WAITERS, ManualClock, Outcome, Scope, SharingError, Strategy, Threshold, Unmoved,
+    on_warning,
 };
 #[cfg(feature = "raw")]
 pub use types::{Config, StrategyKind};

@@ -12,8 +12,9 @@ use std::thread;
 
 use lanepool::{Facts, Lease, MAX_FACTS, Scope, Unmoved};
 use support::echo::{Client, Server, visit, visit_slowly};
-use support::process::{Child, forbid_threads, shared_words, sleep_for_ever};
+use support::process::{Child, forbid_threads, shared_words, sleep_for_ever, use_up_descriptors};
 use support::stalls::{promptly, until_prompt};
+use support::warnings::{assert_warns_once, collect_warnings};
 use support::*;
 
 until_prompt_in_both_modes! {
@@ -266,4 +267,35 @@ fn a_waiter_that_cannot_start_its_thread_is_sent_nothing() {
     wait_for_waiters(&pool, 1);
     drop(lease);
     assert!(waiter.passes());
+}
+
+#[test]
+fn a_waiter_with_no_descriptor_for_a_connection_says_so() {
+    until_prompt(|| {
+        let server = Server::start();
+        let pool = server.moving(1).pinned().unwrap();
+        let [is_ready] = shared_words();
+        let lease = pool.acquire().unwrap();
+        let waiter = Child::start(|| {
+            collect_warnings();
+            let pool = server.moving(1).pinned().unwrap();
+            let _future = queued(pool.acquire_async());
+            wait_until("its thread has an eventfd", || {
+                let mut open = std::fs::read_dir("/proc/self/fd").unwrap().flatten();
+                open.any(|it| {
+                    it.path().read_link().is_ok_and(|to| to.ends_with("anon_inode:[eventfd]"))
+                })
+            });
+            let _used = use_up_descriptors(0);
+            is_ready.store(1, SeqCst);
+            assert_warns_once(
+                "from another process cannot be received: the process is at its limit",
+            );
+        });
+        promptly(|| {
+            wait_until("it is ready", || is_ready.load(SeqCst) == 1);
+            drop(lease);
+        });
+        assert!(waiter.passes());
+    });
 }

@@ -119,9 +119,11 @@ fn a_full_file_system_is_an_error_wherever_a_page_is_first_needed() {
         use_fully(members.last().unwrap());
         drop(members);
 
+        warnings::collect_warnings();
         first.resize(100).unwrap();
         let leases: Vec<_> = (0..100).map_while(|_| first.try_acquire().ok()).collect();
         assert!((2..100).contains(&leases.len()));
+        warnings::assert_warns_once("cannot be given room for more permits: No space left");
         drop(leases);
 
         // One more free page each time, until a new budget has all that it needs.
@@ -171,7 +173,7 @@ fn five_hundred_names_leave_the_program_descriptors_and_too_many_are_refused() {
             format!("limit of 1024 descriptors (ulimit -n): it has pools of {} names", pools.len());
         assert_refused(join(folder, "more", 2), &cause);
         pools.iter().for_each(use_fully);
-        let own: Vec<_> = (0..15).map(|_| File::open("/").unwrap()).collect();
+        let own: Vec<_> = (0..11).map(|_| File::open("/").unwrap()).collect();
         drop((own, pools.pop()));
         assert!(join(folder, "more", 2).is_ok());
     });

@@ -336,6 +336,13 @@ void lp_close_all(void);
  * unloading the library. Any thread, but not from a callback. */
 void lp_shutdown(void);
 
+/* Sends the process's warnings to `handler`, in place of standard error. A warning is one line,
+ * without a newline, and lasts for the call. It says that the system has refused a thread, a
+ * descriptor or a page, why, and what the pools do without. Each kind comes once in a process. The
+ * handler runs on any thread, the library's own too. It must be quick, and must not call the
+ * library. Any thread. */
+lp_status lp_on_warning(void (*handler)(const char *line));
+
 /* ---- Pools, in either form ---- */
 
 /* Makes a pool, which the caller owns until lp_pool_free. The config is copied. The callback form

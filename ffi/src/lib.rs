@@ -26,6 +26,7 @@ mod status;
 mod steps;
 mod thread;
 mod thread_handle;
+mod warnings;
 
 const ABI_VERSION: u32 = 1;
 

@@ -7,7 +7,9 @@ use std::time::Duration;
 
 use crate::raw::{Core, Drained, Lease, Op, Step, worker};
 use crate::sync::contain;
-use crate::types::{AcquireError, BoxError, Connection, Form, Hooks, Reply, Resource, Unmoved};
+use crate::types::{
+    AcquireError, BoxError, Connection, Form, Hooks, Reply, Resource, Shortage, Unmoved,
+};
 
 /// Why a driven operation failed: the core's reason, and the factory's error if there is one.
 #[derive(Debug)]
@@ -131,7 +133,10 @@ impl<'a> Running<'a> {
     fn adopt(&self) -> Result<Resource, Unmoved> {
         // SAFETY: the operation was begun on this pool, and the socket is only cloned.
         let (socket, facts) = unsafe { self.core.arrival(&self.op) }.ok_or(Unmoved::Undelivered)?;
-        let socket = socket.try_clone_to_owned().map_err(|_| Unmoved::Undelivered)?;
+        let socket = socket.try_clone_to_owned().map_err(|cause| {
+            Shortage::ReceivedSocket.warn(cause);
+            Unmoved::Undelivered
+        })?;
         contain(|| self.hooks().adopt(socket, &facts)).unwrap_or(Err(Unmoved::Mismatch))
     }
 

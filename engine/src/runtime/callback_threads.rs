@@ -12,6 +12,7 @@ use crate::raw::worker::{self, Job};
 use crate::sync::contain;
 use crate::sync::thread::{self, Role};
 use crate::sys::{self, NEVER, Nanos, Thread};
+use crate::types::Shortage;
 
 /// How long jobs wait behind busy threads before another thread is started.
 const STALL: Nanos = 10_000_000;
@@ -50,7 +51,9 @@ impl CallbackThreads {
         } else if now >= state.last_progress + STALL {
             state.last_progress = now;
             let queue = self.queue.clone();
-            self.threads.extend(Thread::start(c"lanepool-calls", move || queue.serve()));
+            drop(state);
+            let thread = Thread::start(c"lanepool-calls", move || queue.serve());
+            self.threads.extend(thread.inspect_err(|cause| Shortage::CallbackThread.warn(cause)));
         }
         now + STALL
     }

@@ -15,6 +15,7 @@ use crate::budget::shared::cache::{self, Cache};
 use crate::raw::{POOLS, worker};
 use crate::sync::{Ids, thread};
 use crate::sys::{self, Thread};
+use crate::types::Shortage;
 
 type Guard<T> = MutexGuard<'static, T>;
 type Locks = (Option<Guard<()>>, Guard<Cache>, Guard<Option<Thread>>, Guard<Ids>);
@@ -52,6 +53,7 @@ extern "C" fn in_child() {
     POOLS.live.reset_after_fork();
     drop((secrets, cache, ids));
     maintenance::reset_after_fork(&mut handle);
+    Shortage::reset_after_fork();
     worker::reset_after_fork();
     thread::reset_after_fork();
     for core in POOLS.live.iter() {

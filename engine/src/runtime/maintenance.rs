@@ -13,6 +13,11 @@ use crate::socket;
 use crate::sync::thread::{self, Role};
 use crate::sync::{Events, Parker, wakeup};
 use crate::sys::{self, NEVER, Nanos, Poller, SeqCst, Thread};
+use crate::types::Shortage;
+
+/// The kernel gives no reason when it drops a datagram's descriptor.
+const LOST_DESCRIPTOR: &str = "the process is at its limit of descriptors (ulimit -n), or a \
+                               security policy has withheld the socket";
 
 /// Locked only to start and to stop the thread.
 static HANDLE: Mutex<Option<Thread>> = Mutex::new(None);
@@ -42,11 +47,14 @@ fn pools() -> impl Iterator<Item = Arc<Core>> {
 pub(super) fn start() {
     let mut handle = lock();
     if wakeup::mark_started() {
-        *handle = Thread::start(c"lanepool", run);
-        // Without a thread the pools still work. Only their timers stand still until the next need.
-        if handle.is_none() {
-            drop(handle);
-            note_stopped();
+        match Thread::start(c"lanepool", run) {
+            Ok(thread) => *handle = Some(thread),
+            // Without a thread the pools still lend, and each need tries again to start one.
+            Err(cause) => {
+                drop(handle);
+                note_stopped();
+                Shortage::MaintenanceThread.warn(cause);
+            }
         }
     }
 }
@@ -142,7 +150,7 @@ impl Maintenance {
             return false;
         }
         let mut until = closings.iter().map(|closing| closing.deadline).fold(until, Nanos::min);
-        let eventfd = parker.eventfd.open().ok();
+        let eventfd = parker.eventfd.open().inspect_err(|it| Shortage::EventFd.warn(it)).ok();
         // An event is raised before the eventfd is written, and one that is raised already writes
         // nothing.
         if parker.events().intersects(events) {
@@ -166,7 +174,12 @@ impl Maintenance {
     fn receive(&mut self) {
         let Self { closings, budgets, poller, datagram } = self;
         for (_, budget) in budgets.iter().enumerate().filter(|&(at, _)| poller.is_ready(at)) {
-            budget.receive_all(datagram, |message| Core::deliver(budget, message, closings));
+            budget.receive_all(datagram, |message| {
+                if message.connection.is_none() {
+                    Shortage::ReceivedSocket.warn(LOST_DESCRIPTOR);
+                }
+                Core::deliver(budget, message, closings);
+            });
         }
     }
 }

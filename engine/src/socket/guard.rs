@@ -2,8 +2,22 @@
 
 use std::os::fd::{BorrowedFd, FromRawFd, IntoRawFd, OwnedFd, RawFd};
 
-use crate::sys::{AtomicU32, AtomicU64, DupSocket, Nanos, Relaxed, ResourceFd, SeqCst};
-use crate::types::{Connection, HangUp};
+use crate::sys::{self, AtomicU32, AtomicU64, DupSocket, Nanos, Relaxed, ResourceFd, SeqCst};
+use crate::types::{Connection, HangUp, Shortage};
+
+/// Puts the [null file](sys::null_file) under a resource's descriptor, and says whether that worked.
+pub(super) fn redirect_to_null(fd: ResourceFd) -> bool {
+    let null = sys::null_file().inspect_err(|cause| Shortage::SocketGuard.warn(cause));
+    null.is_ok_and(|null| fd.replace_with(null))
+}
+
+/// A duplicate of a stream socket. The null file is opened now too, since a slot is revoked at a
+/// time when a failure could no longer be undone.
+fn duplicate(socket: BorrowedFd) -> Option<DupSocket> {
+    let duplicate = DupSocket::of(socket).transpose()?;
+    let duplicate = duplicate.and_then(|it| sys::null_file().map(|_| it));
+    duplicate.inspect_err(|cause| Shortage::SocketGuard.warn(cause)).ok()
+}
 
 /// Every field but `duplicate` is Relaxed: the slot's holder writes it, and publishes it with its
 /// store of `duplicate` or its next change of the slot's state.
@@ -46,7 +60,7 @@ impl SocketGuard {
         self.set_resource_fd(fd);
         // A program that inherited the socket would keep it open, and could write to its next
         // holder's session.
-        let duplicate = fd.borrow().and_then(DupSocket::of).inspect(|_| fd.set_close_on_exec());
+        let duplicate = fd.borrow().and_then(duplicate).inspect(|_| fd.set_close_on_exec());
         self.hold(duplicate, hang_up, now);
     }
 
@@ -101,7 +115,7 @@ impl SocketGuard {
             let goodbye = goodbye.unwrap_or(hang_up.goodbye());
             socket.hang_up(if is_open || is_detached { goodbye } else { &[] });
             if is_open {
-                resource_fd.redirect_to_null();
+                redirect_to_null(resource_fd);
             }
             socket.linger(hang_up.deadline());
         }
@@ -125,7 +139,7 @@ impl SocketGuard {
     pub(super) fn forget_revoked(&self) {
         self.duplicate.store(0, SeqCst);
         if self.resource_fd().is_current() {
-            self.resource_fd().redirect_to_null();
+            redirect_to_null(self.resource_fd());
         }
     }
 

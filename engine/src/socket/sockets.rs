@@ -6,7 +6,7 @@
 
 use std::os::fd::{BorrowedFd, RawFd};
 
-use super::guard::{GuardSnapshot, SocketGuard};
+use super::guard::{GuardSnapshot, SocketGuard, redirect_to_null};
 use super::secret::{
     MAX_SECRET_FACTS, SecretCell, SecretFacts, SecretSnapshot, expect_secrets, wipe_stack,
 };
@@ -179,7 +179,7 @@ impl Sockets {
         let location = match (verdict, guard.borrow()) {
             (Err(reason), _) => Kept(reason),
             (_, Some(socket)) if !self.is_fit_to_move(socket) => Kept(Unmoved::Session),
-            (_, Some(_)) if fd.redirect_to_null() => Packed,
+            (_, Some(_)) if redirect_to_null(fd) => Packed,
             _ => Kept(Unmoved::Unsupported),
         };
         self.transfer(slot).set_location(location);

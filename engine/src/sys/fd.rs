@@ -1,10 +1,8 @@
 //! Descriptors that belong to pooled resources.
 
-use std::fs::File;
 use std::mem::ManuallyDrop;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
 
-use once_cell::race::OnceBox;
 use rustix::io::{DupFlags, FdFlags};
 use rustix::net::{AddressFamily, SocketFlags, SocketType};
 
@@ -60,16 +58,6 @@ impl ResourceFd {
             let mut fd = ManuallyDrop::new(unsafe { OwnedFd::from_raw_fd(fd.as_raw_fd()) });
             rustix::io::dup3(source, &mut fd, DupFlags::CLOEXEC).is_ok()
         })
-    }
-
-    /// Puts `/dev/null` under the number, so that its owner can write a goodbye with no error or
-    /// `SIGPIPE`. Says whether that worked.
-    pub fn redirect_to_null(self) -> bool {
-        static NULL: OnceBox<File> = OnceBox::new();
-        // A clone's number stays clear of the three standard streams.
-        let open = || File::options().read(true).write(true).open("/dev/null")?.try_clone();
-        let null = NULL.get_or_try_init(|| open().map(Box::new));
-        null.is_ok_and(|null| self.replace_with(null.as_fd()))
     }
 
     /// Puts an unconnected socket under the number, in a fork child.

@@ -19,6 +19,7 @@ mod eventfd;
 mod fd;
 mod file;
 mod mmap;
+mod null;
 mod signal_mask;
 mod sparse;
 mod stream;
@@ -30,6 +31,7 @@ pub(crate) use self::eventfd::EventFd;
 pub(crate) use self::fd::ResourceFd;
 pub(crate) use self::file::{Lock, is_locked, is_mount_root, lock, reopen_folder};
 pub(crate) use self::mmap::Mapping;
+pub(crate) use self::null::null_file;
 pub(crate) use self::signal_mask::SignalMask;
 pub(crate) use self::sparse::{allocate, can_back_pages, data_ranges};
 pub(crate) use self::stream::{DupSocket, Poller, is_quiet};
@@ -75,6 +77,12 @@ pub(crate) fn likely(condition: bool) -> bool {
         cold();
     }
     condition
+}
+
+/// One write, and not through the standard library's lock, which a fork child may have inherited.
+pub(crate) fn write_to_stderr(bytes: &[u8]) {
+    // SAFETY: the bytes are readable. If the descriptor is closed, the call only fails.
+    unsafe { libc::write(libc::STDERR_FILENO, bytes.as_ptr().cast(), bytes.len()) };
 }
 
 fn timespec(time: Nanos) -> rustix::fs::Timespec {

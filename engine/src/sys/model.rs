@@ -232,8 +232,8 @@ pub(crate) fn at_fork(_before: extern "C" fn(), _parent: extern "C" fn(), _child
 pub(crate) enum Thread {}
 
 impl Thread {
-    pub fn start(_name: &std::ffi::CStr, _body: impl FnOnce()) -> Option<Self> {
-        None
+    pub fn start(_name: &std::ffi::CStr, _body: impl FnOnce()) -> std::io::Result<Self> {
+        Err(std::io::ErrorKind::Unsupported.into())
     }
 
     pub fn join(self) {}

@@ -1,5 +1,6 @@
 //! Stream sockets: the engine's duplicates of them, and waiting for input.
 
+use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 
 use rustix::event::{PollFd, PollFlags, poll};
@@ -13,17 +14,16 @@ use super::{NEVER, Nanos, now, timespec};
 pub(crate) struct DupSocket(pub OwnedFd);
 
 impl DupSocket {
-    /// `None` for anything but a stream socket that is not listening, and when the process is out
-    /// of descriptors.
-    pub fn of(socket: BorrowedFd) -> Option<Self> {
+    /// `None` for anything but a stream socket that is not listening.
+    pub fn of(socket: BorrowedFd) -> io::Result<Option<Self>> {
         let is_connection = sockopt::socket_type(socket) == Ok(SocketType::STREAM)
             && sockopt::socket_acceptconn(socket) == Ok(false);
-        is_connection.then(|| socket.try_clone_to_owned().ok().map(Self))?
+        is_connection.then(|| socket.try_clone_to_owned().map(Self)).transpose()
     }
 
     /// Takes a descriptor that another process sent.
     pub fn received(socket: OwnedFd) -> Option<Self> {
-        if socket.as_raw_fd() >= 3 { Some(Self(socket)) } else { Self::of(socket.as_fd()) }
+        if socket.as_raw_fd() >= 3 { Some(Self(socket)) } else { Self::of(socket.as_fd()).ok()? }
     }
 
     /// Sends `goodbye` and shuts the socket down for writing, without blocking. Either fails only

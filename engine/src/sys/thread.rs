@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_void};
 use std::mem::MaybeUninit;
 use std::sync::atomic::AtomicU32;
-use std::{panic, ptr};
+use std::{io, panic, ptr};
 
 pub(crate) use std::thread::yield_now;
 
@@ -27,8 +27,7 @@ impl Thread {
     /// Callbacks may run on the thread, so it gets at least the stack that Rust's threads have.
     const STACK: usize = 2 << 20;
 
-    /// `None` if the system has no room for another thread.
-    pub fn start<F: FnOnce() + Send + 'static>(name: &'static CStr, body: F) -> Option<Self> {
+    pub fn start<F: FnOnce() + Send + 'static>(name: &'static CStr, body: F) -> io::Result<Self> {
         extern "C" fn run<F: FnOnce()>(start: *mut c_void) -> *mut c_void {
             // SAFETY: the argument is the box below, which is this thread's now.
             let (name, body) = *unsafe { Box::from_raw(start.cast::<(&CStr, F)>()) };
@@ -51,8 +50,9 @@ impl Thread {
             libc::pthread_attr_destroy(settings);
             if status != 0 {
                 drop(Box::from_raw(start));
+                return Err(io::Error::from_raw_os_error(status));
             }
-            (status == 0).then(|| Self(thread.assume_init()))
+            Ok(Self(thread.assume_init()))
         })
     }
 

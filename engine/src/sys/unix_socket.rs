@@ -26,6 +26,11 @@ fn shorten(folder: &Path) -> io::Result<(PathBuf, Option<File>)> {
     if folder.as_os_str().len() <= LONGEST_FOLDER {
         return Ok((folder.into(), None));
     }
+    if !Path::new("/proc/self/fd").exists() {
+        let cause =
+            format!("its path is longer than {LONGEST_FOLDER} bytes, and there is no /proc");
+        return Err(io::Error::other(cause));
+    }
     let open = File::open(folder)?;
     Ok((format!("/proc/self/fd/{}", open.as_raw_fd()).into(), Some(open)))
 }

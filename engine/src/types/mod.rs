@@ -10,6 +10,7 @@ mod moving;
 mod step;
 mod strategy;
 mod text;
+mod warning;
 
 pub(crate) use self::clock::Clock;
 pub use self::clock::ManualClock;
@@ -23,3 +24,5 @@ pub use self::step::{Connection, Form, Leak, Reply, Resource, Site, Test, Wait};
 pub use self::strategy::{BreakerState, Outcome, Strategy, StrategyKind, Threshold};
 pub use self::text::Printable;
 pub(crate) use self::text::{Json, Label};
+pub(crate) use self::warning::Shortage;
+pub use self::warning::on_warning;

@@ -1,6 +1,7 @@
 //! Other processes, and memory that they share with the test.
 
 use std::ffi::CString;
+use std::fs::File;
 use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
@@ -100,6 +101,11 @@ pub fn shared_words<const N: usize>() -> &'static [AtomicU64; N] {
     }
 }
 
+/// Says that a child leaves its test out. The harness would keep what `eprintln!` writes there.
+pub fn skip(reason: &str) {
+    let _ = writeln!(std::io::stderr(), "SKIPPED: {reason}");
+}
+
 /// For a child: mounts a tmpfs of `kib` KiB on `folder`, in a mount namespace of the child's own.
 /// False, with a note, if this user may not.
 pub fn mount_tmpfs(folder: &Path, kib: u64) -> bool {
@@ -114,8 +120,7 @@ pub fn mount_tmpfs(folder: &Path, kib: u64) -> bool {
             && libc::mount(tmpfs, folder.as_ptr(), tmpfs, 0, options.as_ptr().cast()) == 0
     };
     if !is_mounted {
-        // The test harness would keep what `eprintln!` writes in the child's memory.
-        let _ = std::io::stderr().write_all(b"SKIPPED: only root can mount a file system\n");
+        skip("only root can mount a file system");
     }
     is_mounted
 }
@@ -128,4 +133,14 @@ pub fn limit_descriptors(limit: u64) {
         (3..4096).for_each(|descriptor| _ = libc::close(descriptor));
         assert_eq!(libc::setrlimit(libc::RLIMIT_NOFILE, &raw const limits), 0);
     }
+}
+
+/// For a child: opens files until only `free` more descriptors can be opened.
+pub fn use_up_descriptors(free: usize) -> Vec<File> {
+    let limits = libc::rlimit { rlim_cur: 512, rlim_max: 512 };
+    // SAFETY: the pointer is readable.
+    assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_NOFILE, &raw const limits) }, 0);
+    let mut files: Vec<_> = std::iter::from_fn(|| File::open("/").ok()).collect();
+    files.truncate(files.len() - free);
+    files
 }

@@ -24,6 +24,7 @@
 #include "pdo/connection/suspension.h"
 #include "pdo/session/statement.h"
 #include "support/exceptions.h"
+#include "support/warnings.h"
 #include "wires/mysql.h"
 #include "wires/seam.h"
 #include "wires/waits.h"
@@ -132,6 +133,7 @@ static PHP_MINIT_FUNCTION(lanepool)
         return FAILURE;
     }
     REGISTER_INI_ENTRIES();
+    lanepool_warnings_register();
     lanepool_scope_register();
     lanepool_scheduler_register();
     lanepool_loop_register();
@@ -227,6 +229,7 @@ static PHP_RSHUTDOWN_FUNCTION(lanepool)
         }
         zend_end_try();
     }
+    lanepool_warnings_log();
     return SUCCESS;
 }
 

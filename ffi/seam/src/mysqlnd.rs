@@ -105,7 +105,7 @@ unsafe fn take_over(
         (
             c_text(login.server_version).to_vec(),
             login.is_encrypted.then(|| openssl::take_over(descriptor)).transpose()?,
-            socket::take(descriptor).or(Err(Obstacle::Login))?,
+            socket::take(descriptor).or(Err(Obstacle::NoDescriptor))?,
         )
     };
     let session = Session::Mysql(Mysql::new(Greeting {

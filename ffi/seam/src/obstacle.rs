@@ -12,6 +12,7 @@ pub enum Obstacle {
     TlsLibrary,
     Cipher,
     Login,
+    NoDescriptor,
     /// The connection is reused, but only by its own worker.
     TooLarge,
 }
@@ -29,6 +30,7 @@ impl Obstacle {
             Self::TlsLibrary => c"the TLS library did not give the session's keys",
             Self::Cipher => c"the TLS cipher is neither AES-GCM nor ChaCha20-Poly1305",
             Self::Login => c"the login could not be recorded",
+            Self::NoDescriptor => c"no descriptor could be opened for it (see ulimit -n)",
             Self::TooLarge => c"the session's settings are too long to be sent to another worker",
         }
     }

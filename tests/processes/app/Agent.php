@@ -5,7 +5,10 @@ declare(strict_types=1);
 namespace Lanepool\Tests;
 
 use Lanepool\Mode;
+use Lanepool\Scope;
+use OxPHP\Shared\Pool;
 use OxPHP\Shared\Pool\Handle;
+use OxPHP\Shared\SharedException;
 use PDO;
 use PDOException;
 
@@ -67,6 +70,32 @@ final class Agent
     public function invalidate(): void
     {
         $this->tenant->pool->invalidate();
+    }
+
+    public function limit(int $resource, int $limit): void
+    {
+        posix_setrlimit($resource, $limit, $limit);
+    }
+
+    /**
+     * Uses pools of new names until one is refused, and counts the descriptors that are left.
+     *
+     * @return array{names: int, error: string, spare: int}
+     */
+    public function openAllNames(): array
+    {
+        [$pools, $files] = [[], []];
+        try {
+            while (true) {
+                $pools[] = $pool = new Pool(fn () => new \stdClass(), name: 'n' . count($pools), scope: Scope::Host);
+                $pool->with(fn () => null);
+            }
+        } catch (SharedException $error) {
+            while ($file = @fopen(__FILE__, 'r')) {
+                $files[] = $file;
+            }
+            return ['names' => count($pools), 'error' => $error->getMessage(), 'spare' => count($files)];
+        }
     }
 
     public function maintain(): void

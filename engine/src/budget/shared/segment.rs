@@ -2,7 +2,6 @@
 
 use std::os::fd::{AsFd, BorrowedFd};
 
-use super::arrays::Table;
 use super::file::{self, PoolFile};
 use super::layout::{DemandFlags, MemberId, PermitFlags, SharedLayout};
 use super::limit::Sizes;
@@ -116,7 +115,7 @@ impl SharedBudget {
     /// it joined, and the file system is full.
     #[inline]
     fn back_permit(&self, permit: usize) -> bool {
-        self.file.as_ref().is_none_or(|file| file.try_back(Table::Permits, permit + 1).is_ok())
+        self.file.as_ref().is_none_or(|file| file.try_back_permit(permit))
     }
 
     /// The oldest waiter of any member but `except`, among those whose demand has none of

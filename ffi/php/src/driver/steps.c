@@ -5,6 +5,7 @@
 #include "driver/leak.h"
 #include "support/callback.h"
 #include "support/clock.h"
+#include "support/warnings.h"
 
 /* A blocked acquire serves PHP's interrupts this often. The promise is 100 ms. */
 #define PARK_SLICE_MS 50
@@ -176,6 +177,7 @@ lp_status lanepool_run(lanepool_driver *driver, lp_op *op, lp_status first,
                 status = take_step(driver, op, status, purpose);
             }
             forks = driver->forks;
+            lanepool_warnings_log();
             /* Taking a grant is the one step that serves nobody else. */
             if (lanepool_has_waiters(driver) && !(was_waiting && status == LP_OK)) {
                 lanepool_upcalls.wake_due(driver);

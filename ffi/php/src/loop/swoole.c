@@ -310,6 +310,10 @@ static void renumber(lanepool_swoole_watch *watch)
 {
     if (watch->is_watched) {
         *watch = (lanepool_swoole_watch){fcntl(watch->descriptor, F_DUPFD_CLOEXEC, 3), false};
+        if (watch->descriptor < 0) {
+            zend_error(E_CORE_WARNING, "Lanepool has no descriptor for the next event loop: %s",
+                       strerror(errno));
+        }
     }
 }
 

@@ -126,7 +126,7 @@ impl Login {
             let tls = is_encrypted.then(|| openssl::take_over(descriptor)).transpose()?;
             let session = Session::Postgres(recorded.finish().ok_or(Obstacle::Login)?);
             let host = self.find_host(c_text((pq().PQhost)(handle)), c_text((pq().PQport)(handle)));
-            let socket = socket::take(descriptor).or(Err(Obstacle::Login))?;
+            let socket = socket::take(descriptor).or(Err(Obstacle::NoDescriptor))?;
             Ok(Wire::new(session, tls).ok().and_then(|it| Link::new(socket, it, self.key(), host)))
         }
     }

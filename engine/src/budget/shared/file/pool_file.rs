@@ -16,7 +16,7 @@ use super::{cleanup, folder, process_index};
 use crate::budget::shared::arrays::Table;
 use crate::budget::shared::layout::SharedLayout;
 use crate::sys::{self, Lock, Mapping, NotifySocket};
-use crate::types::{MAX_SHARED, SharingError};
+use crate::types::{MAX_SHARED, SharingError, Shortage};
 
 /// Asking about a lock takes time in proportion to the processes. Beyond this many it is slower
 /// than connecting to a socket.
@@ -130,14 +130,15 @@ impl PoolFile {
         table: Table,
         count: usize,
     ) -> Result<(), SharingError> {
-        with_room(&self.path, || self.try_back(table, count))
+        with_room(&self.path, || self.backing.extend(&self.locks, table, count))
             .map_err(SharingError::cannot_be(&self.path, "given room"))
     }
 
-    /// The same for an acquire, which has no time to make room.
+    /// The same for an acquire, which has no time to make room. Says whether that worked.
     #[inline]
-    pub(in crate::budget::shared) fn try_back(&self, table: Table, count: usize) -> io::Result<()> {
-        self.backing.extend(&self.locks, table, count)
+    pub fn try_back_permit(&self, permit: usize) -> bool {
+        let result = self.backing.extend(&self.locks, Table::Permits, permit + 1);
+        result.inspect_err(|cause| Shortage::PermitPage.warn(cause)).is_ok()
     }
 
     pub fn is_in_place(&self) -> bool {

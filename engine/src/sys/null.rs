@@ -1,0 +1,33 @@
+//! The file that takes the place of a resource's socket.
+
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::os::unix::fs::FileTypeExt;
+
+use once_cell::race::OnceBox;
+use rustix::fs::{MemfdFlags, SealFlags, fcntl_add_seals, memfd_create};
+
+/// The process's `/dev/null`: a read finds its end, and a write goes nowhere and gives no `SIGPIPE`.
+/// A chroot may lack that device, and then this is an empty file on which writes fail.
+pub(crate) fn null_file() -> io::Result<BorrowedFd<'static>> {
+    static NULL: OnceBox<OwnedFd> = OnceBox::new();
+    let open = || {
+        let null = open_device().map_or_else(sealed_file, Ok)?;
+        // A clone's number stays clear of the three standard streams.
+        if null.as_raw_fd() < 3 { null.try_clone() } else { Ok(null) }.map(Box::new)
+    };
+    NULL.get_or_try_init(open).map(AsFd::as_fd)
+}
+
+/// In a chroot a shell's `>/dev/null` may have left a regular file there.
+fn open_device() -> Option<OwnedFd> {
+    let file = File::options().read(true).write(true).open("/dev/null").ok()?;
+    file.metadata().ok()?.file_type().is_char_device().then(|| file.into())
+}
+
+fn sealed_file() -> io::Result<OwnedFd> {
+    let file = memfd_create(c"lanepool-null", MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?;
+    fcntl_add_seals(&file, SealFlags::GROW | SealFlags::WRITE)?;
+    Ok(file)
+}
