@@ -24,6 +24,8 @@ final class PoolSettings
         'max_lifetime' => PDO::ATTR_POOL_MAX_LIFETIME,
         'healthcheck_interval' => PDO::ATTR_POOL_HEALTHCHECK_INTERVAL,
         'statement_cache' => PDO::ATTR_POOL_STATEMENT_CACHE,
+        'max_waiters' => PDO::ATTR_POOL_MAX_WAITERS,
+        'leak_threshold' => PDO::ATTR_POOL_LEAK_THRESHOLD,
     ];
     private const FLAGS = ['share' => PDO::ATTR_POOL_SHARE, 'suspend' => PDO::ATTR_POOL_SUSPEND];
     private const ALL = self::NUMBERS + self::FLAGS + [

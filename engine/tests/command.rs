@@ -115,6 +115,24 @@ fn it_names_the_member_that_holds_the_limit_down() {
 }
 
 #[test]
+fn show_gives_the_time_and_the_site_of_a_tracked_lease() {
+    let host = Host::new();
+    let builder = builder(2).0.shared("db", Scope::Host).folder(host.folder());
+    let pool = builder.track_holders().pinned().unwrap();
+    let (_lease, line) = (pool.acquire().unwrap(), line!());
+    let shown = host.output(&["show", "db"]);
+    let head = ["PERMIT", "PID", "THREAD", "HELD", "SESSION", "ACTIVITY", "TAKEN", "IN", "SCRIPT"];
+    assert!(has_row(&shown, &head) && shown.contains(&format!(" {}:{line} ", file!())), "{shown}");
+    let mut lease = host.json(&["show", "db"])["holders"][0]["lease"].take();
+    assert!(lease["seconds"].take().as_f64().unwrap() > 0.0);
+    let wanted = json!({
+        "seconds": null, "file": file!(), "line": line,
+        "script": null, "session": null, "activity": null,
+    });
+    assert_eq!(lease, wanted);
+}
+
+#[test]
 fn invalidate_and_the_breaker_reach_the_workers_and_leave_the_limit_alone() {
     let host = Host::new();
     let pool = host.pool("db", 100);

@@ -138,7 +138,13 @@ enum {
     LP_STEP_RESET = 4,
     LP_STEP_STRATEGY = 8,
     LP_REFILL_WITH_CHECKS = 16, /* make `min_size` again only after each round of health checks */
-    LP_STEP_MOVE = 32
+    LP_STEP_MOVE = 32,
+    /* Note when and where each lease is taken, which keeps every call off the fast path. A pool
+     * with a leak threshold, or whose connections move, does so anyway. */
+    LP_TRACK_HOLDERS = 64,
+    /* `max_waiters` counts the waiters of every pool of the name, but not those for whom a permit
+     * is free or idle. */
+    LP_CAP_ALL_WAITERS = 128
 };
 
 /* For lp_op_acquire: the wait will be polled, so this thread's other tasks may end it. */
@@ -424,8 +430,13 @@ uint64_t lp_pool_id(const lp_pool *pool);
 /* The config's `user_data`, which stays the caller's; NULL for NULL. Any thread. */
 void *lp_pool_user_data(const lp_pool *pool);
 
-/* Notes where a lease was taken, for its leak report. `file` stays the caller's, and must live as
- * long as the pool. The lease's thread. */
+/* Writes one line about who has resources in use, in every pool of the name: at most five holders,
+ * longest first. Without LP_TRACK_HOLDERS a holder is only a pid. The line is UTF-8, is cut to fit
+ * `size` bytes with its NUL, and is empty if nothing is in use. Any thread. */
+lp_status lp_pool_describe_holders(const lp_pool *pool, char *text, size_t size);
+
+/* Notes where a lease was taken, for its leak report and for LP_TRACK_HOLDERS. `file` stays the
+ * caller's, and must live as long as the pool. The lease's thread. */
 lp_status lp_lease_set_site(lp_pool *pool, const lp_lease *lease, const char *file, uint32_t line);
 
 #define LP_LEASE_HERE(pool, lease) lp_lease_set_site((pool), (lease), __FILE__, __LINE__)

@@ -23,6 +23,9 @@ const STEP_RESET: u64 = 4;
 const STEP_STRATEGY: u64 = 8;
 const REFILL_WITH_CHECKS: u64 = 16;
 const STEP_MOVE: u64 = 32;
+const TRACK_HOLDERS: u64 = 64;
+const CAP_ALL_WAITERS: u64 = 128;
+const COMMON_FLAGS: u64 = OLDEST_FIRST | REFILL_WITH_CHECKS | TRACK_HOLDERS | CAP_ALL_WAITERS;
 const STEP_FLAGS: u64 = STEP_VALIDATE | STEP_RESET | STEP_STRATEGY | STEP_MOVE;
 
 #[repr(C)]
@@ -140,7 +143,7 @@ impl lp_config {
             || self.report.is_some()
             || self.should_recover.is_some();
         let steps = self.create.is_none();
-        Some(if self.flags & !(OLDEST_FIRST | REFILL_WITH_CHECKS | STEP_FLAGS) != 0 {
+        Some(if self.flags & !(COMMON_FLAGS | STEP_FLAGS) != 0 {
             c"flags has a bit that this version of the library does not know"
         } else if self.unused != 0 {
             c"config sets a field that this version of the library does not have"
@@ -186,6 +189,8 @@ impl lp_config {
         config.patience = Duration::from_micros(self.patience_us);
         config.portable = self.portable != 0;
         config.oldest_first = self.flags & OLDEST_FIRST != 0;
+        config.track_holders = self.flags & TRACK_HOLDERS != 0;
+        config.caps_all_waiters = self.flags & CAP_ALL_WAITERS != 0;
         config.refill_with_checks = self.flags & REFILL_WITH_CHECKS != 0;
         config.validate = self.validate.is_some() || self.flags & STEP_VALIDATE != 0;
         config.reset = self.reset.is_some() || self.flags & STEP_RESET != 0;

@@ -1,9 +1,9 @@
 //! `lp_lease`.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::time::Duration;
 
-use engine::raw::{Core, Form, Lease, Site};
+use engine::raw::{Core, Form, Lease, Origin, Site};
 
 use crate::boundary::{guard, input, limit, lp_pool, pool_in_form};
 use crate::status::{self, lp_status};
@@ -66,8 +66,14 @@ unsafe extern "C" fn lp_lease_set_site(
     // SAFETY: the header's contract, and `open` checks that the lease is from this pool.
     guard(|| unsafe {
         let core = input(pool)?;
-        core.set_site(lp_lease::open(lease, core)?, Site { file: file as usize, line })
-            .map_err(status::of)?;
+        let lease = lp_lease::open(lease, core)?;
+        core.set_site(lease, Site { file: file as usize, line }).map_err(status::of)?;
+        if core.tracks_holders() && !file.is_null() {
+            core.set_origin(
+                lease,
+                Origin { file: CStr::from_ptr(file).to_bytes(), line, script: &[] },
+            );
+        }
         Ok(status::OK)
     })
 }

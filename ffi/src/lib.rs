@@ -8,6 +8,7 @@ mod callbacks;
 mod config;
 mod fast_path;
 mod hang_up;
+mod holders;
 mod hooks;
 #[cfg(test)]
 mod layout;

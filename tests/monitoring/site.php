@@ -15,6 +15,7 @@ $unnamed = new Pool($connect);
 if (!Lanepool\serve()) {
     $named = new Pool($connect, name: "odd \"\\\n\e[2J\xff", scope: Scope::Host);
     $named->with(fn () => null);
+    ini_set('lanepool.track_holders', '1');
     $orders = new Pool($connect, maxSize: 2, name: 'orders', scope: Scope::Host);
     $orders->acquire()->discard();
     $orders->with(fn () => PHP_SAPI === 'cli' && sleep(60));

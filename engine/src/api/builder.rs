@@ -75,6 +75,13 @@ impl<T: 'static, F> Builder<T, F> {
         self
     }
 
+    /// As [`max_waiters`](Self::max_waiters), but it counts the waiters of every pool of the
+    /// [name](Self::shared). Those for whom a permit is free or idle do not count.
+    pub fn max_shared_waiters(mut self, max_waiters: u32) -> Self {
+        self.config.caps_all_waiters = true;
+        self.max_waiters(max_waiters)
+    }
+
     /// Retires a resource that has been idle this long. Default 300 s.
     pub fn idle_timeout(mut self, timeout: Option<Duration>) -> Self {
         self.config.idle_timeout = timeout;
@@ -127,6 +134,14 @@ impl<T: 'static, F> Builder<T, F> {
     ) -> Self {
         self.config.health_interval = Some(interval);
         self.check(Test::Health, Check::Sync(Box::new(test)))
+    }
+
+    /// Notes when and where each lease is taken, for [`Error::Timeout`](crate::Error::Timeout),
+    /// snapshots and the `lanepool` command. This keeps every call off the fast path. A pool with a
+    /// leak threshold, or whose connections move, does so anyway.
+    pub fn track_holders(mut self) -> Self {
+        self.config.track_holders = true;
+        self
     }
 
     /// Reports each lease that is held longer than `threshold`, once, on any thread.

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::driver::Failure;
+use crate::metrics::Holders;
 use crate::raw::Core;
 use crate::types::{AcquireError, BoxError, SharingError};
 
@@ -21,6 +22,8 @@ pub enum Error {
         waiting: u32,
         /// Idle slots that were in other threads or members, which did not give them up in time.
         idle_elsewhere: u32,
+        /// Who held the permits. `None` unless the pool tracks its holders.
+        holders: Option<Box<Holders>>,
     },
     /// The pool is closed.
     Closed,
@@ -52,6 +55,7 @@ impl Error {
                     in_use: stats.in_use,
                     waiting: stats.waiting,
                     idle_elsewhere: stats.idle_elsewhere,
+                    holders: core.tracks_holders().then(|| Box::new(core.holders())),
                 }
             }
             // Besides `Closed`, this has the errors of an operation whose lane ended beneath it.
@@ -64,11 +68,15 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Saturated => f.write_str("the pool has no free capacity"),
-            Self::Timeout { in_use, waiting, idle_elsewhere } => write!(
-                f,
-                "timed out waiting for the pool: {in_use} in use, {waiting} waiting, \
+            Self::Timeout { in_use, waiting, idle_elsewhere, holders } => {
+                write!(
+                    f,
+                    "timed out waiting for the pool: {in_use} in use, {waiting} waiting, \
                  {idle_elsewhere} idle in other workers"
-            ),
+                )?;
+                let holders = holders.as_ref().filter(|it| it.is_informative());
+                holders.map_or(Ok(()), |holders| write!(f, ". Held by {holders}"))
+            }
             Self::Closed => f.write_str("the pool is closed"),
             Self::Create(cause) => write!(f, "the pool could not make a resource: {cause}"),
             Self::Deadlock => {

@@ -13,7 +13,7 @@ use super::lease::Lease;
 use super::mode::{Blocking, Portable};
 use crate::driver::{self, Failure, FastAcquire};
 use crate::metrics::{Snapshot, Stats};
-use crate::raw::{self, Core, Form, Site, Test, ThreadHandle, Wait};
+use crate::raw::{self, Core, Form, Origin, Site, Test, ThreadHandle, Wait};
 use crate::types::{BreakerState, ConfigError};
 
 /// A bounded pool of `T`. Share it between threads by reference, or in an `Arc`.
@@ -186,12 +186,23 @@ pub(super) fn conclude(
     site: &'static Location<'_>,
 ) -> Result<raw::Lease, Error> {
     let lease = result.map_err(|failure| Error::new(core, failure))?;
-    if core.config.leak_threshold.is_some() {
-        let site = Site { file: std::ptr::from_ref(site) as usize, line: site.line() };
-        // SAFETY: the lease is from this pool, whose hooks expect a `Location`.
-        let _ = unsafe { core.set_site(lease, site) };
+    if core.tracks_holders() {
+        // SAFETY: the lease is from this pool.
+        unsafe { note_site(core, lease, site) };
     }
     Ok(lease)
+}
+
+/// # Safety
+/// `lease` must be from `core`, which must be a `Pool<T>`'s.
+#[inline(never)]
+unsafe fn note_site(core: &Core, lease: raw::Lease, site: &'static Location<'_>) {
+    let (file, line) = (site.file().as_bytes(), site.line());
+    // SAFETY: passed on from the caller. Such a pool's hooks expect a `Location`.
+    unsafe {
+        let _ = core.set_site(lease, Site { file: std::ptr::from_ref(site) as usize, line });
+        core.set_origin(lease, Origin { file, line, script: &[] });
+    }
 }
 
 impl<T, M> Drop for Pool<T, M> {

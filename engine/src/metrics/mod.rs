@@ -2,6 +2,8 @@
 
 mod counters;
 mod histogram;
+mod holders;
+mod lease_record;
 mod slot_stats;
 mod snapshot;
 mod stats;
@@ -9,7 +11,10 @@ mod wait_shards;
 
 pub(crate) use self::counters::{Counters, EvictReason};
 pub use self::histogram::Histogram;
+pub use self::holders::{Activity, Holder, Holders, Holding, LeaseDetails};
+pub use self::lease_record::Origin;
+pub(crate) use self::lease_record::{LeaseRecord, RecordCopy};
 pub(crate) use self::slot_stats::SlotStats;
-pub use self::snapshot::{Holder, Holding, Limiter, Snapshot, Waiters};
+pub use self::snapshot::{Limiter, Snapshot, Waiters};
 pub use self::stats::{Evictions, Fallbacks, Stats};
 pub(crate) use self::wait_shards::WaitShards;

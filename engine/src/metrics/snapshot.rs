@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::histogram::Histogram;
+use super::holders::{Holder, Holding, LeaseDetails};
 use super::stats::Stats;
 use crate::types::Scope;
 
@@ -27,8 +28,10 @@ pub struct Snapshot {
     pub wait_times: Histogram,
     /// Each call of the factory, failed ones too.
     pub create_times: Histogram,
-    /// One for each permit that is out.
+    /// One for each permit that is out, with the longest leases first.
     pub holders: Vec<Holder>,
+    /// For each of the `holders`, in their order: its lease, if it has one that is tracked.
+    pub leases: Vec<Option<LeaseDetails>>,
     /// One for each member that waits, longest first.
     pub waiters: Vec<Waiters>,
     /// The members whose `max_size` is the limit, if another member has a larger one.
@@ -43,44 +46,6 @@ pub struct Limiter {
     pub process: u32,
     /// Its own `max_size`.
     pub max_size: u32,
-}
-
-/// Who has a permit. The ids are those of the holder's own pid namespace.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Holder {
-    /// The process.
-    pub process: u32,
-    /// The kernel's id of the thread that had it last, or 0.
-    pub thread: u32,
-    /// What the permit is held for.
-    pub holding: Holding,
-}
-
-/// What a permit is held for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Holding {
-    /// A resource that is leased, or being made, tested or destroyed.
-    InUse,
-    /// An idle resource.
-    Idle,
-    /// A waiter, which has yet to take it.
-    Reserved,
-    /// A connection on its way between two members.
-    Moving,
-}
-
-impl Holding {
-    /// Its name in JSON.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::InUse => "in_use",
-            Self::Idle => "idle",
-            Self::Reserved => "reserved",
-            Self::Moving => "moving",
-        }
-    }
 }
 
 /// One member's waiters.

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use super::survey::Survey;
-use crate::metrics::{Histogram, Limiter, Snapshot};
+use crate::metrics::{Histogram, LeaseDetails, Limiter, Snapshot};
 use crate::types::Json;
 use crate::types::Scope;
 
@@ -40,6 +40,21 @@ fn times(times: &Histogram) -> String {
     }
 }
 
+fn or_null(value: Option<impl Display>) -> String {
+    value.map_or("null".into(), |value| value.to_string())
+}
+
+fn details(lease: &LeaseDetails) -> String {
+    object! {
+        "seconds": seconds(lease.held),
+        "file": or_null(lease.file.as_ref().map(text)),
+        "line": or_null(lease.file.as_ref().and(Some(lease.line))),
+        "script": or_null(lease.script.as_ref().map(text)),
+        "session": or_null(lease.session),
+        "activity": or_null(lease.activity.map(|it| text(it.name()))),
+    }
+}
+
 pub(super) fn error(message: &str) -> String {
     object! { "error": text(message) }
 }
@@ -48,8 +63,10 @@ impl Snapshot {
     /// The body of `/__ox_shared/entry`.
     pub fn json(&self) -> String {
         let stats = &self.stats;
-        let holders = self.holders.iter().map(|it| {
-            object! { "pid": it.process, "thread": it.thread, "state": text(it.holding.name()) }
+        let holders = self.holders.iter().zip(&self.leases).map(|(it, lease)| {
+            let (pid, thread) = (it.process.to_string(), it.thread.to_string());
+            let fields = [("pid", pid), ("thread", thread), ("state", text(it.holding.name()))];
+            object(fields.into_iter().chain(lease.as_ref().map(|it| ("lease", details(it)))))
         });
         let waiters = self.waiters.iter().map(|it| {
             object! { "pid": it.process, "count": it.count, "seconds": seconds(it.longest) }
@@ -65,7 +82,7 @@ impl Snapshot {
             "max_size": stats.max_size,
             "idle_by_thread": object(self.idle_by_thread()),
             "rebalance_strategy": text(if self.portable { "steal" } else { "shed" }),
-            "name": self.name.as_ref().map_or("null".into(), text),
+            "name": or_null(self.name.as_ref().map(text)),
             "scope": text(if self.scope == Scope::Host { "host" } else { "process" }),
             "members": self.members,
             "breaker": text(stats.breaker.name()),

@@ -12,6 +12,7 @@
 //! # Ok::<(), lanepool::BoxError>(())
 //! ```
 
+mod holders;
 mod json;
 mod prometheus;
 mod remote;
@@ -21,5 +22,7 @@ mod survey;
 pub use self::remote::Remote;
 pub use self::routes::{Page, page};
 pub use self::survey::{Survey, folder};
-pub use crate::metrics::{Holder, Holding, Limiter, Snapshot, Waiters};
+pub use crate::metrics::{
+    Activity, Holder, Holders, Holding, LeaseDetails, Limiter, Snapshot, Waiters,
+};
 pub use crate::types::Printable;

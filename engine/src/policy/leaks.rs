@@ -1,10 +1,8 @@
 //! Finding leases that are held too long. A report takes nothing away from the holder.
 
-use std::time::Duration;
-
 use crate::sync::SegmentedVec;
 use crate::sys::{self, AtomicU32, AtomicU64, NEVER, Nanos, Relaxed, SeqCst};
-use crate::types::{Clock, Config, Leak, Resource, Site};
+use crate::types::{Clock, Config, Site};
 
 /// The site is Relaxed: it is only ever shown, and either half of it is valid alone.
 #[derive(Default)]
@@ -12,6 +10,8 @@ use crate::types::{Clock, Config, Leak, Resource, Site};
 struct Record {
     /// When the lease began, or 0 if there is none that may still be reported.
     since: AtomicU64,
+    /// When the last lease began that has been counted as a leak.
+    counted: AtomicU64,
     file: AtomicU64,
     line: AtomicU32,
 }
@@ -42,10 +42,11 @@ impl LeakDetector {
         }
     }
 
-    /// Starts the time again, unless the lease has been reported already.
+    /// Starts the time again, unless the lease has been counted as a leak already.
     pub fn restart(&self, slot: u32, clock: &Clock) {
-        let restart = |since| (since != 0).then(|| clock.coarse_now());
-        self.record(slot).map(|record| record.since.fetch_update(SeqCst, SeqCst, restart));
+        let Some(record) = self.record(slot) else { return };
+        let restart = |since| (since > record.counted.load(SeqCst)).then(|| clock.coarse_now());
+        let _ = record.since.fetch_update(SeqCst, SeqCst, restart);
     }
 
     #[inline]
@@ -71,14 +72,23 @@ impl LeakDetector {
         Some((since, held(clock.now())?))
     }
 
-    /// The report of an overdue lease, for the one caller that gets to make it.
-    #[inline(always)]
-    pub fn claim(&self, slot: u32, resource: impl Fn() -> Resource, clock: &Clock) -> Option<Leak> {
-        let ((since, held), record) = (self.overdue(slot, clock)?, self.record(slot)?);
-        let site =
-            Site { file: record.file.load(Relaxed) as usize, line: record.line.load(Relaxed) };
-        let leak = Leak { site, held: Duration::from_nanos(held), resource: resource() };
-        record.since.compare_exchange(since, 0, SeqCst, SeqCst).ok().and(Some(leak))
+    pub fn site(&self, slot: u32) -> Site {
+        let site = |it: &Record| Site {
+            file: it.file.load(Relaxed) as usize,
+            line: it.line.load(Relaxed),
+        };
+        self.record(slot).map(site).unwrap_or_default()
+    }
+
+    /// Says whether the caller is the one to report the overdue lease that began at `since`.
+    pub fn claim(&self, slot: u32, since: Nanos) -> bool {
+        let claim = |it: &Record| it.since.compare_exchange(since, 0, SeqCst, SeqCst).is_ok();
+        self.record(slot).is_some_and(claim)
+    }
+
+    /// Says whether the caller is the one to count it, which may be long before its report.
+    pub fn mark_counted(&self, slot: u32, since: Nanos) -> bool {
+        self.record(slot).is_some_and(|it| it.counted.fetch_max(since, SeqCst) < since)
     }
 
     pub fn bytes(&self) -> usize {

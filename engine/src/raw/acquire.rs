@@ -323,7 +323,9 @@ impl Core {
         } else {
             stats.count_lease();
         }
-        self.leaks.start(claim.index(), &self.clock);
+        if self.tracks_holders() {
+            self.begin_tracking(claim.slot());
+        }
         Step::Leased(Lease(claim))
     }
 }

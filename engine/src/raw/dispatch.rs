@@ -117,6 +117,10 @@ impl Core {
         }
         let permit = claim.slot().permit();
         self.release_socket(claim.slot());
+        // A lease whose thread has ended comes here without a release.
+        if claim.state.kind() != Kind::Revoked {
+            self.tracker.as_ref().inspect(|it| it.end(&self.budget, claim.slot()));
+        }
         if self.config.oldest_first
             && claim.state.has(SlotFlags::CHORE)
             && let Some(lane) = self.own_lane()

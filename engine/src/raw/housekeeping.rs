@@ -2,12 +2,16 @@
 //! reports. A visit only marks slots and revokes connections. Whatever needs user code becomes a
 //! chore.
 
+use std::sync::Arc;
 use std::task::Waker;
+use std::time::Duration;
 
 use super::Core;
-use super::op::{AfterPack, Op, Stage, Step};
+use super::op::{AfterPack, Lease, Op, Stage, Step};
+use super::tracker::LeakLog;
 use super::transfer::Closing;
-use crate::metrics::EvictReason;
+use super::worker::{self, Job};
+use crate::metrics::{EvictReason, LeaseDetails, LeaseRecord};
 use crate::slots::{Kind, Lane, NO_LANE, Slot, SlotClaim, State};
 use crate::sync::thread::{self, Role};
 use crate::sync::wakeup;
@@ -222,12 +226,76 @@ impl Core {
         None
     }
 
-    /// A pool with callbacks reports on a callback thread, since the holder's may be stuck.
+    /// Must follow the start of each lease in a pool that tracks its holders.
+    #[inline(never)]
+    pub(super) fn begin_tracking(&self, slot: &Slot) {
+        self.leaks.start(slot.index, &self.clock);
+        self.tracker.as_ref().inspect(|it| it.begin(&self.budget, slot, &self.clock));
+    }
+
+    /// Must come at its end, and gives its leak report if one is due.
+    #[inline(never)]
+    pub(super) fn end_tracking(&self, slot: &Slot) -> Option<Leak> {
+        let leak = self.claim_leak(slot, || ()).map(|(leak, ())| leak);
+        self.leaks.stop(slot.index);
+        self.tracker.as_ref().inspect(|it| it.end(&self.budget, slot));
+        leak
+    }
+
+    /// The details of the lease that a pending [`Step::Leak`] is about.
+    ///
+    /// # Safety
+    /// `lease` must be from this pool.
+    pub unsafe fn details_of_leak(&self, Lease(claim): Lease, held: Duration) -> LeaseDetails {
+        self.last_details(claim.slot(), held)
+    }
+
+    fn last_details(&self, slot: &Slot, held: Duration) -> LeaseDetails {
+        let copy = self
+            .tracker
+            .as_ref()
+            .and_then(|it| it.record(&self.budget, slot))
+            .map(LeaseRecord::copy);
+        LeaseDetails::decode(&copy.unwrap_or_else(|| LeaseRecord::default().copy()), held)
+    }
+
+    /// Gives a step-form pool a log for its leaks, or takes that away.
+    pub fn set_leak_log(&self, log: Option<Arc<dyn LeakLog>>) {
+        self.tracker.as_ref().inspect(|tracker| tracker.set_log(log));
+    }
+
+    /// Counts a lease that is overdue, and has it reported. The holder may be stuck, so a callback
+    /// thread does that wherever it can.
     fn request_leak_report(&self, slot: &Slot, owner: u32) {
-        match (self.leaks.overdue(slot.index, &self.clock), self.form()) {
-            (None, _) => {}
-            (_, Form::Callbacks) => self.request(self.lane(), Chores::REPORT_LEAKS),
-            (_, Form::Steps) => self.assign(owner, Chores::REPORT_LEAKS),
+        let Some((since, _)) = self.leaks.overdue(slot.index, &self.clock) else { return };
+        if self.form() == Form::Callbacks {
+            return self.request(self.lane(), Chores::REPORT_LEAKS);
+        }
+        let is_new = self.count_leak(slot, since);
+        match self.tracker.as_ref().and_then(|it| it.log()) {
+            Some(log) if thread::role() == Role::Maintenance => {
+                is_new.then(|| worker::add_job(Job::LogLeaks(self.share(), log)));
+            }
+            _ => self.assign(owner, Chores::REPORT_LEAKS),
+        }
+    }
+
+    fn count_leak(&self, slot: &Slot, since: Nanos) -> bool {
+        let is_new = self.leaks.mark_counted(slot.index, since);
+        is_new.then(|| self.counters().leaks.increment()).is_some()
+    }
+
+    /// The job `LogLeaks`. It lets go of the pool before it writes, which may block.
+    pub(crate) fn log_leaks(self: Arc<Self>, log: &dyn LeakLog) {
+        let Some(mut write) = log.open() else {
+            return self.assign(NO_LANE, Chores::REPORT_LEAKS);
+        };
+        let leases = self.slots.iter().filter(|slot| slot.state().kind() == Kind::Leased);
+        let claim = |slot| self.claim_leak(slot, || self.last_details(slot, Duration::ZERO));
+        let leaks: Vec<_> = leases.filter_map(claim).collect();
+        drop(self);
+        for (leak, details) in leaks {
+            write(&LeaseDetails { held: leak.held, ..details });
         }
     }
 
@@ -238,17 +306,18 @@ impl Core {
                 && (self.form() == Form::Callbacks || self.slots.may_use(lane, state.lane()))
         };
         let mut leases = self.slots.iter().filter(|slot| may_report(slot.state()));
-        let leak = leases.find_map(|slot| self.claim_leak(slot))?;
+        let (leak, ()) = leases.find_map(|slot| self.claim_leak(slot, || ()))?;
         self.pause(op, lane, Stage::ReportingLeak);
         Some(Step::Leak(leak))
     }
 
-    /// The report of an overdue lease, for the one caller that gets to make it.
-    #[inline]
-    pub(super) fn claim_leak(&self, slot: &Slot) -> Option<Leak> {
-        let resource = || slot.resource();
-        self.leaks
-            .claim(slot.index, resource, &self.clock)
-            .inspect(|_| self.counters().leaks.increment())
+    /// The report of an overdue lease, for the one caller that gets to make it, and what `read`
+    /// gave while that lease lasted.
+    fn claim_leak<T>(&self, slot: &Slot, read: impl FnOnce() -> T) -> Option<(Leak, T)> {
+        let (since, held) = self.leaks.overdue(slot.index, &self.clock)?;
+        let (site, held) = (self.leaks.site(slot.index), Duration::from_nanos(held));
+        let report = (Leak { site, held, resource: slot.resource() }, read());
+        self.leaks.claim(slot.index, since).then(|| self.count_leak(slot, since))?;
+        Some(report)
     }
 }

@@ -1,13 +1,16 @@
-//! Questions about a pool that goes on working: its statistics, whether it is in use, and
-//! deadlocks.
+//! Questions about a pool that goes on working: its statistics, who holds its leases, whether it
+//! is in use, and deadlocks.
 
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::Core;
+use super::op::Lease;
 use crate::budget::shared::Member;
-use crate::metrics::{Holder, Holding, Snapshot, Stats, Waiters};
+use crate::metrics::{
+    Activity, Holder, Holders, Holding, LeaseDetails, LeaseRecord, Origin, Snapshot, Stats, Waiters,
+};
 use crate::queue::WaitId;
 use crate::slots::{Kind, Slot, SlotFlags, State};
 use crate::sys::{self, SeqCst};
@@ -48,6 +51,7 @@ impl Core {
         size_of::<Self>()
             + self.slots.bytes()
             + by_slot
+            + self.tracker.as_ref().map_or(0, |it| it.bytes())
             + self.queue.bytes()
             + self.budget.waits.bytes()
     }
@@ -100,6 +104,64 @@ impl Core {
         (counters.statement_hits.get(), counters.statement_misses.get())
     }
 
+    /// Whether the pool keeps the [`LeaseDetails`] of its leases.
+    #[inline]
+    pub fn tracks_holders(&self) -> bool {
+        self.tracker.is_some()
+    }
+
+    /// The name that the pool was made with.
+    pub fn name(&self) -> Option<&[u8]> {
+        self.config.name.as_deref()
+    }
+
+    /// The record of a lease that has not ended.
+    fn current_record(&self, Lease(claim): &Lease) -> Option<&LeaseRecord> {
+        let tracker = self.tracker.as_ref().filter(|_| claim.is_current())?;
+        tracker.record(&self.budget, claim.slot())
+    }
+
+    /// Notes where a lease was taken. Like the next two, it does nothing if the lease has ended, or
+    /// the pool does not track its holders.
+    ///
+    /// # Safety
+    /// `lease` must be from this pool.
+    pub unsafe fn set_origin(&self, lease: Lease, origin: Origin) {
+        self.current_record(&lease).inspect(|record| record.set_origin(origin));
+    }
+
+    /// Notes the server's number for the session of a leased connection.
+    ///
+    /// # Safety
+    /// `lease` must be from this pool.
+    pub unsafe fn set_session(&self, lease: Lease, session: u64) {
+        self.current_record(&lease).inspect(|record| record.set_session(session));
+    }
+
+    /// Notes what a leased connection is doing.
+    ///
+    /// # Safety
+    /// `lease` must be from this pool.
+    pub unsafe fn set_activity(&self, lease: Lease, activity: Activity) {
+        self.current_record(&lease).inspect(|record| record.set_activity(activity));
+    }
+
+    /// Who holds the permits: in a named pool, those of every member.
+    pub fn holders(&self) -> Holders {
+        if let Some(member) = self.budget.member() {
+            return member.budget.list_holders();
+        }
+        let process = std::process::id();
+        Holders::new(self.slots.iter().filter_map(|slot| {
+            let holding = holding(slot.state())?;
+            let tracker = self.tracker.as_ref().filter(|_| holding == Holding::InUse);
+            let record = tracker.and_then(|it| it.record(&self.budget, slot));
+            let lease =
+                record.and_then(|it| LeaseDetails::read(|| Some(it.copy()), 0, self.clock.now()));
+            Some((Holder { process, thread: slot.own_stats.thread(), holding }, lease))
+        }))
+    }
+
     /// The statistics, with the times and who holds what.
     pub fn snapshot(&self) -> Snapshot {
         let _ = self.join_budget();
@@ -108,13 +170,7 @@ impl Core {
             return snapshot;
         }
         let (stats, process) = (self.stats(), std::process::id());
-        let holders = self.slots.iter().filter_map(|slot| {
-            Some(Holder {
-                process,
-                thread: slot.own_stats.thread(),
-                holding: holding(slot.state())?,
-            })
-        });
+        let (holders, leases) = self.holders().unzip();
         let waiters = self.queue.head().map(WaitId::waiter).map(|oldest| {
             let longest = Duration::from_nanos(self.clock.now().saturating_sub(oldest.since));
             Waiters { process, count: stats.waiting, longest }
@@ -127,7 +183,8 @@ impl Core {
             scope: Scope::Process,
             portable: self.is_portable(),
             members: 1,
-            holders: holders.collect(),
+            holders,
+            leases,
             waiters: waiters.into_iter().collect(),
             limited_by: Vec::new(),
             stats,

@@ -33,6 +33,7 @@ mod op;
 mod peers;
 mod release;
 mod shutdown;
+mod tracker;
 mod transfer;
 mod wait;
 pub(crate) mod worker;
@@ -42,10 +43,12 @@ use std::sync::{Arc, Weak};
 pub use self::fast_path::{FastRelease, PlainLane};
 pub use self::op::{Lease, Op, Step};
 pub use self::shutdown::Drained;
+pub use self::tracker::{LeakLog, LeakWriter};
 pub(crate) use self::transfer::Closing;
 pub use self::worker::{ThreadHandle, has_chores, next_chore, rearm, thread_descriptor};
 use crate::budget::Budget;
 use crate::metrics::Counters;
+pub use crate::metrics::Origin;
 use crate::policy::{Breaker, Expiry, Fairness, LeakDetector, Schedule};
 use crate::queue::WaitQueue;
 use crate::slots::{Kind, SlotTable};
@@ -85,6 +88,8 @@ pub struct Core {
     breaker: Breaker,
     expiry: Expiry,
     leaks: LeakDetector,
+    /// `None` unless the pool tracks its holders.
+    tracker: Option<Box<tracker::Tracker>>,
     sockets: Sockets,
     pub(crate) slots: SlotTable,
     pub(crate) schedule: Schedule,
@@ -128,6 +133,7 @@ impl Core {
             breaker: Breaker::new(config.strategy),
             expiry: Expiry::new(config),
             leaks: LeakDetector::new(config),
+            tracker: config.needs_slow_path().then(Box::default),
             sockets: Sockets::new(config.moving, config.self_contained),
             slots: SlotTable::new(config),
             schedule: Schedule::new(config),
@@ -204,6 +210,7 @@ impl Core {
         let occupied = kinds.filter(|&(_, kind)| kind != Kind::Vacant);
         self.sockets.reset_after_fork(occupied.map(|(slot, kind)| (slot, kind == Kind::Revoked)));
         self.slots.reset_after_fork();
+        self.tracker.as_ref().inspect(|tracker| tracker.reset_after_fork());
         self.queue.reset_after_fork();
         self.budget.reset_after_fork();
         self.flags.reset_after_fork();

@@ -94,6 +94,7 @@ impl Core {
     /// `lease` must be from this pool, which must be pinned.
     pub unsafe fn reserve(&self, Lease(claim): Lease, grace: Duration) -> Result<(), AcquireError> {
         self.check_lease(self.lane(), claim)?;
+        self.tracker.as_ref().inspect(|it| it.end(&self.budget, claim.slot()));
         if !self.slots.reserve(claim, self.clock.now().saturating_add(sys::nanos(grace))) {
             return Err(AcquireError::Stale);
         }
@@ -121,6 +122,7 @@ impl Core {
         let claim = reserved.transition(leased).ok_or(AcquireError::Stale)?;
         self.expiry.restart_idle_time(claim.index());
         self.leaks.restart(claim.index(), &self.clock);
+        self.tracker.as_ref().inspect(|it| it.begin(&self.budget, claim.slot(), &self.clock));
         Ok(Lease(claim))
     }
 
@@ -147,9 +149,7 @@ impl Core {
             op.probe = Some(self.slots.records.entry(claim.slot()).probe.load(Relaxed));
         }
         self.process_member_events();
-        let leak = self.claim_leak(claim.slot());
-        self.leaks.stop(claim.index());
-        match leak {
+        match self.tracks_holders().then(|| self.end_tracking(claim.slot())).flatten() {
             Some(it) => op.hold(claim, Step::Leak(it), |it| Stage::ReportingOwnLeak(it, ending)),
             None => self.take_back(op, lane, claim, ending),
         }

@@ -24,16 +24,18 @@ impl Core {
         // The clock is read first, so that a test which sees the waiter and then advances a manual
         // clock advances it for this wait.
         op.since = lane.now(&self.clock);
-        if !op.has_queued() {
+        let is_new = !op.has_queued();
+        if is_new {
             op.deadline = op.since.saturating_add(op.timeout);
         }
         let cpu = if op.is_polled { Waiter::POLLED } else { Waiter::RUNNING };
         let waiter = Waiter { lane: lane.index, since: op.since, cpu };
         let limit = self.config.max_waiters.unwrap_or(MAX_WAITERS);
-        let Some(id) = self.queue.join(&self.flags, limit, waiter, || self.budget.draw_ticket())
-        else {
-            return self.refuse(AcquireError::TooManyWaiters);
+        let joined = match self.config.caps_all_waiters && is_new {
+            true => self.join_under_shared_cap(lane, limit, waiter),
+            false => self.queue.join(&self.flags, limit, waiter, || self.budget.draw_ticket()),
         };
+        let Some(id) = joined else { return self.refuse(AcquireError::TooManyWaiters) };
         self.slots.revoke_biases();
         let is_oldest = !self.queue.has_older_than(id);
         self.start_recovery_polls(is_oldest, op.is_polled);
@@ -45,6 +47,25 @@ impl Core {
         }
         op.stage = Stage::Waiting(id);
         Step::Wait
+    }
+
+    /// Joins the queue, unless the pool's name has `cap` waiters already. The first count keeps a
+    /// crowd that is refused out of the queue, and the second catches callers that arrive together.
+    #[inline(never)]
+    fn join_under_shared_cap(&self, lane: &Lane, cap: u32, waiter: Waiter) -> Option<WaitId> {
+        let member = self.budget.member();
+        let is_over = |arriving| member.is_some_and(|it| it.has_more_waiters_than(cap, arriving));
+        if is_over(1) {
+            return None;
+        }
+        let id = self.queue.join(&self.flags, cap, waiter, || self.budget.draw_ticket())?;
+        if is_over(0) {
+            self.cancel_wait(lane, id, waiter.since);
+            // A later waiter may have left the first dispatch to this one.
+            self.dispatch(lane);
+            return None;
+        }
+        Some(id)
     }
 
     /// Blocks for a [`Step::Wait`], and gives the next step. After `slice` that is `Wait` again,

@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 use super::Core;
 use super::op::{Op, Step};
+use super::tracker::LeakLog;
 use crate::slots::Lane;
 use crate::sync::Events;
 use crate::sync::thread::{self, Role};
@@ -61,6 +62,8 @@ pub(crate) enum Job {
     /// See [`Core::take_over_delegated_chores`].
     Chores(Arc<Core>, SignalMask),
     DropHooks(Box<dyn Hooks>, SignalMask),
+    /// See [`Core::log_leaks`]. It runs with every signal blocked.
+    LogLeaks(Arc<Core>, Arc<dyn LeakLog>),
 }
 
 per_thread! {

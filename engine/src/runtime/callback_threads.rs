@@ -99,6 +99,7 @@ impl JobQueue {
 fn run(job: Job) {
     match job {
         Job::DropHooks(hooks, mask) => mask.apply_during(|| _ = contain(|| drop(hooks))),
+        Job::LogLeaks(core, log) => _ = contain(|| core.log_leaks(&*log)),
         Job::Chores(core, mask) => mask.apply_during(|| {
             while core.take_over_delegated_chores() {
                 // A factory's error is dropped in here, and its destructor may panic.

@@ -36,10 +36,13 @@ pub struct Config {
     pub max_size: u32,
     pub min_size: u32,
     pub max_waiters: Option<u32>,
+    /// Whether `max_waiters` also counts the waiters of the other members.
+    pub caps_all_waiters: bool,
     pub idle_timeout: Option<Duration>,
     pub max_lifetime: Option<Duration>,
     pub health_interval: Option<Duration>,
     pub leak_threshold: Option<Duration>,
+    pub track_holders: bool,
     pub patience: Duration,
     pub portable: bool,
     pub oldest_first: bool,
@@ -77,10 +80,12 @@ impl Default for Config {
             max_size: 32,
             min_size: 0,
             max_waiters: None,
+            caps_all_waiters: false,
             idle_timeout: Some(Duration::from_secs(300)),
             max_lifetime: None,
             health_interval: None,
             leak_threshold: None,
+            track_holders: false,
             patience: Duration::from_millis(1),
             portable: false,
             oldest_first: false,
@@ -138,9 +143,9 @@ impl Config {
         ])
     }
 
-    /// Whether a setting keeps every call off the fast path.
+    /// Whether a setting keeps every call off the fast path. Such a pool tracks its holders.
     pub(crate) fn needs_slow_path(&self) -> bool {
-        self.leak_threshold.is_some() || self.moving
+        self.track_holders || self.leak_threshold.is_some() || self.moving
     }
 
     /// Whether the fast path has nothing to check, and lends the newest slot.

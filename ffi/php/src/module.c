@@ -53,6 +53,12 @@ PHP_INI_BEGIN()
                     max_lifetime_ms)
     AUTO_POOL_ENTRY("lanepool.auto_pool_statement_cache", "0", lanepool_on_update_statement_cache,
                     statement_cache)
+    AUTO_POOL_ENTRY("lanepool.auto_pool_max_waiters", "0", lanepool_on_update_max_waiters,
+                    max_waiters)
+    AUTO_POOL_ENTRY("lanepool.auto_pool_leak_threshold", "0", lanepool_on_update_time,
+                    leak_threshold_ms)
+    STD_PHP_INI_BOOLEAN("lanepool.track_holders", "0", PHP_INI_ALL, OnUpdateBool, tracks_holders,
+                        zend_lanepool_globals, lanepool_globals)
 PHP_INI_END()
 
 static const char *const shared_api_names[] = {

@@ -100,6 +100,18 @@ final class PDO extends \PDO
      */
     public const ATTR_POOL_STATEMENT_CACHE = UNKNOWN;
 
+    /**
+     * @var int
+     * @cvalue LANEPOOL_ATTR_MAX_WAITERS
+     */
+    public const ATTR_POOL_MAX_WAITERS = UNKNOWN;
+
+    /**
+     * @var int
+     * @cvalue LANEPOOL_ATTR_LEAK_THRESHOLD
+     */
+    public const ATTR_POOL_LEAK_THRESHOLD = UNKNOWN;
+
     public function __construct(
         #[\SensitiveParameter] string $dsn,
         ?string $username = null,

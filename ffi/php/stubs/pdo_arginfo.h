@@ -1,5 +1,5 @@
 /* This is a generated file, edit the .stub.php file instead.
- * Stub hash: ceec52077cf420331b368a85daec27d67dac2900 */
+ * Stub hash: fc51a21ca3d7ade6280367c828296e73894085ac */
 
 ZEND_BEGIN_ARG_INFO_EX(arginfo_class_Lanepool_PDO___construct, 0, 0, 1)
 	ZEND_ARG_TYPE_INFO(0, dsn, IS_STRING, 0)
@@ -228,6 +228,18 @@ static zend_class_entry *register_class_Lanepool_PDO(zend_class_entry *class_ent
 	zend_string *const_ATTR_POOL_STATEMENT_CACHE_name = zend_string_init_interned("ATTR_POOL_STATEMENT_CACHE", sizeof("ATTR_POOL_STATEMENT_CACHE") - 1, 1);
 	zend_declare_class_constant_ex(class_entry, const_ATTR_POOL_STATEMENT_CACHE_name, &const_ATTR_POOL_STATEMENT_CACHE_value, ZEND_ACC_PUBLIC, NULL);
 	zend_string_release(const_ATTR_POOL_STATEMENT_CACHE_name);
+
+	zval const_ATTR_POOL_MAX_WAITERS_value;
+	ZVAL_LONG(&const_ATTR_POOL_MAX_WAITERS_value, LANEPOOL_ATTR_MAX_WAITERS);
+	zend_string *const_ATTR_POOL_MAX_WAITERS_name = zend_string_init_interned("ATTR_POOL_MAX_WAITERS", sizeof("ATTR_POOL_MAX_WAITERS") - 1, 1);
+	zend_declare_class_constant_ex(class_entry, const_ATTR_POOL_MAX_WAITERS_name, &const_ATTR_POOL_MAX_WAITERS_value, ZEND_ACC_PUBLIC, NULL);
+	zend_string_release(const_ATTR_POOL_MAX_WAITERS_name);
+
+	zval const_ATTR_POOL_LEAK_THRESHOLD_value;
+	ZVAL_LONG(&const_ATTR_POOL_LEAK_THRESHOLD_value, LANEPOOL_ATTR_LEAK_THRESHOLD);
+	zend_string *const_ATTR_POOL_LEAK_THRESHOLD_name = zend_string_init_interned("ATTR_POOL_LEAK_THRESHOLD", sizeof("ATTR_POOL_LEAK_THRESHOLD") - 1, 1);
+	zend_declare_class_constant_ex(class_entry, const_ATTR_POOL_LEAK_THRESHOLD_name, &const_ATTR_POOL_LEAK_THRESHOLD_value, ZEND_ACC_PUBLIC, NULL);
+	zend_string_release(const_ATTR_POOL_LEAK_THRESHOLD_name);
 
 
 	zend_add_parameter_attribute(zend_hash_str_find_ptr(&class_entry->function_table, "__construct", sizeof("__construct") - 1), 0, ZSTR_KNOWN(ZEND_STR_SENSITIVEPARAMETER), 0);

@@ -38,7 +38,8 @@ fn entry(descriptor: RawFd) -> Option<&'static AtomicPtr<Link>> {
     place(descriptor).and_then(|(page, at)| Some(&page.get()?[at]))
 }
 
-pub(crate) fn has(descriptor: RawFd) -> bool {
+/// Whether a descriptor is a pooled connection's.
+pub fn has(descriptor: RawFd) -> bool {
     entry(descriptor).is_some_and(|entry| !entry.load(Acquire).is_null())
 }
 

@@ -79,7 +79,7 @@ unsafe extern "C" fn lanepool_login_key(
 
 #[unsafe(no_mangle)]
 extern "C" fn lanepool_wire_without_seam(descriptor: c_int) -> *const Link {
-    Link::direct(Obstacle::NoSeam, descriptor).into_raw()
+    Link::direct(Obstacle::NoSeam, descriptor, None).into_raw()
 }
 
 #[unsafe(no_mangle)]

@@ -17,14 +17,16 @@ mod libpq;
 mod link;
 mod login;
 mod mysqlnd;
+mod observer;
 mod obstacle;
 mod openssl;
 mod socket;
 mod waiting;
 
+pub use descriptors::has as is_wires;
 pub use exports::Bytes;
 pub use lanepool_wire::tls::wiping_stack;
-pub use lanepool_wire::{Pool, Terms};
+pub use lanepool_wire::{Activity, Pool, Terms};
 pub use link::{Link, goodbye};
 pub use login::Key;
 pub use obstacle::Obstacle;

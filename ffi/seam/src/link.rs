@@ -9,9 +9,10 @@ use std::ptr::NonNull;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use lanepool_wire::{Exported, Question, Wire};
+use lanepool_wire::{Activity, Exported, Question, Wire};
 
 use crate::login::Key;
+use crate::observer::Observer;
 use crate::socket::{self, Socket};
 use crate::waiting::{self, Owner};
 use crate::{Obstacle, descriptors};
@@ -45,6 +46,9 @@ pub struct Link {
     obstacle: Cell<Option<Obstacle>>,
     /// A direct link's socket, which is its driver's.
     driver_descriptor: Option<RawFd>,
+    /// The server's number for a direct link's session.
+    direct_session_id: Option<u32>,
+    observer: Observer,
     login_key: Cell<Key>,
     /// Which of its login's hosts it leads to.
     host: Cell<u16>,
@@ -77,10 +81,15 @@ impl Link {
         Some(link)
     }
 
-    pub(crate) fn direct(obstacle: Obstacle, descriptor: RawFd) -> Rc<Self> {
+    pub(crate) fn direct(
+        obstacle: Obstacle,
+        descriptor: RawFd,
+        session_id: Option<u32>,
+    ) -> Rc<Self> {
         Rc::new(Self {
             obstacle: Cell::new(Some(obstacle)),
             driver_descriptor: Some(descriptor),
+            direct_session_id: session_id,
             may_cancel: Cell::new(true),
             ..Self::default()
         })
@@ -130,9 +139,25 @@ impl Link {
                 wire.abandon();
                 Err(ErrorKind::ConnectionReset.into())
             }
-            (Some(wire), Some(socket)) => action(wire, &mut Socket(socket.as_fd())),
+            (Some(wire), Some(socket)) => {
+                let result = action(wire, &mut Socket(socket.as_fd()));
+                self.observer.look_at(wire);
+                result
+            }
             _ => Err(ErrorKind::ConnectionReset.into()),
         }
+    }
+
+    /// The server's number for the session.
+    pub fn session_id(&self) -> Option<u32> {
+        self.ask(|wire| wire.session().id()).flatten().or(self.direct_session_id)
+    }
+
+    /// Tells `observer` what the wire is doing, now and at each change until the loan ends. It must
+    /// not use the link.
+    pub fn observe(&self, observer: impl Fn(Activity) + 'static) {
+        self.observer.set(Some(Box::new(observer)));
+        self.ask(|wire| self.observer.look_at(wire));
     }
 
     /// Runs `action` on the wire, if there is one.
@@ -203,6 +228,7 @@ impl Link {
     /// Ends a loan whose handle has been closed, and sends the reset. Its reply is not awaited,
     /// unless the socket is full.
     pub(crate) fn reset(&self) -> bool {
+        self.observer.set(None);
         let sent = self.with_wire(|wire, socket| {
             let mut random = [0; 8];
             rustix::rand::getrandom(&mut random, rustix::rand::GetRandomFlags::empty())?;
@@ -274,6 +300,7 @@ impl Link {
     pub(crate) fn close(&self) {
         self.holder.set(None);
         self.waiter.set(None);
+        self.observer.set(None);
         self.cut_handle_off();
         let wire = self.wire.take();
         if let Some(socket) = self.socket.take() {

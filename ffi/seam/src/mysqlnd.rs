@@ -81,7 +81,7 @@ unsafe extern "C" fn lanepool_mysql_take_over(login: &Login, key: &Key) -> *cons
     // SAFETY: the header's contract.
     let link = match wiping_stack(|| unsafe { take_over(login, login.descriptor, *key) }) {
         Ok(link) => link,
-        Err(obstacle) => Some(Link::direct(obstacle, login.descriptor)),
+        Err(obstacle) => Some(Link::direct(obstacle, login.descriptor, Some(login.connection_id))),
     };
     link.map_or(std::ptr::null(), Link::into_raw)
 }

@@ -1,6 +1,8 @@
 //! The PHP extension's private functions. The headers in `php/src/support` are their contract.
 
 mod errors;
+mod holders;
+mod leak_log;
 mod results;
 mod sql;
 mod statistics;

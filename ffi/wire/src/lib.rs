@@ -25,6 +25,6 @@ mod usage;
 mod wire;
 mod words;
 
-pub use session::{Question, Session};
+pub use session::{Activity, Question, Session};
 pub use terms::{Pool, Terms};
 pub use wire::{Exported, Wire};

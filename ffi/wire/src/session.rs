@@ -26,6 +26,17 @@ pub enum Question {
     HasLastId,
 }
 
+/// What a session is doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Activity {
+    /// No reply is due, and no transaction is open.
+    Idle,
+    /// No reply is due, and a transaction is open.
+    InTransaction,
+    /// A reply is due, or is partly read.
+    Running,
+}
+
 /// Calls the same method of either kind.
 macro_rules! either {
     ($session:expr, $it:ident => $call:expr) => {
@@ -37,6 +48,19 @@ macro_rules! either {
 }
 
 impl Session {
+    /// The server's number for it: PostgreSQL's backend pid, or MySQL's connection id.
+    pub fn id(&self) -> Option<u32> {
+        either!(self, it => it.session_id())
+    }
+
+    pub(crate) fn activity(&self) -> Activity {
+        match either!(self, it => (it.is_running(), it.is_in_transaction())) {
+            (true, _) => Activity::Running,
+            (false, true) => Activity::InTransaction,
+            (false, false) => Activity::Idle,
+        }
+    }
+
     pub(crate) fn goodbye(&self) -> &'static [u8] {
         match self {
             Self::Postgres(_) => postgres::GOODBYE,

@@ -8,7 +8,7 @@ use zeroize::Zeroizing;
 use crate::Terms;
 use crate::codec::Reader;
 use crate::output::Output;
-use crate::session::{Question, Session};
+use crate::session::{Activity, Question, Session};
 use crate::stream::Stream;
 use crate::tls::Records;
 use crate::usage::Usage;
@@ -60,6 +60,11 @@ impl Wire {
     /// The session, for what only one kind of server has.
     pub fn session(&mut self) -> &mut Session {
         &mut self.session
+    }
+
+    /// What the session is doing.
+    pub fn activity(&self) -> Activity {
+        self.session.activity()
     }
 
     /// Whether the link has TLS.

@@ -55,3 +55,28 @@ TEST(an_idle_resource_is_not_a_leak, ANY)
     CHECK(f->leaks == 0 || !held_briefly);
     CHECK_OK(drain(f, LONG_MS));
 }
+
+TEST(the_holders_are_described_in_a_buffer_of_any_size, ANY)
+{
+    char text[200];
+
+    f->config.flags |= LP_TRACK_HOLDERS;
+    open_pool(f, 1);
+    CHECK_OK(lp_pool_describe_holders(f->pool, text, sizeof text));
+    CHECK_EQ(text[0], '\0');
+    lp_lease lease = take(f);
+    CHECK_OK(lp_lease_set_site(f->pool, &lease, "caf\xc3\xa9.c", 7));
+    CHECK_OK(lp_pool_describe_holders(f->pool, text, sizeof text));
+    const char *site = strstr(text, " s, taken in caf\xc3\xa9.c:7");
+    CHECK(strncmp(text, "pid ", 4) == 0 && site);
+
+    /* This cut would fall inside a letter. */
+    const size_t before_letter = (size_t)(site - text) + strlen(" s, taken in caf");
+    CHECK_OK(lp_pool_describe_holders(f->pool, text, before_letter + 2));
+    CHECK(strlen(text) <= before_letter + 1 && !strchr(text, '\xc3'));
+    CHECK_EQ(lp_pool_describe_holders(f->pool, text, 0), LP_BAD_ARGUMENT);
+    CHECK_EQ(lp_pool_describe_holders(f->pool, NULL, 1), LP_NULL_ARGUMENT);
+    CHECK_EQ(lp_pool_describe_holders(NULL, text, 1), LP_NULL_ARGUMENT);
+    CHECK_OK(release(f, &lease));
+    CHECK_OK(drain(f, LONG_MS));
+}

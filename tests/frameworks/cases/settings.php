@@ -16,6 +16,8 @@ return [
         Check::that($options === [PDO::ATTR_POOL_MAX => 8, PDO::ATTR_POOL_SCOPE => Scope::Host], 'other options');
         $options = PoolSettings::toOptions(['statement_cache' => '100', 'suspend' => 'false']);
         Check::that($options === [PDO::ATTR_POOL_STATEMENT_CACHE => 100, PDO::ATTR_POOL_SUSPEND => false], 'others');
+        $options = PoolSettings::toOptions(['max_waiters' => '8', 'leak_threshold' => 9]);
+        Check::that($options === [PDO::ATTR_POOL_MAX_WAITERS => 8, PDO::ATTR_POOL_LEAK_THRESHOLD => 9], 'others');
     },
 
     'share is a flag' => function (): void {

@@ -42,4 +42,7 @@ lanepool.auto_pool_timeout => 30000 => 30000
 lanepool.auto_pool_idle_timeout => 300000 => 300000
 lanepool.auto_pool_max_lifetime => 1800000 => 1800000
 lanepool.auto_pool_statement_cache => 0 => 0
+lanepool.auto_pool_max_waiters => 0 => 0
+lanepool.auto_pool_leak_threshold => 0 => 0
+lanepool.track_holders => Off => Off
 status 0

@@ -22,6 +22,7 @@ onEach(function (PDO $plain): void {
         ['max' => 0], ['max' => 'x'], ['min' => 11], ['min' => -1], ['timeout' => 1.5], ['idle_timeout' => -1],
         ['max_lifetime' => []], ['healthcheck_interval' => -1], ['init_sql' => [1]], ['init_sql' => ''],
         ['name' => ''], ['scope' => 'host'], ['credentials' => 'no such function'], ['mode' => 'session'],
+        ['max_waiters' => -1], ['leak_threshold' => '5s'],
     ];
     foreach ($bad as $option) {
         $error = thrown(fn () => pooled(...$option));

@@ -55,6 +55,13 @@ final class Borrower
         return ($this->observed ??= new PooledPDO(...$arguments))->getPoolStats();
     }
 
+    /** @return array<string, mixed> The entry of the folder's one pool, which has to be in use. */
+    public function entry(): array
+    {
+        preg_match('/pool_id="(\d+)"/', \Lanepool\metrics(), $found);
+        return \Lanepool\inspect((int) $found[1]);
+    }
+
     /** @return array<string, string> What the extension shows of itself, in Base64. */
     public function reports(): array
     {

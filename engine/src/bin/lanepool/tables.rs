@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use comfy_table::{CellAlignment, Table, presets};
-use lanepool::observe::{Printable, Snapshot};
+use lanepool::observe::{Holder, LeaseDetails, Printable, Snapshot};
 
 /// The first `words` columns are aligned left, and the others right.
 pub fn table(head: &[&str], words: usize, rows: impl IntoIterator<Item = Vec<String>>) -> String {
@@ -54,4 +54,24 @@ pub fn time(time: Duration) -> String {
 
 pub fn longest_wait(pool: &Snapshot) -> String {
     pool.waiters.first().map_or("-".into(), |waiters| time(waiters.longest))
+}
+
+pub fn holders(pool: &Snapshot) -> impl Iterator<Item = (&Holder, Option<&LeaseDetails>)> {
+    pool.holders.iter().zip(pool.leases.iter().map(Option::as_ref))
+}
+
+/// The columns of [`lease`].
+pub const LEASE: [&str; 5] = ["HELD", "SESSION", "ACTIVITY", "TAKEN IN", "SCRIPT"];
+
+pub fn lease(lease: Option<&LeaseDetails>) -> Vec<String> {
+    let cells = lease.map(|it| {
+        [
+            Some(time(it.held)),
+            it.session.map(|id| id.to_string()),
+            it.activity.map(|activity| activity.name().into()),
+            it.file.as_ref().map(|file| format!("{}:{}", Printable(file), it.line)),
+            it.script.as_ref().map(|script| Printable(script).to_string()),
+        ]
+    });
+    cells.unwrap_or_default().map(|cell| cell.unwrap_or("-".into())).into()
 }

@@ -1,5 +1,6 @@
 //! `top`: the pools now, and what they did in the last seconds.
 
+use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
@@ -8,16 +9,18 @@ use std::time::{Duration, Instant};
 use crossterm::event::{self, Event, KeyCode, KeyModifiers};
 use crossterm::terminal::{self, Clear, ClearType};
 use crossterm::{cursor, execute, queue, style};
-use lanepool::observe::{Snapshot, Survey};
+use lanepool::observe::{Holding, Snapshot, Survey};
 use lanepool::{BreakerState, Stats};
 
 use crate::failure::{Failure, WHERE};
 use crate::row;
-use crate::tables::{self, by_name, longest_wait, table, time};
+use crate::tables::{self, LEASE, by_name, longest_wait, table, time};
 
 const WINDOW: Duration = Duration::from_secs(10);
 const BAR: u32 = 10;
 const NAME: usize = 14;
+/// More would not fit on a screen.
+const MOST_HOLDERS: usize = 200;
 
 /// The terminal, for as long as it is ours.
 struct Screen;
@@ -127,8 +130,23 @@ fn frame(now: &Survey, history: &VecDeque<(Instant, Survey)>) -> String {
             1,
             evictions,
         ),
+        holders(now),
     ]
     .join("\n")
+}
+
+/// The permits in use of all pools, longest first. This comes last, so a small window cuts only it.
+fn holders(now: &Survey) -> String {
+    let all = now.pools.iter().flat_map(|pool| tables::holders(pool).map(move |it| (pool, it)));
+    let mut in_use: Vec<_> = all.filter(|(_, (it, _))| it.holding == Holding::InUse).collect();
+    if in_use.is_empty() {
+        return String::new();
+    }
+    in_use.sort_by_key(|(_, (_, lease))| Reverse(lease.map(|it| it.held)));
+    let rows = in_use.into_iter().take(MOST_HOLDERS).map(|(pool, (holder, lease))| {
+        [row![short_name(pool), holder.process], tables::lease(lease)].concat()
+    });
+    format!("\n{}", table(&[&["HOLDERS", "PID"][..], &LEASE].concat(), usize::MAX, rows))
 }
 
 pub fn run(folder: &Path, interval: Duration) -> Result<(), Failure> {

@@ -4,7 +4,9 @@ use lanepool::Histogram;
 use lanepool::observe::{Snapshot, Survey};
 
 use crate::row;
-use crate::tables::{by_name, longest_wait, name, table, time};
+use crate::tables::{self, LEASE, by_name, longest_wait, name, table, time};
+
+const HOLDER: [&str; 3] = ["PERMIT", "PID", "THREAD"];
 
 pub fn list(survey: &Survey) -> String {
     let head = ["NAME", "ID", "BREAKER", "MEMBERS", "IN USE", "IDLE", "MAX", "WAITING", "LONGEST"];
@@ -44,13 +46,16 @@ pub fn details(pool: &Snapshot) -> String {
         ("SQL cache", counts(&stats.statement_cache())),
     ];
     let facts = facts.map(|(label, value)| format!("{label:<11}{value}")).join("\n");
-    let holders = pool.holders.iter().map(|it| {
+    let has_leases = pool.leases.iter().any(Option::is_some);
+    let holders = tables::holders(pool).map(|(it, lease)| {
         let thread = if it.thread == 0 { "-".into() } else { it.thread.to_string() };
-        row![it.holding.name(), it.process, thread]
+        let lease = if has_leases { tables::lease(lease) } else { Vec::new() };
+        [row![it.holding.name(), it.process, thread], lease].concat()
     });
     let holders = match pool.holders.len() {
         0 => "Nobody holds a permit.".into(),
-        _ => table(&["PERMIT", "PID", "THREAD"], 1, holders),
+        _ if has_leases => table(&[&HOLDER[..], &LEASE].concat(), usize::MAX, holders),
+        _ => table(&HOLDER, 1, holders),
     };
     let waiters = pool.waiters.iter().map(|it| row![it.count, it.process, time(it.longest)]);
     let waiters = match pool.waiters.len() {

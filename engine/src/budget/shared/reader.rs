@@ -8,10 +8,11 @@ use std::time::Duration;
 use sha2::{Digest, Sha256};
 
 use super::file::{self, FolderChoice};
-use super::layout::{HeldPermit, MemberId, PORTABLE, PermitFlags, ROOM, SharedLayout};
+use super::holders;
+use super::layout::{MemberId, PORTABLE, ROOM, SharedLayout};
 use super::limit::Review;
 use super::segment::{SharedBudget, id_of};
-use crate::metrics::{Holder, Holding, Limiter, Snapshot, Stats, WaitShards, Waiters};
+use crate::metrics::{Holders, Holding, Limiter, Snapshot, Stats, WaitShards, Waiters};
 use crate::sys::{self, Relaxed};
 use crate::types::{Scope, SharingError};
 
@@ -19,23 +20,14 @@ fn read(
     layout: &SharedLayout,
     (id, name, scope): (u64, &[u8], Scope),
     is_alive: impl Fn(u32) -> bool,
+    holders_among: impl FnOnce(&dyn Fn(MemberId) -> bool) -> Holders,
 ) -> Snapshot {
     let alive = layout.members().filter(|member| is_alive(member.process_index()));
     let pids: BTreeMap<_, _> =
         alive.map(|it| (it.0, layout.pids[it.index()].load(Relaxed))).collect();
     let members = || pids.iter().map(|(&id, &pid)| (MemberId(id).index(), pid));
 
-    let holder = |permit: HeldPermit| {
-        let stats = &layout.permit_lines[permit.index].stats;
-        let (holding, thread) = match () {
-            () if permit.has(PermitFlags::RESERVED) => (Holding::Reserved, 0),
-            () if permit.has(PermitFlags::LEAVING | PermitFlags::ARRIVING) => (Holding::Moving, 0),
-            () if stats.is_idle() => (Holding::Idle, stats.thread()),
-            () => (Holding::InUse, stats.thread()),
-        };
-        Some(Holder { process: *pids.get(&permit.holder.0)?, thread, holding })
-    };
-    let holders: Vec<_> = layout.held_permits().filter_map(holder).collect();
+    let (holders, leases) = holders_among(&|member| pids.contains_key(&member.0)).unzip();
     let count = |holding| holders.iter().filter(|it| it.holding == holding).count() as u32;
 
     let waiters = |(index, process): (usize, u32)| {
@@ -74,6 +66,7 @@ fn read(
         wait_times,
         create_times,
         holders,
+        leases,
         waiters,
         limited_by,
     }
@@ -83,7 +76,7 @@ impl SharedBudget {
     pub fn snapshot(&self) -> Snapshot {
         let scope = if self.file.is_some() { Scope::Host } else { Scope::Process };
         let is_alive = |process| self.file.as_ref().is_none_or(|file| file.is_alive(process));
-        read(self.layout(), (self.id, &self.name, scope), is_alive)
+        read(self.layout(), (self.id, &self.name, scope), is_alive, |it| self.holders_among(it))
     }
 }
 
@@ -96,7 +89,11 @@ fn read_file(path: &Path, unused_too: bool) -> Result<Option<Snapshot>, SharingE
     Ok(file::peek(path, unused_too)?.map(|(file, mapping, header)| {
         let identity = (id_of(header.digest, Scope::Host), &*header.name, Scope::Host);
         // SAFETY: as in `SharedBudget::layout`.
-        read(unsafe { &*mapping.tail() }, identity, |process| file::is_locked_by(&file, process))
+        let layout = unsafe { &*mapping.tail() };
+        let is_alive = |process| file::is_locked_by(&file, process);
+        read(layout, identity, is_alive, |among| {
+            holders::list_in_file(layout, among, &file::lease_path(path), header.nonce)
+        })
     }))
 }
 

@@ -4,6 +4,7 @@ use std::os::fd::{AsFd, BorrowedFd};
 
 use super::file::{self, PoolFile};
 use super::layout::{DemandFlags, MemberId, PermitFlags, SharedLayout};
+use super::lease_table::LeaseTable;
 use super::limit::Sizes;
 use super::message::{self, Received};
 use crate::queue::Ticket;
@@ -36,6 +37,7 @@ pub(crate) struct SharedBudget {
     mapping: Mapping,
     /// `None` in process scope.
     pub(super) file: Option<PoolFile>,
+    pub(super) leases: LeaseTable,
 }
 
 /// The id is below 2^53, so that it stays exact in JSON.
@@ -54,7 +56,15 @@ impl SharedBudget {
         file: Option<PoolFile>,
     ) -> Self {
         let id = id_of(digest, if file.is_some() { Scope::Host } else { Scope::Process });
-        Self { id, name: file::stored_name(name).into(), pid: std::process::id(), mapping, file }
+        let leases = LeaseTable::new(file.as_ref());
+        Self {
+            id,
+            leases,
+            name: file::stored_name(name).into(),
+            pid: std::process::id(),
+            mapping,
+            file,
+        }
     }
 
     pub(super) fn layout(&self) -> &SharedLayout {

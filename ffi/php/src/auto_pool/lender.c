@@ -2,9 +2,13 @@
 
 #include "driver/driver.h"
 #include "driver/label.h"
+#include "driver/leak.h"
 #include "driver/refusal.h"
+#include "support/holders.h"
 #include "wires/idle_pools.h"
 #include "wires/wire_pool.h"
+
+#define SLEEPER_ADVICE "A script keeps its connection until it ends or closes the handle"
 
 typedef struct auto_pool {
     lanepool_wire_pool wires;
@@ -95,8 +99,10 @@ static lp_config config_of_settings(void)
     config.max_size = (uint32_t)LANEPOOL_G(auto_pool).size;
     config.idle_timeout_ms = (uint64_t)LANEPOOL_G(auto_pool).idle_timeout_ms;
     config.max_lifetime_ms = (uint64_t)LANEPOOL_G(auto_pool).max_lifetime_ms;
+    config.max_waiters = (uint32_t)LANEPOOL_G(auto_pool).max_waiters;
+    config.leak_threshold_ms = (uint64_t)LANEPOOL_G(auto_pool).leak_threshold_ms;
     config.scope = LP_SCOPE_HOST;
-    config.flags = LP_STEP_VALIDATE | LP_STEP_MOVE;
+    config.flags = LP_STEP_VALIDATE | LP_STEP_MOVE | LP_TRACK_HOLDERS | LP_CAP_ALL_WAITERS;
     return config;
 }
 
@@ -109,6 +115,8 @@ static lanepool_driver *find_driver(const lanepool_key *key, const lp_config *co
             driver->config.max_size == config->max_size &&
             driver->config.idle_timeout_ms == config->idle_timeout_ms &&
             driver->config.max_lifetime_ms == config->max_lifetime_ms &&
+            driver->config.max_waiters == config->max_waiters &&
+            driver->config.leak_threshold_ms == config->leak_threshold_ms &&
             strcmp(pool->folder, LANEPOOL_G(folder)) == 0 && !lp_pool_is_closed(driver->engine)) {
             return driver;
         }
@@ -216,7 +224,7 @@ static lanepool_slot *acquire(lanepool_driver *driver, lanepool_client *client, 
             status == LP_DEADLOCK
                 ? zend_strpprintf(0, "This script has all %u connections of pool %s open already",
                                   driver->config.max_size, lanepool_label_of(driver).text)
-                : lanepool_explain_refusal(driver, status, timeout_ms);
+                : lanepool_explain_refusal(driver, status, timeout_ms, SLEEPER_ADVICE);
 
         refuse(client, ZSTR_VAL(reason));
         zend_string_release(reason);
@@ -236,6 +244,8 @@ static void lend_from(lanepool_driver *driver, lanepool_client *client, bool is_
         if (lanepool_wire_is_direct(wire) ? is_new : client->ops->attach(client, wire, is_new)) {
             lanepool_wire_begin_loan(wire, driver->engine, is_pdo,
                                      (uint32_t)LANEPOOL_G(auto_pool).statement_cache);
+            lanepool_lease_follow_wire(driver->engine, &slot->lease, wire);
+            lanepool_leaks_log_in_background(driver);
             lanepool_wire_set_holder(wire, give_back, slot);
             return;
         }

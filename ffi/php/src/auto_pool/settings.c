@@ -35,3 +35,8 @@ ZEND_INI_MH(lanepool_on_update_statement_cache)
     return update(entry, new_value, LANEPOOL_LARGEST_STATEMENT_CACHE,
                   (zend_long *)ZEND_INI_GET_ADDR());
 }
+
+ZEND_INI_MH(lanepool_on_update_max_waiters)
+{
+    return update(entry, new_value, LP_MAX_WAITERS, (zend_long *)ZEND_INI_GET_ADDR());
+}

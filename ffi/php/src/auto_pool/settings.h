@@ -8,5 +8,6 @@
 ZEND_INI_MH(lanepool_on_update_size);
 ZEND_INI_MH(lanepool_on_update_time);
 ZEND_INI_MH(lanepool_on_update_statement_cache);
+ZEND_INI_MH(lanepool_on_update_max_waiters);
 
 #endif

@@ -34,6 +34,9 @@ lp_status lanepool_driver_new(const lp_config *config, zend_string *name, zend_o
 
     driver->config = *config;
     driver->config.user_data = driver;
+    driver->tracks_holders = (config->flags & LP_TRACK_HOLDERS) || config->leak_threshold_ms ||
+                             LANEPOOL_G(tracks_holders);
+    driver->config.flags |= driver->tracks_holders ? LP_TRACK_HOLDERS : 0;
     driver->ops = ops;
     lp_status status = make_engine(driver, name, &driver->engine);
     if (status != LP_OK) {
@@ -52,7 +55,6 @@ lp_status lanepool_driver_new(const lp_config *config, zend_string *name, zend_o
         zend_hash_real_init_mixed(driver->by_value);
     }
     lanepool_list_init(&driver->waiters);
-    driver->records_sites = config->leak_threshold_ms != 0;
     driver->next = LANEPOOL_G(drivers);
     if (driver->next) {
         driver->next->previous = driver;
@@ -282,7 +284,6 @@ void lanepool_slot_free(lanepool_driver *driver, lanepool_slot *slot)
     }
     ZVAL_COPY_VALUE(&value, &slot->value);
     ZVAL_COPY_VALUE(&pdo, &slot->pdo);
-    lanepool_site_free(&slot->site);
     if (driver->ops->detach) {
         driver->ops->detach(driver, slot);
     }

@@ -10,7 +10,7 @@
 #ifndef LANEPOOL_DRIVER_H
 #define LANEPOOL_DRIVER_H
 
-#include "driver/leak.h"
+#include "driver/origin.h"
 #include "support/callback.h"
 
 #include <Zend/zend_fibers.h>
@@ -21,11 +21,10 @@ typedef struct lanepool_slot {
     zval value;
     lp_lease lease;
     bool leased_after_bailout;
-    bool is_lent;       /* by a class that lends values, or to a handle */
-    bool inherited;     /* it is the parent process's, and the engine has forgotten it */
-    zval pdo;           /* the PDO inside `value`, if the socket callback named one */
-    lanepool_site site; /* where it was last leased, if the driver records that */
-    void *extra;        /* the class's own */
+    bool is_lent;   /* by a class that lends values, or to a handle */
+    bool inherited; /* it is the parent process's, and the engine has forgotten it */
+    zval pdo;       /* the PDO inside `value`, if the socket callback named one */
+    void *extra;    /* the class's own */
     struct lanepool_slot *same_hash;
     struct lanepool_slot *previous;
     struct lanepool_slot *next;
@@ -96,10 +95,10 @@ typedef struct lanepool_driver {
     uint32_t deferred; /* releases that were left to the loop */
     uint32_t running_chores;
     lanepool_link waiters;
-    bool records_sites; /* there is a leak threshold */
-    uint32_t forks;     /* how many lie between the process that made it and this one */
-    zend_string *name;  /* or NULL */
-    lp_config config;   /* without the name, the folder and the key */
+    bool tracks_holders;
+    uint32_t forks;    /* how many lie between the process that made it and this one */
+    zend_string *name; /* or NULL */
+    lp_config config;  /* without the name, the folder and the key */
     const lanepool_driver_ops *ops;
     zend_object *strategy; /* the script's own, or NULL */
     HashTable *by_value;   /* if it lends values */
@@ -232,8 +231,8 @@ static zend_always_inline lp_status lanepool_acquire(lanepool_driver *driver, ui
         }
     }
     *result = lanepool_take_lease(&op);
-    if (UNEXPECTED(driver->records_sites)) {
-        lanepool_site_record(&(*result)->site);
+    if (UNEXPECTED(driver->tracks_holders)) {
+        lanepool_note_origin(driver->engine, &(*result)->lease);
     }
     return LP_OK;
 }

@@ -1,36 +1,40 @@
 #include "driver/leak.h"
 
-#include "driver/driver.h"
-#include "driver/label.h"
+#include "support/holders.h"
 
 #include <main/php_syslog.h>
 
-void lanepool_site_record(lanepool_site *site)
-{
-    zend_string *file = zend_get_executed_filename_ex();
-
-    lanepool_site_free(site);
-    if (file) {
-        *site = (lanepool_site){zend_string_copy(file), zend_get_executed_lineno()};
-    }
-}
-
-void lanepool_site_free(lanepool_site *site)
-{
-    if (site->file) {
-        zend_string_release(site->file);
-    }
-    *site = (lanepool_site){0};
-}
-
-void lanepool_leak_report(const struct lanepool_driver *driver, const lanepool_site *site,
+void lanepool_leak_report(const lanepool_driver *driver, const lanepool_slot *slot,
                           uint64_t held_ms)
 {
-    zend_string *entry = zend_strpprintf(
-        0, "Lanepool: a lease of pool %s has been held for %" PRIu64 " ms, taken in %s:%u",
-        lanepool_label_of(driver).text, held_ms,
-        site->file ? ZSTR_VAL(site->file) : "[no active file]", site->line);
+    const lanepool_bytes text = lanepool_describe_leak(driver->engine, &slot->lease, held_ms);
+    char *entry = estrndup(text.start, text.length);
 
-    php_log_err_with_severity(ZSTR_VAL(entry), LOG_WARNING);
-    zend_string_release(entry);
+    lanepool_bytes_free(text);
+    php_log_err_with_severity(entry, LOG_WARNING);
+    efree(entry);
+}
+
+/* NULL if only PHP can write to the log. */
+static const char *log_path(void)
+{
+    const char *path = PG(error_log) ? PG(error_log) : "";
+
+#ifdef ZTS
+    /* Each thread has a working folder of its own. */
+    if (*path && *path != '/') {
+        return NULL;
+    }
+#endif
+    return strcmp(path, "syslog") == 0 ? NULL : path;
+}
+
+void lanepool_leaks_log_in_background(const lanepool_driver *driver)
+{
+    if (driver->config.leak_threshold_ms) {
+        const zend_long mode = PG(error_log_mode);
+
+        lanepool_log_leaks_to(driver->engine, log_path(),
+                              mode > 0 && mode <= 0777 ? (uint32_t)mode : 0644);
+    }
 }

@@ -1,20 +1,15 @@
-/* Leak reports. The engine says when one is due, and the slot knows where its lease was taken. */
+/* Leak reports. The engine says when one is due, and knows where its lease was taken. */
 #ifndef LANEPOOL_LEAK_H
 #define LANEPOOL_LEAK_H
 
-#include "support/globals.h"
+#include "driver/driver.h"
 
-/* All zeros is "unknown". */
-typedef struct lanepool_site {
-    zend_string *file;
-    uint32_t line;
-} lanepool_site;
-
-/* Sets it to the innermost line of PHP code that is running. */
-void lanepool_site_record(lanepool_site *site);
-void lanepool_site_free(lanepool_site *site);
-
-void lanepool_leak_report(const struct lanepool_driver *driver, const lanepool_site *site,
+/* The step LP_DO_REPORT_LEAK. */
+void lanepool_leak_report(const lanepool_driver *driver, const lanepool_slot *slot,
                           uint64_t held_ms);
+
+/* Has the driver's leaks written to the error log of now, without a call of the script's. It does
+ * nothing without a leak threshold. */
+void lanepool_leaks_log_in_background(const lanepool_driver *driver);
 
 #endif

@@ -1,21 +1,47 @@
 #include "driver/refusal.h"
 
 #include "driver/label.h"
+#include "support/holders.h"
 
-/* Frameworks retry on phrases such as "timed out" and "deadlock", so these have none. */
+/* Frameworks retry on phrases such as "timed out" and "deadlock", so these messages have none. */
+
+zend_string *lanepool_explain_timeout(const lanepool_driver *driver, const char *thing,
+                                      uint64_t timeout_ms, const char *advice)
+{
+    lp_stats stats = LP_STATS_INIT;
+    bool may_have_sleeper = false;
+
+    lp_pool_stats(driver->engine, &stats);
+    const lanepool_bytes holders =
+        lanepool_describe_holders(driver->engine, timeout_ms, &may_have_sleeper);
+    const bool advises = advice && may_have_sleeper;
+    zend_string *text =
+        zend_strpprintf(0,
+                        "Pool %s had no free %s within %" PRIu64
+                        " ms (in use: %u of %u, waiting: %u, idle elsewhere: %u)%.*s%s%s",
+                        lanepool_label_of(driver).text, thing, timeout_ms, stats.in_use,
+                        stats.max_size, stats.waiting, stats.idle_elsewhere, (int)holders.length,
+                        holders.length ? (const char *)holders.start : "", advises ? ". " : "",
+                        advises ? advice : "");
+
+    lanepool_bytes_free(holders);
+    return text;
+}
+
 zend_string *lanepool_explain_refusal(const lanepool_driver *driver, lp_status status,
-                                      uint64_t timeout_ms)
+                                      uint64_t timeout_ms, const char *advice)
 {
     const lanepool_label label = lanepool_label_of(driver);
-    lp_stats stats = LP_STATS_INIT;
 
-    if (status != LP_TIMEOUT) {
+    switch (status) {
+    case LP_TIMEOUT:
+        return lanepool_explain_timeout(driver, "connection", timeout_ms, advice);
+    case LP_TOO_MANY_WAITERS:
+        /* Shedding load has to be cheap, so this does not look for the holders. */
+        return zend_strpprintf(
+            0, "Pool %s has no free connection, and as many waiters as it allows (%u)", label.text,
+            driver->config.max_waiters);
+    default:
         return zend_strpprintf(0, "Pool %s: %s", label.text, lanepool_explain(status));
     }
-    lp_pool_stats(driver->engine, &stats);
-    return zend_strpprintf(0,
-                           "Pool %s had no free connection within %" PRIu64
-                           " ms (in use: %u of %u, waiting: %u, idle elsewhere: %u)",
-                           label.text, timeout_ms, stats.in_use, stats.max_size, stats.waiting,
-                           stats.idle_elsewhere);
 }

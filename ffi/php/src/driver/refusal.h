@@ -4,8 +4,13 @@
 
 #include "driver/driver.h"
 
-/* Why an acquire of a connection failed, as a sentence. */
+/* Why an acquire of a `thing` timed out, with who holds the others. `advice` is optional, and is
+ * added if one of them may be asleep. */
+zend_string *lanepool_explain_timeout(const lanepool_driver *driver, const char *thing,
+                                      uint64_t timeout_ms, const char *advice);
+
+/* Why an acquire of a connection failed. `advice` is for a timeout. */
 zend_string *lanepool_explain_refusal(const lanepool_driver *driver, lp_status status,
-                                      uint64_t timeout_ms);
+                                      uint64_t timeout_ms, const char *advice);
 
 #endif

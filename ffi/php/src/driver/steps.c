@@ -115,9 +115,8 @@ static lp_status take_step(lanepool_driver *driver, lp_op *op, lp_status step,
         /* In this API it is the strategy that moves the breaker. */
         return lp_op_resume(op, false);
     case LP_DO_REPORT_LEAK:
-        if (driver->owner) {
-            const lanepool_slot *slot = op->lease.resource;
-            lanepool_leak_report(driver, &slot->site, op->held_ms);
+        if (driver->owner || driver->is_persistent) {
+            lanepool_leak_report(driver, op->lease.resource, op->held_ms);
         }
         return lp_op_resume(op, true);
     case LP_DO_CHORES:

@@ -29,12 +29,11 @@ void lanepool_pdo_throw(const char *sqlstate, const char *format, ...)
 
 void lanepool_pdo_throw_refusal(const lanepool_pooled_pdo *pooled, lp_status status)
 {
-    zend_string *reason = lanepool_explain_refusal(pooled->driver, status, pooled->timeout_ms);
-    const bool has_advice = status == LP_TIMEOUT && !pooled->is_transaction_mode;
+    zend_string *reason =
+        lanepool_explain_refusal(pooled->driver, status, pooled->timeout_ms,
+                                 "A task keeps its connection until it ends or calls release()");
 
-    lanepool_pdo_throw(status == LP_TIMEOUT ? "HYT00" : "08004", "%s%s", ZSTR_VAL(reason),
-                       has_advice ? ". A task keeps its connection until it ends or calls release()"
-                                  : "");
+    lanepool_pdo_throw(status == LP_TIMEOUT ? "HYT00" : "08004", "%s", ZSTR_VAL(reason));
     zend_string_release(reason);
 }
 

@@ -110,12 +110,15 @@ typedef struct lanepool_auto_pool_settings {
     zend_long idle_timeout_ms;
     zend_long max_lifetime_ms;
     zend_long statement_cache;
+    zend_long max_waiters;       /* 0 is no cap */
+    zend_long leak_threshold_ms; /* 0 is off */
 } lanepool_auto_pool_settings;
 
 ZEND_BEGIN_MODULE_GLOBALS(lanepool)
     struct lanepool_driver *drivers; /* every driver that still has an engine pool */
     HashTable *registry;             /* pools by key, or NULL */
     char *folder;                    /* lanepool.dir */
+    bool tracks_holders;             /* lanepool.track_holders */
     zend_object *spare_handle;       /* for the next lease, or NULL */
     lanepool_loop loop;
     lanepool_sockets sockets;

@@ -34,6 +34,7 @@ functions! {
         PQconninfoFree: fn(*mut ConnectionOption);
         PQstatus: fn(Handle) -> c_int;
         PQsocket: fn(Handle) -> c_int;
+        PQbackendPID: fn(Handle) -> c_int;
         PQhost: fn(Handle) -> *const c_char;
         PQport: fn(Handle) -> *const c_char;
         PQpass: fn(Handle) -> *const c_char;

@@ -229,7 +229,7 @@ fn address_of(link: &Link) -> String {
 /// `handle` must be libpq's, and connected.
 pub(super) unsafe fn direct(obstacle: Obstacle, handle: Handle) -> Option<Rc<Link>> {
     // SAFETY: passed on from the caller.
-    let descriptor = unsafe { (pq().PQsocket)(handle) };
-    let link = Link::direct(obstacle, descriptor);
+    let (descriptor, pid) = unsafe { ((pq().PQsocket)(handle), (pq().PQbackendPID)(handle)) };
+    let link = Link::direct(obstacle, descriptor, pid.try_into().ok());
     link.watch_handle(descriptor).map(|()| link)
 }

@@ -1,12 +1,13 @@
 //! The protocol of MySQL and MariaDB, as mysqlnd speaks it: version 4.1, with EOF packets.
 //!
-//! Only the replies to the pool's own commands are parsed. Whether a borrower has read all of its
+//! Only the replies to the pool's own commands are relied on. Whether a borrower has read all of its
 //! own is for its driver to say, and each reset checks that with a random number.
 
 mod cache;
 mod greeting;
 mod login;
 mod packet;
+mod progress;
 mod replies;
 mod shortcut;
 
@@ -17,7 +18,8 @@ pub use self::greeting::Greeting;
 use self::login::Login;
 use self::packet::{COM_CHANGE_USER, COM_INIT_DB, COM_PING, COM_QUERY, COM_QUIT};
 use self::packet::{COM_RESET_CONNECTION, COM_SET_OPTION, COM_STMT_PREPARE, LONGEST_PACKET};
-use self::replies::{Purpose, Replies};
+use self::progress::{Both, Progress};
+use self::replies::{IN_TRANSACTION, Purpose, Replies};
 use self::shortcut::Shortcut;
 use crate::Terms;
 use crate::codec::Reader;
@@ -27,7 +29,6 @@ use crate::usage::{LONGEST_STATEMENT, Usage};
 
 pub(crate) const GOODBYE: &[u8] = &[1, 0, 0, 0, COM_QUIT];
 
-const IN_TRANSACTION: u16 = 1;
 const AUTOCOMMIT: u16 = 2;
 
 /// A query without rows sets `FOUND_ROWS()` to 0, and a `SET` does so for `ROW_COUNT()`.
@@ -56,6 +57,7 @@ pub struct Mysql {
 #[derive(Default)]
 struct Client {
     usage: Usage,
+    progress: Progress,
     may_have_chosen_database: bool,
     has_set_option: bool,
     /// The next `COM_CHANGE_USER` is the pool's.
@@ -71,6 +73,7 @@ impl Listener<4> for Client {
     /// A command is packet 0. So is every 256th part of a file that is being sent, and to take one
     /// of those for a command can only make the reset more thorough.
     fn hear(&mut self, _header: &[u8; 4], body: &[u8], is_whole: bool) {
+        body.first().inspect(|&&command| self.progress.hear_command(command));
         match body.split_first() {
             Some((&(COM_QUERY | COM_STMT_PREPARE), sql)) => {
                 let effects = self.usage.note_statement(Dialect::Mysql, sql, is_whole);
@@ -143,6 +146,7 @@ impl Mysql {
     }
 
     pub(crate) fn set_terms(&mut self, terms: Option<Terms>) {
+        self.client.progress = Progress::new(self.replies.status());
         self.shortcut = terms.filter(|it| it.is_pdo).map(|it| Box::new(Shortcut::new(it)));
     }
 
@@ -177,7 +181,12 @@ impl Mysql {
             shortcut.hear_server(bytes);
         }
         self.replies.is_for_borrower = is_for_borrower;
-        self.from_server.feed(bytes, &mut self.replies);
+        match is_for_borrower {
+            true => self
+                .from_server
+                .feed(bytes, &mut Both(&mut self.client.progress, &mut self.replies)),
+            false => self.from_server.feed(bytes, &mut self.replies),
+        }
         self.client.usage.met_read_only |= self.replies.take_read_only();
     }
 
@@ -191,6 +200,18 @@ impl Mysql {
 
     pub(crate) fn is_at_rest(&self) -> bool {
         !self.replies.are_due() && self.is_between_messages() && !self.has_failed()
+    }
+
+    pub(crate) fn session_id(&self) -> Option<u32> {
+        Some(self.greeting.connection_id)
+    }
+
+    pub(crate) fn is_in_transaction(&self) -> bool {
+        self.client.progress.is_in_transaction
+    }
+
+    pub(crate) fn is_running(&self) -> bool {
+        self.client.progress.is_running()
     }
 
     pub(crate) fn found_row(&self) -> bool {

@@ -13,6 +13,7 @@ pub(super) const COM_STMT_SEND_LONG_DATA: u8 = 24;
 pub(super) const COM_STMT_CLOSE: u8 = 25;
 pub(super) const COM_STMT_RESET: u8 = 26;
 pub(super) const COM_SET_OPTION: u8 = 27;
+pub(super) const COM_STMT_FETCH: u8 = 28;
 pub(super) const COM_RESET_CONNECTION: u8 = 31;
 
 /// A packet of this length is continued by the next.

@@ -4,11 +4,12 @@ use super::packet::{self, LONGEST_PACKET};
 use crate::codec::Reader;
 use crate::framer::{Body, Listener};
 
-const OK: u8 = 0;
-const EOF: u8 = 0xfe;
-const ERROR: u8 = 0xff;
+pub(super) const OK: u8 = 0;
+pub(super) const EOF: u8 = 0xfe;
+pub(super) const ERROR: u8 = 0xff;
 
-const MORE_RESULTS: u16 = 8;
+pub(super) const IN_TRANSACTION: u16 = 1;
+pub(super) const MORE_RESULTS: u16 = 8;
 /// The flags that describe a session, and not one statement: a transaction, autocommit,
 /// `NO_BACKSLASH_ESCAPES`, a read-only transaction, and MariaDB's `ANSI_QUOTES`.
 const SESSION_FLAGS: u16 = 0x0001 | 0x0002 | 0x0200 | 0x2000 | 0x8000;
@@ -218,7 +219,7 @@ impl Listener<4> for Replies {
         let is_continued = std::mem::replace(&mut self.continues_packet, is_longest);
         if self.is_for_borrower {
             // No other message begins with this byte.
-            if let (false, &[ERROR, low, high]) = (is_continued, body) {
+            if let (false, &[ERROR, low, high, ..]) = (is_continued, body) {
                 self.met_read_only |= READ_ONLY_ERRORS.contains(&u16::from_le_bytes([low, high]));
             }
             return;

@@ -98,6 +98,18 @@ impl Postgres {
         self.shortcut.failed_statement()
     }
 
+    pub(crate) fn session_id(&self) -> Option<u32> {
+        self.heard.server.greeting.key_data.first_chunk().copied().map(u32::from_be_bytes)
+    }
+
+    pub(crate) fn is_in_transaction(&self) -> bool {
+        self.heard.server.greeting.is_in_transaction()
+    }
+
+    pub(crate) fn is_running(&self) -> bool {
+        !self.is_at_rest()
+    }
+
     pub(crate) fn usage(&mut self) -> &mut Usage {
         &mut self.heard.usage
     }

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use super::folder::{self, DRAFT, POOL, SOCKET};
 use super::header::{self, VERSION};
+use super::leases;
 use super::locks::{self, IN_USE};
 use crate::sys::{self, Lock};
 
@@ -54,6 +55,7 @@ fn remove_unused(folder: &Path, keep: usize) {
             && fs::remove_file(&path).is_ok();
         kept.extend((!is_removed).then(|| folder::socket_prefix(header.nonce)));
     }
+    leases::remove_orphans(folder);
     for (path, _) in list(SOCKET) {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let prefix = name.split_inclusive('-').next().unwrap_or_default();

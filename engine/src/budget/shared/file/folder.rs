@@ -13,6 +13,8 @@ use crate::types::SharingError;
 pub(crate) const POOL: &str = ".pool";
 pub(super) const DRAFT: &str = ".draft";
 pub(super) const SOCKET: &str = ".bell";
+/// That of the records of a budget's leases.
+pub(super) const LEASES: &str = ".leases";
 
 pub(crate) fn path_of(folder: &Path, digest: [u8; 32]) -> PathBuf {
     let stem = u128::from_be_bytes(std::array::from_fn(|at| digest[at]));

@@ -8,6 +8,7 @@ mod backing;
 mod cleanup;
 mod folder;
 mod header;
+mod leases;
 mod locks;
 mod pool_file;
 mod process_index;
@@ -16,6 +17,7 @@ mod unlink_guard;
 
 pub(super) use self::folder::{FolderChoice, POOL, find_folder, list, path_of};
 pub(super) use self::header::stored_name;
+pub(super) use self::leases::{LeaseFile, LeaseReader, lease_path};
 pub(super) use self::locks::is_locked_by;
 pub(super) use self::pool_file::{OpenError, PoolFile, peek};
 pub(super) use self::salt::salt_of;

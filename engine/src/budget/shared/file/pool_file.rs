@@ -35,7 +35,8 @@ impl From<SharingError> for OpenError {
 }
 
 pub(crate) struct PoolFile {
-    path: PathBuf,
+    pub path: PathBuf,
+    pub nonce: u64,
     inode: (u64, u64),
     pub process_index: u32,
     backing: Backing,
@@ -118,7 +119,8 @@ impl PoolFile {
             .map_err(failed(&folder, "given a socket"))?;
         // The clean-up keeps the files that were used last.
         let _ = locks.set_modified(SystemTime::now());
-        let file = Self { path, inode, process_index, backing: Backing::default(), socket, locks };
+        let file =
+            Self { path, nonce, inode, process_index, backing: Backing::default(), socket, locks };
         file.back(Table::Processes, process_index as usize + 1)?;
         Ok((mapping, file, guard))
     }

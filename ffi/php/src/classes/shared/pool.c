@@ -6,6 +6,7 @@
 #include "classes/shared/stats.h"
 #include "driver/driver.h"
 #include "driver/label.h"
+#include "driver/refusal.h"
 #include "support/callback.h"
 #include "support/exceptions.h"
 
@@ -75,18 +76,18 @@ static ZEND_COLD void throw_refusal(const lanepool_driver *driver, lp_status sta
         return;
     }
     const lanepool_label label = lanepool_label_of(driver);
-    if (status != LP_SHARING_FAILED) {
+    if (status == LP_DEADLOCK || status == LP_TOO_MANY_WAITERS) {
         lp_pool_stats(driver->engine, &stats);
     }
 
     switch (status) {
-    case LP_TIMEOUT:
-        zend_throw_exception_ex(lanepool_timeout_exception_ce, 0,
-                                "Pool %s had no free resource within %" PRIu64
-                                " ms (in use: %u of %u, waiting: %u, idle elsewhere: %u)",
-                                label.text, timeout_ms, stats.in_use, stats.max_size, stats.waiting,
-                                stats.idle_elsewhere);
+    case LP_TIMEOUT: {
+        zend_string *text = lanepool_explain_timeout(driver, "resource", timeout_ms, NULL);
+
+        zend_throw_exception(lanepool_timeout_exception_ce, ZSTR_VAL(text), 0);
+        zend_string_release(text);
         break;
+    }
     case LP_DEADLOCK:
         zend_throw_exception_ex(lanepool_deadlock_exception_ce, 0,
                                 "Pool %s would wait for ever: this worker holds every "

@@ -25,6 +25,8 @@ static const char *const option_names[] = {
     "MODE",
     "SUSPEND",
     "STATEMENT_CACHE",
+    "MAX_WAITERS",
+    "LEAK_THRESHOLD",
 };
 
 static bool refuse(zend_long option, const char *rule)
@@ -131,6 +133,8 @@ static bool read_numbers(lanepool_pooled_pdo *pooled, lp_config *config, bool na
     zend_long idle = 300000;
     zend_long lifetime = 1800000;
     zend_long cache = 0;
+    zend_long waiters = 0;
+    zend_long leak = 0;
 
     if (!read_number(pooled, LANEPOOL_ATTR_MAX, 1, named ? LP_MAX_SHARED : LP_MAX_SIZE, &max) ||
         !read_number(pooled, LANEPOOL_ATTR_MIN, 0, max, &min) ||
@@ -138,6 +142,8 @@ static bool read_numbers(lanepool_pooled_pdo *pooled, lp_config *config, bool na
         !read_number(pooled, LANEPOOL_ATTR_TIMEOUT, 0, ZEND_LONG_MAX, &timeout) ||
         !read_number(pooled, LANEPOOL_ATTR_IDLE_TIMEOUT, 0, ZEND_LONG_MAX, &idle) ||
         !read_number(pooled, LANEPOOL_ATTR_MAX_LIFETIME, 0, ZEND_LONG_MAX, &lifetime) ||
+        !read_number(pooled, LANEPOOL_ATTR_MAX_WAITERS, 0, LP_MAX_WAITERS, &waiters) ||
+        !read_number(pooled, LANEPOOL_ATTR_LEAK_THRESHOLD, 0, ZEND_LONG_MAX, &leak) ||
         !read_number(pooled, LANEPOOL_ATTR_STATEMENT_CACHE, 0, LANEPOOL_LARGEST_STATEMENT_CACHE,
                      &cache)) {
         return false;
@@ -147,7 +153,9 @@ static bool read_numbers(lanepool_pooled_pdo *pooled, lp_config *config, bool na
     config->health_interval_ms = (uint64_t)interval;
     config->idle_timeout_ms = (uint64_t)idle;
     config->max_lifetime_ms = (uint64_t)lifetime;
-    config->flags = LP_REFILL_WITH_CHECKS;
+    config->max_waiters = (uint32_t)waiters;
+    config->leak_threshold_ms = (uint64_t)leak;
+    config->flags = LP_REFILL_WITH_CHECKS | LP_TRACK_HOLDERS | LP_CAP_ALL_WAITERS;
     pooled->statement_cache = (uint32_t)cache;
     pooled->timeout_ms = timeout ? (uint64_t)timeout : LP_FOREVER;
     return true;

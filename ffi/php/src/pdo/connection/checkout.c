@@ -1,6 +1,7 @@
 #include "pdo/connection/checkout.h"
 
 #include "native/sqlite.h"
+#include "pdo/connection/activity.h"
 #include "pdo/errors.h"
 
 #include <sys/socket.h>
@@ -34,6 +35,7 @@ lanepool_slot *lanepool_check_out(lanepool_pooled_pdo *pooled)
         connection->opened_as = 0;
         if (!lanepool_connection_is_wire(connection) ||
             lanepool_connection_lend(pooled, slot, is_new)) {
+            lanepool_activity_begin_loan(driver, slot);
             return slot;
         }
         lanepool_connection_drop_pdo(&slot->value);

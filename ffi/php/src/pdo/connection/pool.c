@@ -159,7 +159,7 @@ static void make_keys(const lanepool_pooled_pdo *pooled, const lp_config *config
                       lanepool_key *of_wires, lanepool_key *of_settings)
 {
     const size_t about_sessions = 5;
-    zval values[13];
+    zval values[15];
 
     ZVAL_STR(&values[0], pooled->dsn);
     ZVAL_COPY_VALUE(&values[1], &pooled->username);
@@ -176,6 +176,8 @@ static void make_keys(const lanepool_pooled_pdo *pooled, const lp_config *config
     ZVAL_LONG(&values[10], (zend_long)config->max_lifetime_ms);
     ZVAL_STRING(&values[11], LANEPOOL_G(folder));
     ZVAL_BOOL(&values[12], pooled->shares);
+    ZVAL_LONG(&values[13], config->max_waiters);
+    ZVAL_LONG(&values[14], (zend_long)config->leak_threshold_ms);
     *of_settings = lanepool_digest_of(values, sizeof values / sizeof *values);
     zval_ptr_dtor(&values[11]);
 }

@@ -1,6 +1,7 @@
 #include "pdo/session/calls.h"
 
 #include "driver/exception_guard.h"
+#include "pdo/connection/activity.h"
 #include "pdo/connection/suspension.h"
 #include "pdo/errors.h"
 #include "pdo/session/refusals.h"
@@ -106,6 +107,7 @@ uint64_t lanepool_session_begin_call(lanepool_session *session)
 {
     if (session->slot) {
         lanepool_connection_begin_call(lanepool_session_connection(session));
+        lanepool_activity_update(session->pooled->driver, session->slot);
     }
     return session->binding;
 }
@@ -114,6 +116,7 @@ void lanepool_session_end_call(lanepool_session *session, uint64_t binding, cons
 {
     if (session->slot && session->binding == binding) {
         lanepool_connection_end_call(lanepool_session_connection(session));
+        lanepool_activity_update(session->pooled->driver, session->slot);
         lanepool_session_observe(session, error_info);
     }
 }

@@ -1,6 +1,7 @@
 #include "pdo/session/reservation.h"
 
 #include "loop/loop.h"
+#include "pdo/connection/activity.h"
 #include "pdo/connection/checkout.h"
 #include "support/clock.h"
 
@@ -130,6 +131,8 @@ lanepool_slot *lanepool_reservation_take(lanepool_session *session, uint32_t fla
     lanepool_slot *slot = reclaim(session);
     if (slot && lanepool_connection_is_open(slot->extra)) {
         session->reservation.delays_waiters = has_waiters;
+        lanepool_note_origin(driver->engine, &slot->lease);
+        lanepool_activity_begin_loan(driver, slot);
         return slot;
     }
     lanepool_results_lose(&session->results);
