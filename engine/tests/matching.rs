@@ -6,13 +6,14 @@ mod support;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::panic::resume_unwind;
 use std::sync::Mutex;
 use std::thread;
 
 use lanepool::{Builder, Unmoved};
 use support::echo::{Client, Server, visit, visit_slowly};
 use support::process::{Child, sleep_for_ever};
-use support::stalls::{promptly, until_prompt};
+use support::stalls::{promptly, until_prompt, within};
 use support::*;
 
 fn keyed(server: &Server, max_size: u32, key: &str) -> Builder<Client> {
@@ -64,6 +65,34 @@ until_prompt_in_both_modes! {
         assert_eq!([&pools[1], &pools[2], &pools[0]].map(visit), [2, 2, 1]);
     }
 
+    fn it_waits_for_a_match_in_use_as_long_as_connecting_would_take() {
+        let server = Server::with_login_time(ms(50));
+        let [same, other, waiter] = ["a", "b", "a"].map(|key| build!(keyed(&server, 2, key)));
+        let leases = [&other, &same].map(|pool| pool.acquire().unwrap());
+        let serial = thread::scope(|scope| {
+            let visitor = scope.spawn(|| visit(&waiter));
+            wait_for_waiters(&same, 1);
+            within(ms(40), || drop(leases));
+            visitor.join().unwrap_or_else(|cause| resume_unwind(cause))
+        });
+        assert_eq!(serial, 2);
+    }
+
+    fn it_waits_no_longer_even_if_the_other_connection_is_never_idle_for_long() {
+        let server = Server::with_login_time(ms(50));
+        let [same, other, waiter] = ["a", "b", "a"].map(|key| build!(keyed(&server, 2, key)));
+        let _lease = same.acquire().unwrap();
+        visit(&other);
+        let serial = thread::scope(|scope| {
+            let visitor = scope.spawn(|| visit(&waiter));
+            while !visitor.is_finished() {
+                visit_slowly(&other);
+            }
+            visitor.join().unwrap_or_else(|cause| resume_unwind(cause))
+        });
+        assert_eq!(serial, 2);
+    }
+
     fn waiters_keep_their_order_whatever_their_keys() {
         let (server, served) = (Server::start(), Mutex::new(Vec::new()));
         let holder = build!(keyed(&server, 1, "a"));
@@ -113,7 +142,7 @@ fn waiters_that_come_together_each_get_their_own() {
         let outcomes = thread::scope(|scope| {
             [0, 1, 2, 3, 4, 5].map(|at| scope.spawn(move || take_turns(at))).map(|it| it.join())
         });
-        let outcomes = outcomes.map(|it| it.unwrap_or_else(|it| std::panic::resume_unwind(it)));
+        let outcomes = outcomes.map(|it| it.unwrap_or_else(|it| resume_unwind(it)));
         assert_eq!(outcomes, [true; 6]);
     });
 }

@@ -102,6 +102,10 @@ impl Counters {
         self.creations.record(time);
     }
 
+    pub fn mean_creation_time(&self) -> Nanos {
+        self.creations.mean()
+    }
+
     /// The times in the queue and in the factory, given the leases that `SlotStats` counted and the
     /// waits that `shards` did.
     pub fn times(&self, unqueued_leases: u64, shards: &WaitShards) -> (Histogram, Histogram) {

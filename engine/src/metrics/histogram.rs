@@ -41,6 +41,12 @@ impl Recorder {
         self.microseconds.fetch_add(time.saturating_add(500) / 1000, Relaxed);
     }
 
+    /// 0 if there are no times.
+    pub fn mean(&self) -> Nanos {
+        let count = self.counts.iter().map(|it| it.load(Relaxed)).fold(0, u64::saturating_add);
+        self.microseconds.load(Relaxed).checked_div(count).unwrap_or(0).saturating_mul(1000)
+    }
+
     pub fn clear(&self) {
         self.counts.iter().chain([&self.microseconds]).for_each(|word| word.store(0, Relaxed));
     }

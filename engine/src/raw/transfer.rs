@@ -177,7 +177,8 @@ impl Core {
             self.visit_by(self.clock.now() + RESEND_AFTER);
             return None;
         }
-        let recipient = member.claim_recipient(self.oldest_ticket())?;
+        let recipient = member
+            .claim_recipient(self.oldest_ticket(), slot.permit(), |time| self.visit_by(time))?;
         let Some((permit, mut connection)) = self.revoke(slot, state, is_fit) else {
             member.withdraw_claim(recipient);
             return None;
@@ -190,6 +191,7 @@ impl Core {
             Some(connection) => self.abandon(permit, connection).finish(),
             None => self.on_permit_sent(),
         }
+        member.refer_next_waiter();
         self.assign(state.lane(), Chores::CLEAN_UP);
         Some(())
     }

@@ -6,6 +6,7 @@ use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::sync::{Arc, Mutex};
 use std::thread;
+use std::time::Duration;
 
 use lanepool::{Builder, Facts, HangUp, MAX_FACTS, Pool, Scope, Unmoved};
 use tempfile::TempDir;
@@ -63,6 +64,10 @@ pub struct Server {
 
 impl Server {
     pub fn start() -> Self {
+        Self::with_login_time(Duration::ZERO)
+    }
+
+    pub fn with_login_time(time: Duration) -> Self {
         let (folder, sessions) = (TempDir::new().unwrap(), Arc::<Mutex<Vec<_>>>::default());
         let (listener, all) =
             (UnixListener::bind(folder.path().join("s")).unwrap(), sessions.clone());
@@ -71,6 +76,7 @@ impl Server {
                 all.lock().unwrap().push(Some(stream.clone()));
                 let all = all.clone();
                 thread::spawn(move || {
+                    thread::sleep(time);
                     let mut word = (at as u64 + 1).to_ne_bytes();
                     while (&*stream).write_all(&word).is_ok()
                         && (&*stream).read_exact(&mut word).is_ok()

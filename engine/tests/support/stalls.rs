@@ -2,7 +2,7 @@
 //! stopped, and its idle slots age. A test of those starts again after such a stall, and only then.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::{ms, wait_until};
 
@@ -18,8 +18,13 @@ pub fn until_prompt(test: impl Fn()) {
 
 /// For use inside [`until_prompt`].
 pub fn promptly<R>(wait: impl FnOnce() -> R) -> R {
+    within(ms(250), wait)
+}
+
+/// The same for an outcome that a shorter stall changes.
+pub fn within<R>(limit: Duration, wait: impl FnOnce() -> R) -> R {
     let (start, outcome) = (Instant::now(), wait());
-    if start.elapsed() < ms(250) { outcome } else { resume_unwind(Box::new(Stalled)) }
+    if start.elapsed() < limit { outcome } else { resume_unwind(Box::new(Stalled)) }
 }
 
 /// As `in_both_modes`, with each test inside [`until_prompt`].

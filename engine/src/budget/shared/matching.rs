@@ -6,14 +6,19 @@
 //! tag than the oldest waiter's sends nothing unless it is the supplier. So the order of the
 //! waiters stays as it is.
 //!
+//! While callers queue no connection stays idle, and most would connect. So if a matching
+//! connection is in use, a supplier with another tag *holds back* until its own has been idle for as
+//! long as connecting takes. That at most doubles the time that the connection is out of use.
+//!
 //! # Why no waiter is forgotten
 //!
 //! A holder that sends nothing *refers* the waiter to its supplier, and wakes that member. Whoever
-//! answers a referral sends what it may, and then refers the oldest waiter that is left. A member
-//! that leaves a referral unanswered is passed over, and any holder serves a waiter that is overdue.
+//! answers a referral or sends a connection then refers the oldest waiter that is left, and whoever
+//! holds back sets a timer. A member that leaves a referral unanswered is passed over, and no holder
+//! puts one waiter off for longer than [`STALL`].
 //!
 //! All of this is advice. Whoever receives a connection still checks its facts, so no value of
-//! these words can do more than cost a connection or delay a waiter until it is overdue. A member
+//! these words can do more than cost a connection or delay a waiter by that long. A member
 //! without a tag, such as one of a library that has padding here, sends to any waiter and is sent
 //! any connection.
 
@@ -23,9 +28,19 @@ use super::segment::RemoteWaiter;
 use super::tag::Tag;
 use crate::sys::{self, Nanos, Relaxed, SeqCst};
 
-/// A member that has not answered a referral in this time is taken to have been stopped, and a
-/// waiter that has waited this long is overdue.
+/// A member that has not answered a referral in this time is taken to have been stopped.
 const STALL: Nanos = 250_000_000;
+
+/// The longest that a supplier holds back, however long connecting takes.
+const LONGEST_HOLD: Nanos = 50_000_000;
+
+/// What a holder does with an idle connection for a waiter.
+pub(super) enum Choice {
+    Send,
+    /// The waiter has been referred to its supplier.
+    Keep,
+    HoldBackUntil(Nanos),
+}
 
 /// An idle connection that its holder could send.
 #[derive(Clone, Copy)]
@@ -111,26 +126,60 @@ impl Member {
     /// Refers this member's new waiter to its supplier, if some holder has another tag. Says
     /// whether it did.
     pub(super) fn refer_own_waiter(&self) -> bool {
-        self.tag.is_some()
-            && self.layout().held_permits().any(|permit| self.differs_from(permit.holder))
-            && self.refer_if(self.id, |_| true)
+        self.has_other_tags() && self.refer_if(self.id, |_| true)
     }
 
-    /// Refers a waiter to its supplier, in place of sending it a connection that it cannot use.
+    fn has_other_tags(&self) -> bool {
+        self.tag.is_some() && self.layout().held_permits().any(|it| self.differs_from(it.holder))
+    }
+
+    /// Decides about the connection of `permit`, and refers the waiter if it has a better supplier.
+    pub(super) fn choose(&self, waiter: RemoteWaiter, permit: u32) -> Choice {
+        let Some(put_off_at) = self.may_put_off(waiter) else { return Choice::Send };
+        if self.refer_if(waiter.member, |_| true) {
+            return Choice::Keep;
+        }
+        let layout = self.layout();
+        // A holder that keeps using its connection renews its offer, hence the other time.
+        let since = layout.permit_lines[permit as usize].offered_at.load(Relaxed).min(put_off_at);
+        let until = since + layout.counters.mean_creation_time().min(LONGEST_HOLD);
+        match sys::now() < until && self.has_match_in_use(waiter.member) {
+            true => Choice::HoldBackUntil(until),
+            false => Choice::Send,
+        }
+    }
+
+    fn has_match_in_use(&self, member: MemberId) -> bool {
+        let (layout, wanted) = (self.layout(), self.tag_of(member));
+        let mut matches = layout.held_permits().filter(|it| self.tag_of(it.holder) == wanted);
+        matches.any(|permit| !layout.permit_lines[permit.index].stats.is_idle())
+    }
+
+    /// Refers a waiter to the holder of a matching connection, in place of freeing a permit for it.
     /// Says whether it did.
-    pub(super) fn defers_to_supplier(&self, waiter: RemoteWaiter) -> bool {
-        self.may_defer(waiter) && self.refer_if(waiter.member, |_| true)
-    }
-
-    /// The same in place of freeing a permit for it, which only a matching connection is better than.
     pub(super) fn defers_to_match(&self, waiter: RemoteWaiter) -> bool {
-        self.may_defer(waiter) && self.refer_if(waiter.member, |offer| offer.matches)
+        self.may_put_off(waiter).is_some() && self.refer_if(waiter.member, |offer| offer.matches)
     }
 
-    /// Relaxed: the waiter's time is written before the demand that the caller has read.
-    fn may_defer(&self, waiter: RemoteWaiter) -> bool {
-        let since = || self.layout().waiting_since[waiter.member.index()].load(Relaxed);
-        self.differs_from(waiter.member) && sys::now().abs_diff(since()) < STALL
+    /// When this member first put the waiter off, if it may do so now.
+    fn may_put_off(&self, waiter: RemoteWaiter) -> Option<Nanos> {
+        let now = self.differs_from(waiter.member).then(sys::now)?;
+        let (ticket, [last_ticket, first_at]) =
+            (waiter.demand & !DemandFlags::MET.bits(), &self.put_off);
+        if last_ticket.swap(ticket, Relaxed) != ticket {
+            first_at.store(now, Relaxed);
+        }
+        Some(first_at.load(Relaxed)).filter(|&at| now.saturating_sub(at) < STALL)
+    }
+
+    /// Must follow the sending of a connection. The next waiter's supplier may be asleep, having
+    /// kept its connection from the last one.
+    pub fn refer_next_waiter(&self) {
+        let oldest = || self.budget.oldest_waiter(None, DemandFlags::MET);
+        let waiter = self.has_other_tags().then(oldest).flatten();
+        if let Some(offer) = waiter.and_then(|waiter| self.best_offer(waiter.member)) {
+            self.refer_to(offer.holder);
+        }
     }
 
     /// Says whether a waiter has been referred to this member. If so the caller sends what it may,
@@ -140,7 +189,7 @@ impl Member {
         self.tag.is_some() && referred_at.load(SeqCst) != 0 && referred_at.swap(0, SeqCst) != 0
     }
 
-    /// Passes a referral on. A holder may have held back for an older waiter, and be asleep now.
+    /// Passes a referral on. A holder may have kept its connection from an older waiter, and be asleep now.
     pub fn refer_oldest_waiter(&self) {
         let Some(waiter) = self.budget.oldest_waiter(None, DemandFlags::MET) else { return };
         if !self.refer_if(waiter.member, |_| true) && self.tag_of(waiter.member).is_none() {

@@ -22,6 +22,9 @@ pub(crate) struct Member {
     pub(super) in_flight: Option<Box<InFlight>>,
     /// `None` unless the member has a key.
     pub(super) tag: Option<Tag>,
+    /// The demand of the last waiter with another tag that the member has looked at, and when it
+    /// first did. Relaxed: they are only a hint.
+    pub(super) put_off: [AtomicU64; 2],
     /// How often the member has applied each `Command`.
     applied: [AtomicU32; 2],
     next_recovery_poll: AtomicU64,
@@ -48,6 +51,7 @@ impl Member {
         layout.pids[id.index()].store(budget.pid, Relaxed);
         let member = Self {
             tag: Tag::of(config, budget.id),
+            put_off: Default::default(),
             applied: layout.commands.each_ref().map(|sent| AtomicU32::new(sent.load(SeqCst))),
             budget,
             id,

@@ -14,6 +14,7 @@
 use std::os::fd::AsFd;
 
 use super::layout::PermitFlags;
+use super::matching::Choice;
 use super::member::Member;
 use super::message::{self, Received};
 use super::segment::RemoteWaiter;
@@ -42,11 +43,24 @@ impl Member {
         (1..=ACCEPT_FOR).contains(&until.wrapping_sub(sys::now()))
     }
 
-    /// Undertakes to send a connection to the oldest remote waiter, if that waiter is older than
-    /// `ticket`, accepts connections, and has no better supplier.
-    pub fn claim_recipient(&self, ticket: Option<Ticket>) -> Option<RemoteWaiter> {
-        let test = |waiter| self.accepts_connection(waiter) && !self.defers_to_supplier(waiter);
-        self.claim_demand_if(ticket, test)
+    /// Undertakes to send the connection of `permit` to the oldest remote waiter, if that waiter is
+    /// older than `ticket`, accepts connections, and has no better prospect. `look_again_at` may be
+    /// called with the time at which that changes.
+    pub fn claim_recipient(
+        &self,
+        ticket: Option<Ticket>,
+        permit: u32,
+        look_again_at: impl Fn(Nanos),
+    ) -> Option<RemoteWaiter> {
+        let is_chosen = |waiter| match self.choose(waiter, permit) {
+            Choice::Send => true,
+            Choice::Keep => false,
+            Choice::HoldBackUntil(time) => {
+                look_again_at(time);
+                false
+            }
+        };
+        self.claim_demand_if(ticket, |waiter| self.accepts_connection(waiter) && is_chosen(waiter))
     }
 
     /// The same for a connection that is closed unless some waiter takes it.
