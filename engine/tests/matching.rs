@@ -10,7 +10,7 @@ use std::panic::resume_unwind;
 use std::sync::Mutex;
 use std::thread;
 
-use lanepool::{Builder, Unmoved};
+use lanepool::{Builder, Pinned, Pool, Unmoved};
 use support::echo::{Client, Server, visit, visit_slowly};
 use support::process::{Child, sleep_for_ever};
 use support::stalls::{promptly, until_prompt, within};
@@ -147,17 +147,23 @@ fn waiters_that_come_together_each_get_their_own() {
     });
 }
 
-#[test]
-fn a_stopped_holder_of_a_match_starves_not_even_waiters_that_soon_give_up() {
-    let server = Server::start();
-    let [other, pool] = ["b", "a"].map(|key| keyed(&server, 2, key).pinned().unwrap());
+/// Another process, which sleeps with the only connection of `pool`'s name.
+fn sleeping_holder(pool: &Pool<Client, Pinned>, builder: impl Fn() -> Builder<Client>) -> Child {
     let child = Child::start(|| {
-        let pool = keyed(&server, 2, "a").pinned().unwrap();
+        let pool = builder().pinned().unwrap();
         visit_slowly(&pool);
         sleep_for_ever();
     });
     wait_until("its slot is idle", || pool.stats().idle == 1);
-    child.stop();
+    child
+}
+
+#[test]
+fn a_stopped_holder_of_a_match_starves_not_even_waiters_that_soon_give_up() {
+    let server = Server::start();
+    let [other, pool] = ["b", "a"].map(|key| keyed(&server, 2, key).pinned().unwrap());
+    let holder = sleeping_holder(&pool, || keyed(&server, 2, "a"));
+    holder.stop();
     assert_eq!(visit_slowly(&other), 2);
     wait_until("a short wait is served", || pool.acquire_timeout(ms(20)).is_ok());
 }
@@ -166,15 +172,21 @@ fn a_stopped_holder_of_a_match_starves_not_even_waiters_that_soon_give_up() {
 fn a_killed_holder_of_a_match_only_costs_its_connection() {
     let server = Server::start();
     let [other, pool] = ["b", "a"].map(|key| keyed(&server, 2, key).pinned().unwrap());
-    let child = Child::start(|| {
-        let pool = keyed(&server, 2, "a").pinned().unwrap();
-        visit_slowly(&pool);
-        sleep_for_ever();
-    });
-    wait_until("its slot is idle", || pool.stats().idle == 1);
+    let holder = sleeping_holder(&pool, || keyed(&server, 2, "a"));
     assert_eq!(visit_slowly(&other), 2);
-    assert!(child.kill());
+    assert!(holder.kill());
     assert_ne!(visit_slowly(&pool), 1);
+}
+
+#[test]
+fn without_a_salt_connections_still_move() {
+    until_prompt(|| {
+        let server = Server::start();
+        let first = server.moving(1).pinned().unwrap();
+        fs::create_dir(server.folder.path().join("pools/salt")).unwrap();
+        let [a, b] = ["a", "b"].map(|key| keyed(&server, 1, key).pinned().unwrap());
+        assert_eq!([&first, &a, &b].map(visit), [1; 3]);
+    });
 }
 
 /// The header has 512 bytes, and the first member's tag is 16 bytes into its line.

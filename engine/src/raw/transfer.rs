@@ -196,8 +196,8 @@ impl Core {
         Some(())
     }
 
-    /// The rest of the answer to a referral, once the idle connections have been sent as far as they
-    /// may be. The slots that only count as idle must draw no further referral.
+    /// The rest of the answer to a referral, after sending what may be sent. A slot
+    /// that counts as idle but cannot be sent, such as a reserved lease, draws no further referral.
     #[cold]
     pub(super) fn pass_referral_on(&self, member: &Member) {
         let only_seems_idle = |state: State| state.counts_as_idle() && !state.is_available();

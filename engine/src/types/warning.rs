@@ -16,6 +16,7 @@ pub(crate) enum Shortage {
     SocketGuard,
     ReceivedSocket,
     PermitPage,
+    Salt,
 }
 
 impl Shortage {
@@ -47,6 +48,10 @@ impl Shortage {
             Self::PermitPage => (
                 "a pool's file cannot be given room for more permits",
                 "Until it can, the pool stays below its raised limit",
+            ),
+            Self::Salt => (
+                "the file `salt` in the pools' folder cannot be made or read",
+                "Such a pool may be sent another login's connection while a matching one is idle",
             ),
         }
     }

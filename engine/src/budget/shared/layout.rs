@@ -141,7 +141,7 @@ pub(crate) struct PermitLine {
 
     _spare_16: [shown::AtomicU64; 4],
 
-    /// When the permit's connection was last offered, or 0 if it cannot be sent. Any value is valid.
+    /// When the connection was last offered, or 0 if it cannot be sent. Any value is valid.
     pub(super) offered_at: AtomicU64,
 
     _spare_56: shown::AtomicU64,

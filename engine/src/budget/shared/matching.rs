@@ -7,20 +7,20 @@
 //! waiters stays as it is.
 //!
 //! While callers queue no connection stays idle, and most would connect. So if a matching
-//! connection is in use, a supplier with another tag *holds back* until its own has been idle for as
-//! long as connecting takes. That at most doubles the time that the connection is out of use.
+//! connection is in use, a supplier with another tag *holds back* until its own has been idle for
+//! as long as connecting takes. That at most doubles the time that the connection is out of use.
 //!
 //! # Why no waiter is forgotten
 //!
 //! A holder that sends nothing *refers* the waiter to its supplier, and wakes that member. Whoever
 //! answers a referral or sends a connection then refers the oldest waiter that is left, and whoever
-//! holds back sets a timer. A member that leaves a referral unanswered is passed over, and no holder
-//! puts one waiter off for longer than [`STALL`].
+//! holds back sets a timer. A member that leaves a referral unanswered is passed over, and no
+//! holder puts one waiter off for longer than [`STALL`].
 //!
 //! All of this is advice. Whoever receives a connection still checks its facts, so no value of
-//! these words can do more than cost a connection or delay a waiter by that long. A member
-//! without a tag, such as one of a library that has padding here, sends to any waiter and is sent
-//! any connection.
+//! these words can do more than cost a connection or delay a waiter by that long. A member without
+//! a tag, such as one of a library that has padding here, sends to any waiter and is sent any
+//! connection.
 
 use super::layout::{DemandFlags, MemberId};
 use super::member::Member;
@@ -164,12 +164,11 @@ impl Member {
     /// When this member first put the waiter off, if it may do so now.
     fn may_put_off(&self, waiter: RemoteWaiter) -> Option<Nanos> {
         let now = self.differs_from(waiter.member).then(sys::now)?;
-        let (ticket, [last_ticket, first_at]) =
-            (waiter.demand & !DemandFlags::MET.bits(), &self.put_off);
-        if last_ticket.swap(ticket, Relaxed) != ticket {
-            first_at.store(now, Relaxed);
+        let demand = waiter.demand & !DemandFlags::MET.bits();
+        if self.put_off_demand.swap(demand, Relaxed) != demand {
+            self.put_off_at.store(now, Relaxed);
         }
-        Some(first_at.load(Relaxed)).filter(|&at| now.saturating_sub(at) < STALL)
+        Some(self.put_off_at.load(Relaxed)).filter(|&at| now.saturating_sub(at) < STALL)
     }
 
     /// Must follow the sending of a connection. The next waiter's supplier may be asleep, having
@@ -189,7 +188,7 @@ impl Member {
         self.tag.is_some() && referred_at.load(SeqCst) != 0 && referred_at.swap(0, SeqCst) != 0
     }
 
-    /// Passes a referral on. A holder may have kept its connection from an older waiter, and be asleep now.
+    /// Passes a referral on, for the same reason.
     pub fn refer_oldest_waiter(&self) {
         let Some(waiter) = self.budget.oldest_waiter(None, DemandFlags::MET) else { return };
         if !self.refer_if(waiter.member, |_| true) && self.tag_of(waiter.member).is_none() {

@@ -24,7 +24,8 @@ pub(crate) struct Member {
     pub(super) tag: Option<Tag>,
     /// The demand of the last waiter with another tag that the member has looked at, and when it
     /// first did. Relaxed: they are only a hint.
-    pub(super) put_off: [AtomicU64; 2],
+    pub(super) put_off_demand: AtomicU64,
+    pub(super) put_off_at: AtomicU64,
     /// How often the member has applied each `Command`.
     applied: [AtomicU32; 2],
     next_recovery_poll: AtomicU64,
@@ -51,7 +52,8 @@ impl Member {
         layout.pids[id.index()].store(budget.pid, Relaxed);
         let member = Self {
             tag: Tag::of(config, budget.id),
-            put_off: Default::default(),
+            put_off_demand: AtomicU64::default(),
+            put_off_at: AtomicU64::default(),
             applied: layout.commands.each_ref().map(|sent| AtomicU32::new(sent.load(SeqCst))),
             budget,
             id,
