@@ -18,6 +18,8 @@ pub struct Snapshot {
     pub name: Option<Box<[u8]>>,
     /// Who shares it.
     pub scope: Scope,
+    /// In host scope, the user whose pool it is. Two users' pools of one name have the same id.
+    pub uid: Option<u32>,
     /// Whether it is portable. For a name, whether the member that joined last is.
     pub portable: bool,
     /// The pools that share it now.

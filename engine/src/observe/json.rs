@@ -84,6 +84,7 @@ impl Snapshot {
             "rebalance_strategy": text(if self.portable { "steal" } else { "shed" }),
             "name": or_null(self.name.as_ref().map(text)),
             "scope": text(if self.scope == Scope::Host { "host" } else { "process" }),
+            "uid": or_null(self.uid),
             "members": self.members,
             "breaker": text(stats.breaker.name()),
             "acquires": object(stats.by_result()),

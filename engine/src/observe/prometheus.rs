@@ -49,7 +49,9 @@ const FAMILIES: [(&str, &str, Reading); 17] = [
 
 fn labels(pool: &Snapshot) -> String {
     let name = pool.name.as_deref().map(|name| format!(",pool=\"{}\"", Label(name)));
-    format!("pool_id=\"{}\"{}", pool.id, name.unwrap_or_default())
+    let is_foreign = |&uid: &u32| uid != rustix::process::geteuid().as_raw();
+    let uid = pool.uid.filter(is_foreign).map(|uid| format!(",uid=\"{uid}\""));
+    format!("pool_id=\"{}\"{}{}", pool.id, name.unwrap_or_default(), uid.unwrap_or_default())
 }
 
 fn write_times(f: &mut Formatter, name: &str, labels: &str, times: &Histogram) -> fmt::Result {

@@ -25,12 +25,17 @@ fn refusal(status: u16, cause: &str) -> Page {
 }
 
 fn entry(survey: &Survey, query: &str) -> Page {
-    let id = query.split('&').find_map(|pair| pair.strip_prefix("id="));
-    let Some(id) = id.filter(|id| !id.is_empty() && id.bytes().all(|it| it.is_ascii_digit()))
+    let value = |key| query.split('&').find_map(|pair| pair.strip_prefix(key));
+    let Some(id) =
+        value("id=").filter(|id| !id.is_empty() && id.bytes().all(|it| it.is_ascii_digit()))
     else {
         return refusal(400, "give a pool's id as a whole number: ?id=N");
     };
-    match id.parse().ok().and_then(|id| survey.find(id)) {
+    let find = |id| match value("uid=") {
+        Some(uid) => survey.find_of_user(id, uid.parse().ok()?),
+        None => survey.find(id),
+    };
+    match id.parse().ok().and_then(find) {
         Some(pool) => json(200, pool.json()),
         None => refusal(404, "no pool has this id"),
     }

@@ -17,7 +17,7 @@ pub fn folder(configured: Option<&Path>) -> PathBuf {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Survey {
-    /// By id.
+    /// By id, and then by user.
     pub pools: Vec<Snapshot>,
     /// Why some are missing.
     pub problems: Vec<SharingError>,
@@ -45,6 +45,22 @@ impl Survey {
         Ok(Self::with(BTreeMap::new(), reader::read_folder(&folder(configured), true)?))
     }
 
+    /// Every host pool in the default folders that this user may read. For root that is each user's.
+    pub fn of_all_users() -> Result<Self, SharingError> {
+        let mut all = Self::default();
+        for folder in reader::default_folders()? {
+            match Self::of_host(Some(&folder)) {
+                Ok(Self { pools, problems }) => {
+                    all.pools.extend(pools);
+                    all.problems.extend(problems);
+                }
+                Err(cause) => all.problems.push(cause),
+            }
+        }
+        all.pools.sort_by_key(|pool| (pool.id, pool.uid));
+        Ok(all)
+    }
+
     fn with(
         mut pools: BTreeMap<u64, Snapshot>,
         files: Vec<Result<Snapshot, SharingError>>,
@@ -59,7 +75,12 @@ impl Survey {
         Self { pools: pools.into_values().collect(), problems }
     }
 
-    /// The pool with this id.
+    /// One user's host pool with this id.
+    pub fn find_of_user(&self, id: u64, uid: u32) -> Option<&Snapshot> {
+        self.pools.iter().find(|pool| pool.id == id && pool.uid == Some(uid))
+    }
+
+    /// The pool with this id. Of several users' it is the one with the lowest user id.
     pub fn find(&self, id: u64) -> Option<&Snapshot> {
         self.pools.iter().find(|pool| pool.id == id)
     }

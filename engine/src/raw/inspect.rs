@@ -180,6 +180,7 @@ impl Core {
         Snapshot {
             id: self.registration.id,
             name: None,
+            uid: None,
             scope: Scope::Process,
             portable: self.is_portable(),
             members: 1,

@@ -1,6 +1,8 @@
 //! Mapped memory.
 
 use std::fs::File;
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
 use std::{io, ptr};
 
 use rustix::mm::{self, MapFlags, ProtFlags};
@@ -27,6 +29,18 @@ impl Mapping {
             }
         }?;
         Ok(Self { start, len })
+    }
+
+    /// Private memory with these parts of a file, and zeros elsewhere. The parts are read last to
+    /// first, so that a count at the file's start covers whatever was read after it in the file.
+    pub fn copy_of(file: &File, len: usize, parts: &[Range<usize>]) -> io::Result<Self> {
+        let copy = Self::new(None, len)?;
+        // SAFETY: the mapping is new, so nothing else refers to it.
+        let bytes = unsafe { std::slice::from_raw_parts_mut(copy.start.cast(), len) };
+        for part in parts.iter().rev() {
+            file.read_exact_at(&mut bytes[part.clone()], part.start as u64)?;
+        }
+        Ok(copy)
     }
 
     /// The `T` that the mapping ends with.

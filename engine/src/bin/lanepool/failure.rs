@@ -2,18 +2,16 @@
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use lanepool::observe::Printable;
 use lanepool::{BuildError, SharingError};
 
-use crate::tables;
-
-pub const WHERE: &str = "Run this as the workers' user, with --dir if they set a folder.";
+pub const WHERE: &str = "Run this as the workers' user or root, with --dir if they set a folder.";
 
 pub enum Failure {
-    NoPool(OsString, PathBuf),
+    /// The name, and where it was looked for.
+    NoPool(OsString, String),
     Files(Vec<SharingError>),
     Other(String),
 }
@@ -34,7 +32,7 @@ impl Failure {
     pub fn report(self) -> ExitCode {
         match self {
             Self::NoPool(name, folder) => {
-                let (name, folder) = (Printable(name.as_bytes()), tables::path(&folder));
+                let name = Printable(name.as_bytes());
                 eprintln!("lanepool: there is no pool \"{name}\" in {folder}. {WHERE}");
                 return ExitCode::from(3);
             }

@@ -2,6 +2,7 @@
 
 mod failure;
 mod serve;
+mod source;
 mod tables;
 mod top;
 mod views;
@@ -16,18 +17,19 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use lanepool::BreakerState;
-use lanepool::observe::{self, Printable, Remote, Snapshot, Survey};
+use lanepool::observe::{Printable, Remote, Snapshot, Survey};
 
 use crate::failure::Failure;
+use crate::source::Source;
 
-/// Looks inside the host-scope pools of this user, from outside their workers.
+/// Looks inside the host-scope pools, from outside their workers.
 ///
 /// It reads the pools' shared files, so it works while every worker is stuck. Run it as the user
-/// that the workers run as.
+/// that the workers run as. Root sees every user's pools, and changes only its own.
 #[derive(Parser)]
 #[command(name = "lanepool", version, max_term_width = 100, after_help = AFTER_HELP)]
 struct Arguments {
-    /// The pools' folder [default: $LANEPOOL_DIR, or else /dev/shm/lanepool-UID]
+    /// The pools' folder [default: $LANEPOOL_DIR, or else /dev/shm/lanepool-UID; for root, every user's]
     #[arg(long, global = true, value_name = "FOLDER")]
     dir: Option<PathBuf>,
     #[command(subcommand)]
@@ -98,19 +100,44 @@ enum Action {
     Close,
 }
 
+/// How many bytes of its name a pool's file keeps.
+const STORED_NAME: usize = 256;
+
 impl Which {
-    fn find(&self, folder: &Path) -> Result<Snapshot, Failure> {
+    fn find_in(&self, folder: &Path) -> Result<Option<Snapshot>, Failure> {
         if let Some(pool) = Snapshot::of_host(self.name.as_bytes(), Some(folder))? {
-            return Ok(pool);
+            return Ok(Some(pool));
         }
         let id = self.name.to_str().and_then(|name| name.parse().ok());
-        let pool = Survey::of_host(Some(folder))?.pools.into_iter().find(|it| Some(it.id) == id);
-        pool.ok_or_else(|| Failure::NoPool(self.name.clone(), folder.into()))
+        Ok(Survey::of_host(Some(folder))?.pools.into_iter().find(|it| Some(it.id) == id))
+    }
+
+    /// Each user's pool of this name or id, with the command's own first. There is at least one.
+    fn find(&self, source: &Source) -> Result<Vec<Snapshot>, Failure> {
+        let mut pools = Vec::from_iter(self.find_in(&source.folder)?);
+        if source.covers_all_users {
+            let name = self.name.as_bytes();
+            let stored = &name[..name.len().min(STORED_NAME)];
+            let is_it = |it: &Snapshot| {
+                it.name.as_deref() == Some(stored) || name == it.id.to_string().as_bytes()
+            };
+            let others = source.survey()?.pools.into_iter().filter(source::is_foreign);
+            pools.extend(others.filter(is_it));
+        }
+        match pools.is_empty() {
+            true => Err(Failure::NoPool(self.name.clone(), source.describe())),
+            false => Ok(pools),
+        }
     }
 
     /// A file keeps only the start of a long name, and joining needs all of it.
-    fn join(&self, folder: &Path) -> Result<Remote, Failure> {
-        let pool = self.find(folder)?;
+    fn join(&self, source: &Source) -> Result<Remote, Failure> {
+        let (pool, folder) = (self.find(source)?.swap_remove(0), &*source.folder);
+        if source::is_foreign(&pool) {
+            let user = source::user(&pool);
+            let cause = format!("only the pool's own user, {user}, can change it: use sudo -u");
+            return Err(Failure::Other(cause));
+        }
         for name in [self.name.as_bytes(), pool.name.as_deref().unwrap_or_default()] {
             if Snapshot::of_host(name, Some(folder))?.is_some_and(|it| it.id == pool.id) {
                 return Ok(Remote::join(name, Some(folder))?);
@@ -129,30 +156,37 @@ fn print(text: impl std::fmt::Display) -> Result<(), Failure> {
     }
 }
 
-fn list(folder: &Path, json: bool) -> Result<(), Failure> {
-    let survey = Survey::of_host(Some(folder))?;
+fn show(pools: &[Snapshot], json: bool) -> Result<(), Failure> {
+    match pools {
+        _ if !json => print(pools.iter().map(views::details).collect::<Vec<_>>().join("\n\n\n")),
+        [first, _, ..] if source::is_foreign(first) => {
+            Err(Failure::Other("several users have such a pool: choose one with --dir".into()))
+        }
+        _ => print(pools[0].json()),
+    }
+}
+
+fn list(source: &Source, json: bool) -> Result<(), Failure> {
+    let survey = source.survey()?;
     if json {
         print(survey.json())?;
     } else if !survey.pools.is_empty() {
         print(views::list(&survey))?;
     } else if survey.problems.is_empty() {
-        eprintln!("There is no pool in {}. {}", tables::path(folder), failure::WHERE);
+        eprintln!("There is no pool in {}. {}", source.describe(), failure::WHERE);
     }
     if survey.problems.is_empty() { Ok(()) } else { Err(Failure::Files(survey.problems)) }
 }
 
-fn run(command: Command, folder: &Path) -> Result<(), Failure> {
+fn run(command: Command, source: Source) -> Result<(), Failure> {
     let done = |pool: &Which, what| print(format!("{}: {what}", Printable(pool.name.as_bytes())));
     match command {
-        Command::Ls(Format { json }) => list(folder, json),
-        Command::Show { pool, format: Format { json } } => {
-            let pool = pool.find(folder)?;
-            print(if json { pool.json() } else { views::details(&pool) })
-        }
-        Command::Top { interval } => top::run(folder, Duration::from_millis(interval)),
-        Command::Serve { listen } => serve::run(folder, listen),
+        Command::Ls(Format { json }) => list(&source, json),
+        Command::Show { pool, format: Format { json } } => show(&pool.find(&source)?, json),
+        Command::Top { interval } => top::run(&source, Duration::from_millis(interval)),
+        Command::Serve { listen } => serve::run(source, listen),
         Command::Invalidate(pool) => {
-            pool.join(folder)?.invalidate();
+            pool.join(&source)?.invalidate();
             done(&pool, "no resource that exists now will be lent again")
         }
         Command::Breaker { pool, action } => {
@@ -160,7 +194,7 @@ fn run(command: Command, folder: &Path) -> Result<(), Failure> {
                 Action::Open => (BreakerState::Inactive, "the breaker is open, so acquires fail"),
                 Action::Close => (BreakerState::Active, "the breaker is closed"),
             };
-            pool.join(folder)?.set_breaker(state);
+            pool.join(&source)?.set_breaker(state);
             done(&pool, what)
         }
     }
@@ -168,7 +202,5 @@ fn run(command: Command, folder: &Path) -> Result<(), Failure> {
 
 fn main() -> ExitCode {
     let Arguments { dir, command } = Arguments::parse();
-    // A shell user's relative path means what it says, which a worker's setting would not.
-    let folder = observe::folder(dir.map(|it| std::path::absolute(&it).unwrap_or(it)).as_deref());
-    run(command, &folder).map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+    run(command, Source::new(dir)).map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }

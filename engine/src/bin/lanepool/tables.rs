@@ -1,7 +1,5 @@
 //! How values look in a terminal.
 
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
 use std::time::Duration;
 
 use comfy_table::{CellAlignment, Table, presets};
@@ -26,10 +24,6 @@ pub fn table(head: &[&str], words: usize, rows: impl IntoIterator<Item = Vec<Str
 /// A row of anything that can be shown.
 macro_rules! row {
     ($($cell:expr),* $(,)?) => { vec![$($cell.to_string()),*] };
-}
-
-pub fn path(path: &Path) -> Printable<'_> {
-    Printable(path.as_os_str().as_bytes())
 }
 
 pub fn name(pool: &Snapshot) -> String {

@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::io::{self, IsTerminal, Write};
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use crossterm::event::{self, Event, KeyCode, KeyModifiers};
@@ -14,6 +13,7 @@ use lanepool::{BreakerState, Stats};
 
 use crate::failure::{Failure, WHERE};
 use crate::row;
+use crate::source::{self, Source};
 use crate::tables::{self, LEASE, by_name, longest_wait, table, time};
 
 const WINDOW: Duration = Duration::from_secs(10);
@@ -77,10 +77,11 @@ impl Drop for Screen {
 
 fn short_name(pool: &Snapshot) -> String {
     let name = tables::name(pool);
-    match name.chars().count() > NAME {
+    let name = match name.chars().count() > NAME {
         true => name.chars().take(NAME - 1).chain(['~']).collect(),
         false => name,
-    }
+    };
+    if source::is_foreign(pool) { format!("{name} ({})", source::user(pool)) } else { name }
 }
 
 fn bar(&Stats { in_use, idle, max_size, .. }: &Stats) -> String {
@@ -94,9 +95,11 @@ fn growth<const N: usize>(now: [(&str, u64); N], then: [(&str, u64); N]) -> Vec<
 }
 
 fn frame(now: &Survey, history: &VecDeque<(Instant, Survey)>) -> String {
-    let earliest = |id| history.iter().find_map(|(_, survey)| survey.find(id));
+    let earliest = |pool: &Snapshot| {
+        history.iter().find_map(|(_, survey)| survey.find_of_user(pool.id, pool.uid?))
+    };
     let pools = by_name(&now.pools).into_iter();
-    let pairs: Vec<_> = pools.map(|pool| (pool, earliest(pool.id).unwrap_or(pool))).collect();
+    let pairs: Vec<_> = pools.map(|pool| (pool, earliest(pool).unwrap_or(pool))).collect();
     let usage = pairs.iter().map(|(pool, _)| {
         let stats = &pool.stats;
         let breaker =
@@ -149,14 +152,14 @@ fn holders(now: &Survey) -> String {
     format!("\n{}", table(&[&["HOLDERS", "PID"][..], &LEASE].concat(), usize::MAX, rows))
 }
 
-pub fn run(folder: &Path, interval: Duration) -> Result<(), Failure> {
+pub fn run(source: &Source, interval: Duration) -> Result<(), Failure> {
     if !io::stdout().is_terminal() {
         return Err(Failure::Other("top needs a terminal; in a script, use `ls --json`".into()));
     }
     let broken = |cause| Failure::Other(format!("cannot use the terminal: {cause}"));
     let (screen, mut history) = (Screen::take().map_err(broken)?, VecDeque::new());
     loop {
-        history.push_back((Instant::now(), Survey::of_host(Some(folder))?));
+        history.push_back((Instant::now(), source.survey()?));
         while history.len() > 2 && history[1].0.elapsed() >= WINDOW {
             history.pop_front();
         }
@@ -166,7 +169,7 @@ pub fn run(folder: &Path, interval: Duration) -> Result<(), Failure> {
             0 => format!("There is no pool yet.\n{WHERE}"),
             _ => frame(now, &history),
         };
-        let text = format!("lanepool top: {}   q quits\n{problems}\n{pools}", tables::path(folder));
+        let text = format!("lanepool top: {}   q quits\n{problems}\n{pools}", source.describe());
         if !screen.draw(&text).and_then(|()| screen.wait(interval)).map_err(broken)? {
             return Ok(());
         }

@@ -3,19 +3,21 @@
 use lanepool::Histogram;
 use lanepool::observe::{Snapshot, Survey};
 
-use crate::row;
 use crate::tables::{self, LEASE, by_name, longest_wait, name, table, time};
+use crate::{row, source};
 
 const HOLDER: [&str; 3] = ["PERMIT", "PID", "THREAD"];
 
 pub fn list(survey: &Survey) -> String {
     let head = ["NAME", "ID", "BREAKER", "MEMBERS", "IN USE", "IDLE", "MAX", "WAITING", "LONGEST"];
+    let has_users = survey.pools.iter().any(source::is_foreign);
     let rows = by_name(&survey.pools).into_iter().map(|pool| {
         let (stats, breaker) = (&pool.stats, pool.stats.breaker.name());
         let counts = row![pool.members, stats.in_use, stats.idle, stats.max_size, stats.waiting];
-        [row![name(pool), pool.id, breaker], counts, row![longest_wait(pool)]].concat()
+        let user = Vec::from_iter(has_users.then(|| source::user(pool)));
+        [row![name(pool), pool.id, breaker], counts, row![longest_wait(pool)], user].concat()
     });
-    table(&head, 3, rows)
+    table(&[&head[..], has_users.then_some("USER").as_slice()].concat(), 3, rows)
 }
 
 fn counts(counts: &[(&str, u64)]) -> String {
@@ -34,6 +36,7 @@ pub fn details(pool: &Snapshot) -> String {
     let made = [("created", stats.created), ("moved", stats.moved), ("revoked", stats.revoked)];
     let facts = [
         ("Pool", format!("{} (id {})", name(pool), pool.id)),
+        ("User", source::user(pool)),
         ("Members", pool.members.to_string()),
         ("Permits", format!("{} in use, {} idle, of {}", stats.in_use, stats.idle, stats.max_size)),
         ("Breaker", stats.breaker.name().into()),

@@ -4,7 +4,6 @@
 //! dead member's record is ignored, as is one under a member that keeps no records.
 
 use std::cell::LazyCell;
-use std::path::Path;
 
 use super::file::LeaseReader;
 use super::layout::{HeldPermit, MemberId, PermitFlags, SharedLayout};
@@ -41,14 +40,14 @@ fn list(
     Holders::new(layout.held_permits().filter(|permit| is_alive(permit.holder)).map(describe))
 }
 
-/// The holders of a host budget whose records are at `path`, among the members that are alive.
+/// The holders of a host budget whose records `open` gives, among the members that are alive.
 pub(super) fn list_in_file(
     layout: &SharedLayout,
     is_alive: impl Fn(MemberId) -> bool,
-    path: &Path,
+    open: impl FnOnce() -> Option<LeaseReader>,
     nonce: u64,
 ) -> Holders {
-    let reader = LazyCell::new(|| LeaseReader::open(path));
+    let reader = LazyCell::new(open);
     list(layout, is_alive, nonce, |permit| reader.as_ref()?.copy(permit))
 }
 
@@ -65,7 +64,7 @@ impl SharedBudget {
     pub(super) fn holders_among(&self, is_alive: impl Fn(MemberId) -> bool) -> Holders {
         match &self.leases {
             LeaseTable::File(file, nonce) => {
-                list_in_file(self.layout(), is_alive, &file.path, *nonce)
+                list_in_file(self.layout(), is_alive, || LeaseReader::open(&file.path), *nonce)
             }
             LeaseTable::Memory(records) => list(self.layout(), is_alive, 0, |permit| {
                 records.find(permit as u32).map(LeaseRecord::copy)

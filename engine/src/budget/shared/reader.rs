@@ -3,11 +3,12 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use rustix::process::geteuid;
 use sha2::{Digest, Sha256};
 
-use super::file::{self, FolderChoice};
+use super::file::{self, FileCopy, FolderChoice, ReadFolder};
 use super::holders;
 use super::layout::{MemberId, PORTABLE, ROOM, SharedLayout};
 use super::limit::Review;
@@ -18,7 +19,7 @@ use crate::types::{Scope, SharingError};
 
 fn read(
     layout: &SharedLayout,
-    (id, name, scope): (u64, &[u8], Scope),
+    (id, name, uid): (u64, &[u8], Option<u32>),
     is_alive: impl Fn(u32) -> bool,
     holders_among: impl FnOnce(&dyn Fn(MemberId) -> bool) -> Holders,
 ) -> Snapshot {
@@ -59,7 +60,8 @@ fn read(
     Snapshot {
         id,
         name,
-        scope,
+        scope: if uid.is_some() { Scope::Host } else { Scope::Process },
+        uid,
         portable,
         members,
         stats,
@@ -74,9 +76,9 @@ fn read(
 
 impl SharedBudget {
     pub fn snapshot(&self) -> Snapshot {
-        let scope = if self.file.is_some() { Scope::Host } else { Scope::Process };
+        let uid = self.file.as_ref().map(|_| geteuid().as_raw());
         let is_alive = |process| self.file.as_ref().is_none_or(|file| file.is_alive(process));
-        read(self.layout(), (self.id, &self.name, scope), is_alive, |it| self.holders_among(it))
+        read(self.layout(), (self.id, &self.name, uid), is_alive, |it| self.holders_among(it))
     }
 }
 
@@ -85,22 +87,42 @@ pub(crate) fn folder_path(configured: Option<&Path>) -> PathBuf {
     FolderChoice::new(configured).path()
 }
 
-fn read_file(path: &Path, unused_too: bool) -> Result<Option<Snapshot>, SharingError> {
-    Ok(file::peek(path, unused_too)?.map(|(file, mapping, header)| {
-        let identity = (id_of(header.digest, Scope::Host), &*header.name, Scope::Host);
+/// The default folders that this user may read.
+pub(crate) fn default_folders() -> Result<Vec<PathBuf>, SharingError> {
+    file::default_folders()
+}
+
+/// How much of another user's folder is read, so that no user can keep root busy or fill its memory.
+/// Each file counts [`COST_OF_FILE`], and one more for each member and permit that it has had.
+const MAX_COST: usize = 1 << 18;
+const COST_OF_FILE: usize = 64;
+/// A file with very many locks makes each question slow.
+const MAX_TIME: Duration = Duration::from_secs(5);
+
+/// Adds the work that it took to `cost`.
+fn read_file(
+    folder: &ReadFolder,
+    path: &Path,
+    unused_too: bool,
+    cost: &mut usize,
+) -> Result<Option<Snapshot>, SharingError> {
+    *cost += COST_OF_FILE;
+    Ok(folder.copy(path, unused_too)?.map(|FileCopy { file, header, contents }| {
+        let identity = (id_of(header.digest, Scope::Host), &*header.name, Some(folder.owner));
         // SAFETY: as in `SharedBudget::layout`.
-        let layout = unsafe { &*mapping.tail() };
+        let layout: &SharedLayout = unsafe { &*contents.tail() };
+        *cost += layout.member_indices().len() + layout.permit_indices().len();
         let is_alive = |process| file::is_locked_by(&file, process);
         read(layout, identity, is_alive, |among| {
-            holders::list_in_file(layout, among, &file::lease_path(path), header.nonce)
+            holders::list_in_file(layout, among, || folder.leases(path), header.nonce)
         })
     }))
 }
 
 /// The host pool of one name, if it has a file.
 pub(crate) fn read_named(folder: &Path, name: &[u8]) -> Result<Option<Snapshot>, SharingError> {
-    let Some(folder) = file::find_folder(folder)? else { return Ok(None) };
-    read_file(&file::path_of(&folder, Sha256::digest(name).into()), true)
+    let Some(folder) = ReadFolder::open(folder)? else { return Ok(None) };
+    read_file(&folder, &file::path_of(&folder.path, Sha256::digest(name).into()), true, &mut 0)
 }
 
 /// Each host pool of a folder, or why it cannot be read.
@@ -108,7 +130,16 @@ pub(crate) fn read_folder(
     folder: &Path,
     unused_too: bool,
 ) -> Result<Vec<Result<Snapshot, SharingError>>, SharingError> {
-    let Some(folder) = file::find_folder(folder)? else { return Ok(Vec::new()) };
-    let files = file::list(&folder, file::POOL)?.into_iter();
-    Ok(files.filter_map(|(path, _)| read_file(&path, unused_too).transpose()).collect())
+    let Some(folder) = ReadFolder::open(folder)? else { return Ok(Vec::new()) };
+    let (mut pools, mut cost, is_own) = (Vec::new(), 0, folder.owner == geteuid().as_raw());
+    let start = Instant::now();
+    for path in folder.pool_files()? {
+        if !is_own && (cost >= MAX_COST || start.elapsed() >= MAX_TIME) {
+            let cause = "has too much to read as another user, and the rest is left out";
+            pools.push(Err(SharingError::at(&folder.path, cause)));
+            break;
+        }
+        pools.extend(read_file(&folder, &path?, unused_too, &mut cost).transpose());
+    }
+    Ok(pools)
 }

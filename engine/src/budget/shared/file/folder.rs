@@ -1,5 +1,6 @@
 //! The folder of host scope: choosing it, checking it, and the names of its files.
 
+use std::ffi::OsStr;
 use std::fs::{self, DirBuilder, Metadata, Permissions};
 use std::io::ErrorKind;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
@@ -10,7 +11,7 @@ use rustix::process::geteuid;
 use crate::types::SharingError;
 
 /// The extensions of a budget's file, of one that is being written, and of a process's socket.
-pub(crate) const POOL: &str = ".pool";
+pub(super) const POOL: &str = ".pool";
 pub(super) const DRAFT: &str = ".draft";
 pub(super) const SOCKET: &str = ".bell";
 /// That of the records of a budget's leases.
@@ -35,34 +36,50 @@ impl FolderChoice {
         Self(configured.map(Path::to_path_buf).or_else(|| from_environment().map(PathBuf::from)))
     }
 
-    /// `/dev/shm` is memory, every user may write there, and systemd's `PrivateTmp` leaves it
-    /// shared.
     pub fn path(&self) -> PathBuf {
-        self.0.clone().unwrap_or_else(|| format!("/dev/shm/lanepool-{}", geteuid().as_raw()).into())
+        self.0.clone().unwrap_or_else(|| default_folder(geteuid().as_raw()))
     }
+}
+
+/// This is memory, every user may write there, and systemd's `PrivateTmp` leaves it shared.
+const DEFAULT_PARENT: &str = "/dev/shm";
+
+fn default_folder(user: u32) -> PathBuf {
+    format!("{DEFAULT_PARENT}/lanepool-{user}").into()
+}
+
+/// The default folders that there are and that this user may read, which for root is every user's.
+/// Anybody can take such a name, so a folder counts only if it belongs to the user that it names.
+pub(crate) fn default_folders() -> Result<Vec<PathBuf>, SharingError> {
+    let (parent, user) = (Path::new(DEFAULT_PARENT), geteuid());
+    let entries = match fs::read_dir(parent) {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        entries => entries.map_err(SharingError::cannot_be(parent, "read"))?,
+    };
+    let folders = entries.flatten().filter_map(|entry| {
+        let (path, owner) = (entry.path(), entry.metadata().ok()?.uid());
+        (path == default_folder(owner) && (user.is_root() || owner == user.as_raw()))
+            .then_some(path)
+    });
+    Ok(folders.collect())
+}
+
+/// Drops a slash at the end, with which the kernel would follow a link.
+pub(super) fn normalise(folder: &Path) -> Result<PathBuf, SharingError> {
+    let folder: PathBuf = folder.components().collect();
+    if !folder.is_absolute() {
+        return Err(SharingError::at(&folder, "is not an absolute path"));
+    }
+    Ok(folder)
 }
 
 /// Makes the folder if need be, checks that it is this user's alone, and gives its real path.
 pub(super) fn prepare(folder: &Path) -> Result<PathBuf, SharingError> {
-    resolve(folder, true)
-}
-
-/// As [`prepare`], but `None` if the folder is not there.
-pub(crate) fn find_folder(folder: &Path) -> Result<Option<PathBuf>, SharingError> {
-    let is_missing = fs::symlink_metadata(folder).is_err_and(|it| it.kind() == ErrorKind::NotFound);
-    (!is_missing || !folder.is_absolute()).then(|| resolve(folder, false)).transpose()
-}
-
-fn resolve(folder: &Path, make: bool) -> Result<PathBuf, SharingError> {
-    // This drops a slash at the end, with which the kernel would follow a link.
-    let folder: &Path = &folder.components().collect::<PathBuf>();
-    if !folder.is_absolute() {
-        return Err(SharingError::at(folder, "is not an absolute path"));
-    }
-    match make.then(|| DirBuilder::new().mode(0o700).create(folder)) {
-        Some(Ok(())) => fs::set_permissions(folder, Permissions::from_mode(0o700)),
-        Some(Err(cause)) if cause.kind() != ErrorKind::AlreadyExists => Err(cause),
-        _ => Ok(()),
+    let folder = &normalise(folder)?;
+    match DirBuilder::new().mode(0o700).create(folder) {
+        Ok(()) => fs::set_permissions(folder, Permissions::from_mode(0o700)),
+        Err(cause) if cause.kind() != ErrorKind::AlreadyExists => Err(cause),
+        Err(_) => Ok(()),
     }
     .map_err(SharingError::cannot_be(folder, "made"))?;
     let unreadable = SharingError::cannot_be(folder, "read");
@@ -70,17 +87,28 @@ fn resolve(folder: &Path, make: bool) -> Result<PathBuf, SharingError> {
     folder.canonicalize().map_err(unreadable)
 }
 
-/// Checks for a folder of mode 0700, or a file of mode 0600.
+/// Checks for a folder of mode 0700, or a file of mode 0600, that belongs to this user.
 pub(super) fn check_private(path: &Path, status: &Metadata, mode: u32) -> Result<(), SharingError> {
+    check_private_to(geteuid().as_raw(), path, status, mode)
+}
+
+pub(super) fn check_private_to(
+    user: u32,
+    path: &Path,
+    status: &Metadata,
+    mode: u32,
+) -> Result<(), SharingError> {
     let (kind, is_kind) = match mode {
         0o700 => ("folder", status.is_dir()),
         _ => ("regular file", status.is_file()),
     };
-    let (owner, user, found) = (status.uid(), geteuid().as_raw(), status.mode() & 0o777);
+    let (owner, found) = (status.uid(), status.mode() & 0o777);
     let cause = if status.is_symlink() {
         "is a symbolic link".into()
     } else if !is_kind {
         format!("is not a {kind}")
+    } else if owner != user && user != geteuid().as_raw() {
+        format!("belongs to user {owner}, and its folder to user {user}")
     } else if owner != user {
         format!("belongs to user {owner}, and this process is user {user}")
     } else if found & mode != mode {
@@ -94,18 +122,18 @@ pub(super) fn check_private(path: &Path, status: &Metadata, mode: u32) -> Result
 }
 
 /// Lanepool's own files with one extension. The folder may hold other files too.
-pub(crate) fn list(
+pub(super) fn list(
     folder: &Path,
     extension: &str,
 ) -> Result<Vec<(PathBuf, Metadata)>, SharingError> {
     let entries = fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
     let entries = entries.map_err(SharingError::cannot_be(folder, "read"))?;
-    let ours = entries.into_iter().filter_map(|entry| {
-        let name = entry.file_name();
-        let stem = name.to_str()?.strip_suffix(extension)?;
-        let is_ours =
-            stem.len() >= 16 && stem.bytes().all(|it| it.is_ascii_hexdigit() || it == b'-');
-        is_ours.then_some((entry.path(), entry.metadata().ok()?))
-    });
-    Ok(ours.collect())
+    let ours = entries.into_iter().filter(|entry| is_ours(&entry.file_name(), extension));
+    Ok(ours.filter_map(|entry| Some((entry.path(), entry.metadata().ok()?))).collect())
+}
+
+pub(super) fn is_ours(name: &OsStr, extension: &str) -> bool {
+    name.to_str().and_then(|name| name.strip_suffix(extension)).is_some_and(|stem| {
+        stem.len() >= 16 && stem.bytes().all(|it| it.is_ascii_hexdigit() || it == b'-')
+    })
 }

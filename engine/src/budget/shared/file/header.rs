@@ -14,6 +14,7 @@ use std::fs::{self, File, Metadata, Permissions};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind};
 use std::mem::offset_of;
+use std::ops::Range;
 use std::os::unix::fs::{FileExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
@@ -82,6 +83,31 @@ pub(super) fn map(
     status: &Metadata,
     is_its_digest: impl Fn([u8; 32]) -> bool,
 ) -> Result<(Mapping, Header), SharingError> {
+    load(path, file, status, is_its_digest, |_| {
+        Mapping::new(Some(file), SIZE).map_err(SharingError::cannot_be(path, "mapped"))
+    })
+}
+
+/// As [`map`], but gives a private copy. That backs no hole, and a truncation cannot take it away.
+pub(super) fn copy(
+    path: &Path,
+    file: &File,
+    status: &Metadata,
+    is_its_digest: impl Fn([u8; 32]) -> bool,
+) -> Result<(Mapping, Header), SharingError> {
+    load(path, file, status, is_its_digest, |data| {
+        Mapping::copy_of(file, SIZE, data).map_err(SharingError::cannot_be(path, "read"))
+    })
+}
+
+/// `contents` is given the parts of the file that are not holes.
+fn load(
+    path: &Path,
+    file: &File,
+    status: &Metadata,
+    is_its_digest: impl Fn([u8; 32]) -> bool,
+    contents: impl FnOnce(&[Range<usize>]) -> Result<Mapping, SharingError>,
+) -> Result<(Mapping, Header), SharingError> {
     let cause = match read(file) {
         None => "is not a Lanepool file, or its start is damaged".into(),
         Some(Header { version, .. }) if version != VERSION => {
@@ -92,12 +118,11 @@ pub(super) fn map(
         }
         Some(it) if !is_its_digest(it.digest) => "is the file of a pool with another name".into(),
         Some(header) => {
-            let mapping = Mapping::new(Some(file), SIZE);
-            let mapping = mapping.map_err(SharingError::cannot_be(path, "mapped"))?;
+            let data: Vec<_> = sys::data_ranges(file, SIZE).collect();
+            let mapping = contents(&data)?;
             let in_layout = |at: usize| at.saturating_sub(HEADER);
-            let data =
-                sys::data_ranges(file, SIZE).map(|it| in_layout(it.start)..in_layout(it.end));
-            let data: Vec<_> = data.collect();
+            let data: Vec<_> =
+                data.iter().map(|it| in_layout(it.start)..in_layout(it.end)).collect();
             // If the first page is a hole, `read` has found no header.
             // SAFETY: as in `SharedBudget::layout`.
             match unsafe { &*mapping.tail::<SharedLayout>() }.damage(&data) {

@@ -35,7 +35,7 @@ pub(crate) struct LeaseFile {
     pub path: PathBuf,
 }
 
-pub(crate) fn lease_path(pool_file: &Path) -> PathBuf {
+pub(super) fn lease_path(pool_file: &Path) -> PathBuf {
     pool_file.with_extension(&LEASES[1..])
 }
 
@@ -110,7 +110,7 @@ impl Drop for LeaseFile {
 }
 
 /// The file, open for a reader. That does not map it, so a file of any size is harmless.
-pub(crate) struct LeaseReader(File);
+pub(crate) struct LeaseReader(pub(super) File);
 
 impl LeaseReader {
     pub fn open(path: &Path) -> Option<Self> {

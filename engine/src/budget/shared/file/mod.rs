@@ -12,13 +12,15 @@ mod leases;
 mod locks;
 mod pool_file;
 mod process_index;
+mod reading;
 mod salt;
 mod unlink_guard;
 
-pub(super) use self::folder::{FolderChoice, POOL, find_folder, list, path_of};
+pub(super) use self::folder::{FolderChoice, default_folders, path_of};
 pub(super) use self::header::stored_name;
-pub(super) use self::leases::{LeaseFile, LeaseReader, lease_path};
+pub(super) use self::leases::{LeaseFile, LeaseReader};
 pub(super) use self::locks::is_locked_by;
-pub(super) use self::pool_file::{OpenError, PoolFile, peek};
+pub(super) use self::pool_file::{OpenError, PoolFile};
+pub(super) use self::reading::{FileCopy, ReadFolder};
 pub(super) use self::salt::salt_of;
 pub(super) use self::unlink_guard::{GuardedFolders, UnlinkGuard};

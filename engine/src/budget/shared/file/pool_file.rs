@@ -178,22 +178,6 @@ impl PoolFile {
     }
 }
 
-/// Maps a file for a reader, which takes no process index and writes nothing. `None` if the file
-/// has gone, or if no process has it open, unless `unused_too`.
-pub(crate) fn peek(
-    path: &Path,
-    unused_too: bool,
-) -> Result<Option<(File, Mapping, Header)>, SharingError> {
-    let (file, status) = match open_private(path) {
-        Ok(opened) if unused_too || locks::is_in_use(&opened.0) => opened,
-        Ok(_) | Err(OpenError::Transient(_)) => return Ok(None),
-        Err(OpenError::Permanent(cause)) => return Err(cause),
-    };
-    let is_its_digest = |digest| path.ends_with(folder::path_of(Path::new(""), digest));
-    let (mapping, header) = header::map(path, &file, &status, is_its_digest)?;
-    Ok(Some((file, mapping, header)))
-}
-
 fn open_private(path: &Path) -> Result<(File, Metadata), OpenError> {
     let failed = SharingError::cannot_be(path, "opened");
     let file = match locks::open_existing(path) {
