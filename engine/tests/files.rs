@@ -51,12 +51,6 @@ fn write_at(path: &Path, offset: u64, bytes: &[u8]) {
     fs::File::options().write(true).open(path).unwrap().write_all_at(bytes, offset).unwrap();
 }
 
-#[track_caller]
-fn assert_refused<T>(result: Result<T, BuildError>, cause: &str) {
-    let Err(BuildError::Sharing(error)) = result else { panic!("not refused for: {cause}") };
-    assert!(error.to_string().contains(cause), "{error}");
-}
-
 #[test]
 fn a_throttled_invalidate_holds_between_processes_whatever_its_word_held() {
     const WORD: u64 = 512 + 32;

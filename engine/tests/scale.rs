@@ -80,12 +80,6 @@ fn use_fully(pool: &Pool<Conn, Pinned>) {
     assert!(pool.snapshot().members > 0);
 }
 
-#[track_caller]
-fn assert_refused<T>(result: Result<T, BuildError>, cause: &str) {
-    let Err(BuildError::Sharing(error)) = result else { panic!("not refused for: {cause}") };
-    assert!(error.to_string().contains(cause), "{error}");
-}
-
 #[test]
 fn a_thousand_small_budgets_fit_in_64_mb_and_each_costs_the_same() {
     on_tmpfs(64_000_000 / 1024, |folder| {

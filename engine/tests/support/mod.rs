@@ -15,7 +15,7 @@ use std::task::{Context, Poll, Waker};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use lanepool::{Builder, Error, Lease, ManualClock, Pool};
+use lanepool::{BuildError, Builder, Error, Lease, ManualClock, Pool};
 
 /// Longer than anything should take, even on a loaded machine.
 pub const LONG: Duration = Duration::from_secs(30);
@@ -168,6 +168,12 @@ pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
 #[track_caller]
 pub fn wait_for_waiters<T, M>(pool: &Pool<T, M>, count: u32) {
     wait_until("the callers queue", || pool.stats().waiting == count);
+}
+
+#[track_caller]
+pub fn assert_refused<T>(result: Result<T, BuildError>, cause: &str) {
+    let Err(BuildError::Sharing(error)) = result else { panic!("not refused for: {cause}") };
+    assert!(error.to_string().contains(cause), "{error}");
 }
 
 /// The accounting balances, and the whole budget can be leased at once, but no more.
