@@ -10,7 +10,7 @@ use std::sync::{Arc, Barrier, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use lanepool::{Builder, Error, HangUp, Lease, Pinned, Pool, Scope};
+use lanepool::{Builder, Error, HangUp, Lease, ManualClock, Pinned, Pool, Scope};
 use support::*;
 
 struct Client {
@@ -234,7 +234,7 @@ fn a_destroyed_connection_keeps_its_permit_until_the_peer_has_closed() {
         assert_eq!(last_words(&peer), "");
         assert_eq!(pool.stats().in_use, 1);
     });
-    assert_eq!(pool.stats().in_use, 0);
+    wait_until("the permit is free", || pool.stats().in_use == 0);
 }
 
 #[test]
@@ -315,4 +315,92 @@ fn revoking_under_load_never_lends_a_dead_connection() {
         });
         assert_eq!((census.alive(), census.dropped_elsewhere()), (0, 0));
     }
+}
+
+#[test]
+fn a_slow_peer_keeps_the_permit_and_not_the_thread_that_destroys() {
+    let (builder, _, accepted) = clients(1, secs(10));
+    let pool = builder.pinned().unwrap();
+    Lease::discard(pool.acquire().unwrap());
+    let peer = accepted.recv().unwrap();
+    assert!(pool.try_acquire().is_err());
+    assert_eq!(pool.stats().in_use, 1);
+    drop(peer);
+    assert_eq!(pool.acquire_timeout(LONG).unwrap().conn.id, 2);
+    drop(accepted);
+}
+
+#[test]
+fn an_acquire_that_replaces_a_connection_waits_for_its_peer_within_its_timeout() {
+    let (builder, census, accepted) = clients(1, secs(10));
+    let pool = builder.validate(|_| false).pinned().unwrap();
+    drop(pool.acquire().unwrap());
+    assert!(matches!(pool.acquire_timeout(ms(1)), Err(Error::Timeout { .. })));
+    assert_eq!((census.alive(), pool.stats().in_use), (0, 1));
+    drop(accepted);
+    wait_until("the permit is free", || pool.stats().in_use == 0);
+}
+
+#[test]
+fn a_peer_that_streams_is_not_read_to_its_end() {
+    let (builder, _, accepted) = clients(1, secs(10));
+    let pool = builder.pinned().unwrap();
+    let lease = pool.acquire().unwrap();
+    let mut peer = accepted.recv().unwrap();
+    let writer = thread::spawn(move || peer.write_all(&vec![0; 16 << 20]));
+    Lease::discard(lease);
+    assert!(writer.join().unwrap().is_err());
+}
+
+#[test]
+fn a_health_check_that_gets_no_answer_is_ended_and_spares_the_others() {
+    let ((builder, census, accepted), clock) = (clients(3, ms(1)), ManualClock::default());
+    let (checking, checks) = mpsc::channel();
+    let check = move |it: &mut Client| {
+        checking.send(()).unwrap();
+        it.stream.read(&mut [0]).is_ok()
+    };
+    let pool = builder.clock(&clock).health_check(secs(60), check).pinned().unwrap();
+    let (turn, (pool, clock)) = (&Barrier::new(2), (&pool, &clock));
+    thread::scope(|scope| {
+        scope.spawn(move || {
+            drop((0..3).map(|_| pool.acquire().unwrap()).collect::<Vec<_>>());
+            turn.wait();
+            turn.wait();
+            assert_eq!(pool.acquire().unwrap().conn.id, 4);
+        });
+        turn.wait();
+        clock.advance(secs(60));
+        turn.wait();
+        checks.recv().unwrap();
+        clock.advance(secs(4));
+        assert_eq!(census.alive(), 3);
+        clock.advance(secs(1));
+    });
+    assert_eq!((checks.try_iter().count(), pool.stats().evicted.unhealthy), (0, 3));
+    drop(accepted);
+}
+
+#[test]
+fn keepalive_is_on_unless_the_socket_has_its_own_times() {
+    use rustix::net::sockopt;
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    let settings = |idle: Option<Duration>| {
+        let builder = Pool::builder(move || {
+            let stream = std::net::TcpStream::connect(address)?;
+            idle.map(|idle| sockopt::set_tcp_keepidle(&stream, idle)).transpose()?;
+            Ok::<_, std::io::Error>(stream)
+        });
+        // SAFETY: each resource owns its socket.
+        let pool = unsafe { builder.descriptor(|it| it.as_raw_fd()) }.portable().unwrap();
+        let stream = pool.acquire().unwrap();
+        let probing =
+            sockopt::tcp_keepintvl(&*stream).unwrap() * sockopt::tcp_keepcnt(&*stream).unwrap();
+        let idle = sockopt::tcp_keepidle(&*stream).unwrap();
+        (sockopt::socket_keepalive(&*stream).unwrap(), idle, probing)
+    };
+    let (is_on, idle, probing) = settings(None);
+    assert!(is_on && idle + probing <= secs(120));
+    assert!(matches!(settings(Some(secs(777))), (false, idle, _) if idle == secs(777)));
 }

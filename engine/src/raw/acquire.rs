@@ -227,8 +227,10 @@ impl Core {
     /// Goes on after an unfit resource has been destroyed: with another idle slot, or with its
     /// permit.
     pub(super) fn retry(&self, op: &mut Op, lane: &Lane, emptied: SlotClaim) -> Step {
-        self.release_socket(emptied.slot());
-        if let Some(error) = self.reason_to_stop() {
+        if let Some(lingering) = self.release_socket(emptied.slot()) {
+            self.vacate(emptied, Some(lingering));
+            return self.find_or_queue(op, lane);
+        } else if let Some(error) = self.reason_to_stop() {
             self.free_slot_and_dispatch(emptied);
             return self.refuse(error);
         }

@@ -2,10 +2,12 @@
 //! idle pinned slot is to destroy its resource so that another thread can have the permit.
 
 use super::Core;
+use super::closing::Closing;
 use super::op::{Op, Step};
 use crate::metrics::EvictReason;
 use crate::queue::{WaitId, Waiter};
 use crate::slots::{Kind, Lane, Slot, SlotClaim, SlotFlags, State, Tag};
+use crate::socket::Lingering;
 use crate::sys::{Nanos, SeqCst};
 use crate::types::{Chores, PoolFlags};
 
@@ -115,8 +117,14 @@ impl Core {
         if !claim.is_current() {
             return false;
         }
+        self.vacate(claim, self.release_socket(claim.slot()))
+    }
+
+    /// Frees the record of a slot whose socket has been released. Its permit is freed too, or goes
+    /// with the connection that is `lingering`.
+    #[inline]
+    pub(super) fn vacate(&self, claim: SlotClaim, lingering: Option<Lingering>) -> bool {
         let permit = claim.slot().permit();
-        self.release_socket(claim.slot());
         // A lease whose thread has ended comes here without a release.
         if claim.state.kind() != Kind::Revoked {
             self.tracker.as_ref().inspect(|it| it.end(&self.budget, claim.slot()));
@@ -133,7 +141,10 @@ impl Core {
         if is_vacated && claim.state.kind() == Kind::Revoked {
             self.wake_drainers();
         } else if is_vacated {
-            self.free_permit(permit);
+            match lingering {
+                Some(connection) => Closing::new(self, permit, connection).leave(),
+                None => self.free_permit(permit),
+            }
         }
         is_vacated
     }

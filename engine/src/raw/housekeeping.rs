@@ -7,9 +7,9 @@ use std::task::Waker;
 use std::time::Duration;
 
 use super::Core;
+use super::closing::Closing;
 use super::op::{AfterPack, Lease, Op, Stage, Step};
 use super::tracker::LeakLog;
-use super::transfer::Closing;
 use super::worker::{self, Job};
 use crate::metrics::{EvictReason, LeaseDetails, LeaseRecord};
 use crate::slots::{Kind, Lane, NO_LANE, Slot, SlotClaim, State};
@@ -58,6 +58,7 @@ impl Core {
             self.request_reserved_leases(false);
         }
         self.revoke_all_due(closings);
+        self.end_overdue_calls(now);
         self.schedule_checks(now, has_slots);
         if now < self.schedule.refill_after() {
             self.request_refill();
@@ -143,11 +144,13 @@ impl Core {
         if !self.sockets.unpack(slot.index) {
             return Some(self.destroy(op, claim, EvictReason::Unhealthy));
         }
+        self.limit_check(slot);
         op.stage = Stage::Testing(claim, Test::Health);
         Some(Step::Test(Test::Health, slot.resource()))
     }
 
     pub(super) fn on_checked(&self, op: &mut Op, lane: &Lane, claim: SlotClaim, ok: bool) -> Step {
+        let ok = self.end_call_on(claim.slot()) && ok;
         let reason =
             if ok { self.evict_reason(claim.slot()) } else { Some(EvictReason::Unhealthy) };
         if let Some(reason) = reason {

@@ -24,6 +24,7 @@
 
 mod acquire;
 mod chores;
+mod closing;
 mod control;
 mod dispatch;
 mod fast_path;
@@ -33,6 +34,7 @@ mod op;
 mod peers;
 mod release;
 mod shutdown;
+mod slow_peers;
 mod tracker;
 mod transfer;
 mod wait;
@@ -40,11 +42,11 @@ pub(crate) mod worker;
 
 use std::sync::{Arc, Weak};
 
+pub(crate) use self::closing::{Closing, LEFT_CLOSINGS};
 pub use self::fast_path::{FastRelease, PlainLane};
 pub use self::op::{Lease, Op, Step};
 pub use self::shutdown::Drained;
 pub use self::tracker::{LeakLog, LeakWriter};
-pub(crate) use self::transfer::Closing;
 pub use self::worker::{ThreadHandle, has_chores, next_chore, rearm, thread_descriptor};
 use crate::budget::Budget;
 use crate::metrics::Counters;

@@ -7,60 +7,33 @@
 use std::os::fd::{AsRawFd, BorrowedFd};
 use std::sync::Arc;
 
+use super::closing::Closing;
 use super::op::{AfterDestroy, AfterPack, Op, STALE, Stage, Step};
 use super::{Core, POOLS};
 use crate::budget::shared::{Command, Member, Received, RemoteWaiter, SharedBudget};
 use crate::metrics::EvictReason;
 use crate::slots::{Kind, Lane, Slot, SlotClaim, SlotFlags, State, Tag};
-use crate::socket::{self, CarriedFacts, DetachedSocket, History, SecretFacts, SocketLocation};
+use crate::socket::{
+    self, CarriedFacts, DetachedSocket, History, Lingering, SecretFacts, SocketLocation,
+};
 use crate::sync::thread::{self, Role};
-use crate::sys::{self, DupSocket, Nanos, Relaxed};
+use crate::sys::{Nanos, Relaxed};
 use crate::types::{Chores, Facts, PoolFlags, Reply, Unmoved};
 
 /// How long a connection waits for its permit's last sender to finish, before the next attempt.
 const RESEND_AFTER: Nanos = 1_000_000;
 
-/// A connection that has been hung up, and whose peer has yet to close. It keeps its permit until
-/// then.
-pub(crate) struct Closing {
-    core: Arc<Core>,
-    permit: u32,
-    pub socket: DupSocket,
-    pub deadline: Nanos,
-}
-
-impl Closing {
-    fn begin(core: &Core, permit: u32, connection: DetachedSocket) -> Self {
-        core.budget.begin_closing();
-        core.sockets.hang_up(&connection);
-        let DetachedSocket { socket, hang_up, .. } = connection;
-        Self { core: core.share(), permit, socket, deadline: hang_up.deadline() }
-    }
-
-    pub fn is_over(&self) -> bool {
-        self.socket.has_ended() || sys::now() >= self.deadline
-    }
-
-    /// Blocks until the closing is over, and frees the permit.
-    pub fn finish(self) {
-        self.socket.linger(self.deadline);
-        drop(self.socket);
-        self.core.budget.end_closing();
-        self.core.free_permit(self.permit);
-        self.core.dispatch_permits();
-        self.core.recheck_reserved_leases();
-    }
-}
-
 impl Core {
-    /// Lets go of the connection of a slot whose resource was destroyed, or never made.
+    /// Lets go of the connection of a slot whose resource was destroyed, or never made. If that
+    /// is given back, it has to keep the slot's permit.
     #[inline]
-    pub(super) fn release_socket(&self, slot: &Slot) {
+    pub(super) fn release_socket(&self, slot: &Slot) -> Option<Lingering> {
         if self.sockets.location(slot.index) == SocketLocation::Arrived {
             self.counters().count_unmoved(Unmoved::Undelivered);
         }
-        self.sockets.release(slot.index);
+        let lingering = self.sockets.release(slot.index);
         self.wipe_copies_of_facts();
+        lingering
     }
 
     /// Follows a call that has handled a self-contained pool's facts, and is not inlined.
@@ -188,7 +161,7 @@ impl Core {
         // blocking.
         let left = self.forward(member, permit, connection, Some(recipient));
         match left.and_then(|connection| member.send(permit, connection, None)) {
-            Some(connection) => self.abandon(permit, connection).finish(),
+            Some(connection) => self.abandon(permit, connection).leave(),
             None => self.on_permit_sent(),
         }
         member.refer_next_waiter();
@@ -296,7 +269,7 @@ impl Core {
             return Some(Step::Adopt);
         };
         self.counters().count_eviction(reason);
-        self.sockets.release(slot.index);
+        self.sockets.release_and_wait(slot.index);
         None
     }
 
@@ -342,7 +315,7 @@ impl Core {
         let Reply::Made(resource, connection) = reply else {
             let reason = if let Reply::Declined(it) = reply { it } else { Unmoved::Mismatch };
             self.counters().count_unmoved(reason);
-            self.sockets.release(permit.index());
+            self.sockets.release_and_wait(permit.index());
             return self.create(op, permit);
         };
         let Some(claim) = permit.transition(lane.leased) else { return STALE };

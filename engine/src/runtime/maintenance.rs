@@ -1,14 +1,13 @@
 //! The process's one maintenance thread. It starts on first need, and sleeps until a pool is due or
 //! another process sends a datagram. It runs no callback, so no user code can hold up its timers.
 
-use std::os::fd::AsFd;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::callback_threads::CallbackThreads;
 use crate::budget::shared::{Member, SharedBudget, cache};
 use crate::driver;
-use crate::raw::{Closing, Core, POOLS};
+use crate::raw::{Closing, Core, LEFT_CLOSINGS, POOLS};
 use crate::socket;
 use crate::sync::thread::{self, Role};
 use crate::sync::{Events, Parker, wakeup};
@@ -69,6 +68,7 @@ fn note_stopped() {
 pub(super) fn reset_after_fork(handle: &mut Option<Thread>) {
     *handle = None;
     wakeup::reset_after_fork();
+    LEFT_CLOSINGS.reset_after_fork();
     note_stopped();
 }
 
@@ -82,6 +82,7 @@ pub fn shutdown() {
         wakeup::wake_if_running();
         handle.join();
         note_stopped();
+        Closing::finish_all(LEFT_CLOSINGS.take_all());
     }
 }
 
@@ -111,7 +112,7 @@ fn run() {
     socket::wipe_stack();
     drop(secrets);
     cache::lock().drop_expired_guards(NEVER);
-    state.closings.into_iter().for_each(Closing::finish);
+    Closing::finish_all(state.closings.into_iter().chain(LEFT_CLOSINGS.take_all()));
     // This makes the thread a callback thread, so it does the chores that its exit leaves.
     callbacks.stop();
 }
@@ -130,7 +131,8 @@ impl Maintenance {
     /// One round. Gives the time of the next.
     #[inline(never)]
     fn visit_pools(&mut self) -> Nanos {
-        self.closings.extract_if(.., |closing| closing.is_over()).for_each(Closing::finish);
+        self.closings.extend(LEFT_CLOSINGS.take_all());
+        self.closings.extract_if(.., |it| it.connection.is_over()).for_each(Closing::finish);
         let next = cache::lock().drop_expired_guards(sys::now());
         pools().fold(next, |next, core| {
             core.visit(&mut self.closings);
@@ -149,8 +151,8 @@ impl Maintenance {
             parker.park(events, until);
             return false;
         }
-        let mut until = closings.iter().map(|closing| closing.deadline).fold(until, Nanos::min);
         let eventfd = parker.eventfd.open().inspect_err(|it| Shortage::EventFd.warn(it)).ok();
+        let mut until = closings.iter().map(|it| it.connection.deadline).fold(until, Nanos::min);
         // An event is raised before the eventfd is written, and one that is raised already writes
         // nothing.
         if parker.events().intersects(events) {
@@ -160,7 +162,7 @@ impl Maintenance {
         }
         let sockets = budgets.iter().filter_map(|budget| budget.socket());
         poller.wait(
-            sockets.chain(closings.iter().map(|it| it.socket.0.as_fd())).chain(eventfd),
+            sockets.chain(closings.iter().map(|it| it.connection.socket())).chain(eventfd),
             until,
         );
         if poller.is_ready(budgets.len() + closings.len()) {

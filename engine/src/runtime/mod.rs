@@ -60,7 +60,7 @@ impl ManualClock {
             while core.schedule.next_visit() <= self.now() {
                 let mut closings = Vec::new();
                 core.visit(&mut closings);
-                closings.into_iter().for_each(Closing::finish);
+                Closing::finish_all(closings);
                 driver::run_chores();
             }
         }

@@ -1,7 +1,9 @@
 //! The pool's hold on one resource's connection.
 
-use std::os::fd::{BorrowedFd, FromRawFd, IntoRawFd, OwnedFd, RawFd};
+use std::os::fd::{AsFd, BorrowedFd, FromRawFd, IntoRawFd, OwnedFd, RawFd};
 
+use super::lingering::Lingering;
+use super::watchdog::Watchdog;
 use crate::sys::{self, AtomicU32, AtomicU64, DupSocket, Nanos, Relaxed, ResourceFd, SeqCst};
 use crate::types::{Connection, HangUp, Shortage};
 
@@ -29,6 +31,9 @@ pub(crate) struct SocketGuard {
     resource_fd: AtomicU64,
     hang_up: [AtomicU64; 3],
     made_at: AtomicU64,
+    /// A linger time in place of that of `hang_up`, or 0. Only the holder reads it.
+    pub(super) linger: AtomicU64,
+    pub(super) watchdog: Watchdog,
 }
 
 /// A guard that has a duplicate, as it was at one time.
@@ -61,12 +66,14 @@ impl SocketGuard {
         // A program that inherited the socket would keep it open, and could write to its next
         // holder's session.
         let duplicate = fd.borrow().and_then(duplicate).inspect(|_| fd.set_close_on_exec());
+        duplicate.as_ref().map(|it| sys::keepalive::tune(it.0.as_fd()));
         self.hold(duplicate, hang_up, now);
     }
 
     pub(super) fn hold(&self, duplicate: Option<DupSocket>, hang_up: HangUp, made_at: Nanos) {
         self.hang_up.iter().zip(hang_up.to_words()).for_each(|(to, word)| to.store(word, Relaxed));
         self.made_at.store(made_at, Relaxed);
+        self.linger.store(0, Relaxed);
         self.duplicate.store(duplicate.map_or(0, |it| it.0.into_raw_fd()) as u32, SeqCst);
     }
 
@@ -103,13 +110,15 @@ impl SocketGuard {
     /// Lets go once the resource is destroyed. Holder only.
     ///
     /// With a linger time this ends the connection even if something else still has it open, and
-    /// waits for the peer, which counts the session until it has closed. It also ends a connection
+    /// gives it back: its peer counts the session until it has closed. It also ends a connection
     /// that `is_detached` from any resource, since no resource could say goodbye for it. A
     /// `goodbye` replaces the one that the connection was attached with.
-    pub(super) fn release(&self, is_detached: bool, goodbye: Option<&[u8]>) {
+    pub(super) fn release(&self, is_detached: bool, goodbye: Option<&[u8]>) -> Option<Lingering> {
+        self.watchdog.disarm();
+        let (own_linger, mut lingering) = (self.linger.load(Relaxed), None);
         if let Some(GuardSnapshot { resource_fd, hang_up, .. }) = self.snapshot()
             && let Some(socket) = self.take()
-            && (hang_up.lingers() || is_detached)
+            && (hang_up.lingers() || is_detached || own_linger > 0)
         {
             let is_open = resource_fd.is_current();
             let goodbye = goodbye.unwrap_or(hang_up.goodbye());
@@ -117,9 +126,28 @@ impl SocketGuard {
             if is_open {
                 redirect_to_null(resource_fd);
             }
-            socket.linger(hang_up.deadline());
+            let deadline = match own_linger {
+                0 => hang_up.deadline(),
+                _ => {
+                    socket.end_if_unreachable();
+                    sys::now().saturating_add(own_linger)
+                }
+            };
+            lingering = Some(Lingering::new(socket, deadline));
         }
         self.set_resource_fd(ResourceFd::default());
+        lingering
+    }
+
+    /// Shuts the connection down if its call is overdue. Gives a deadline that is still to come, or
+    /// `NEVER`. Maintenance thread only.
+    pub(super) fn end_if_overdue(&self, now: Nanos) -> Nanos {
+        self.watchdog.poll(now, || {
+            // SAFETY: the holder disarms the watchdog before it closes the duplicate or gives up the
+            // slot, and that waits for this.
+            let socket = self.snapshot().map(|it| unsafe { BorrowedFd::borrow_raw(it.duplicate) });
+            socket.into_iter().for_each(sys::shut_down);
+        })
     }
 
     /// Closes the duplicate if the resource has closed or replaced its own descriptor, since the

@@ -7,13 +7,14 @@
 use std::os::fd::{BorrowedFd, RawFd};
 
 use super::guard::{GuardSnapshot, SocketGuard, redirect_to_null};
+use super::lingering::Lingering;
 use super::secret::{
     MAX_SECRET_FACTS, SecretCell, SecretFacts, SecretSnapshot, expect_secrets, wipe_stack,
 };
 use super::transfer_state::SocketLocation::{self, Arrived, Attached, Kept, Packed};
 use super::transfer_state::{CarriedFacts, DetachedSocket, History, TransferState};
 use crate::sync::SegmentedVec;
-use crate::sys::{self, AtomicBool, AtomicU64, Nanos, Relaxed, ResourceFd, SeqCst};
+use crate::sys::{self, AtomicBool, AtomicU64, NEVER, Nanos, Relaxed, ResourceFd, SeqCst};
 use crate::types::{Connection, Facts, Goodbye, MAX_FACTS, Unmoved};
 
 /// Passing a permit to another member costs a reconnect. So a connection stays with its member
@@ -23,6 +24,9 @@ const GRACE: Nanos = 50_000_000;
 /// Checking a descriptor is a system call, so a pool's are checked no more often than this.
 const CHECK_INTERVAL: Nanos = 1_000_000_000;
 
+/// How long the thread that destroys a resource waits for its peer to close.
+const LONGEST_OWN_LINGER: Nanos = 250_000_000;
+
 /// A `slot` argument is a slot's index. Only a slot's holder may call a method that changes it.
 #[derive(Default)]
 pub(crate) struct Sockets {
@@ -30,6 +34,9 @@ pub(crate) struct Sockets {
     has_any: AtomicBool,
     /// When the descriptors were last checked. Relaxed: only the maintenance thread uses it.
     checked_at: AtomicU64,
+    /// The last peer that was waited for had not closed, so no caller waits for the next. Relaxed:
+    /// it is only a hint.
+    is_peer_slow: AtomicBool,
     guards: SegmentedVec<SocketGuard>,
     /// Only in a moving pool. Boxed, to keep other pools small.
     transfers: Option<Box<SegmentedVec<TransferState>>>,
@@ -91,15 +98,64 @@ impl Sockets {
     }
 
     /// Lets go of the connection of a slot whose resource was destroyed, or never made. This blocks
-    /// for the connection's linger time.
+    /// for part of the connection's linger time, and gives the connection back if that was too short.
     #[inline]
-    pub fn release(&self, slot: u32) {
+    pub fn release(&self, slot: u32) -> Option<Lingering> {
         let location = self.reattach(slot);
-        if let Some(guard) = self.guards.find(slot) {
-            let goodbye = self.is_self_contained().then(|| self.take_goodbye(slot)).flatten();
-            let is_detached = matches!(location, Packed | Arrived) || goodbye.is_some();
-            guard.release(is_detached, goodbye.as_deref());
+        self.release_guard(slot, self.guards.find(slot)?, location)
+    }
+
+    #[inline(never)]
+    fn release_guard(
+        &self,
+        slot: u32,
+        guard: &SocketGuard,
+        location: SocketLocation,
+    ) -> Option<Lingering> {
+        let goodbye = self.is_self_contained().then(|| self.take_goodbye(slot)).flatten();
+        let is_detached = matches!(location, Packed | Arrived) || goodbye.is_some();
+        let mut connection = guard.release(is_detached, goodbye.as_deref())?;
+        let waits = guard.linger.load(Relaxed) == 0 && !self.is_peer_slow.load(Relaxed);
+        if connection.wait(if waits { sys::now() + LONGEST_OWN_LINGER } else { 0 }) {
+            self.note_closed(connection);
+            return None;
         }
+        self.is_peer_slow.store(true, Relaxed);
+        Some(connection)
+    }
+
+    /// [`release`](Self::release) for a caller that keeps the permit, and so has to wait it out.
+    pub fn release_and_wait(&self, slot: u32) {
+        if let Some(mut connection) = self.release(slot) {
+            connection.wait(NEVER);
+            self.note_closed(connection);
+        }
+    }
+
+    /// Closes a connection that the pool has stopped waiting for.
+    pub fn note_closed(&self, connection: Lingering) {
+        self.is_peer_slow.store(!connection.has_closed(), Relaxed);
+    }
+
+    /// Replaces the linger time of the slot's connection, if it has one.
+    pub fn set_linger(&self, slot: u32, linger: Nanos) {
+        self.guards.find(slot).inspect(|guard| guard.linger.store(linger, Relaxed));
+    }
+
+    /// Sets a deadline for a call on the slot's connection, and says whether it has one.
+    pub fn begin_call(&self, slot: u32, deadline: Nanos) -> bool {
+        let guard = self.guards.find(slot).filter(|guard| guard.snapshot().is_some());
+        guard.inspect(|guard| guard.watchdog.arm(deadline)).is_some()
+    }
+
+    /// False if the connection has been shut down at the call's deadline.
+    pub fn end_call(&self, slot: u32) -> bool {
+        self.guards.find(slot).is_none_or(|guard| !guard.watchdog.disarm())
+    }
+
+    /// See [`SocketGuard::end_if_overdue`].
+    pub fn end_if_overdue(&self, slot: u32, now: Nanos) -> Nanos {
+        self.guards.find(slot).map_or(NEVER, |guard| guard.end_if_overdue(now))
     }
 
     #[inline(never)]

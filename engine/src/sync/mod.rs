@@ -1,5 +1,6 @@
 //! Concurrent building blocks that know nothing of pools.
 
+mod inbox;
 mod index_stack;
 mod parker;
 mod registry;
@@ -10,6 +11,7 @@ mod waker_cell;
 pub(crate) mod wakeup;
 mod weak_table;
 
+pub(crate) use self::inbox::Inbox;
 pub(crate) use self::index_stack::{IndexStack, Link};
 pub(crate) use self::parker::{Events, Parker};
 pub(crate) use self::registry::{Ids, Registration, Registry};

@@ -18,6 +18,7 @@ mod descriptor_limit;
 mod eventfd;
 mod fd;
 mod file;
+pub(crate) mod keepalive;
 mod mmap;
 mod null;
 mod signal_mask;
@@ -34,7 +35,7 @@ pub(crate) use self::mmap::Mapping;
 pub(crate) use self::null::null_file;
 pub(crate) use self::signal_mask::SignalMask;
 pub(crate) use self::sparse::{allocate, can_back_pages, data_ranges};
-pub(crate) use self::stream::{DupSocket, Poller, is_quiet};
+pub(crate) use self::stream::{DupSocket, Poller, is_quiet, shut_down};
 pub(crate) use self::unix_socket::{NotifySocket, has_no_listener};
 
 #[cfg(not(loom))]

@@ -35,18 +35,30 @@ impl DupSocket {
         let _ = net::shutdown(&self.0, Shutdown::Write);
     }
 
-    /// Discards some of what the peer has sent, and says whether the peer has closed.
-    pub fn has_ended(&self) -> bool {
-        let received = net::recv(&self.0, &mut [0; 4096], RecvFlags::DONTWAIT);
-        !matches!(received, Ok((1.., _)) | Err(Errno::AGAIN))
+    /// Has the kernel end the connection once its peer's host has acknowledged nothing for 5 s. It
+    /// does nothing to a socket that is not TCP's.
+    pub fn end_if_unreachable(&self) {
+        let _ = sockopt::set_tcp_user_timeout(&self.0, 5000);
     }
 
-    /// Blocks until the peer has closed, or until `deadline`.
-    pub fn linger(&self, deadline: Nanos) {
-        while !self.has_ended() && now() < deadline {
-            await_input(&mut [PollFd::new(&self.0, PollFlags::IN)], deadline);
+    /// Discards some of what the peer has sent, and says how much. `None` if the peer has closed.
+    pub fn discard_input(&self) -> Option<usize> {
+        match net::recv(&self.0, &mut [0; 4096], RecvFlags::DONTWAIT) {
+            Ok((count @ 1.., _)) => Some(count),
+            Err(Errno::AGAIN) => Some(0),
+            _ => None,
         }
     }
+
+    /// Blocks until there is something to read, or until `deadline`. May return early.
+    pub fn await_input(&self, deadline: Nanos) {
+        await_input(&mut [PollFd::new(&self.0, PollFlags::IN)], deadline);
+    }
+}
+
+/// Ends every read and write on a connection, also those that are blocked.
+pub(crate) fn shut_down(socket: BorrowedFd) {
+    let _ = net::shutdown(socket, Shutdown::Both);
 }
 
 /// Whether a socket has nothing to read, and has not been closed by its peer.

@@ -176,6 +176,6 @@ fn a_packed_resource_cannot_write_to_its_connection_until_it_is_unpacked() {
     assert!(sockets.unpack(0));
     own.write_all(b"sent").unwrap();
     drop(own);
-    sockets.release(0);
+    assert!(sockets.release(0).is_none());
     assert_eq!(std::io::read_to_string(Read::by_ref(&mut peer)).unwrap(), "sent");
 }

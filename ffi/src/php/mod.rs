@@ -4,6 +4,7 @@ mod errors;
 mod holders;
 mod leak_log;
 mod results;
+mod slow_peers;
 mod sql;
 mod statistics;
 mod wires;
