@@ -26,6 +26,8 @@ const CHECK_INTERVAL: Nanos = 1_000_000_000;
 
 /// How long the thread that destroys a resource waits for its peer to close.
 const LONGEST_OWN_LINGER: Nanos = 250_000_000;
+/// It waits out a linger time up to this even for a slow peer, which may be one that never closes.
+const SHORT_LINGER: Nanos = 50_000_000;
 
 /// A `slot` argument is a slot's index. Only a slot's holder may call a method that changes it.
 #[derive(Default)]
@@ -115,8 +117,10 @@ impl Sockets {
         let goodbye = self.is_self_contained().then(|| self.take_goodbye(slot)).flatten();
         let is_detached = matches!(location, Packed | Arrived) || goodbye.is_some();
         let mut connection = guard.release(is_detached, goodbye.as_deref())?;
-        let waits = guard.linger.load(Relaxed) == 0 && !self.is_peer_slow.load(Relaxed);
-        if connection.wait(if waits { sys::now() + LONGEST_OWN_LINGER } else { 0 }) {
+        let now = sys::now();
+        let is_prompt = guard.linger.load(Relaxed) == 0 && !self.is_peer_slow.load(Relaxed);
+        let waits = is_prompt || connection.deadline <= now + SHORT_LINGER;
+        if connection.wait(if waits { now + LONGEST_OWN_LINGER } else { 0 }) {
             self.note_closed(connection);
             return None;
         }

@@ -3,10 +3,12 @@
 use std::ffi::{c_char, c_int, c_short, c_void};
 use std::ptr::NonNull;
 use std::rc::Rc;
+use std::time::Duration;
 use std::{ptr, slice};
 
 use lanepool_wire::{Question, Wire};
 
+use crate::deadlines::{LONGEST_REPLY, Unfinished};
 use crate::link::Holder;
 use crate::login::{KeyMaker, TLS_VARIABLES, TRUST_VARIABLES, c_text};
 use crate::socket::c_result;
@@ -154,6 +156,46 @@ extern "C" fn lanepool_wire_settle(link: &Link) -> bool {
 #[unsafe(no_mangle)]
 extern "C" fn lanepool_wire_ping(link: &Link) -> bool {
     link.ask_server(Question::Ping).is_some()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_wire_check(link: &Link) -> bool {
+    link.check()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_wire_limit_replies(link: &Link, limit_ms: u32) {
+    link.deadlines.set_limit(Some(Duration::from_millis(limit_ms.into())));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_wire_time_out(link: &Link) {
+    link.give_up(true);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_wire_has_timed_out(link: &Link) -> bool {
+    link.deadlines.has_timed_out()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_wire_note_unfinished(link: &Link) {
+    link.deadlines.note_unfinished(Unfinished::Statement);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_wire_linger_ms(link: &Link) -> u32 {
+    link.unfinished().map_or(0, |it| it.linger().as_millis() as u32)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_longest_reply_ms() -> u32 {
+    LONGEST_REPLY.as_millis() as u32
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_longest_statement_ms() -> u32 {
+    Unfinished::Statement.linger().as_millis() as u32
 }
 
 #[unsafe(no_mangle)]

@@ -9,6 +9,7 @@
 
 #![allow(clippy::missing_safety_doc, reason = "the header states each contract")]
 
+mod deadlines;
 mod descriptors;
 mod elf;
 mod erase;

@@ -7,10 +7,10 @@ use std::net::SocketAddr;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
 use std::ptr::NonNull;
 use std::rc::Rc;
-use std::time::{Duration, Instant};
 
 use lanepool_wire::{Activity, Exported, Question, Wire};
 
+use crate::deadlines::{Deadlines, Unfinished};
 use crate::login::Key;
 use crate::observer::Observer;
 use crate::socket::{self, Socket};
@@ -18,14 +18,10 @@ use crate::waiting::{self, Owner};
 use crate::{Obstacle, descriptors};
 
 /// A pool's facts begin with this. Those of the first release begin with a 32-bit 1.
-const FORMAT: [u8; 4] = *b"LPW3";
+const FORMAT: [u8; 4] = *b"LPW4";
 /// After the format come half of the pool's key, the login's key, and the host's index.
 const POOL_KEY: usize = 16;
 const PREFIX: usize = FORMAT.len() + POOL_KEY + size_of::<Key>() + 2;
-
-/// How long the replies to the pool's own requests may take. A reset can wait for a lock, where a
-/// new connection would not.
-const LONGEST_REPLY: Duration = Duration::from_secs(5);
 
 /// Whom to tell when the handle has been closed.
 #[derive(Clone, Copy)]
@@ -62,6 +58,7 @@ pub struct Link {
     waiter: Cell<Option<NonNull<c_void>>>,
     /// A task is suspended on it. Any other use would take that task's reply, and so ends the wire.
     is_awaited: Cell<bool>,
+    pub(crate) deadlines: Deadlines,
 }
 
 impl Link {
@@ -169,17 +166,61 @@ impl Link {
     pub(crate) fn settle(&self) -> bool {
         let mut deadline = None;
         loop {
-            match self.with_wire(|wire, socket| wire.settle(socket)) {
-                Err(error) if error.kind() == ErrorKind::WouldBlock => {}
-                outcome => return outcome.is_ok(),
+            if let Some(is_sound) = self.try_to_settle() {
+                return is_sound;
             }
-            let deadline = *deadline.get_or_insert_with(|| Instant::now() + LONGEST_REPLY);
-            let events = self.events(libc::POLLIN);
-            if waiting::until(self.descriptor(), events, deadline, Owner::Link(self)).is_err() {
-                self.ask(Wire::abandon);
+            let deadline = *deadline.get_or_insert_with(|| self.deadlines.for_replies());
+            let (socket, events) = (self.descriptor(), self.events(libc::POLLIN));
+            if let Err(error) = waiting::until(socket, events, deadline, Owner::Link(self)) {
+                self.give_up(error.kind() == ErrorKind::TimedOut);
                 return false;
             }
         }
+    }
+
+    /// `None` while replies are due.
+    fn try_to_settle(&self) -> Option<bool> {
+        match self.with_wire(|wire, socket| wire.settle(socket)) {
+            Err(error) if error.kind() == ErrorKind::WouldBlock => None,
+            outcome => {
+                self.deadlines.note_settled();
+                Some(outcome.is_ok())
+            }
+        }
+    }
+
+    /// Stops waiting for the replies to the pool's own requests, which ends the wire.
+    pub(crate) fn give_up(&self, has_timed_out: bool) {
+        self.deadlines.give_up(has_timed_out);
+        self.ask(Wire::abandon);
+    }
+
+    /// A health check that never waits. It judges the last one's ping, and sends another.
+    pub(crate) fn check(&self) -> bool {
+        match self.try_to_settle() {
+            Some(true) => self.send_ping(),
+            Some(false) => false,
+            None => {
+                let is_overdue = self.deadlines.note_due();
+                is_overdue.then(|| self.give_up(true));
+                !is_overdue
+            }
+        }
+    }
+
+    fn send_ping(&self) -> bool {
+        self.deadlines.note_question();
+        self.deadlines.note_due();
+        self.with_wire(|wire, socket| wire.ask(Question::Ping).and_then(|()| wire.flush(socket)))
+            .is_ok()
+    }
+
+    /// What the server may still be doing for this link.
+    pub(crate) fn unfinished(&self) -> Option<Unfinished> {
+        if self.ask(|wire| wire.may_be_working()) == Some(true) {
+            self.deadlines.note_unfinished(Unfinished::Statement);
+        }
+        self.deadlines.unfinished()
     }
 
     /// What to poll its socket for, on behalf of a caller that wants `events`.
@@ -206,6 +247,7 @@ impl Link {
 
     /// `None` if the wire has to be closed.
     pub(crate) fn ask_server(&self, question: Question) -> Option<bool> {
+        self.deadlines.note_question();
         self.with_wire(|wire, _| wire.ask(question)).ok().filter(|()| self.settle())?;
         self.ask(|wire| wire.answer())
     }
@@ -218,6 +260,7 @@ impl Link {
     /// Begins a loan, which has no set-up yet.
     pub(crate) fn lend(&self) -> bool {
         self.setup.borrow_mut().clear();
+        self.deadlines.set_limit(None);
         self.with_wire(|wire, _| wire.lend()).is_ok()
     }
 
@@ -296,13 +339,15 @@ impl Link {
         }
     }
 
-    /// Ends the connection, with a goodbye if it can be said at once.
+    /// Ends the connection, with a goodbye if it can be said at once. A server that is working gets
+    /// none: MySQL takes a client with unread input to be still there.
     pub(crate) fn close(&self) {
         self.holder.set(None);
         self.waiter.set(None);
         self.observer.set(None);
         self.cut_handle_off();
-        let wire = self.wire.take();
+        let is_working = self.unfinished().is_some();
+        let wire = self.wire.take().filter(|_| !is_working);
         if let Some(socket) = self.socket.take() {
             descriptors::remove(socket.as_raw_fd());
             wire.map(|wire| Socket(socket.as_fd()).write(&wire.into_goodbye()));
@@ -325,7 +370,9 @@ impl Link {
         let (login_key, host) = (self.login_key.get(), self.host.get().to_le_bytes());
         let prefix = [&FORMAT, &pool_key.0[..POOL_KEY], &login_key.0, &host].concat();
         let packed = self.wire.take()?.export(&prefix, room);
-        self.obstacle.set(packed.is_err().then_some(Obstacle::TooLarge));
+        // A health check may have read a part of a reply, which keeps the wire only until its loan.
+        let is_too_large = packed.is_err() && !self.deadlines.is_checking();
+        self.obstacle.set(is_too_large.then_some(Obstacle::TooLarge));
         packed.map_err(|wire| self.wire.replace(Some(wire))).ok()
     }
 

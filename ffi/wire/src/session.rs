@@ -149,6 +149,14 @@ impl Session {
         }
     }
 
+    /// What a new session is asked before its first loan.
+    pub(crate) fn ask_after_login(&mut self, out: &mut Vec<u8>) {
+        match self {
+            Self::Postgres(it) => it.ask_for_client_check(out),
+            Self::Mysql(it) => it.ask_about_login(out),
+        }
+    }
+
     /// Runs `action` if this is a MySQL session.
     pub(crate) fn if_mysql(&mut self, action: impl FnOnce(&mut Mysql)) {
         if let Self::Mysql(it) = self {

@@ -39,6 +39,8 @@ pub struct Wire {
     phase: Phase,
     /// What the handle reads in place of the server's words.
     replay: VecDeque<u8>,
+    /// The handle has written since it last read.
+    has_unanswered_write: bool,
 }
 
 fn unfit<T>() -> io::Result<T> {
@@ -49,12 +51,18 @@ impl Wire {
     /// Takes over a connection that has just logged in. It has to [settle](Self::settle) next.
     pub fn new(session: Session, tls: Option<Box<Records>>) -> io::Result<Self> {
         let mut wire = Self::idle(session, Stream::new(tls));
-        wire.request(|session, out| session.if_mysql(|it| it.ask_about_login(out)))?;
+        wire.request(|session, out| session.ask_after_login(out))?;
         Ok(wire)
     }
 
     fn idle(session: Session, stream: Stream) -> Self {
-        Self { stream, session, phase: Phase::Idle, replay: VecDeque::new() }
+        Self {
+            stream,
+            session,
+            phase: Phase::Idle,
+            replay: VecDeque::new(),
+            has_unanswered_write: false,
+        }
     }
 
     /// The session, for what only one kind of server has.
@@ -91,6 +99,15 @@ impl Wire {
     /// suggests a failover.
     pub fn take_read_only(&mut self) -> bool {
         std::mem::take(&mut self.session.usage().met_read_only)
+    }
+
+    /// Whether the server may be running a statement of the borrower's. Between the results of one
+    /// MySQL command, only the driver knows that.
+    pub fn may_be_working(&self) -> bool {
+        match &self.session {
+            Session::Postgres(it) => self.phase != Phase::Idle && it.owes_reply(),
+            Session::Mysql(_) => self.phase == Phase::Lent && self.has_unanswered_write,
+        }
     }
 
     fn is_at_rest(&self) -> bool {
@@ -190,6 +207,14 @@ impl Wire {
     /// Reads for the handle. This may have to send something, so after a `WouldBlock` the caller
     /// also waits for room in the socket if the wire [has output](Self::has_output).
     pub fn read(&mut self, socket: &mut (impl Read + Write), into: &mut [u8]) -> io::Result<usize> {
+        self.read_in_phase(socket, into).inspect(|_| self.has_unanswered_write = false)
+    }
+
+    fn read_in_phase(
+        &mut self,
+        socket: &mut (impl Read + Write),
+        into: &mut [u8],
+    ) -> io::Result<usize> {
         match self.phase {
             _ if self.stream.has_failed() => unfit(),
             _ if !self.replay.is_empty() => self.replay.read(into),
@@ -236,6 +261,7 @@ impl Wire {
     /// Writes for the handle. After a `WouldBlock`, the next call's `data` must begin with the same
     /// bytes. If it has fewer, later calls must bring the rest.
     pub fn write(&mut self, socket: &mut impl Write, data: &[u8]) -> io::Result<usize> {
+        self.has_unanswered_write = self.phase == Phase::Lent;
         match self.phase {
             _ if self.stream.has_failed() => return unfit(),
             Phase::Idle => return unfit(),

@@ -31,6 +31,22 @@ final class Borrower
     }
 
     /**
+     * Leaves this many connections idle.
+     *
+     * @param array<string, mixed> $login
+     */
+    public function fill(array $login, int $count): void
+    {
+        array_map(fn (): StockHandle => new StockHandle(...$login), range(1, $count));
+    }
+
+    /** @param array<string, mixed> $login One of mysqli. */
+    public function sendAndClose(array $login, string $sql): void
+    {
+        (new StockHandle(...$login))->send($sql);
+    }
+
+    /**
      * Connects, runs the statements, and disconnects.
      *
      * @param array<string, mixed> $login

@@ -66,6 +66,12 @@ final class StockHandle
         return $row ? (string) end($row) : '';
     }
 
+    /** For mysqli: sends a statement, and does not wait. */
+    public function send(string $sql): void
+    {
+        $this->handle->query($sql, MYSQLI_ASYNC);
+    }
+
     /** @param array<string, string|int> $settings */
     private static function mysqli(array $settings): mysqli
     {

@@ -49,7 +49,7 @@ final class Login
         return new Account('', $this->settings['user'], '');
     }
 
-    private static function create(Database $db, string $api): self
+    public static function create(Database $db, string $api): self
     {
         if (!extension_loaded($extension = $api === 'pg_connect' ? 'pgsql' : $api)) {
             throw new Skipped("PHP lacks $extension");

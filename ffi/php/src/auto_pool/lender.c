@@ -6,6 +6,7 @@
 #include "driver/refusal.h"
 #include "support/holders.h"
 #include "wires/idle_pools.h"
+#include "wires/silence.h"
 #include "wires/wire_pool.h"
 
 #define SLEEPER_ADVICE "A script keeps its connection until it ends or closes the handle"
@@ -27,7 +28,7 @@ static bool make(lanepool_driver *driver, zval *value)
 {
     auto_pool *pool = driver->extra;
     /* An error handler may connect meanwhile, so nothing is stored before the end. */
-    lanepool_wire *wire = lanepool_client_open(pool->client);
+    lanepool_wire *wire = lanepool_open_in_time(driver, pool->client);
 
     pool->wires.pending = pool->opened = wire;
     return wire != NULL;
@@ -268,6 +269,7 @@ static void serve(lanepool_client *client, bool is_pdo)
     }
     auto_pool *pool = driver->extra;
     lanepool_idle_pools_remove(driver);
+    pool->wires.timeout_ms = (uint64_t)LANEPOOL_G(auto_pool).timeout_ms;
     pool->calls++;
     lend_from(driver, client, is_pdo);
     pool->calls--;

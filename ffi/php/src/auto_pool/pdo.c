@@ -8,6 +8,7 @@
 #include "support/wires.h"
 #include "wires/client.h"
 #include "wires/dsn.h"
+#include "wires/rollback.h"
 #include "wires/seam.h"
 
 #include <Zend/zend_exceptions.h>
@@ -58,14 +59,18 @@ static void fail(const lanepool_unseamed_call *call, const char *reason)
 
 static void watch(zval *object, lanepool_wire *permit)
 {
-    const pdo_dbh_t *handle = lanepool_connected_handle(object);
+    pdo_dbh_t *handle = lanepool_connected_handle(object);
     lp_dialect dialect;
 
     if (!handle) {
         return;
     }
-    const bool is_persistent = handle->is_persistent && lanepool_pdo_dialect(handle, &dialect) &&
-                               dialect != LP_DIALECT_SQLITE;
+    const bool is_pooled = lanepool_pdo_dialect(handle, &dialect) && dialect != LP_DIALECT_SQLITE;
+    const bool is_persistent = is_pooled && handle->is_persistent;
+
+    if (is_pooled) {
+        lanepool_limit_last_rollback(handle);
+    }
     if (is_persistent || permit) {
         ending *self = ecalloc(1, sizeof *self);
 

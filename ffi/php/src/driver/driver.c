@@ -2,7 +2,7 @@
 
 #include "driver/fork.h"
 #include "driver/lookup.h"
-#include "native/pdo_handle.h"
+#include "driver/time_limits.h"
 
 /* The life cycle of a driver and of its slots. */
 
@@ -246,13 +246,14 @@ lanepool_slot *lanepool_slot_new(lanepool_driver *driver, const zval *value)
     return slot;
 }
 
-bool lanepool_slot_end_transaction(lanepool_slot *slot)
+bool lanepool_slot_end_transaction(const lanepool_driver *driver, lanepool_slot *slot)
 {
     if (lanepool_upcalls.end_pooled_transaction) {
         lanepool_upcalls.end_pooled_transaction(&slot->value);
         lanepool_upcalls.end_pooled_transaction(&slot->pdo);
     }
-    return lanepool_pdo_end_transaction(&slot->value) && lanepool_pdo_end_transaction(&slot->pdo);
+    return lanepool_roll_back_in_time(driver, slot, &slot->value) &&
+           lanepool_roll_back_in_time(driver, slot, &slot->pdo);
 }
 
 bool lanepool_may_keep(const lanepool_driver *driver, lanepool_slot *slot)
@@ -263,7 +264,7 @@ bool lanepool_may_keep(const lanepool_driver *driver, lanepool_slot *slot)
     }
     /* A reset callback sees the transaction first, and may commit it. */
     return lanepool_callback_is_set(&driver->hooks[LANEPOOL_RESET]) ||
-           lanepool_slot_end_transaction(slot);
+           lanepool_slot_end_transaction(driver, slot);
 }
 
 void lanepool_slot_free(lanepool_driver *driver, lanepool_slot *slot)
@@ -284,6 +285,9 @@ void lanepool_slot_free(lanepool_driver *driver, lanepool_slot *slot)
     }
     ZVAL_COPY_VALUE(&value, &slot->value);
     ZVAL_COPY_VALUE(&pdo, &slot->pdo);
+    if (driver->is_wary && driver->has_sockets) {
+        lanepool_linger_if_broken(driver, slot);
+    }
     if (driver->ops->detach) {
         driver->ops->detach(driver, slot);
     }

@@ -238,7 +238,7 @@ static zend_always_inline lp_status lanepool_acquire(lanepool_driver *driver, ui
 }
 
 /* Rolls back a PDO that the script has left inside a transaction. False if that fails. */
-bool lanepool_slot_end_transaction(lanepool_slot *slot);
+bool lanepool_slot_end_transaction(const lanepool_driver *driver, lanepool_slot *slot);
 
 /* Whether a resource that is being released may be lent again. */
 bool lanepool_may_keep(const lanepool_driver *driver, lanepool_slot *slot);

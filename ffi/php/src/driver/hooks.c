@@ -5,10 +5,20 @@
 #include "native/pdo_handle.h"
 #include "support/descriptor.h"
 #include "support/exceptions.h"
+#include "support/slow_peers.h"
 #include "support/wires.h"
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 
 /* A peer that is no database may never close its side. */
 #define OTHER_LINGER_MS 20
+
+/* A reset callback may have real work to do, such as a commit. */
+#define LONGEST_RESET_MS 30000
+
+/* The engine leaves the keepalive of a socket that has an idle time of its own. */
+#define LONGEST_KEEPALIVE_IDLE_S 32767
 
 static int descriptor_of_pdo(zval *pdo, lp_hang_up *hang_up)
 {
@@ -62,6 +72,18 @@ static bool make(lanepool_driver *driver, zval *value)
     return !EG(exception) && (!driver->ops->accept || driver->ops->accept(value));
 }
 
+/* libpq and mysqlnd turn keepalive on, unless the DSN says otherwise. */
+static void keep_keepalive_off(int descriptor)
+{
+    const int idle = LONGEST_KEEPALIVE_IDLE_S;
+    int is_on = 1;
+    socklen_t size = sizeof is_on;
+
+    if (getsockopt(descriptor, SOL_SOCKET, SO_KEEPALIVE, &is_on, &size) == 0 && !is_on) {
+        setsockopt(descriptor, IPPROTO_TCP, TCP_KEEPIDLE, &idle, sizeof idle);
+    }
+}
+
 bool lanepool_hook_create(lanepool_driver *driver, lp_op *op)
 {
     uint32_t forks = driver->forks;
@@ -78,6 +100,9 @@ bool lanepool_hook_create(lanepool_driver *driver, lp_op *op)
     if (driver->forks == forks) {
         op->descriptor = driver->ops->descriptor ? driver->ops->descriptor(slot, &op->hang_up)
                                                  : find_descriptor(driver, slot, &op->hang_up);
+        if (op->descriptor >= 0 && op->hang_up.linger_ms == LANEPOOL_DATABASE_LINGER_MS) {
+            keep_keepalive_off(op->descriptor);
+        }
         /* Only a shared budget is set against a server's limit. */
         op->hang_up.linger_ms = driver->name ? op->hang_up.linger_ms : 0;
         driver->has_sockets |= op->descriptor >= 0;
@@ -157,16 +182,29 @@ static bool passes(lanepool_driver *driver, lanepool_hook hook, lanepool_slot *s
     return !refused && !threw;
 }
 
+/* The engine itself limits a health check. */
+static bool passes_in_time(lanepool_driver *driver, lanepool_hook hook, lanepool_slot *slot,
+                           const char *what)
+{
+    if (!driver->has_sockets) {
+        return passes(driver, hook, slot, what);
+    }
+    lanepool_begin_call(driver->engine, slot,
+                        hook == LANEPOOL_RESET ? LONGEST_RESET_MS : lanepool_longest_reply_ms());
+    const bool has_passed = passes(driver, hook, slot, what);
+    return lanepool_end_call(driver->engine, slot) && has_passed;
+}
+
 bool lanepool_hook_validate(lanepool_driver *driver, lanepool_slot *slot)
 {
-    return passes(driver, LANEPOOL_VALIDATE, slot, "the validate callback");
+    return passes_in_time(driver, LANEPOOL_VALIDATE, slot, "the validate callback");
 }
 
 bool lanepool_hook_reset(lanepool_driver *driver, lanepool_slot *slot)
 {
     /* The pool may be retired while the callback runs, and nothing would empty it again. */
-    return passes(driver, LANEPOOL_RESET, slot, "the reset callback") && !driver->retired &&
-           (!driver->is_wary || lanepool_slot_end_transaction(slot));
+    return passes_in_time(driver, LANEPOOL_RESET, slot, "the reset callback") && !driver->retired &&
+           (!driver->is_wary || lanepool_slot_end_transaction(driver, slot));
 }
 
 bool lanepool_hook_check(lanepool_driver *driver, lanepool_slot *slot)

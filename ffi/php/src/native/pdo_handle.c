@@ -154,26 +154,41 @@ static bool is_in_transaction(pdo_dbh_t *handle, void *native, lp_dialect dialec
                                            : handle->in_txn;
 }
 
-bool lanepool_pdo_end_transaction(zval *value)
+bool lanepool_pdo_needs_rollback(zval *value)
 {
     pdo_dbh_t *handle = lanepool_connected_handle(value);
-    lanepool_quiet quiet;
     lp_dialect dialect;
 
     if (!handle) {
-        return true;
+        return false;
     }
     void *native = examine(value, handle, &dialect);
     /* Without autocommit a statement that fails opens one, and MySQL's error does not say so. */
     bool is_unknown = native && lanepool_databases[dialect]->last_reply(native).hides_transaction;
-    if (!is_unknown && !is_in_transaction(handle, native, dialect)) {
-        return true;
-    }
+    return is_unknown || is_in_transaction(handle, native, dialect);
+}
+
+bool lanepool_pdo_roll_back(zval *value)
+{
+    pdo_dbh_t *handle = lanepool_connected_handle(value);
+    lanepool_quiet quiet;
+    lp_dialect dialect;
+    void *native = examine(value, handle, &dialect);
+
     lanepool_quiet_enter(&quiet);
     bool is_rolled_back = handle->methods->rollback && handle->methods->rollback(handle);
     lanepool_quiet_leave(&quiet);
     handle->in_txn = handle->in_txn && !is_rolled_back;
     return is_rolled_back && !is_in_transaction(handle, native, dialect);
+}
+
+bool lanepool_pdo_is_broken(zval *value)
+{
+    const pdo_dbh_t *handle = lanepool_connected_handle(value);
+    lp_dialect dialect;
+    void *native = handle ? examine(value, handle, &dialect) : NULL;
+
+    return native && lanepool_databases[dialect]->state(handle, native) == LANEPOOL_PDO_BROKEN;
 }
 
 bool lanepool_pdo_remembers_error(pdo_dbh_t *handle)

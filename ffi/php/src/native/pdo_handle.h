@@ -42,8 +42,13 @@ bool lanepool_swoole_has_pdo_pgsql(void);
  * persistent handle, which other objects may share, and when in doubt. */
 int lanepool_pdo_descriptor(zval *value, lp_hang_up *hang_up);
 
-/* Rolls back the transaction of a PDO of any driver, if it has one. False if it still may. */
-bool lanepool_pdo_end_transaction(zval *value);
+/* Whether `value` is a PDO of any driver that may have a transaction. The second is for such a one,
+ * and gives false if it still may. */
+bool lanepool_pdo_needs_rollback(zval *value);
+bool lanepool_pdo_roll_back(zval *value);
+
+/* Whether `value` is a PDO whose client library has given up on its connection. */
+bool lanepool_pdo_is_broken(zval *value);
 
 /* Whether the driver has the text of an error, which PDO shows again beside errors of its own. */
 bool lanepool_pdo_remembers_error(pdo_dbh_t *handle);

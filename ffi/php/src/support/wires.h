@@ -86,6 +86,23 @@ bool lanepool_wire_settle(lanepool_wire *wire);
 /* A round trip that changes nothing, on a wire that has settled. */
 bool lanepool_wire_ping(lanepool_wire *wire);
 
+/* A health check that never waits: it fails once a ping, or a reset, has had no reply for 5 s. */
+bool lanepool_wire_check(lanepool_wire *wire);
+
+/* Shortens the wait for each reply until the next loan begins. */
+void lanepool_wire_limit_replies(lanepool_wire *wire, uint32_t limit_ms);
+
+/* Abandons a wire whose server has not answered the pool in time, and says whether that happened.
+ */
+void lanepool_wire_time_out(lanepool_wire *wire);
+bool lanepool_wire_has_timed_out(const lanepool_wire *wire);
+
+/* For a driver that gives up on a statement. */
+void lanepool_wire_note_unfinished(lanepool_wire *wire);
+
+/* How long its permit has to wait for a server that may still be working, or 0 if that is idle. */
+uint32_t lanepool_wire_linger_ms(const lanepool_wire *wire);
+
 /* Begins a loan of a wire that has settled, if the login with this key could have opened it. */
 bool lanepool_wire_lend(lanepool_wire *wire, const lanepool_key *login_key);
 

@@ -1,11 +1,14 @@
 #include "wires/mysql.h"
 
+#include "support/clock.h"
 #include "support/descriptor.h"
 #include "support/quiet.h"
 #include "support/wires.h"
 #include "wires/client.h"
 #include "wires/mysql_stream.h"
+#include "wires/seam.h"
 #include "wires/stock_socket.h"
+#include "wires/waits.h"
 
 #if __has_include(<ext/mysqlnd/mysqlnd.h>)
 
@@ -22,6 +25,7 @@
 static func_mysqlnd_conn_data__connect_handshake real_handshake;
 static func_mysqlnd_conn_data__send_close real_send_close;
 static const struct st_mysqlnd_allocator_methods *allocator;
+static __typeof__(mysqlnd_connection_init) *new_connection;
 
 typedef struct mysql_client {
     lanepool_client client;
@@ -184,6 +188,62 @@ static lanepool_wire *open_wire(lanepool_client *client)
     return wire;
 }
 
+typedef struct cancellation {
+    mysql_client second;
+    lanepool_wire *target;
+} cancellation;
+
+static void kill_query(void *data)
+{
+    cancellation *self = data;
+    lanepool_wire *wire = lanepool_client_open(&self->second.client);
+
+    disconnect(&self->second);
+    if (wire) {
+        lanepool_mysql_cancel(wire, self->target);
+        lanepool_wire_close(wire);
+    }
+}
+
+/* MySQL takes a cancel only from another session. That one borrows the first's options, of which a
+ * login replaces some, so it has to use the same allocator. */
+static void cancel(const lanepool_mysql_stream *stream)
+{
+    static const lanepool_client_ops ops = {.open = open_wire, .refuse = refuse};
+    const MYSQLND_CONN_DATA *first = stream->connection;
+    /* PHP makes no stream once it is freeing the request's objects. */
+    MYSQLND *handle =
+        EG(active) && first->scheme.s ? new_connection(0, first->persistent, NULL) : NULL;
+    lanepool_quiet quiet;
+
+    if (!handle) {
+        return;
+    }
+    MYSQLND_CONN_DATA *second = handle->data;
+    MYSQLND_SESSION_OPTIONS *own_options = second->options;
+    const MYSQLND_VIO_OPTIONS own_link_options = second->vio->data->options;
+    const MYSQLND_CSTRING scheme = {first->scheme.s, first->scheme.l};
+    const MYSQLND_CSTRING user = {ZSTR_VAL(stream->user), ZSTR_LEN(stream->user)};
+    const MYSQLND_CSTRING password = {ZSTR_VAL(stream->password), ZSTR_LEN(stream->password)};
+    const MYSQLND_CSTRING database = {"", 0};
+    const unsigned int flags = stream->flags & ~CLIENT_CONNECT_WITH_DB;
+    cancellation self = {{{.ops = &ops}, second, &scheme, &user, &password, &database, flags, FAIL},
+                         stream->wire};
+
+    second->options = first->options;
+    second->vio->data->options = first->vio->data->options;
+    second->protocol_frame_codec->data->sha256_server_public_key =
+        first->protocol_frame_codec->data->sha256_server_public_key;
+    lanepool_seam_hook_mysql_logins();
+    lanepool_quiet_enter(&quiet);
+    lanepool_with_own_waits(false, lanepool_now() + LANEPOOL_LONGEST_CANCEL_NS, kill_query, &self);
+    lanepool_quiet_leave(&quiet);
+    second->options = own_options;
+    second->vio->data->options = own_link_options;
+    second->protocol_frame_codec->data->sha256_server_public_key = NULL;
+    handle->m->dtor(handle);
+}
+
 static bool attach(lanepool_client *client, lanepool_wire *wire, bool is_new)
 {
     mysql_client *self = (mysql_client *)client;
@@ -199,6 +259,8 @@ static bool attach(lanepool_client *client, lanepool_wire *wire, bool is_new)
         .wire = wire,
         .connection = connection,
         .timeout_ms = timeout && timeout <= INT_MAX / 1000 ? (int)timeout * 1000 : -1,
+        .flags = self->flags,
+        .cancel = cancel,
         .user = zend_string_init(self->user->s, self->user->l, false),
         .password = zend_string_init(self->password->s, self->password->l, false),
     };
@@ -234,8 +296,10 @@ handshake_hook(MYSQLND_CONN_DATA *connection, const MYSQLND_CSTRING *const schem
 }
 
 /* Gives the session no database again. If that fails, so does the reset. */
-static void log_in_again(MYSQLND_CONN_DATA *connection, const lanepool_mysql_stream *stream)
+static void log_in_again(void *data)
 {
+    MYSQLND_CONN_DATA *connection = data;
+    const lanepool_mysql_stream *stream = lanepool_mysql_stream_of(stream_of(connection));
     zend_string *user = zend_string_copy(stream->user);
     zend_string *password = zend_string_copy(stream->password);
     lanepool_quiet quiet;
@@ -248,6 +312,18 @@ static void log_in_again(MYSQLND_CONN_DATA *connection, const lanepool_mysql_str
     zend_string_release(password);
 }
 
+/* A statement that the script has left running, as with MYSQLI_ASYNC, is not cancelled: without a
+ * pool it would run to its end. */
+static enum_func_status send_close(MYSQLND_CONN_DATA *connection)
+{
+    const lanepool_mysql_stream *stream = lanepool_mysql_stream_of(stream_of(connection));
+
+    if (stream && connection->state.state != CONN_READY) {
+        lanepool_wire_note_unfinished(stream->wire);
+    }
+    return real_send_close(connection);
+}
+
 static enum_func_status send_close_hook(MYSQLND_CONN_DATA *const connection)
 {
     const lanepool_mysql_stream *stream = lanepool_mysql_stream_of(stream_of(connection));
@@ -255,13 +331,13 @@ static enum_func_status send_close_hook(MYSQLND_CONN_DATA *const connection)
     /* After an init command has failed, mysqlnd has freed what a login needs. */
     if (stream && connection->state.state == CONN_READY && connection->charset &&
         lanepool_mysql_expect_login(stream->wire)) {
-        log_in_again(connection, stream);
+        lanepool_with_reply_deadline(log_in_again, connection);
         stream = lanepool_mysql_stream_of(stream_of(connection));
     }
     if (stream && connection->state.state == CONN_READY) {
         lanepool_wire_end_session(stream->wire);
     }
-    return real_send_close(connection);
+    return send_close(connection);
 }
 
 bool lanepool_mysqlnd_install(const void *openssl_module)
@@ -269,7 +345,8 @@ bool lanepool_mysqlnd_install(const void *openssl_module)
     const struct st_mysqlnd_plugin_methods_xetters *plugin_api =
         dlsym(RTLD_DEFAULT, "mysqlnd_plugin_methods_xetters");
 
-    if (!real_handshake && plugin_api && (allocator = dlsym(RTLD_DEFAULT, "mysqlnd_allocator"))) {
+    if (!real_handshake && plugin_api && (allocator = dlsym(RTLD_DEFAULT, "mysqlnd_allocator")) &&
+        (new_connection = dlsym(RTLD_DEFAULT, "mysqlnd_connection_init"))) {
         MYSQLND_CLASS_METHODS_TYPE(mysqlnd_conn_data) *methods = plugin_api->connection_data.get();
 
         lanepool_mysql_install(openssl_module);
@@ -288,7 +365,7 @@ void lanepool_mysqlnd_end_request(void)
     while (!lanepool_list_is_empty(streams)) {
         MYSQLND_CONN_DATA *connection = ((lanepool_mysql_stream *)streams->next)->connection;
 
-        real_send_close(connection);
+        send_close(connection);
     }
     if (real_handshake) {
         lanepool_tls_watch(false);

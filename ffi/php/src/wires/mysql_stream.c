@@ -39,6 +39,11 @@ static ssize_t read_stream(php_stream *stream, char *into, size_t size)
             return count;
         }
     }
+    /* The read has timed out, and mysqlnd will not use the connection again. */
+    lanepool_wire_note_unfinished(self->wire);
+    self->cancel(self);
+    lanepool_wire_abandon(self->wire);
+    lanepool_wire_note_broken(self->wire);
     return -1;
 }
 

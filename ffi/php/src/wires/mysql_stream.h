@@ -9,8 +9,11 @@ typedef struct lanepool_mysql_stream {
     php_stream_ops ops;               /* the stream's, which is how this is found */
     const php_stream_ops *direct_ops; /* a direct wire's stream is mysqlnd's own, and had these */
     lanepool_wire *wire;
-    void *connection; /* a MYSQLND_CONN_DATA */
-    int timeout_ms;   /* for a read; below 0 is none */
+    void *connection;   /* a MYSQLND_CONN_DATA */
+    int timeout_ms;     /* for a read; below 0 is none */
+    unsigned int flags; /* the login's */
+    /* Cancels the statement whose reply has not come in time. */
+    void (*cancel)(const struct lanepool_mysql_stream *self);
     zend_string *user;
     zend_string *password;
 } lanepool_mysql_stream;

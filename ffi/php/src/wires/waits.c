@@ -5,6 +5,7 @@
 #include "loop/waiting.h"
 #include "support/clock.h"
 #include "support/quiet.h"
+#include "support/slow_peers.h"
 
 #include <Zend/zend_exceptions.h>
 #include <main/php_output.h>
@@ -97,7 +98,7 @@ lanepool_wait_outcome lanepool_await(const lanepool_socket_wait *wait, bool susp
 }
 
 /* NULL in any code of the script's that the work has called, such as an error handler. */
-static lanepool_own_waits *current_own_waits(void)
+static zend_never_inline lanepool_own_waits *current_own_waits(void)
 {
     lanepool_own_waits *self = LANEPOOL_G(own_waits);
 
@@ -182,7 +183,9 @@ int lanepool_before_poll(lanepool_wire *wire, short events, int timeout_ms)
     if (EXPECTED(!LANEPOOL_G(loop).may_exist && !LANEPOOL_G(own_waits)) || timeout_ms == 0) {
         return timeout_ms;
     }
-    lanepool_wire_waiter *waiter = lanepool_wire_waiter_of(wire);
+    const lanepool_own_waits *own = current_own_waits();
+    const uint64_t deadline = own ? own->deadline : 0;
+    lanepool_wire_waiter *waiter = deadline ? NULL : lanepool_wire_waiter_of(wire);
     const lanepool_socket_wait wait = {
         .wire = wire,
         .descriptor = lanepool_wire_descriptor(wire),
@@ -192,6 +195,9 @@ int lanepool_before_poll(lanepool_wire *wire, short events, int timeout_ms)
 
     timeout_ms = waiter ? waiter->wait(waiter, &wait) : on_own_wait(&wait);
     if (timeout_ms == LANEPOOL_GIVE_UP) {
+        if (lanepool_ms_until(deadline) == 0) {
+            lanepool_wire_time_out(wire);
+        }
         lanepool_wire_abandon(wire);
         return 0;
     }
@@ -220,6 +226,7 @@ bool lanepool_with_own_waits(bool suspends, uint64_t deadline, void (*work)(void
         work(data);
         return true;
     }
+    lanepool_own_waits *const outer = current_own_waits();
     lanepool_own_waits self = {
         .frame = EG(current_execute_data), .suspends = suspends, .deadline = deadline};
 
@@ -234,11 +241,18 @@ bool lanepool_with_own_waits(bool suspends, uint64_t deadline, void (*work)(void
         zend_bailout();
     }
     zend_end_try();
-    LANEPOOL_G(own_waits) = NULL;
+    LANEPOOL_G(own_waits) = outer;
     if (self.has_given_up) {
         finish_giving_up(&self);
     }
     return !self.has_given_up;
+}
+
+void lanepool_with_reply_deadline(void (*work)(void *), void *data)
+{
+    const uint64_t deadline = lanepool_now() + (uint64_t)lanepool_longest_reply_ms() * 1000000;
+
+    lanepool_with_own_waits(false, deadline, work, data);
 }
 
 void lanepool_waits_register(void)

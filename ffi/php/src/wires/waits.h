@@ -38,6 +38,13 @@ int lanepool_before_poll(lanepool_wire *wire, short events, int timeout_ms);
  * is then in flight, and not the driver's complaint. */
 bool lanepool_with_own_waits(bool suspends, uint64_t deadline, void (*work)(void *), void *data);
 
+/* The same for work on a handle that the script has not asked for, such as a last rollback. It
+ * blocks, for as long as a reset may take. */
+void lanepool_with_reply_deadline(void (*work)(void *), void *data);
+
+/* How long a cancel may take, and with it a call that has been interrupted. */
+#define LANEPOOL_LONGEST_CANCEL_NS UINT64_C(2000000000)
+
 /* Closes the sockets of own waits whose tasks will never go on, as after a fatal error. */
 void lanepool_waits_end_request(void);
 

@@ -4,6 +4,7 @@
 #include "support/clock.h"
 #include "wires/idle_pools.h"
 #include "wires/seam.h"
+#include "wires/silence.h"
 
 #include <poll.h>
 
@@ -31,7 +32,8 @@ void lanepool_wires_attach(lanepool_driver *driver, lanepool_slot *slot)
 {
     lanepool_wire_pool *pool = lanepool_wire_pool_of(driver);
 
-    *(lanepool_wire_slot *)slot->extra = (lanepool_wire_slot){pool->pending, pool->breaks};
+    *(lanepool_wire_slot *)slot->extra =
+        (lanepool_wire_slot){pool->pending, pool->breaks, pool->silent_at};
     pool->pending = NULL;
     if (lanepool_wire_of(slot)) {
         lanepool_note_obstacle(lanepool_wire_of(slot));
@@ -41,6 +43,7 @@ void lanepool_wires_attach(lanepool_driver *driver, lanepool_slot *slot)
 void lanepool_wires_detach(lanepool_driver *driver, lanepool_slot *slot)
 {
     if (lanepool_wire_of(slot)) {
+        lanepool_wire_note_end(driver, slot);
         lanepool_wire_close(lanepool_wire_of(slot));
     }
     pefree(slot->extra, true);
@@ -87,19 +90,25 @@ bool lanepool_wire_is_quiet(const lanepool_wire *wire)
            (lanepool_wire_is_direct(wire) || !lanepool_wire_has_input(wire));
 }
 
-bool lanepool_wires_test(lanepool_driver *driver, lp_op *op, bool asks_server)
+bool lanepool_wires_test(lanepool_driver *driver, lp_op *op, bool is_check)
 {
     lanepool_wire_slot *own = ((lanepool_slot *)op->lease.resource)->extra;
     const uint64_t breaks = lanepool_wire_pool_of(driver)->breaks;
 
     /* Whatever broke another connection may have broken this one. */
-    asks_server |= own->breaks_seen != breaks;
-    own->breaks_seen = breaks;
+    const bool asks_server = is_check || own->breaks_seen != breaks;
+    own->breaks_seen = is_check ? own->breaks_seen : breaks;
     /* A direct wire cannot be asked unseen, so it is replaced. */
     if (lanepool_wire_is_direct(own->wire)) {
         return !asks_server && lanepool_wire_is_quiet(own->wire);
     }
+    if (!lanepool_wire_may_answer(driver, op->lease.resource)) {
+        return false;
+    }
     lanepool_wire_unpack(own->wire, op);
+    if (is_check) {
+        return lanepool_wire_check(own->wire);
+    }
     return lanepool_wire_settle(own->wire) && (!asks_server || lanepool_wire_ping(own->wire));
 }
 

@@ -15,12 +15,15 @@ typedef struct lanepool_wire_pool {
     lanepool_wire *pending; /* for the slot that is being made */
     bool is_idle;           /* see idle_pools.h */
     uint64_t used_at;       /* when it last became idle */
+    uint64_t timeout_ms;    /* of its acquires; 0 is none */
+    uint64_t silent_at;     /* when one of its connections last had no answer, or 0 */
 } lanepool_wire_pool;
 
 /* And each slot's `extra` with this. */
 typedef struct lanepool_wire_slot {
     lanepool_wire *wire; /* NULL on SQLite */
     uint64_t breaks_seen;
+    uint64_t silence_seen;
 } lanepool_wire_slot;
 
 static zend_always_inline lanepool_wire_pool *lanepool_wire_pool_of(const lanepool_driver *driver)

@@ -52,10 +52,12 @@ impl Login {
             false => "CONCAT('SET ROLE ',CURRENT_ROLE())",
             true => "NULL",
         };
+        // Above its counter, `UUID_SHORT()` has the second in which the server started. TiDB lacks it.
+        let start = find(&greeting.server_version, "TiDB").map_or("UUID_SHORT()>>24", |_| "''");
         let variables = variables.collect::<Vec<_>>().join(",");
         format!(
             "SELECT {variables},{role},DATABASE(),NULLIF(@@init_connect,''),\
-             CONCAT(RIGHT(@@hostname,64),':',@@port)"
+             CONCAT(RIGHT(@@hostname,64),':',@@port,':',{start})"
         )
     }
 
@@ -109,7 +111,8 @@ impl Login {
         self.init_connect().is_some()
     }
 
-    /// The server's own name for itself, which differs between those behind a load balancer.
+    /// The server's own name for itself, which differs between those behind a load balancer. It
+    /// also changes with a restart, after which the server gives out the same ids again.
     pub fn server(&self) -> Option<&[u8]> {
         self.0[SERVER].as_deref()
     }

@@ -185,24 +185,27 @@ impl Replies {
         (!lacks_check || self.finished < 2 && self.due > 0).then_some(())
     }
 
-    /// Any replies that are due must be a reset's, and none of them begun.
+    /// Any replies that are due must be a reset's or a ping's, and none of them begun.
     pub fn export(&self, out: &mut Vec<u8>) -> Option<()> {
         let is_unread = self.finished == 0 && self.next_number == 1;
         let random = match self.purpose {
-            Purpose::Reset(random) if is_unread => random,
-            _ => (self.due == 0).then_some(0)?,
+            Purpose::Reset(random) if is_unread => Some(random),
+            Purpose::Other if is_unread => None,
+            _ => (self.due == 0).then_some(None)?,
         };
         out.extend_from_slice(&self.status.to_le_bytes());
         out.extend_from_slice(&self.due.to_le_bytes());
-        out.extend_from_slice(&random.to_le_bytes());
+        out.extend_from_slice(&random.unwrap_or(0).to_le_bytes());
+        out.push(random.is_some().into());
         Some(())
     }
 
     pub fn import(from: &mut Reader) -> Option<Self> {
         let mut replies = Self::new(u16::from_le_bytes(from.array()?));
         let (due, random) = (u32::from_le_bytes(from.array()?), u64::from_le_bytes(from.array()?));
+        let purpose = if from.flag()? { Purpose::Reset(random) } else { Purpose::Other };
         if due > 0 {
-            replies.expect(Purpose::Reset(random), due);
+            replies.expect(purpose, due);
         }
         Some(replies)
     }

@@ -35,6 +35,16 @@ impl Greeting {
         std::iter::from_fn(move || fields.c_text().zip(fields.c_text()))
     }
 
+    /// The backend's, unless a proxy has made one up.
+    pub fn pid(&self) -> Option<i32> {
+        self.key_data.first_chunk().copied().map(i32::from_be_bytes)
+    }
+
+    pub fn major_version(&self) -> Option<u32> {
+        let (_, version) = self.parameters().find(|it| it.0 == b"server_version")?;
+        str::from_utf8(version.split(|byte| !byte.is_ascii_digit()).next()?).ok()?.parse().ok()
+    }
+
     pub fn cancel_key_length(&self) -> usize {
         self.key_data.len().saturating_sub(4)
     }

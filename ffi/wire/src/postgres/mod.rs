@@ -12,7 +12,7 @@ use std::ffi::CString;
 
 use self::conversation::Conversation;
 use self::message::put_message;
-use self::server::Server;
+use self::server::{ClientCheck, Server};
 pub use self::shortcut::REPEATED_STATEMENT;
 use self::shortcut::Shortcut;
 pub use self::sql::Target;
@@ -154,6 +154,10 @@ impl Postgres {
         self.heard.is_at_rest() && self.shortcut.is_at_rest()
     }
 
+    pub(crate) fn owes_reply(&self) -> bool {
+        self.heard.server.owes_reply()
+    }
+
     pub(crate) fn found_row(&self) -> bool {
         self.heard.server.found_row()
     }
@@ -162,6 +166,15 @@ impl Postgres {
     fn request(&mut self, sql: &[u8], out: &mut Vec<u8>) {
         put_message(out, b'Q', &[Reader(sql).c_text().unwrap_or(sql), b"\0"]);
         self.heard.server.expect_own_reply();
+    }
+
+    /// Asks a new session to end its statement if its client goes, as when a worker is killed.
+    pub(crate) fn ask_for_client_check(&mut self, out: &mut Vec<u8>) {
+        let greeting = &self.heard.server.greeting;
+        if let Some(pid) = greeting.pid().filter(|_| greeting.major_version() >= Some(14)) {
+            self.request(sql::begin_client_check(pid).as_bytes(), out);
+            self.heard.server.client_check = ClientCheck::Asked;
+        }
     }
 
     pub(crate) fn ping(&mut self, out: &mut Vec<u8>) {
@@ -179,7 +192,8 @@ impl Postgres {
         if self.heard.server.greeting.is_in_transaction() {
             self.request(b"ROLLBACK", out);
         }
-        self.request(sql::reset(random as i64, keeps_statements).as_bytes(), out);
+        let checks_client = self.heard.server.client_check == ClientCheck::On;
+        self.request(sql::reset(random as i64, keeps_statements, checks_client).as_bytes(), out);
         setup.iter().for_each(|sql| self.request(sql, out));
     }
 

@@ -13,9 +13,20 @@ const START_OF_ERROR: usize = 128;
 /// A pid and a cancel key of up to 256 bytes.
 const LONGEST_KEY_DATA: usize = 260;
 
+/// Whether the pool has set the session's `client_connection_check_interval`.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum ClientCheck {
+    #[default]
+    Off,
+    /// The reply is due. It is an error on a system that cannot check, such as Windows.
+    Asked,
+    On,
+}
+
 #[derive(Default)]
 pub(super) struct Server {
     pub greeting: Greeting,
+    pub client_check: ClientCheck,
     /// Until the login has ended, the driver's requests are not counted.
     is_logged_in: bool,
     /// How many `ReadyForQuery` are due.
@@ -88,6 +99,9 @@ impl Server {
         (self.greeting.status, self.has_replied) = (status, true);
         self.replies_due = self.replies_due.checked_sub(self.is_logged_in.into())?;
         self.is_asked_by_pool &= self.replies_due > 0;
+        if self.client_check == ClientCheck::Asked {
+            self.client_check = if self.found_row { ClientCheck::On } else { ClientCheck::Off };
+        }
         Some(())
     }
 
@@ -102,18 +116,21 @@ impl Server {
             }
         }
         // An error while no reply is due is the end of the session, as on a server before 9.6.
-        (!self.is_asked_by_pool && self.replies_due > 0).then_some(())
+        let may_fail = !self.is_asked_by_pool || self.client_check == ClientCheck::Asked;
+        (may_fail && self.replies_due > 0).then_some(())
     }
 
     /// Any replies that are due must be the pool's own.
     pub fn export(&self, out: &mut Vec<u8>) -> Option<()> {
         out.extend_from_slice(&self.replies_due.to_le_bytes());
+        out.push((self.client_check == ClientCheck::On).into());
         self.greeting.export(out)
     }
 
     pub fn import(from: &mut Reader) -> Option<Self> {
         let replies_due = u32::from_le_bytes(from.array()?);
         Some(Self {
+            client_check: if from.flag()? { ClientCheck::On } else { ClientCheck::Off },
             greeting: Greeting::import(from)?,
             is_logged_in: true,
             replies_due,

@@ -2,6 +2,19 @@
 
 pub(super) const PING: &str = "SELECT 1";
 
+/// How often, in ms, a server that is running a statement looks whether its client is still there.
+const CLIENT_CHECK_INTERVAL: u32 = 1000;
+
+/// Finds a row if it has made the setting. It leaves one that somebody has chosen, even 0. Behind a
+/// proxy, which gives its clients other pids, the session is not the pool's to set up.
+pub(super) fn begin_client_check(pid: i32) -> String {
+    format!(
+        "SELECT pg_catalog.set_config(name,'{CLIENT_CHECK_INTERVAL}',false)\
+         FROM pg_catalog.pg_settings WHERE name='client_connection_check_interval' \
+         AND source='default' AND pg_catalog.pg_backend_pid()='{pid}'"
+    )
+}
+
 /// This is `DISCARD ALL`, which cannot share a message, less `DISCARD PLANS`, which no borrower
 /// could tell. The transaction is explicit so that the last borrower's defaults do not govern it.
 /// Only another `setseed` undoes a `setseed`. Its argument is a literal, since the server takes
@@ -10,7 +23,11 @@ pub(super) const PING: &str = "SELECT 1";
 /// A reset that keeps the cache's statements fails if SQL has prepared another, which only a
 /// function can have done unseen: the text of that statement is no integer. That test comes last,
 /// because the locks have to go even then.
-pub(super) fn reset(seed: i64, keeps_statements: bool) -> String {
+pub(super) fn reset(seed: i64, keeps_statements: bool, checks_client: bool) -> String {
+    let check = match checks_client {
+        true => format!("SET client_connection_check_interval={CLIENT_CHECK_INTERVAL};"),
+        false => String::new(),
+    };
     let end = match keeps_statements {
         true => {
             "COMMIT;SELECT statement::int FROM pg_catalog.pg_prepared_statement()WHERE from_sql"
@@ -19,7 +36,7 @@ pub(super) fn reset(seed: i64, keeps_statements: bool) -> String {
     };
     format!(
         "BEGIN ISOLATION LEVEL READ COMMITTED;CLOSE ALL;SET SESSION AUTHORIZATION DEFAULT;\
-         RESET ROLE;RESET ALL;UNLISTEN *;DISCARD TEMP;DISCARD SEQUENCES;\
+         RESET ROLE;RESET ALL;{check}UNLISTEN *;DISCARD TEMP;DISCARD SEQUENCES;\
          SELECT pg_catalog.pg_advisory_unlock_all(),pg_catalog.setseed('{seed}e-19');{end}"
     )
 }

@@ -4,9 +4,6 @@
 
 #include "pdo/connection/connection.h"
 
-/* How long an interrupted call may take to end. */
-#define LANEPOOL_LONGEST_CANCEL_NS UINT64_C(2000000000)
-
 typedef enum lanepool_cancel_outcome {
     LANEPOOL_CANCEL_DELIVERED, /* the server has acted on it, so it cannot hit a later statement */
     LANEPOOL_CANCEL_POSTPONED, /* nothing was sent, since another task's has to finish first */

@@ -6,7 +6,9 @@
 #include "pdo/errors.h"
 #include "support/clock.h"
 #include "support/quiet.h"
+#include "wires/rollback.h"
 #include "wires/seam.h"
+#include "wires/silence.h"
 
 #include <Zend/zend_exceptions.h>
 
@@ -146,16 +148,18 @@ static bool set_up(lanepool_pooled_pdo *pooled, lanepool_connection *connection,
     if (pooled->dialect != LP_DIALECT_SQLITE) {
         lanepool_seam_install_for_pdo(pooled->dialect);
     }
-    if (pooled->dialect == LP_DIALECT_MYSQL && pooled->suspends && LANEPOOL_G(loop).may_exist) {
+    const uint64_t deadline = lanepool_login_deadline(pooled->driver);
+    if (pooled->dialect == LP_DIALECT_MYSQL &&
+        (deadline || (pooled->suspends && LANEPOOL_G(loop).may_exist))) {
         lanepool_seam_hook_mysql_logins();
     }
-    const bool was_interrupted = !lanepool_with_own_waits(lanepool_pooled_pdo_suspends(pooled), 0,
-                                                          connect_and_set_up, &opening);
+    const bool was_interrupted = !lanepool_with_own_waits(lanepool_pooled_pdo_suspends(pooled),
+                                                          deadline, connect_and_set_up, &opening);
     /* The init SQL may be running, and the server would count its session until that ends. */
     if (was_interrupted && connection->native && lanepool_connection_is_wire(connection)) {
         lanepool_cancel_and_block(pooled, connection, lanepool_now() + LANEPOOL_LONGEST_CANCEL_NS);
     }
-    pooled->driver->was_interrupted = was_interrupted;
+    pooled->driver->was_interrupted = was_interrupted && lanepool_ms_until(deadline) != 0;
     return opening.is_set_up && !EG(exception);
 }
 
@@ -237,6 +241,7 @@ bool lanepool_connection_lend(lanepool_pooled_pdo *pooled, lanepool_slot *slot, 
         return false;
     }
     add_setup(pooled, connection);
+    lanepool_limit_last_rollback(connection->handle);
     lanepool_suspension_begin_loan(connection, pooled);
     lanepool_wires_begin_pdo_session(pooled->driver, connection->base.wire,
                                      pooled->statement_cache);

@@ -249,6 +249,7 @@ bool lanepool_pooled_pdo_open_pool(lanepool_pooled_pdo *pooled, lp_config *confi
     }
     pdo_pool *pool = pooled->driver->extra;
     pool->pooled = pooled;
+    pool->wires.timeout_ms = pooled->timeout_ms;
     lanepool_owner_adopt(pooled->pool, pooled->driver);
     /* Destructors and session handlers use it to the very end. */
     GC_ADD_FLAGS(pooled->pool, IS_OBJ_DESTRUCTOR_CALLED);

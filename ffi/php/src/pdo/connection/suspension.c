@@ -82,6 +82,25 @@ static int wait_after_interruption(lanepool_suspension *self, const lanepool_soc
     return is_ready ? wait->timeout_ms : LANEPOOL_GIVE_UP;
 }
 
+/* mysqlnd gives up on a connection whose read has timed out, so no answer is awaited. */
+static int cancel_after_timeout(lanepool_suspension *self)
+{
+    const uint64_t deadline = lanepool_now() + LANEPOOL_LONGEST_CANCEL_NS;
+    const lanepool_connection *connection = connection_of(self);
+    const bool suspends = lanepool_pooled_pdo_suspends(self->pooled);
+    lanepool_socket_wait pause = {.wire = connection->base.wire,
+                                  .descriptor = lanepool_wire_descriptor(connection->base.wire),
+                                  .timeout_ms = POSTPONEMENT_NS / 1000000,
+                                  .events = POLLPRI};
+
+    lanepool_wire_note_unfinished(pause.wire);
+    while (lanepool_cancel(self->pooled, connection, suspends, deadline) ==
+               LANEPOOL_CANCEL_POSTPONED &&
+           lanepool_await(&pause, suspends) == LANEPOOL_TIMED_OUT && lanepool_now() < deadline) {
+    }
+    return LANEPOOL_GIVE_UP;
+}
+
 static int wait_in_call(lanepool_suspension *self, const lanepool_socket_wait *wait)
 {
     if (self->give_up_at) {
@@ -91,7 +110,7 @@ static int wait_in_call(lanepool_suspension *self, const lanepool_socket_wait *w
     case LANEPOOL_IS_READY:
         return wait->timeout_ms;
     case LANEPOOL_TIMED_OUT:
-        return 0;
+        return cancel_after_timeout(self);
     case LANEPOOL_INTERRUPTED:
         self->cancel_at = 0;
         self->has_cancelled = false;

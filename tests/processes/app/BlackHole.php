@@ -1,0 +1,66 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Lanepool\Tests;
+
+/** The commands of a Worker that relays connections to a server on loopback, and can go silent. */
+final class BlackHole
+{
+    private mixed $listener = null;
+    private int $port;
+    private bool $swallowsLogins = false;
+    /** @var array<int, resource> Each socket's peer. */
+    private array $peers = [];
+    /** @var array<int, resource> The sockets that have not ended. */
+    private array $open = [];
+    /** @var array<int, true> */
+    private array $silent = [];
+
+    /** Returns the port that leads to `$port`. */
+    public function listen(int $port): int
+    {
+        [$this->port, $this->listener] = [$port, stream_socket_server('tcp://127.0.0.1:0')];
+        return (int) explode(':', stream_socket_get_name($this->listener, false))[1];
+    }
+
+    /** From now on the open connections carry nothing and never close. With `$logins`, nor do new ones. */
+    public function silence(bool $logins = false): void
+    {
+        $this->silent = array_map(fn (): bool => true, $this->peers);
+        $this->swallowsLogins = $logins;
+    }
+
+    /** Relays until the next command has come. */
+    public function relay(): void
+    {
+        do {
+            [$ready, $none] = [array_filter([STDIN, $this->listener, ...$this->open]), null];
+            stream_select($ready, $none, $none, null);
+            foreach (array_filter($ready, fn (mixed $it): bool => $it !== STDIN) as $from) {
+                $from === $this->listener ? $this->accept() : $this->forward($from);
+            }
+        } while (!in_array(STDIN, $ready, true));
+    }
+
+    private function accept(): void
+    {
+        $pair = [stream_socket_accept($this->listener), stream_socket_client("tcp://127.0.0.1:$this->port")];
+        foreach ($pair as $side => $socket) {
+            [$this->open[(int) $socket], $this->peers[(int) $socket]] = [$socket, $pair[1 - $side]];
+            $this->silent += $this->swallowsLogins ? [(int) $socket => true] : [];
+        }
+    }
+
+    private function forward(mixed $from): void
+    {
+        $bytes = (string) @stream_socket_recvfrom($from, 65536);
+        if ($bytes === '') {
+            unset($this->open[(int) $from]);
+        }
+        if (!isset($this->silent[(int) $from])) {
+            $to = $this->peers[(int) $from];
+            $bytes === '' ? @stream_socket_shutdown($to, STREAM_SHUT_WR) : @fwrite($to, $bytes);
+        }
+    }
+}
