@@ -1,5 +1,5 @@
-//! Peers that are slow or silent: deadlines for the calls that wait for one, and longer lingers for
-//! one that is still working.
+//! Peers that are slow or silent: deadlines for the calls that wait for one, longer lingers for one
+//! that is still working, and tags for one whose client has died.
 
 use std::time::Duration;
 
@@ -42,6 +42,13 @@ impl Core {
     /// False if the call took too long, so that the resource has to be destroyed.
     pub fn end_call(&self, resource: Resource) -> bool {
         self.held_slot(resource).is_none_or(|slot| self.end_call_on(slot))
+    }
+
+    /// Leaves a tag on the shared permit of a pinned resource that the calling thread holds, and
+    /// gives the tag that was there. That outlives its process. 0 is no tag.
+    pub fn swap_session_tag(&self, resource: Resource, tag: u64) -> u64 {
+        let held = self.budget.member().zip(self.held_slot(resource));
+        held.map_or(0, |(member, slot)| member.swap_session_tag(slot.permit(), tag))
     }
 
     pub(super) fn limit_check(&self, slot: &Slot) {

@@ -5,9 +5,10 @@ use std::os::fd::RawFd;
 use std::rc::Rc;
 
 use lanepool_wire::mysql::{Greeting, Mysql};
-use lanepool_wire::{Session, Wire};
+use lanepool_wire::{Question, Session, Wire};
 
 use libc::{nfds_t, pollfd};
+use sha2::{Digest, Sha256};
 
 use crate::elf::Library;
 use crate::exports::Bytes;
@@ -59,6 +60,30 @@ unsafe extern "C" fn lanepool_mysql_hook_waits(module: *const c_void) {
 extern "C" fn lanepool_mysql_cancel(through: &Link, target: &Link) -> bool {
     let is_queued = target.ask(|target| through.with_wire(|wire, _| wire.cancel(target)).is_ok());
     is_queued == Some(true) && through.settle()
+}
+
+/// Every worker has to get the same, whatever it was built with.
+fn checksum(text: &[u8]) -> u32 {
+    u32::from_le_bytes(*Sha256::digest(text).first_chunk().expect("a digest has 32 bytes"))
+}
+
+/// A checksum of the server's identity, and below it the session's id.
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_mysql_session_tag(link: &Link) -> u64 {
+    let tag = |wire: &mut Wire| {
+        let Session::Mysql(session) = wire.session() else { return None };
+        let (server, id) = session.identity()?;
+        Some(u64::from(checksum(server)) << 32 | u64::from(id))
+    };
+    link.ask(tag).flatten().unwrap_or(0)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_mysql_cancel_tagged(through: &Link, tag: u64) {
+    let own = lanepool_mysql_session_tag(through);
+    if own != tag && own >> 32 == tag >> 32 {
+        through.ask_server(Question::CancelOther(tag as u32));
+    }
 }
 
 #[unsafe(no_mangle)]

@@ -20,3 +20,8 @@ extern "C" fn lanepool_begin_call(pool: &lp_pool, resource: Resource, limit_ms: 
 extern "C" fn lanepool_end_call(pool: &lp_pool, resource: Resource) -> bool {
     pool.end_call(resource)
 }
+
+#[unsafe(no_mangle)]
+extern "C" fn lanepool_swap_session_tag(pool: &lp_pool, resource: Resource, tag: u64) -> u64 {
+    pool.swap_session_tag(resource, tag)
+}

@@ -24,6 +24,8 @@ pub enum Question {
     Is(Target),
     /// MySQL: has `LAST_INSERT_ID()` a value? This one may come in the middle of a loan.
     HasLastId,
+    /// MySQL: would it cancel the statement of the session with this id? That may have ended.
+    CancelOther(u32),
 }
 
 /// What a session is doing.
@@ -145,6 +147,7 @@ impl Session {
             (session, Question::Ping) => either!(session, it => it.ping(out)),
             (Self::Postgres(it), Question::Is(target)) => it.ask(target, out),
             (Self::Mysql(it), Question::HasLastId) => it.ask_for_last_id(out),
+            (Self::Mysql(it), Question::CancelOther(id)) => it.cancel_other(id, out),
             _ => {}
         }
     }

@@ -74,6 +74,26 @@ return [
         Check::eventually(0, fn (): int => $db->sessions($login->account()), 'sessions');
     }, ['pg_connect']),
 
+    ...Login::each("a killed worker's query is cancelled", function (Sandbox $box, Database $db, Login $login) use (
+        $block,
+    ): void {
+        [$pool, $update] = [new AutoPool($box, $login, 2), $block($db)];
+        $busy = fn (int $count) => Check::eventually($count, fn () => $db->sessions($login->account(), true), 'busy');
+        [$living, $killed, $next] = [$pool->worker(), $pool->worker(), $pool->worker()];
+        array_map(fn (Worker $it) => $it->send('visit', $login, $update), [$living, $killed]);
+        $busy(2);
+        $killed->process->kill();
+        $next->call('open', $login);
+        $busy(1);
+
+        // This session ends with its worker, so the server refuses the cancel.
+        $next->process->kill();
+        Check::eventually(1, fn (): int => $db->sessions($login->account()), 'sessions');
+        Check::same([''], $pool->worker()->call('visit', $login, 'SHOW WARNINGS'), 'the warnings');
+        $db->exec('COMMIT');
+        Check::same([''], $living->receive(), "the living worker's answer");
+    }, ['mysqli']),
+
     ...Login::each("the user's own client check stays", function (Sandbox $box, Database $db, Login $login): void {
         $db->exec("ALTER ROLE {$login->settings['user']} SET client_connection_check_interval = 0");
         $worker = (new AutoPool($box, $login))->worker();

@@ -144,7 +144,9 @@ pub(crate) struct PermitLine {
     /// When the connection was last offered, or 0 if it cannot be sent. Any value is valid.
     pub(super) offered_at: AtomicU64,
 
-    _spare_56: shown::AtomicU64,
+    /// The binding's name for the server's session that is lent under the permit, or 0. It is no
+    /// secret. Relaxed: only the permit's holder uses it, and the permit's word orders the holders.
+    pub session_tag: shown::AtomicU64,
 }
 
 /// A process has a wake-up datagram that it has not read if `sent == read + 1`.

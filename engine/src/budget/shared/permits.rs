@@ -27,6 +27,11 @@ impl Member {
         Some(permit as u32)
     }
 
+    /// Replaces the session tag of a permit that this member holds.
+    pub fn swap_session_tag(&self, permit: u32, tag: u64) -> u64 {
+        self.layout().permit_lines[permit as usize].session_tag.swap(tag, Relaxed)
+    }
+
     /// Changes the word of one permit that is reserved for this member to `word`, and gives the
     /// permit.
     fn swap_reserved(&self, word: u64) -> Option<usize> {

@@ -6,6 +6,7 @@
 #include "driver/refusal.h"
 #include "support/holders.h"
 #include "wires/idle_pools.h"
+#include "wires/orphans.h"
 #include "wires/silence.h"
 #include "wires/wire_pool.h"
 
@@ -242,6 +243,7 @@ static void lend_from(lanepool_driver *driver, lanepool_client *client, bool is_
         lanepool_wire *wire = lanepool_wire_of(slot);
 
         slot->is_lent = true;
+        lanepool_wire_sign_permit(driver, slot);
         if (lanepool_wire_is_direct(wire) ? is_new : client->ops->attach(client, wire, is_new)) {
             lanepool_wire_begin_loan(wire, driver->engine, is_pdo,
                                      (uint32_t)LANEPOOL_G(auto_pool).statement_cache);

@@ -266,6 +266,14 @@ void lanepool_mysql_hook_waits(const void *module);
  * server, and that has done so. */
 bool lanepool_mysql_cancel(lanepool_wire *through, const lanepool_wire *target);
 
+/* Names a wire's session and its server, with no secret. 0 if no other session could cancel its
+ * statements, as on any other kind of wire. */
+uint64_t lanepool_mysql_session_tag(const lanepool_wire *wire);
+
+/* Cancels any statement of the session with that tag, if it is another one on the server of a wire
+ * that has settled. */
+void lanepool_mysql_cancel_tagged(lanepool_wire *through, uint64_t tag);
+
 /* Any of the texts may be NULL. */
 lanepool_bytes lanepool_mysql_name(const char *server, const char *database, const char *user);
 

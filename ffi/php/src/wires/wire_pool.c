@@ -3,6 +3,7 @@
 #include "native/database.h"
 #include "support/clock.h"
 #include "wires/idle_pools.h"
+#include "wires/orphans.h"
 #include "wires/seam.h"
 #include "wires/silence.h"
 
@@ -33,7 +34,7 @@ void lanepool_wires_attach(lanepool_driver *driver, lanepool_slot *slot)
     lanepool_wire_pool *pool = lanepool_wire_pool_of(driver);
 
     *(lanepool_wire_slot *)slot->extra =
-        (lanepool_wire_slot){pool->pending, pool->breaks, pool->silent_at};
+        (lanepool_wire_slot){pool->pending, pool->breaks, pool->silent_at, false};
     pool->pending = NULL;
     if (lanepool_wire_of(slot)) {
         lanepool_note_obstacle(lanepool_wire_of(slot));
@@ -43,6 +44,7 @@ void lanepool_wires_attach(lanepool_driver *driver, lanepool_slot *slot)
 void lanepool_wires_detach(lanepool_driver *driver, lanepool_slot *slot)
 {
     if (lanepool_wire_of(slot)) {
+        lanepool_wire_clear_permit(driver, slot);
         lanepool_wire_note_end(driver, slot);
         lanepool_wire_close(lanepool_wire_of(slot));
     }
@@ -129,6 +131,7 @@ void lanepool_wire_give_back(lanepool_driver *driver, lanepool_slot *slot)
 {
     lanepool_wire *wire = lanepool_wire_of(slot);
 
+    lanepool_wire_clear_permit(driver, slot);
     lanepool_wire_check_primary(driver, wire);
     if (lanepool_wire_reset(wire)) {
         lanepool_release(driver, slot);

@@ -24,6 +24,7 @@ typedef struct lanepool_wire_slot {
     lanepool_wire *wire; /* NULL on SQLite */
     uint64_t breaks_seen;
     uint64_t silence_seen;
+    bool has_signed; /* see orphans.h */
 } lanepool_wire_slot;
 
 static zend_always_inline lanepool_wire_pool *lanepool_wire_pool_of(const lanepool_driver *driver)

@@ -53,11 +53,12 @@ impl Login {
             true => "NULL",
         };
         // Above its counter, `UUID_SHORT()` has the second in which the server started. TiDB lacks it.
-        let start = find(&greeting.server_version, "TiDB").map_or("UUID_SHORT()>>24", |_| "''");
+        let start = find(&greeting.server_version, "TiDB").map_or("UUID_SHORT()>>24", |_| "NULL");
+        let id = greeting.connection_id;
         let variables = variables.collect::<Vec<_>>().join(",");
         format!(
             "SELECT {variables},{role},DATABASE(),NULLIF(@@init_connect,''),\
-             CONCAT(RIGHT(@@hostname,64),':',@@port,':',{start})"
+             IF(CONNECTION_ID()={id},CONCAT(RIGHT(@@hostname,64),':',@@port,':',{start}),NULL)"
         )
     }
 
@@ -112,7 +113,8 @@ impl Login {
     }
 
     /// The server's own name for itself, which differs between those behind a load balancer. It
-    /// also changes with a restart, after which the server gives out the same ids again.
+    /// also changes with a restart, after which the server gives out the same ids again. `None`
+    /// if the greeting's id is not the server's, but a proxy's.
     pub fn server(&self) -> Option<&[u8]> {
         self.0[SERVER].as_deref()
     }

@@ -34,6 +34,8 @@ const AUTOCOMMIT: u16 = 2;
 /// A query without rows sets `FOUND_ROWS()` to 0, and a `SET` does so for `ROW_COUNT()`.
 const FIND_NO_ROWS: &[u8] = b"SELECT 1 FROM DUAL WHERE 0";
 const CHANGE_NOTHING: &[u8] = b"SET sql_warnings=@@sql_warnings";
+/// As [`FIND_NO_ROWS`]. Its table makes MariaDB forget the last error too.
+const FORGET_ERROR: &[u8] = b"SELECT 1 FROM (SELECT 1) t WHERE 0";
 /// It fails if the session has a database, since 2 is no boolean.
 const REQUIRE_NO_DATABASE: &[u8] = b"SET sql_warnings=IF(DATABASE() IS NULL,@@sql_warnings,2)";
 
@@ -90,6 +92,10 @@ impl Listener<4> for Client {
     }
 }
 
+fn kill_query(id: u32) -> String {
+    format!("KILL QUERY {id}")
+}
+
 /// If this misses one, the reset fails.
 fn may_choose_database(sql: &[u8], effects: Effects) -> bool {
     let mut words = sql.split(|byte| !byte.is_ascii_alphabetic());
@@ -124,9 +130,13 @@ impl Mysql {
     /// The statement that cancels `other`'s statement, if both sessions are on one server. On
     /// another server the same id is somebody else's.
     pub fn statement_to_cancel(&self, other: &Self) -> Option<String> {
-        let server = self.login.as_ref()?.server()?;
-        (other.login.as_ref()?.server()? == server)
-            .then(|| format!("KILL QUERY {}", other.greeting.connection_id))
+        let (server, id) = other.identity()?;
+        (self.identity()?.0 == server).then(|| kill_query(id))
+    }
+
+    /// What tells its server from every other, and its id there. `None` if that is not certain.
+    pub fn identity(&self) -> Option<(&[u8], u32)> {
+        Some((self.login.as_ref()?.server()?, self.greeting.connection_id))
     }
 
     pub(crate) fn usage(&mut self) -> &mut Usage {
@@ -231,6 +241,10 @@ impl Mysql {
         self.query(Purpose::Other, sql.as_bytes(), out);
     }
 
+    pub(crate) fn cancel_other(&mut self, id: u32, out: &mut Vec<u8>) {
+        self.query(Purpose::Cancel, kill_query(id).as_bytes(), out);
+    }
+
     pub(crate) fn ping(&mut self, out: &mut Vec<u8>) {
         self.query(Purpose::Other, CHANGE_NOTHING, out);
     }
@@ -264,6 +278,10 @@ impl Mysql {
                     self.query(Purpose::Other, b"COMMIT", out);
                 }
                 return;
+            }
+            Purpose::Cancel => {
+                let commands = [(COM_QUERY, FORGET_ERROR), (COM_QUERY, CHANGE_NOTHING)];
+                return self.request(Purpose::Other, &commands, out);
             }
             Purpose::Reset(_) | Purpose::Other => return,
         }

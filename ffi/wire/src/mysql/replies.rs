@@ -28,6 +28,8 @@ pub(super) enum Purpose {
     /// These two keep their rows, and may be refused.
     Login,
     Grants,
+    /// This may be refused too.
+    Cancel,
     Setup,
     /// The second reply must have one column, named after this number.
     Reset(u64),
@@ -129,7 +131,7 @@ impl Replies {
         match (self.next, *body.first()?) {
             (_, ERROR) => {
                 self.rows = None;
-                self.keeps_rows().then_some(())?;
+                (self.keeps_rows() || self.purpose == Purpose::Cancel).then_some(())?;
                 self.end_result(self.status & !MORE_RESULTS)?;
             }
             (Next::Result, OK) => {

@@ -160,6 +160,7 @@ mod tests {
             pids 739_072
         }
         assert_eq!((offset_of!(MemberLine, activity), size_of::<Activity>()), (32, 16));
+        assert_eq!(offset_of!(PermitLine, session_tag), 56);
         assert_eq!(offset_of!(Counters, statement_hits), 1_512);
         assert_eq!([offset_of!(MemberLine, tag), offset_of!(MemberLine, referred_at)], [16, 24]);
         assert_eq!(offset_of!(PermitLine, offered_at), 48);

@@ -6,6 +6,7 @@
 #include "pdo/errors.h"
 #include "support/clock.h"
 #include "support/quiet.h"
+#include "wires/orphans.h"
 #include "wires/rollback.h"
 #include "wires/seam.h"
 #include "wires/silence.h"
@@ -229,6 +230,7 @@ bool lanepool_connection_lend(lanepool_pooled_pdo *pooled, lanepool_slot *slot, 
     if (!lanepool_seam_install_for_pdo(pooled->dialect)) {
         return false;
     }
+    lanepool_wire_sign_permit(pooled->driver, slot);
     if (!lanepool_with_own_waits(lanepool_pooled_pdo_suspends(pooled), 0, construct, &lending)) {
         return false;
     }
