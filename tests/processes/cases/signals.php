@@ -46,6 +46,8 @@ return [
         [$holder, $next] = [$box->worker($pool), $box->worker($pool)];
         $holder->call('acquire');
         $session = $holder->call('query', $db->sessionId());
+        // A server shows a statement as running for a moment after its reply.
+        Check::eventually(0, fn () => $db->sessions($account, busy: true), 'statements');
         $holder->send('query', $db->sleep(60));
         Check::eventually(1, fn () => $db->sessions($account, busy: true), 'statements');
         $holder->process->kill();
