@@ -31,10 +31,15 @@ impl Lingering {
         self.discarded.is_none()
     }
 
-    /// Discards some of what the peer has sent, and says whether the wait has ended.
+    /// Discards what the peer has sent, and says whether the wait has ended.
     pub fn is_over(&mut self) -> bool {
-        self.discarded = self.discarded.and_then(|it| Some(it + self.socket.discard_input()?));
-        self.discarded.is_none_or(|it| it > MOST_TO_DISCARD) || sys::now() >= self.deadline
+        while let Some(before @ ..=MOST_TO_DISCARD) = self.discarded {
+            match self.socket.discard_input() {
+                Some(0) => return sys::now() >= self.deadline,
+                count => self.discarded = count.map(|count| before + count),
+            }
+        }
+        true
     }
 
     /// Blocks until the wait has ended, or until `limit`. Says whether it has ended.

@@ -39,6 +39,8 @@ pub(crate) struct Deadlines {
     is_asking: Cell<bool>,
     has_timed_out: Cell<bool>,
     unfinished: Cell<Option<Unfinished>>,
+    /// The server has ended the session, so it is about to close and has no work left.
+    has_ended: Cell<bool>,
 }
 
 impl Deadlines {
@@ -89,7 +91,11 @@ impl Deadlines {
         self.unfinished.set(self.unfinished.get().or(Some(work)));
     }
 
+    pub fn note_ended(&self) {
+        self.has_ended.set(true);
+    }
+
     pub fn unfinished(&self) -> Option<Unfinished> {
-        self.unfinished.get()
+        self.unfinished.get().filter(|_| !self.has_ended.get())
     }
 }

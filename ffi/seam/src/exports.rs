@@ -277,7 +277,11 @@ pub(crate) unsafe extern "C" fn lanepool_wire_read(
 ) -> isize {
     // SAFETY: the header's contract. The bytes may be uninitialised, and are only written.
     let into = unsafe { slice::from_raw_parts_mut(into.cast(), size) };
-    c_result(link.with_wire(|wire, socket| wire.read(socket, into)))
+    let outcome = link.with_wire(|wire, socket| wire.read(socket, into));
+    if matches!(outcome, Ok(0)) && size > 0 {
+        link.deadlines.note_ended();
+    }
+    c_result(outcome)
 }
 
 #[unsafe(no_mangle)]
