@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use super::Core;
 use super::closing::Closing;
+use super::held_slot::HeldSlot;
 use super::op::{AfterPack, Lease, Op, Stage, Step};
 use super::tracker::LeakLog;
 use super::worker::{self, Job};
@@ -17,6 +18,9 @@ use crate::sync::thread::{self, Role};
 use crate::sync::wakeup;
 use crate::sys::{Nanos, Relaxed, SeqCst};
 use crate::types::{BreakerState, Chores, Form, Leak, PoolFlags, Test};
+
+/// How long the health check of a resource with a connection may take.
+const LONGEST_CHECK: Duration = Duration::from_secs(5);
 
 impl Core {
     /// Makes sure that the maintenance thread visits the pool no later than `time`.
@@ -67,6 +71,14 @@ impl Core {
         }
         if has_slots {
             self.schedule.request_by(self.schedule.next_tick(&self.clock));
+        }
+    }
+
+    /// Shuts down the connections whose calls are overdue, and asks for a visit at the next.
+    fn end_overdue_calls(&self, now: Nanos) {
+        if self.sockets.has_any() {
+            let deadlines = self.slots.iter().map(|it| self.sockets.end_if_overdue(it.index, now));
+            deadlines.min().map(|next| self.schedule.request_by(next));
         }
     }
 
@@ -144,13 +156,14 @@ impl Core {
         if !self.sockets.unpack(slot.index) {
             return Some(self.destroy(op, claim, EvictReason::Unhealthy));
         }
-        self.limit_check(slot);
+        // SAFETY: the check ends in `on_checked`, or else its resource is destroyed.
+        unsafe { HeldSlot::new(self, slot).begin_call(LONGEST_CHECK) };
         op.stage = Stage::Testing(claim, Test::Health);
         Some(Step::Test(Test::Health, slot.resource()))
     }
 
     pub(super) fn on_checked(&self, op: &mut Op, lane: &Lane, claim: SlotClaim, ok: bool) -> Step {
-        let ok = self.end_call_on(claim.slot()) && ok;
+        let ok = HeldSlot::new(self, claim.slot()).end_call() && ok;
         let reason =
             if ok { self.evict_reason(claim.slot()) } else { Some(EvictReason::Unhealthy) };
         if let Some(reason) = reason {

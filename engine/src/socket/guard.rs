@@ -143,8 +143,8 @@ impl SocketGuard {
     /// `NEVER`. Maintenance thread only.
     pub(super) fn end_if_overdue(&self, now: Nanos) -> Nanos {
         self.watchdog.poll(now, || {
-            // SAFETY: the holder disarms the watchdog before it closes the duplicate or gives up the
-            // slot, and that waits for this.
+            // SAFETY: the holder disarms the watchdog before it closes the duplicate or gives up
+            // the slot, and that waits for this.
             let socket = self.snapshot().map(|it| unsafe { BorrowedFd::borrow_raw(it.duplicate) });
             socket.into_iter().for_each(sys::shut_down);
         })

@@ -100,7 +100,7 @@ impl Sockets {
     }
 
     /// Lets go of the connection of a slot whose resource was destroyed, or never made. This blocks
-    /// for part of the connection's linger time, and gives the connection back if that was too short.
+    /// for part of its linger time, and gives the connection back if that was too short.
     #[inline]
     pub fn release(&self, slot: u32) -> Option<Lingering> {
         let location = self.reattach(slot);

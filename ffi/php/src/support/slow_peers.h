@@ -11,7 +11,7 @@
 void lanepool_set_linger(const lp_pool *pool, void *resource, uint32_t linger_ms);
 
 /* The socket is shut down unless the second call follows in time. That then gives false, and the
- * resource has to be destroyed. */
+ * resource has to be destroyed. It must not go idle between the two. */
 void lanepool_begin_call(const lp_pool *pool, void *resource, uint32_t limit_ms);
 bool lanepool_end_call(const lp_pool *pool, void *resource);
 

@@ -52,7 +52,7 @@ impl Login {
             false => "CONCAT('SET ROLE ',CURRENT_ROLE())",
             true => "NULL",
         };
-        // Above its counter, `UUID_SHORT()` has the second in which the server started. TiDB lacks it.
+        // Above its counter, `UUID_SHORT()` has the time of the server's start. TiDB lacks it.
         let start = find(&greeting.server_version, "TiDB").map_or("UUID_SHORT()>>24", |_| "NULL");
         let id = greeting.connection_id;
         let variables = variables.collect::<Vec<_>>().join(",");
