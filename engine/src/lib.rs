@@ -72,9 +72,9 @@ pub use api::{
 pub use metrics::{Evictions, Fallbacks, Histogram, Stats};
 pub use runtime::{close_all, shutdown};
 pub use types::{
-    BoxError, BreakerState, BuildError, ConfigError, Facts, HangUp, MAX_FACTS, MAX_SHARED,
-    MAX_SIZE, MAX_WAITERS, ManualClock, Outcome, Scope, SharingError, Strategy, Threshold, Unmoved,
-    on_warning,
+    BoxError, BreakerState, BuildError, ConfigError, CycleError, Facts, HangUp, MAX_FACTS,
+    MAX_SHARED, MAX_SIZE, MAX_WAITERS, ManualClock, Outcome, Scope, SharingError, Strategy,
+    Threshold, Unmoved, on_warning,
 };
 #[cfg(feature = "raw")]
 pub use types::{Config, StrategyKind};

@@ -58,6 +58,7 @@ enum {
     LP_UNAVAILABLE = 8,      /* the circuit breaker is open */
     LP_SYSTEM_ERROR = 9,     /* a system call failed: see errno */
     LP_SHARING_FAILED = 10,  /* a named pool cannot reach its budget: see lp_sharing_error */
+    LP_WAIT_CYCLE = 12,      /* others wait for this thread's pinned leases: see lp_cycle_error */
 
     LP_NO_SUCH_ROUTE = 11, /* from lp_page_new */
 
@@ -327,8 +328,10 @@ const char *lp_status_message(lp_status status);
 /* NULL for a good config, else static text that names the bad field. Any thread. */
 const char *lp_config_check(const lp_config *config);
 
-/* Why the calling thread last got LP_SHARING_FAILED: one line, which lasts until its next. */
+/* Why the calling thread last got LP_SHARING_FAILED, and the pools of its last LP_WAIT_CYCLE. Each
+ * is one line, which lasts until the thread next gets either status. */
 const char *lp_sharing_error(void);
+const char *lp_cycle_error(void);
 
 /* Writes the path that a `folder` of NULL stands for now, with its NUL. LP_BAD_ARGUMENT if that
  * needs more than `size` bytes. Any thread. */

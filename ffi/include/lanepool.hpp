@@ -56,6 +56,9 @@ template <class Call> lp_status with_factory(Call call)
 
 inline void check(lp_status status)
 {
+    if (status == LP_WAIT_CYCLE) {
+        throw error(status, lp_cycle_error());
+    }
     if (status != LP_OK) {
         throw error(status, status == LP_SHARING_FAILED ? lp_sharing_error() : nullptr);
     }

@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, c_char};
 
-use engine::raw::{AcquireError, Core};
+use engine::raw::{self, AcquireError, Core};
 
 pub type lp_status = i32;
 
@@ -40,6 +40,7 @@ statuses! {
     SYSTEM_ERROR = 9, c"a system call failed; errno says why";
     SHARING_FAILED = 10, c"the pool cannot reach its budget; lp_sharing_error says why";
     NO_SUCH_ROUTE = 11, c"the request is for none of lanepool's routes";
+    WAIT_CYCLE = 12, c"the wait was part of a cycle; lp_cycle_error names the pools";
     NULL_ARGUMENT = 30, c"a required argument is NULL";
     BAD_ARGUMENT = 31, c"an argument is out of range; for a config, lp_config_check names the cause";
     STALE_LEASE = 32, c"the lease or operation has already ended";
@@ -62,10 +63,11 @@ statuses! {
     DO_ADOPT = 111, c"next step: make a resource for a connection that has arrived";
 }
 
-/// As [`of`], for an acquire: it also keeps the cause of a [`SHARING_FAILED`].
+/// As [`of`], for an acquire: it also keeps the cause of a [`SHARING_FAILED`] or a [`WAIT_CYCLE`].
 pub fn of_acquire(core: &Core, error: AcquireError) -> lp_status {
     match error {
         AcquireError::SharingFailed => crate::sharing::failed(&core.sharing_error()),
+        AcquireError::Cycle => crate::sharing::met_cycle(&raw::cycle_error(core)),
         _ => of(error),
     }
 }
@@ -77,6 +79,7 @@ pub fn of(error: AcquireError) -> lp_status {
         AcquireError::Closed => CLOSED,
         AcquireError::CreateFailed => CREATE_FAILED,
         AcquireError::Deadlock => DEADLOCK,
+        AcquireError::Cycle => WAIT_CYCLE,
         AcquireError::TooManyWaiters => TOO_MANY_WAITERS,
         AcquireError::Unavailable => UNAVAILABLE,
         AcquireError::SharingFailed => SHARING_FAILED,

@@ -17,7 +17,11 @@ const ACQUIRE_POLLED: u32 = 1;
 /// # Safety
 /// `out` must be writable, and `start` must begin an operation on `core`.
 #[inline(never)]
-unsafe fn begin(out: NonNull<lp_op>, core: &Core, start: impl FnOnce(&mut Op) -> Step) -> Outcome {
+pub unsafe fn begin(
+    out: NonNull<lp_op>,
+    core: &Core,
+    start: impl FnOnce(&mut Op) -> Step,
+) -> Outcome {
     let mut op = Op::default();
     let step = start(&mut op);
     // SAFETY: passed on from the caller.

@@ -4,8 +4,8 @@ use std::fmt;
 
 use crate::driver::Failure;
 use crate::metrics::Holders;
-use crate::raw::Core;
-use crate::types::{AcquireError, BoxError, SharingError};
+use crate::raw::{self, Core};
+use crate::types::{AcquireError, BoxError, CycleError, SharingError};
 
 /// Why an acquire gave no lease.
 #[derive(Debug)]
@@ -31,6 +31,9 @@ pub enum Error {
     Create(BoxError),
     /// The wait has no limit, and this thread holds every slot of a pinned pool.
     Deadlock,
+    /// This thread holds a pinned lease, and its wait closed a cycle with other threads or
+    /// processes. They go on once it has returned its leases.
+    Cycle(CycleError),
     /// The queue is full.
     TooManyWaiters,
     /// The circuit breaker is open.
@@ -48,6 +51,7 @@ impl Error {
             (AcquireError::Unavailable, _) => Self::Unavailable,
             (AcquireError::SharingFailed, _) => Self::Sharing(core.sharing_error()),
             (AcquireError::Deadlock, _) => Self::Deadlock,
+            (AcquireError::Cycle, _) => Self::Cycle(raw::cycle_error(core)),
             (AcquireError::TooManyWaiters, _) => Self::TooManyWaiters,
             (AcquireError::Timeout, _) => {
                 let stats = core.stats();
@@ -82,6 +86,7 @@ impl fmt::Display for Error {
             Self::Deadlock => {
                 f.write_str("this thread holds every slot, so it would wait for ever")
             }
+            Self::Cycle(cause) => cause.fmt(f),
             Self::Unavailable => f.write_str("the pool's circuit breaker is open"),
             Self::Sharing(cause) => write!(f, "the pool cannot reach its budget: {cause}"),
             Self::TooManyWaiters => f.write_str("too many callers are waiting for the pool"),

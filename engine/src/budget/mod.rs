@@ -10,7 +10,7 @@ use std::time::Duration;
 use self::local::LocalBudget;
 use self::shared::{Member, cache};
 use crate::metrics::{Counters, SlotStats, WaitShards};
-use crate::policy::Circuit;
+use crate::policy::{Circuit, KeptLevels};
 use crate::queue::Ticket;
 use crate::sys::{self, AtomicU32, AtomicU64, Nanos, SeqCst};
 use crate::types::{Clock, Config, FlagWord, PoolFlags, SharingError};
@@ -36,6 +36,7 @@ pub(crate) struct Budget {
     /// When a throttled `invalidate` last went ahead, or 0.
     invalidated_at: AtomicU64,
     schema_version: AtomicU64,
+    kept: KeptLevels,
 }
 
 impl Budget {
@@ -50,6 +51,7 @@ impl Budget {
             circuit: Circuit::default(),
             invalidated_at: AtomicU64::default(),
             schema_version: AtomicU64::default(),
+            kept: KeptLevels::default(),
             counters: Counters::default(),
         }
     }
@@ -214,6 +216,11 @@ impl Budget {
     #[inline]
     pub fn schema_version(&self) -> &AtomicU64 {
         self.member().map_or(&self.schema_version, |member| &member.layout().schema_version)
+    }
+
+    #[inline]
+    pub fn kept(&self) -> &KeptLevels {
+        self.member().map_or(&self.kept, |member| &member.layout().kept)
     }
 
     /// Counts a wait that has ended, on the thread whose lane has this index.

@@ -77,7 +77,9 @@ impl Counters {
             Timeout => self.timed_out.increment(),
             Closed => self.closed.increment(),
             Saturated => self.saturated.increment(),
-            Deadlock | TooManyWaiters | Unavailable | SharingFailed => self.rejected.increment(),
+            Deadlock | Cycle | TooManyWaiters | Unavailable | SharingFailed => {
+                self.rejected.increment()
+            }
             CreateFailed => self.failed.increment(),
             Cancelled | Stale | WrongThread => {}
         }

@@ -1,13 +1,21 @@
 //! The pool's rules. Each takes facts and the time, and says what should happen.
 
 mod breaker;
+mod cycles;
 mod expiry;
 mod fairness;
+mod holds;
 mod leaks;
+mod nesting;
 mod schedule;
 
 pub(crate) use self::breaker::{Admission, Breaker, Circuit, Transition};
+pub(crate) use self::cycles::{
+    Blocked, BlockedHolders, CHECK_INTERVAL, Cycle, KEYS, PoolKey, StuckPool,
+};
 pub(crate) use self::expiry::Expiry;
 pub(crate) use self::fairness::Fairness;
+pub(crate) use self::holds::{Holds, PermitMarks};
 pub(crate) use self::leaks::LeakDetector;
+pub(crate) use self::nesting::{KeptLevels, Level, TOP, Usage};
 pub(crate) use self::schedule::Schedule;

@@ -62,6 +62,7 @@ struct WaitNode {
     word: AtomicU64,
     waker: WakerCell,
     since: AtomicU64,
+    /// Has the level in its low bits.
     shared_ticket: AtomicU64,
     lane: AtomicU32,
     cpu: AtomicU32,
@@ -132,6 +133,22 @@ impl WaitId {
     /// The wait's place among the waiters of all members of a shared budget.
     pub fn shared_ticket(self) -> Ticket {
         Ticket::in_word(self.node().shared_ticket.load(Relaxed))
+    }
+
+    /// The level of the wait's acquire.
+    #[inline]
+    pub fn level(self) -> u8 {
+        self.node().shared_ticket.load(Relaxed) as u8
+    }
+
+    /// For the waiter itself, which then dispatches.
+    pub fn set_level(self, level: u8) {
+        self.node().shared_ticket.store(self.shared_ticket().with(level.into()), Relaxed);
+    }
+
+    #[inline]
+    pub fn is_older_than(self, other: Self) -> bool {
+        self.ticket.is_older_than(other.ticket)
     }
 
     /// `None` if the wait has ended.
@@ -224,7 +241,7 @@ impl WaitQueue {
         &self,
         flags: &FlagWord,
         limit: u32,
-        waiter: Waiter,
+        (waiter, level): (Waiter, u8),
         shared_ticket: impl FnOnce() -> Option<Ticket>,
     ) -> Option<WaitId> {
         if !flags.add_waiter(limit) {
@@ -237,9 +254,8 @@ impl WaitQueue {
         node.since.store(waiter.since, Relaxed);
         node.lane.store(waiter.lane, Relaxed);
         node.cpu.store(waiter.cpu, Relaxed);
-        if let Some(ticket) = shared_ticket() {
-            node.shared_ticket.store(ticket.with(0), Relaxed);
-        }
+        let level = u64::from(level);
+        node.shared_ticket.store(shared_ticket().map_or(level, |it| it.with(level)), Relaxed);
         let wait =
             |ticket: Ticket| node.word.store(ticket.with(WaitFlags::WAITING.bits()), Release);
         let waiting = |index| self.nodes.get(index).waiting();
@@ -290,7 +306,7 @@ impl WaitQueue {
 
     #[inline(always)]
     pub fn has_older_than(&self, id: WaitId) -> bool {
-        self.head().is_some_and(|head| head.ticket.is_older_than(id.ticket))
+        self.head().is_some_and(|head| head.is_older_than(id))
     }
 
     /// The waiters that have a node and no grant. The pool flags count each a little earlier.

@@ -1,8 +1,8 @@
 //! An acquire off the fast path: finding a slot or a permit, and making or validating the resource.
 
-use super::Core;
 use super::op::{AfterDestroy, Lease, Op, STALE, Stage, Step};
 use super::worker::ThreadHandle;
+use super::{Core, task_permits};
 use crate::metrics::EvictReason;
 use crate::policy::{Admission, Expiry};
 use crate::slots::{Freshness, Kind, Lane, Slot, SlotClaim, SlotFlags};
@@ -13,20 +13,35 @@ impl Core {
     /// Begins an acquire in `op`, whose caller will [`park`](Self::park) if it has to wait.
     #[inline]
     pub fn acquire(&self, op: &mut Op, wait: Wait) -> Step {
-        self.begin_acquire(op, wait, false)
+        self.begin_acquire(op, wait, false, 0)
     }
 
     /// Begins an acquire in `op`, whose caller will [`poll`](Self::poll) if it has to wait.
     #[inline]
     pub fn acquire_polled(&self, op: &mut Op, wait: Wait) -> Step {
-        self.begin_acquire(op, wait, true)
+        self.begin_acquire(op, wait, true, 0)
+    }
+
+    /// As [`acquire_polled`](Self::acquire_polled), for one of the thread's tasks. `task` is any
+    /// number but 0 that no other living task has. While [`Op::is_nested`], the caller polls at
+    /// least every [`CYCLE_CHECK_INTERVAL`](super::CYCLE_CHECK_INTERVAL).
+    pub fn acquire_for_task(&self, op: &mut Op, wait: Wait, task: u32) -> Step {
+        self.begin_acquire(op, wait, true, task)
+    }
+
+    /// Promises that a lease does not end while `task` waits in a pool.
+    ///
+    /// # Safety
+    /// `lease` must be from this pool.
+    pub unsafe fn bind_to_task(&self, Lease(claim): Lease, task: u32) {
+        self.holds.set_task(claim.index(), claim.state.generation(), task);
     }
 
     #[inline(always)]
-    fn begin_acquire(&self, op: &mut Op, wait: Wait, is_polled: bool) -> Step {
+    fn begin_acquire(&self, op: &mut Op, wait: Wait, is_polled: bool, task: u32) -> Step {
         let lane = self.lane();
         *op = Op::new(lane, wait);
-        op.is_polled = is_polled;
+        (op.is_polled, op.origin) = (is_polled, task);
         if self.validates()
             && let Some(lease) = self.claim_fast(ThreadHandle::current())
         {
@@ -72,8 +87,10 @@ impl Core {
             && let Some(step) = self.stop_at_breaker(op, lane)
         {
             return step;
+        } else if self.holds.tracks_levels() && self.is_held_back(op) {
+            return self.enqueue(op, lane);
         } else if let Some(claim) = self.find_capacity(op, lane) {
-            return self.validate_or_create(op, lane, claim);
+            return self.take_up(op, lane, claim);
         }
         // An acquire from inside a chore may need a permit that the thread's next chore would free.
         if !op.did_chores && self.raise_chores_again(lane) {
@@ -94,6 +111,17 @@ impl Core {
         }
         self.request_shedding(true);
         self.refuse(AcquireError::Saturated)
+    }
+
+    /// Gives an acquire its level, and says whether that level has its share of the permits. A try
+    /// is never held back, since it would fail.
+    #[inline(never)]
+    fn is_held_back(&self, op: &mut Op) -> bool {
+        op.level = task_permits::level(op);
+        if self.budget.kept().expects(op.level) {
+            self.keep_permit_for(op.level);
+        }
+        op.may_wait() && op.level < self.levels().lowest_admitted(None)
     }
 
     #[cold]
@@ -183,6 +211,28 @@ impl Core {
         idle.or_else(|| self.take_permit(lane.tag(Kind::Creating), None))
     }
 
+    /// As [`validate_or_create`](Self::validate_or_create), for a slot or a permit that the acquire
+    /// has only just got.
+    #[inline(always)]
+    pub(super) fn take_up(&self, op: &mut Op, lane: &Lane, claim: SlotClaim) -> Step {
+        if self.holds.tracks_levels() && self.gives_back_kept_permit(op, lane, claim) {
+            return self.find_or_queue(op, lane);
+        }
+        self.validate_or_create(op, lane, claim)
+    }
+
+    /// Two threads or members may each have found room for one more acquire of a level.
+    #[inline(never)]
+    fn gives_back_kept_permit(&self, op: &Op, lane: &Lane, claim: SlotClaim) -> bool {
+        self.levels().set(claim.slot(), Some(op.level));
+        let is_kept = op.may_wait() && op.level < self.levels().lowest_admitted(Some(op.level));
+        if is_kept {
+            self.undo_grant(lane, claim);
+            self.dispatch(lane);
+        }
+        is_kept
+    }
+
     /// Goes on with a slot that is now `Leased` to the caller, or with a permit that is `Creating`.
     #[inline(always)]
     pub(super) fn validate_or_create(&self, op: &mut Op, lane: &Lane, claim: SlotClaim) -> Step {
@@ -242,7 +292,10 @@ impl Core {
             return self.find_or_queue(op, lane);
         }
         let other = (self.flags.waiters() == 0).then(|| self.slots.take_idle(lane, lane.leased));
-        let other = other.flatten().inspect(|_| _ = self.free_slot_and_dispatch(permit));
+        let other = other.flatten().inspect(|other| {
+            self.levels().set(other.slot(), Some(op.level));
+            self.free_slot_and_dispatch(permit);
+        });
         self.validate_or_create(op, lane, other.unwrap_or(permit))
     }
 

@@ -8,12 +8,31 @@ use std::time::Duration;
 use super::Core;
 use crate::budget::shared::Command;
 use crate::metrics::EvictReason;
+use crate::policy::Level;
 use crate::policy::Transition;
 use crate::slots::{Kind, Slot, SlotFlags, State};
 use crate::socket::SocketLocation;
 use crate::types::{BreakerState, Chores, ConfigError, Outcome, PoolFlags, StrategyKind, Unmoved};
 
 impl Core {
+    /// Keeps a permit for the acquires of `level`, in every member.
+    pub(super) fn keep_permit_for(&self, level: Level) {
+        if self.budget.kept().keep(level, self.clock.now()) {
+            self.budget.broadcast(PoolFlags::EVENTS);
+        }
+        self.track_levels_if_needed();
+    }
+
+    /// Must follow joining a budget, and each of that budget's events.
+    pub(super) fn track_levels_if_needed(&self) {
+        let is_needed = || self.config.expects_nesting || !self.budget.kept().is_empty();
+        if !self.holds.tracks_levels() && is_needed() {
+            self.flags.set_permanently(PoolFlags::SLOW_PATH);
+            self.slots.revoke_biases();
+            self.holds.track_levels();
+        }
+    }
+
     /// Evicts every idle slot, of every member, and says how many of this pool's the caller may
     /// destroy.
     pub fn evict(&self) -> u32 {

@@ -48,15 +48,54 @@ impl Core {
         }
     }
 
+    /// The oldest waiter whose level may have another permit.
     #[inline(always)]
     pub(super) fn next_to_serve(&self) -> Option<WaitId> {
-        self.queue.next_to_serve(&self.flags)
+        let oldest = self.queue.next_to_serve(&self.flags)?;
+        if self.holds.tracks_levels() { self.oldest_admitted(oldest) } else { Some(oldest) }
+    }
+
+    #[inline(never)]
+    fn oldest_admitted(&self, oldest: WaitId) -> Option<WaitId> {
+        loop {
+            let lowest = self.levels().lowest_admitted(None);
+            if oldest.level() >= lowest {
+                return Some(oldest);
+            } else if !self.levels().has_spare_capacity() || !self.gives_up_kept_permit(oldest) {
+                return self.nested_waits.oldest(&self.queue, lowest);
+            }
+        }
+    }
+
+    /// Gives up a kept permit that has lain unused while `held_back` waited, or has the maintenance
+    /// thread dispatch when that is due. So tasks that never nest can have the whole budget again.
+    fn gives_up_kept_permit(&self, held_back: WaitId) -> bool {
+        let (since, patience) = (held_back.waiter().since, self.holds.patience());
+        let next = self.budget.kept().give_up_unwanted(since, patience, self.clock.now());
+        if let Some(time) = next {
+            self.schedule.request_dispatch();
+            self.visit_by(time);
+        }
+        next.is_none()
     }
 
     /// False if the wait has ended, and then the caller still has the claim.
     #[inline(always)]
     pub(super) fn grant(&self, id: WaitId, claim: SlotClaim) -> bool {
+        if self.holds.tracks_levels() {
+            return self.grant_at_level(id, claim);
+        }
         self.queue.grant(&self.flags, id, claim.index())
+    }
+
+    #[inline(never)]
+    fn grant_at_level(&self, id: WaitId, claim: SlotClaim) -> bool {
+        self.levels().set(claim.slot(), Some(id.level()));
+        let is_granted = self.queue.grant(&self.flags, id, claim.index());
+        if !is_granted {
+            self.levels().set(claim.slot(), None);
+        }
+        is_granted
     }
 
     /// False if there is no permit for this waiter.
@@ -68,10 +107,11 @@ impl Core {
         true
     }
 
-    /// Frees a grant that nobody took. The caller then dispatches.
+    /// Frees a grant that nobody has used. The caller then dispatches.
     pub(super) fn undo_grant(&self, lane: &Lane, claim: SlotClaim) {
+        self.levels().set(claim.slot(), None);
         match claim.state.kind() {
-            Kind::GrantedPermit => self.free_slot(claim),
+            Kind::GrantedPermit | Kind::Creating => self.free_slot(claim),
             _ => self.put_idle(lane, claim),
         };
     }
@@ -99,7 +139,9 @@ impl Core {
         let shared = self.budget.slot_stats(permit).map(|stats| (permit, stats));
         // SAFETY: the statistics live as long as the budget, and so as long as the pool, which
         // never moves.
-        unsafe { self.slots.records.occupy(tag, shared) }
+        let claim = unsafe { self.slots.records.occupy(tag, shared) };
+        self.levels().set(claim.slot(), None);
+        claim
     }
 
     /// Frees the record and the permit of a slot that has no resource, and dispatches. False if the
@@ -216,9 +258,13 @@ impl Core {
     }
 
     /// Whether the waiters and a refused try outnumber the permits of the connections that are
-    /// closing.
+    /// closing. While some are held back, the others count as one.
     pub(super) fn has_unmet_demand(&self) -> bool {
-        self.flags.waiters() + u32::from(self.try_refused.load(SeqCst)) > self.budget.closing()
+        let waiters = match self.holds.tracks_levels() && !self.budget.kept().is_empty() {
+            true => self.next_to_serve().is_some().into(),
+            false => self.flags.waiters(),
+        };
+        waiters + u32::from(self.try_refused.load(SeqCst)) > self.budget.closing()
     }
 
     /// Whether the owner of `lane` may give up a slot in `state` for a waiter.

@@ -45,9 +45,15 @@ impl Core {
         self.flags.waiters() > 0 || self.budget.member().is_some_and(Member::others_wait)
     }
 
+    /// Whether an acquire of level 0 would have to wait, since the rest is kept for nested ones.
+    pub fn holds_back(&self) -> bool {
+        self.levels().lowest_admitted(None) > 0
+    }
+
     /// The engine's memory for this pool, without a shared budget.
     pub(crate) fn bytes(&self) -> usize {
         let by_slot = self.expiry.bytes() + self.leaks.bytes() + self.sockets.bytes();
+        let by_slot = by_slot + self.holds.bytes() + self.nested_waits.bytes();
         size_of::<Self>()
             + self.slots.bytes()
             + by_slot

@@ -19,6 +19,8 @@
 //! - A biased lane publishes with no fence, and may not read the count at all. So a waiter
 //!   revokes every bias once it has raised the count.
 //! - Only its own thread can give up a pinned slot. A dispatch asks that thread to, with a chore.
+//! - A waiter whose level has its share of the permits is passed over. Whoever ends a use at that
+//!   level dispatches, and so does a nested waiter that finds an older one.
 //! - A lease that its holder has [reserved](Core::reserve) may be shed only after a grace period.
 //!   The maintenance thread asks for it then.
 
@@ -26,15 +28,18 @@ mod acquire;
 mod chores;
 mod closing;
 mod control;
+mod cycles;
 mod dispatch;
 mod fast_path;
 mod held_slot;
 mod housekeeping;
 mod inspect;
+mod levels;
 mod op;
 mod peers;
 mod release;
 mod shutdown;
+mod task_permits;
 mod tracker;
 mod transfer;
 mod wait;
@@ -43,8 +48,10 @@ pub(crate) mod worker;
 use std::sync::{Arc, Weak};
 
 pub(crate) use self::closing::{Closing, LEFT_CLOSINGS};
+pub use self::cycles::{CYCLE_CHECK_INTERVAL, cycle_error};
 pub use self::fast_path::{FastRelease, PlainLane};
 pub use self::held_slot::HeldSlot;
+use self::levels::Levels;
 pub use self::op::{Lease, Op, Step};
 pub use self::shutdown::Drained;
 pub use self::tracker::{LeakLog, LeakWriter};
@@ -52,8 +59,8 @@ pub use self::worker::{ThreadHandle, has_chores, next_chore, rearm, thread_descr
 use crate::budget::Budget;
 use crate::metrics::Counters;
 pub use crate::metrics::Origin;
-use crate::policy::{Breaker, Expiry, Fairness, LeakDetector, Schedule};
-use crate::queue::WaitQueue;
+use crate::policy::{Breaker, Expiry, Fairness, Holds, LeakDetector, Schedule};
+use crate::queue::{NestedWaits, WaitQueue};
 use crate::slots::{Kind, SlotTable};
 use crate::socket::Sockets;
 pub use crate::socket::{MAX_SECRET_FACTS, SecretFacts};
@@ -93,6 +100,8 @@ pub struct Core {
     leaks: LeakDetector,
     /// `None` unless the pool tracks its holders.
     tracker: Option<Box<tracker::Tracker>>,
+    holds: Holds,
+    nested_waits: NestedWaits,
     sockets: Sockets,
     pub(crate) slots: SlotTable,
     pub(crate) schedule: Schedule,
@@ -137,6 +146,8 @@ impl Core {
             expiry: Expiry::new(config),
             leaks: LeakDetector::new(config),
             tracker: config.needs_slow_path().then(Box::default),
+            holds: Holds::default(),
+            nested_waits: NestedWaits::default(),
             sockets: Sockets::new(config.moving, config.self_contained),
             slots: SlotTable::new(config),
             schedule: Schedule::new(config),
@@ -154,6 +165,7 @@ impl Core {
         if config.needs_slow_path() {
             core.flags.set_permanently(PoolFlags::SLOW_PATH);
         }
+        core.track_levels_if_needed();
         core.mirror_breaker();
         core.registration.publish(&core);
         if let Err(cause) = core.join_budget() {
@@ -206,6 +218,11 @@ impl Core {
         self.budget.counters()
     }
 
+    #[inline(always)]
+    fn levels(&self) -> Levels<'_> {
+        Levels { holds: &self.holds, budget: &self.budget, slots: &self.slots }
+    }
+
     /// Empties the pool in a fork child. The parent's other threads may have stopped anywhere, so
     /// this repairs nothing: each part leaks its structures and starts anew.
     pub(crate) fn reset_after_fork(&self) {
@@ -215,6 +232,7 @@ impl Core {
         self.slots.reset_after_fork();
         self.tracker.as_ref().inspect(|tracker| tracker.reset_after_fork());
         self.queue.reset_after_fork();
+        self.holds.reset_after_fork();
         self.budget.reset_after_fork();
         self.flags.reset_after_fork();
         self.schedule.reset_after_fork();

@@ -4,6 +4,7 @@ use std::ptr::NonNull;
 
 use super::Core;
 use crate::metrics::EvictReason;
+use crate::policy::Level;
 use crate::queue::WaitId;
 use crate::slots::{Kind, Lane, SlotClaim, SlotFlags, State, Tag};
 use crate::sys::{self, AtomicU32, NEVER, Nanos, SeqCst};
@@ -165,8 +166,13 @@ pub struct Op {
     pub(super) asked_local_members: bool,
     /// How often a polled wait has been notified of a slot, and has lost that to a barger.
     pub(super) losses: u8,
-    /// The index of the lane that the operation began on, and of the one that it runs on now.
-    first_lane: u32,
+    /// An acquire's level, or 0 until that is needed: in a pool that tracks levels, as a task
+    /// queues, or at a check for a cycle.
+    pub(super) level: Level,
+    /// Who it is for. A chore has the index of the lane that it began on, and a polled acquire its
+    /// task or 0.
+    pub(super) origin: u32,
+    /// The index of the lane that it runs on now.
     lane: u32,
     /// How long it may wait: 0 for a try.
     pub(super) timeout: Nanos,
@@ -197,11 +203,11 @@ impl Op {
             Wait::For(limit) => sys::nanos(limit).max(1),
             Wait::Forever => NEVER,
         };
-        Self { first_lane: lane.index, lane: lane.index, timeout, ..Self::default() }
+        Self { lane: lane.index, timeout, ..Self::default() }
     }
 
     pub(super) fn chore(lane: &Lane) -> Self {
-        Self { is_chore: true, ..Self::new(lane, Wait::No) }
+        Self { is_chore: true, origin: lane.index, ..Self::new(lane, Wait::No) }
     }
 
     pub(super) fn may_wait(&self) -> bool {
@@ -239,6 +245,11 @@ impl Op {
     /// Whether the operation is a chore.
     pub fn is_chore(&self) -> bool {
         self.is_chore
+    }
+
+    /// Whether the operation waits for a task that holds a lease.
+    pub fn is_nested(&self) -> bool {
+        self.level > 0 && self.origin != 0
     }
 
     /// Whether the operation has given a step and no result yet.
@@ -334,7 +345,7 @@ impl Core {
             return self.refuse_other_thread(op.stage);
         }
         op.lane = lane.index;
-        let (first_lane, stage) = (op.first_lane, std::mem::take(&mut op.stage));
+        let (first_lane, stage) = (op.origin, std::mem::take(&mut op.stage));
         let step = next(op, lane, stage);
         self.paused_count(lane, stage).map(decrement);
         if op.is_chore && !op.is_pending() {

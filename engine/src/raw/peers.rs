@@ -27,6 +27,8 @@ impl Core {
         if self.budget.must_join() {
             // SAFETY: the flags and the budget are parts of one pool, which never moves.
             unsafe { self.budget.join(&self.config, &self.flags) }?;
+            self.budget.kept().forget_old(|| self.clock.now());
+            self.track_levels_if_needed();
             self.publish_max_size();
             self.mirror_breaker();
         }
@@ -96,6 +98,7 @@ impl Core {
             self.flags.mirror(PoolFlags::COMMANDS, || commands.are_pending());
         }
         if self.flags.clear(PoolFlags::EVENTS) {
+            self.track_levels_if_needed();
             self.mirror_breaker();
             if self.flags.has(PoolFlags::BREAKER) && self.budget.circuit().has_tripped() {
                 self.queue.wake_all();
@@ -187,8 +190,11 @@ impl Core {
         let mut is_new_demand = false;
         loop {
             let oldest = self.publish_oldest(member, !is_recovery, &mut is_new_demand);
-            let Some(id) = oldest else { break member.pass_permits_on() };
-            if !self.grant_permit(id) {
+            if !oldest.is_some_and(|(_, is_admitted)| is_admitted) {
+                member.pass_permits_on();
+            }
+            let Some((id, is_admitted)) = oldest else { break };
+            if !is_admitted || !self.grant_permit(id) {
                 if is_recovery {
                     member.ask_all_holders();
                 } else if is_new_demand {
@@ -200,20 +206,33 @@ impl Core {
         self.serve_remote_waiters(member);
     }
 
+    /// The waiter whose demand the other members see, and whether it may be served. One that is
+    /// held back is published too, so that whoever makes room for its level serves it.
+    fn first_in_line(&self) -> Option<(WaitId, bool)> {
+        let held_back = || self.queue.next_to_serve(&self.flags).map(|id| (id, false));
+        let admitted = self.next_to_serve().map(|id| (id, true));
+        admitted.or_else(|| self.holds.tracks_levels().then(held_back)?)
+    }
+
     /// Several threads may publish at once, so the last to write reads the queue again afterwards.
     fn publish_oldest(
         &self,
         member: &Member,
         keeps_claim: bool,
         is_new: &mut bool,
-    ) -> Option<WaitId> {
+    ) -> Option<(WaitId, bool)> {
+        let ticket_of = |it: Option<(WaitId, bool)>| it.map(|(id, _)| id.shared_ticket());
         loop {
-            let head =
-                self.next_to_serve().inspect(|id| member.publish_waiting_since(id.waiter().since));
-            let ticket = head.map(WaitId::shared_ticket);
+            let head = self.first_in_line().inspect(|(id, _)| {
+                member.publish_waiting_since(id.waiter().since);
+                member.publish_level(id.shared_ticket(), id.level());
+            });
+            let ticket = ticket_of(head);
             if member.publish_demand(ticket, keeps_claim) {
                 *is_new = true;
-            } else if self.oldest_ticket() == ticket {
+            } else if let head = self.first_in_line()
+                && ticket_of(head) == ticket
+            {
                 return head;
             }
         }

@@ -95,6 +95,7 @@ impl Core {
     pub unsafe fn reserve(&self, Lease(claim): Lease, grace: Duration) -> Result<(), AcquireError> {
         self.check_lease(self.lane(), claim)?;
         self.tracker.as_ref().inspect(|it| it.end(&self.budget, claim.slot()));
+        self.levels().set(claim.slot(), None);
         if !self.slots.reserve(claim, self.clock.now().saturating_add(sys::nanos(grace))) {
             return Err(AcquireError::Stale);
         }
@@ -105,6 +106,9 @@ impl Core {
         // Like a release, this has published the slot and now looks for waiters.
         self.process_member_events();
         self.recheck_reserved_leases();
+        if self.holds.tracks_levels() && !self.budget.kept().is_empty() {
+            self.dispatch(self.lane());
+        }
         Ok(())
     }
 
@@ -123,6 +127,7 @@ impl Core {
         self.expiry.restart_idle_time(claim.index());
         self.leaks.restart(claim.index(), &self.clock);
         self.tracker.as_ref().inspect(|it| it.begin(&self.budget, claim.slot(), &self.clock));
+        self.levels().set(claim.slot(), Some(0));
         Ok(Lease(claim))
     }
 
@@ -216,7 +221,9 @@ impl Core {
             return self.destroy(op, claim, reason);
         } else if let Some(step) = self.ask_to_pack(op, claim, AfterPack::ReturnSlot) {
             return step;
-        } else if self.send_to_member(claim.slot(), |state| state.same_generation(claim.state)) {
+        }
+        self.levels().set(claim.slot(), None);
+        if self.send_to_member(claim.slot(), |state| state.same_generation(claim.state)) {
             return Step::Done;
         } else if self.yields_to_member(claim.slot()) {
             return self.destroy(op, claim, EvictReason::Rebalance);

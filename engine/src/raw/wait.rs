@@ -3,9 +3,9 @@
 use std::task::Waker;
 use std::time::Duration;
 
-use super::Core;
 use super::op::{Op, STALE, Stage, Step};
-use crate::policy::Fairness;
+use super::{Core, cycles, task_permits};
+use crate::policy::{Fairness, Level};
 use crate::queue::{WaitId, WaitStatus, Waiter};
 use crate::slots::{Kind, Lane, SlotClaim};
 use crate::sync::{Events, wakeup};
@@ -28,9 +28,15 @@ impl Core {
         if is_new {
             op.deadline = op.since.saturating_add(op.timeout);
         }
+        if self.holds.tracks_levels() {
+            self.holds.note_timeout(op.timeout);
+        } else if op.origin != 0 {
+            op.level = task_permits::level(op);
+        }
         let cpu = if op.is_polled { Waiter::POLLED } else { Waiter::RUNNING };
         let waiter = Waiter { lane: lane.index, since: op.since, cpu };
         let limit = self.config.max_waiters.unwrap_or(MAX_WAITERS);
+        let waiter = (waiter, op.level);
         let joined = match self.config.caps_all_waiters && is_new {
             true => self.join_under_shared_cap(lane, limit, waiter),
             false => self.queue.join(&self.flags, limit, waiter, || self.budget.draw_ticket()),
@@ -39,7 +45,9 @@ impl Core {
         self.slots.revoke_biases();
         let is_oldest = !self.queue.has_older_than(id);
         self.start_recovery_polls(is_oldest, op.is_polled);
-        if is_oldest {
+        if op.level > 0 {
+            self.add_nested_wait(lane, id);
+        } else if is_oldest {
             self.dispatch(lane);
         } else if self.sockets.has_any() {
             // One connection is revoked for each waiter, so each waiter has to ask.
@@ -52,7 +60,12 @@ impl Core {
     /// Joins the queue, unless the pool's name has `cap` waiters already. The first count keeps a
     /// crowd that is refused out of the queue, and the second catches callers that arrive together.
     #[inline(never)]
-    fn join_under_shared_cap(&self, lane: &Lane, cap: u32, waiter: Waiter) -> Option<WaitId> {
+    fn join_under_shared_cap(
+        &self,
+        lane: &Lane,
+        cap: u32,
+        waiter: (Waiter, Level),
+    ) -> Option<WaitId> {
         let member = self.budget.member();
         let is_over = |arriving| member.is_some_and(|it| it.has_more_waiters_than(cap, arriving));
         if is_over(1) {
@@ -60,12 +73,19 @@ impl Core {
         }
         let id = self.queue.join(&self.flags, cap, waiter, || self.budget.draw_ticket())?;
         if is_over(0) {
-            self.cancel_wait(lane, id, waiter.since);
+            self.cancel_wait(lane, id, waiter.0.since);
             // A later waiter may have left the first dispatch to this one.
             self.dispatch(lane);
             return None;
         }
         Some(id)
+    }
+
+    /// Such a wait may be served ahead of older ones, so it dispatches for itself.
+    #[inline(never)]
+    fn add_nested_wait(&self, lane: &Lane, id: WaitId) {
+        self.nested_waits.add(&self.queue, id);
+        self.dispatch(lane);
     }
 
     /// Blocks for a [`Step::Wait`], and gives the next step. After `slice` that is `Wait` again,
@@ -100,6 +120,11 @@ impl Core {
     pub unsafe fn poll(&self, op: &mut Op, waker: Option<&Waker>) -> Step {
         self.continue_wait(op, |op, lane, mut id| {
             id.is_waiting().then(|| id.set_cpu(Waiter::POLLED));
+            if op.is_nested()
+                && let Some(step) = self.check_for_cycle(op, lane, id, self.clock.now())
+            {
+                return step;
+            }
             loop {
                 let step = self.register_and_look(op, lane, &mut id, waker.unwrap_or(&lane.waker));
                 if !matches!(step, Step::Wait) || !id.is_notified() {
@@ -192,8 +217,12 @@ impl Core {
                 return step;
             }
             let now = self.clock.now();
+            if let Some(step) = self.check_for_cycle(op, lane, id, now) {
+                return step;
+            }
             let must_return = now >= end || lane.must_do_chores();
             let mut until = op.deadline.min(end).min(self.member_recovery_while_parked(op.since));
+            until = until.min(cycles::next_check(self, op, now));
             if id.is_notified() {
                 // A release that leaves its slot idle does not wake a waiter that is notified
                 // already. So the waiter stays notified only while it has patience left and can
@@ -215,6 +244,31 @@ impl Core {
             self.spin(lane, id, until);
             lane.parker.park(Events::WOKEN | lane.chore_events, until);
         }
+    }
+
+    /// The result of a wait that is due for a check, and has to fail in order to end a cycle.
+    #[inline(always)]
+    fn check_for_cycle(&self, op: &mut Op, lane: &Lane, id: WaitId, now: Nanos) -> Option<Step> {
+        cycles::is_due(self, op, now).then(|| self.end_if_in_cycle(op, lane, id, now))?
+    }
+
+    #[cold]
+    fn end_if_in_cycle(&self, op: &mut Op, lane: &Lane, id: WaitId, now: Nanos) -> Option<Step> {
+        if !id.is_waiting() {
+            return None;
+        }
+        // A pool that tracked no levels has queued a thread at level 0.
+        if let level = task_permits::level(op)
+            && level > std::mem::replace(&mut op.level, level)
+        {
+            id.set_level(level);
+            self.add_nested_wait(lane, id);
+        }
+        (op.level > 0 && cycles::must_end(self, op, now)).then(|| {
+            op.stage = Stage::Ended;
+            self.cancel_wait(lane, id, op.since);
+            self.refuse(AcquireError::Cycle)
+        })
     }
 
     /// Stays awake for a moment, during which a hand-over needs no system call.
@@ -249,7 +303,7 @@ impl Core {
         let is_permit = grant.state.is(Kind::GrantedPermit);
         let claim =
             grant.transition(lane.tag(if is_permit { Kind::Creating } else { Kind::Leased }));
-        self.validate_or_create(op, lane, claim.expect("only its waiter takes a grant"))
+        self.take_up(op, lane, claim.expect("only its waiter takes a grant"))
     }
 
     /// Leaves the queue, and passes a grant on. False if the wait had ended already.

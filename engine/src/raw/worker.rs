@@ -206,6 +206,14 @@ fn find_pool(from: usize, test: impl Fn(&Core, &Lane) -> bool) -> Option<Arc<Cor
     })
 }
 
+/// Visits each of the caller's lanes. `visit` must not call back into this module.
+pub(super) fn for_each_pool(mut visit: impl FnMut(&Core, &Lane)) {
+    with_table(|table| {
+        // SAFETY: a lane in the table has not been removed.
+        table.iter().flatten().for_each(|it| visit(&it.core, unsafe { it.lane.as_ref() }));
+    });
+}
+
 /// The pools in which the caller has a lane, and that pass `test`.
 pub(crate) fn pools(test: impl Fn(&Core) -> bool) -> impl Iterator<Item = Arc<Core>> {
     let mut from = 0;

@@ -104,6 +104,10 @@ impl State {
         self.0 as u32 >> LANE_SHIFT
     }
 
+    pub fn generation(self) -> u64 {
+        self.0 / GENERATION
+    }
+
     #[inline]
     pub fn tag(self) -> Tag {
         Tag(self.0 as u32)

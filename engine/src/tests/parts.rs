@@ -83,7 +83,7 @@ fn a_lane_gives_its_owner_the_newest_slot_and_a_thief_an_older_one() {
 fn the_queue_serves_in_order_and_a_wait_ends_once() {
     let (queue, flags) = (WaitQueue::default(), flag_word());
     let waiter = Waiter { lane: 0, since: 0, cpu: 0 };
-    let join = || queue.join(&flags, 3, waiter, || None);
+    let join = || queue.join(&flags, 3, (waiter, 0), || None);
     let [first, second, third] = [(); 3].map(|()| join().unwrap());
     assert_eq!((join(), flags.waiters()), (None, 3));
     assert_eq!(queue.leave(&flags, first).unwrap().grant, None);

@@ -69,6 +69,9 @@ pub struct Config {
     /// included. The pool then keeps the only copy until `Core::take_facts`, and wipes it once it
     /// has been sent. Such a connection may move with input unread, for its next holder to read.
     pub self_contained: Option<Goodbye>,
+    /// Whether any nested acquire makes the pool keep a permit for such acquires. Otherwise it
+    /// takes a cycle of waits.
+    pub expects_nesting: bool,
     /// Whether the pool only sends commands to the other members. Its `max_size` then does not
     /// count.
     pub(crate) is_remote: bool,
@@ -102,6 +105,7 @@ impl Default for Config {
             moving: false,
             key: None,
             self_contained: None,
+            expects_nesting: false,
             is_remote: false,
         }
     }

@@ -20,6 +20,9 @@ pub enum AcquireError {
     CreateFailed,
     /// The wait has no limit, and this thread holds every pinned slot.
     Deadlock,
+    /// The wait was part of a cycle, and failed so that the others can go on. `raw::cycle_error`
+    /// names the pools.
+    Cycle,
     /// The queue is full.
     TooManyWaiters,
     /// The circuit breaker is open.
@@ -82,6 +85,25 @@ impl fmt::Display for SharingError {
 }
 
 impl std::error::Error for SharingError {}
+
+/// Tasks held permits and waited for one another's. The message names the pools.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CycleError(pub(crate) Vec<String>);
+
+/// Frameworks retry a transaction on the word "deadlock", so the message does not have it.
+impl fmt::Display for CycleError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (pools, other) = match &self.0[..] {
+            [all @ .., last] if !all.is_empty() => {
+                (format!("pools {} and {last}", all.join(", ")), "another of them")
+            }
+            one => (format!("pool {}", one.concat()), "another of its permits"),
+        };
+        write!(f, "a cycle of waits: each holder of {pools} waits for {other}")
+    }
+}
+
+impl std::error::Error for CycleError {}
 
 /// Why a pool could not be made.
 #[derive(Debug)]

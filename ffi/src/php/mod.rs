@@ -7,4 +7,5 @@ mod results;
 mod slow_peers;
 mod sql;
 mod statistics;
+mod tasks;
 mod wires;

@@ -2,8 +2,8 @@
 
 use std::ffi::c_int;
 
-use engine::Unmoved;
 use engine::raw::MAX_SECRET_FACTS;
+use engine::{Config, Unmoved};
 use lanepool_seam::{Key, Link, Pool, Terms, wiping_stack};
 
 use crate::boundary::{guard, input, lp_pool};
@@ -17,8 +17,12 @@ unsafe extern "C" fn lanepool_wire_pool_new(
     config: *const lp_config,
     pool: *mut *mut lp_pool,
 ) -> lp_status {
+    let adjust = |it: &mut Config| {
+        it.self_contained = Some(lanepool_seam::goodbye);
+        it.expects_nesting = true;
+    };
     // SAFETY: the header's contract.
-    unsafe { pool::new(config, pool, |it| it.self_contained = Some(lanepool_seam::goodbye)) }
+    unsafe { pool::new(config, pool, adjust) }
 }
 
 #[unsafe(no_mangle)]

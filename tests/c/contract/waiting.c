@@ -106,6 +106,37 @@ TEST(an_unlimited_wait_for_ones_own_pinned_slots_is_a_deadlock, PINNED)
     CHECK_OK(release(f, &second));
 }
 
+/* Gives its lease back if its wait for a second fails. */
+static lp_status job_take_a_second(struct worker *worker)
+{
+    lp_lease second;
+    const lp_status status = acquire(worker->fixture, LP_FOREVER, &second);
+
+    if (status == LP_OK) {
+        CHECK_OK(release(worker->fixture, &second));
+    } else {
+        CHECK(strstr(lp_cycle_error(), "a cycle of waits: each holder of pool "));
+    }
+    CHECK_OK(release(worker->fixture, &worker->lease));
+    return status;
+}
+
+TEST(the_last_wait_of_a_cycle_fails, PINNED)
+{
+    struct worker workers[2];
+    open_pool(f, 2);
+    for (int at = 0; at < 2; at++) {
+        worker_start(&workers[at], f);
+        CHECK_OK(worker_run(&workers[at], job_acquire));
+    }
+    worker_post(&workers[0], job_take_a_second);
+    EVENTUALLY(stats(f).waiting == 1);
+    CHECK_EQ(worker_run(&workers[1], job_take_a_second), LP_WAIT_CYCLE);
+    CHECK_OK(worker_result(&workers[0]));
+    worker_exit(&workers[0]);
+    worker_exit(&workers[1]);
+}
+
 TEST(a_release_gives_a_waiter_the_portable_slot_or_the_pinned_permit, ANY)
 {
     struct worker waiter;

@@ -80,13 +80,13 @@ impl Member {
 
     /// Whether another member has a waiter.
     pub fn others_wait(&self) -> bool {
-        self.budget.oldest_waiter(Some(self.id), DemandFlags::empty()).is_some()
+        self.budget.waiters(Some(self.id), DemandFlags::empty()).next().is_some()
     }
 
     /// Whether another member needs a permit that nobody is providing.
     pub fn has_unmet_demand(&self) -> bool {
         self.layout().try_refused.load(SeqCst) != 0
-            || self.budget.oldest_waiter(Some(self.id), DemandFlags::MET).is_some()
+            || self.budget.waiters(Some(self.id), DemandFlags::MET).next().is_some()
     }
 
     /// Undertakes to destroy a resource for a remote waiter that is older than `ticket`, or for a

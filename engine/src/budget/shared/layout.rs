@@ -8,7 +8,7 @@ use std::sync::atomic as shown;
 
 use super::activity::Activity;
 use crate::metrics::{Counters, SlotStats};
-use crate::policy::Circuit;
+use crate::policy::{Circuit, KeptLevels, PermitMarks};
 use crate::sys::{AtomicU32, AtomicU64, SeqCst};
 use crate::types::{MAX_SHARED, PoolFlags};
 
@@ -121,7 +121,8 @@ impl<T> Deref for Line<T> {
 pub(super) struct MemberLine {
     pub flags: AtomicU32,
 
-    _spare_8: shown::AtomicU64,
+    /// The ticket of a demand above level 0, with that level in its low bits.
+    pub demand_level: shown::AtomicU64,
 
     /// The member's short serial, and below that its `Tag`. Any value is valid.
     pub tag: AtomicU64,
@@ -139,7 +140,7 @@ pub(super) struct MemberLine {
 pub(crate) struct PermitLine {
     pub stats: SlotStats,
 
-    _spare_16: [shown::AtomicU64; 4],
+    pub marks: PermitMarks,
 
     /// When the connection was last offered, or 0 if it cannot be sent. Any value is valid.
     pub(super) offered_at: AtomicU64,
@@ -179,8 +180,11 @@ pub(crate) struct SharedLayout {
     /// When the members' activity was last reviewed, in wrapping milliseconds. It only spaces the
     /// reviews out. Any value is valid, and some libraries have padding here too.
     pub(super) reviewed_at: shown::AtomicU32,
-    /// Relaxed, both: they only have to give distinct, rising numbers.
-    pub(super) next_serial: Line<AtomicU64>,
+    _new_line: Line<()>,
+    /// Relaxed, as `next_ticket` is: they only have to give distinct, rising numbers.
+    pub(super) next_serial: AtomicU64,
+    /// Some libraries of this version have padding here.
+    pub kept: KeptLevels,
     pub(super) next_ticket: Line<AtomicU64>,
     /// No member need look for dead holders before this time.
     pub(super) next_reaping: AtomicU64,

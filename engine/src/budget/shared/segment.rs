@@ -1,5 +1,6 @@
 //! A process's mapping of a shared budget, and what it can do there on behalf of any member.
 
+use std::cell::LazyCell;
 use std::os::fd::{AsFd, BorrowedFd};
 
 use super::file::{self, PoolFile};
@@ -129,21 +130,32 @@ impl SharedBudget {
     }
 
     /// The oldest waiter of any member but `except`, among those whose demand has none of
-    /// `without`.
+    /// `without`, and whose level may be served.
     pub(super) fn oldest_waiter(
         &self,
         except: Option<MemberId>,
         without: DemandFlags,
     ) -> Option<RemoteWaiter> {
+        let lowest = LazyCell::new(|| self.layout().lowest_admitted());
+        let is_admitted = |it: &_| *lowest == 0 || self.layout().level_of(*it) >= *lowest;
+        let waiters = self.waiters(except, without).filter(is_admitted);
+        waiters.reduce(|a, b| if b.ticket().is_older_than(a.ticket()) { b } else { a })
+    }
+
+    /// The oldest waiter of each such member, whatever its level.
+    pub(super) fn waiters(
+        &self,
+        except: Option<MemberId>,
+        without: DemandFlags,
+    ) -> impl Iterator<Item = RemoteWaiter> {
         let layout = self.layout();
-        let waiter = |index: usize| {
+        let waiter = move |index: usize| {
             let demand = layout.demands[index].load(SeqCst);
             let member = is_waiting(demand, without).then(|| layout.member_at(index))??;
             (Some(member) != except && member.index() == index)
                 .then_some(RemoteWaiter { member, demand })
         };
-        let waiters = layout.member_indices().filter_map(waiter);
-        waiters.reduce(|a, b| if b.ticket().is_older_than(a.ticket()) { b } else { a })
+        layout.member_indices().filter_map(waiter)
     }
 
     /// Adds `flag` to a demand. False if the demand has the flag, or is another waiter's by now.
@@ -162,6 +174,7 @@ impl SharedBudget {
         // A member that leaves clears its id and then looks for its permits, so one of us frees
         // this.
         if self.layout().is_member(waiter.member) {
+            self.layout().mark_for(permit as u32, waiter);
             self.flag_demand(waiter, DemandFlags::HAS_PERMIT);
             self.notify(waiter.member);
         } else {

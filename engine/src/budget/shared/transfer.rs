@@ -96,6 +96,7 @@ impl Member {
         };
         in_flight.exclusively(permit, || {
             if mark(held, leaving) {
+                recipient.inspect(|&waiter| self.layout().mark_for(permit, waiter));
                 let is_sent = kept.take_if(send).is_some();
                 mark(leaving, if is_sent { to.with(PermitFlags::ARRIVING) } else { held });
             }

@@ -63,7 +63,7 @@ impl Queue {
     }
 
     fn join(&self) -> WaitId {
-        self.0.join(&self.1, 9, Waiter { lane: 0, since: 0, cpu: 0 }, || None).unwrap()
+        self.0.join(&self.1, 9, (Waiter { lane: 0, since: 0, cpu: 0 }, 0), || None).unwrap()
     }
 
     /// Grants to the waiters until none is left, and gives them in that order.

@@ -10,6 +10,9 @@ lanepool_upcall_table lanepool_upcalls;
 
 const char *lanepool_explain(lp_status status)
 {
+    if (status == LP_WAIT_CYCLE) {
+        return lp_cycle_error();
+    }
     return status == LP_SHARING_FAILED ? lp_sharing_error() : lp_status_message(status);
 }
 

@@ -12,6 +12,7 @@
 
 #include "driver/origin.h"
 #include "support/callback.h"
+#include "support/task_leases.h"
 
 #include <Zend/zend_fibers.h>
 #include <lanepool.h>
@@ -92,6 +93,7 @@ typedef struct lanepool_driver {
     bool was_interrupted; /* the last `make` failed because its task was thrown into */
     bool has_sockets;
     bool keeps_loop_alive;
+    bool knows_tasks;  /* an acquire has named its task */
     uint32_t deferred; /* releases that were left to the loop */
     uint32_t running_chores;
     lanepool_link waiters;
@@ -145,7 +147,7 @@ lp_status lanepool_driver_give_name(lanepool_driver *driver, zend_string *name);
 /* Fails the waiters, and destroys the idle resources. */
 void lanepool_driver_close(lanepool_driver *driver);
 
-/* A status as a sentence, or for LP_SHARING_FAILED its cause. */
+/* A status as a sentence, or for LP_SHARING_FAILED and LP_WAIT_CYCLE its cause. */
 const char *lanepool_explain(lp_status status);
 
 /* For the owner's dtor_obj: destroys the idle resources, and from now on each one that returns. */
@@ -213,17 +215,31 @@ static zend_always_inline lanepool_slot *lanepool_take_lease(const lp_op *op)
     return slot;
 }
 
-/* Leases a slot. A failure leaves an exception in flight only if PHP code threw one. */
-static zend_always_inline lp_status lanepool_acquire(lanepool_driver *driver, uint64_t timeout_ms,
-                                                     lanepool_slot **result)
+static zend_always_inline lp_status lanepool_begin_acquire(lanepool_driver *driver,
+                                                           uint64_t timeout_ms, uint32_t task,
+                                                           lp_op *op)
+{
+    const bool may_suspend = LANEPOOL_G(loop).may_exist && !driver->ops->is_invisible;
+
+    if (task && may_suspend) {
+        driver->knows_tasks = true;
+        return lanepool_op_acquire_for_task(driver->engine, timeout_ms, task, op);
+    }
+    return lp_op_acquire(driver->engine, timeout_ms, may_suspend ? LP_ACQUIRE_POLLED : 0, op);
+}
+
+/* Leases a slot for a task of support/task_leases.h, or with 0 for none. A failure leaves an
+ * exception in flight only if PHP code threw one. */
+static zend_always_inline lp_status lanepool_acquire_for(lanepool_driver *driver,
+                                                         uint64_t timeout_ms, uint32_t task,
+                                                         lanepool_slot **result)
 {
     lp_op op;
 
     if (UNEXPECTED(driver->deferred)) {
         lanepool_upcalls.run_deferred(driver);
     }
-    uint32_t flags = LANEPOOL_G(loop).may_exist ? LP_ACQUIRE_POLLED : 0;
-    lp_status status = lp_op_acquire(driver->engine, timeout_ms, flags, &op);
+    lp_status status = lanepool_begin_acquire(driver, timeout_ms, task, &op);
     if (UNEXPECTED(status != LP_OK)) {
         status = lanepool_acquire_slow(driver, &op, status, timeout_ms);
         if (status != LP_OK) {
@@ -235,6 +251,13 @@ static zend_always_inline lp_status lanepool_acquire(lanepool_driver *driver, ui
         lanepool_note_origin(driver->engine, &(*result)->lease);
     }
     return LP_OK;
+}
+
+/* Leases a slot that the script may pass from one task to another. */
+static zend_always_inline lp_status lanepool_acquire(lanepool_driver *driver, uint64_t timeout_ms,
+                                                     lanepool_slot **result)
+{
+    return lanepool_acquire_for(driver, timeout_ms, 0, result);
 }
 
 /* Rolls back a PDO that the script has left inside a transaction. False if that fails. */

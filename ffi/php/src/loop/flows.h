@@ -24,6 +24,13 @@ static inline const zend_fiber_context *lanepool_current_flow(void)
     return LANEPOOL_G(flows).strand->running;
 }
 
+/* The running flow, as a task of support/task_leases.h. Only flows that lie a multiple of 32 GiB
+ * apart have the same number. */
+static inline uint32_t lanepool_current_flow_key(void)
+{
+    return (uint32_t)(lanepool_flow_key(lanepool_current_flow()) << 1 | 1);
+}
+
 static inline bool lanepool_is_main_flow(void)
 {
     return lanepool_current_flow() == EG(main_fiber_context);

@@ -21,6 +21,7 @@ static void move_to(lanepool_link *list, lanepool_waiter *waiter)
     lanepool_socket_watch_disarm(&waiter->socket);
     lanepool_unlink(&waiter->link);
     lanepool_link_before(list, &waiter->link);
+    waiter->is_queued = false;
 }
 
 /* Otherwise no other thread frees or retires its slots, which spares a walk through them. */
@@ -40,17 +41,31 @@ static void reconsider_keeping_alive(lanepool_driver *driver)
     driver->keeps_loop_alive = keeps;
 }
 
-/* Runs no PHP code. The first that is not due is left to make the descriptor readable. */
+/* Runs no PHP code. A pool's list has the nested waiters first. Each of them, and the first other
+ * waiter that is not due, is left to make the descriptor readable. */
 static void make_ready(lanepool_driver *driver)
 {
-    lanepool_waiter *waiter;
-
     /* In this order: a grant that lands between the two would leave the loop no reason to live. */
     reconsider_keeping_alive(driver);
-    while ((waiter = first_of(&driver->waiters)) && lp_wait_is_due(driver->engine, waiter->id)) {
-        move_to(&LANEPOOL_G(loop).ready, waiter);
-        reconsider_keeping_alive(driver);
+    for (lanepool_link *link = driver->waiters.next; link != &driver->waiters;) {
+        lanepool_waiter *waiter = (lanepool_waiter *)link;
+
+        link = link->next;
+        if (lp_wait_is_due(driver->engine, waiter->id)) {
+            move_to(&LANEPOOL_G(loop).ready, waiter);
+            reconsider_keeping_alive(driver);
+        } else if (!waiter->is_nested) {
+            break;
+        }
     }
+}
+
+/* Whether make_ready() looks at a waiter that is in its pool's list. */
+static bool is_watched(const lanepool_waiter *waiter)
+{
+    const lanepool_link *before = waiter->link.previous;
+
+    return before == &waiter->driver->waiters || ((const lanepool_waiter *)before)->is_nested;
 }
 
 void lanepool_wake_due(lanepool_driver *driver)
@@ -127,19 +142,22 @@ bool lanepool_is_switch_expected(void)
 static void join(lanepool_driver *driver, lanepool_waiter *waiter)
 {
     lanepool_link *list = &driver->waiters;
-    lanepool_link *place = list;
+    lanepool_link *first = list->next;
 
-    if (lanepool_has_waiters(driver) && is_older(waiter, list->next)) {
-        place = list->next;
+    while (first != list && ((lanepool_waiter *)first)->is_nested &&
+           !(waiter->is_nested && is_older(waiter, first))) {
+        first = first->next;
     }
-    while (place->previous != list && is_older(waiter, place->previous)) {
+    lanepool_link *place =
+        waiter->is_nested || (first != list && is_older(waiter, first)) ? first : list;
+    while (place != first && is_older(waiter, place->previous)) {
         place = place->previous;
     }
     lanepool_link_before(place, &waiter->link);
     if (waiter->deadline) {
         lanepool_deadline_add(waiter);
     }
-    if (list->next == &waiter->link) {
+    if (is_watched(waiter)) {
         make_ready(driver);
     }
 }
@@ -148,7 +166,7 @@ static void join(lanepool_driver *driver, lanepool_waiter *waiter)
 static zend_object *leave(lanepool_waiter *waiter)
 {
     lanepool_driver *driver = waiter->driver;
-    bool was_first = waiter->task && driver && driver->waiters.next == &waiter->link;
+    bool was_watched = waiter->task && waiter->is_queued && is_watched(waiter);
     zend_object *task = waiter->task;
 
     lanepool_deadline_remove(waiter);
@@ -157,7 +175,7 @@ static zend_object *leave(lanepool_waiter *waiter)
         lanepool_socket_watch_end(&waiter->socket);
     }
     efree(waiter);
-    if (was_first) {
+    if (was_watched) {
         make_ready(driver);
     }
     return task;
@@ -220,8 +238,14 @@ bool lanepool_suspend(lanepool_driver *driver, lp_op *op, uint64_t deadline, lp_
         return false;
     }
     lanepool_waiter *waiter = emalloc(sizeof *waiter);
-    *waiter = (lanepool_waiter){.driver = driver, .task = task, .deadline = deadline};
+    *waiter =
+        (lanepool_waiter){.driver = driver, .task = task, .deadline = deadline, .is_queued = true};
     lp_op_wait_id(op, &waiter->id);
+    const uint64_t interval = driver->knows_tasks ? lanepool_op_poll_interval(op) : 0;
+    if (interval) {
+        waiter->is_nested = true;
+        waiter->deadline = MIN(lanepool_now() + interval, deadline ? deadline : UINT64_MAX);
+    }
     join(driver, waiter);
 
     const bool could_be_resumed = sleep_as(waiter);

@@ -20,6 +20,8 @@ typedef struct lanepool_waiter {
     uint64_t id;
     uint64_t deadline;
     uint32_t heap_place; /* or 0 */
+    bool is_queued;      /* it is in its pool's list */
+    bool is_nested; /* its task holds a lease, so its turn may come before that of older ones */
 } lanepool_waiter;
 
 /* Whether PHP allows a fiber switch here. */

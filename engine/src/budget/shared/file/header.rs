@@ -152,8 +152,8 @@ mod tests {
         assert_eq!((VERSION, size_of::<SharedLayout>()), (1, 755_456));
         assert_offsets! {
             members_used 0 permits_used 4 commands 8 circuit 16 try_refused 24 last_limit 28
-            invalidated_at 32 schema_version 40 reviewed_at 48 next_serial 64 next_ticket 128 next_reaping 192
-            next_sweep 200 processes_used 208
+            invalidated_at 32 schema_version 40 reviewed_at 48 next_serial 64 kept 72
+            next_ticket 128 next_reaping 192 next_sweep 200 processes_used 208
             counters 256
             ids 1_792 demands 34_560 max_sizes 67_328 member_lines 83_712 permits 345_856
             permit_lines 378_624 notifications 640_768 accepts_until 673_536 waiting_since 706_304
@@ -161,6 +161,7 @@ mod tests {
         }
         assert_eq!((offset_of!(MemberLine, activity), size_of::<Activity>()), (32, 16));
         assert_eq!(offset_of!(PermitLine, session_tag), 56);
+        assert_eq!((offset_of!(MemberLine, demand_level), offset_of!(PermitLine, marks)), (8, 16));
         assert_eq!(offset_of!(Counters, statement_hits), 1_512);
         assert_eq!([offset_of!(MemberLine, tag), offset_of!(MemberLine, referred_at)], [16, 24]);
         assert_eq!(offset_of!(PermitLine, offered_at), 48);

@@ -8,6 +8,7 @@
 #include "driver/label.h"
 #include "driver/refusal.h"
 #include "support/callback.h"
+#include "loop/flows.h"
 #include "support/exceptions.h"
 
 #include "../../../stubs/pool_arginfo.h"
@@ -94,6 +95,10 @@ static ZEND_COLD void throw_refusal(const lanepool_driver *driver, lp_status sta
                                 "resource (in use: %u of %u)",
                                 label.text, stats.in_use, stats.max_size);
         break;
+    case LP_WAIT_CYCLE:
+        zend_throw_exception_ex(lanepool_deadlock_exception_ce, 0, "Pool %s: %s", label.text,
+                                lanepool_explain(status));
+        break;
     case LP_CLOSED:
         zend_throw_exception_ex(lanepool_closed_exception_ce, 0, "Pool %s is closed", label.text);
         break;
@@ -145,10 +150,14 @@ static zend_always_inline void run_body(const zval *pool, zend_fcall_info *body,
     if (UNEXPECTED(!driver)) {
         return;
     }
-    lp_status status = lanepool_acquire(driver, timeout_ms, &slot);
+    const uint32_t task = LANEPOOL_G(loop).may_exist ? lanepool_current_flow_key() : 0;
+    lp_status status = lanepool_acquire_for(driver, timeout_ms, task, &slot);
     if (UNEXPECTED(status != LP_OK)) {
         throw_refusal(driver, status, timeout_ms);
         return;
+    }
+    if (task) {
+        lanepool_lease_bind(driver->engine, &slot->lease, task);
     }
     /* A bailout from the body skips the release: the end of the request refunds the permit. */
     lanepool_call(body, cache, &slot->value, return_value);

@@ -1,5 +1,6 @@
 #include "pdo/connection/checkout.h"
 
+#include "loop/flows.h"
 #include "native/sqlite.h"
 #include "pdo/connection/activity.h"
 #include "pdo/errors.h"
@@ -19,7 +20,8 @@ lanepool_slot *lanepool_check_out(lanepool_pooled_pdo *pooled)
 
     while (!EG(exception)) {
         const uint64_t before = LANEPOOL_G(last_serial);
-        lp_status status = lanepool_acquire(driver, pooled->timeout_ms, &slot);
+        lp_status status =
+            lanepool_acquire_for(driver, pooled->timeout_ms, lanepool_current_flow_key(), &slot);
         if (status != LP_OK) {
             if (!EG(exception)) {
                 lanepool_pdo_throw_refusal(pooled, status);

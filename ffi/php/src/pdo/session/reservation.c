@@ -122,9 +122,11 @@ lanepool_slot *lanepool_reservation_take(lanepool_session *session, uint32_t fla
     if (!session->reservation.slot) {
         return NULL;
     }
-    /* Otherwise a task that writes in a loop would never let a waiter in. */
+    /* Otherwise a task that writes in a loop would never let a waiter in, or would take what is
+     * kept for nested acquires. */
     const bool has_waiters = lp_pool_has_waiters(driver->engine);
-    if (has_waiters && !(flags & LANEPOOL_READS_RESULTS)) {
+    if (!(flags & LANEPOOL_READS_RESULTS) &&
+        (has_waiters || lanepool_pool_holds_back(driver->engine))) {
         lanepool_reservation_end(session);
         return NULL;
     }

@@ -103,6 +103,8 @@ static bool bind_connection(lanepool_session *session, uint32_t flags)
         lanepool_check_in(session->pooled->driver, slot);
     } else {
         session->slot = slot;
+        lanepool_lease_bind(session->pooled->driver->engine, &slot->lease,
+                            lanepool_current_flow_key());
     }
     return true;
 }

@@ -1,0 +1,106 @@
+//! A waiter's checks for a cycle of waits, which may lead through any pools of its host.
+//! `policy/cycles.rs` has the rule.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::time::Duration;
+
+use super::op::Op;
+use super::{Core, POOLS, task_permits};
+use crate::budget::shared::{Member, holders_in_file, reader};
+use crate::policy::{Blocked, CHECK_INTERVAL, Cycle, KEYS, PoolKey, StuckPool};
+use crate::sys::{NEVER, Nanos};
+use crate::types::{CycleError, Printable, Scope};
+
+/// How often a task that waits while it holds a lease has to poll.
+pub const CYCLE_CHECK_INTERVAL: Duration = Duration::from_nanos(CHECK_INTERVAL);
+
+/// Set in the key of a pool that only its own process can read. A host pool's key is its id.
+const PRIVATE: PoolKey = KEYS / 2;
+
+fn key_of(core: &Core) -> PoolKey {
+    let id = core.shared_id().unwrap_or(core.key);
+    if core.config.scope == Scope::Host {
+        return id;
+    }
+    // The address tells apart two processes that have the same id in different containers.
+    let mut hasher = DefaultHasher::new();
+    (id, std::process::id(), &raw const POOLS).hash(&mut hasher);
+    (hasher.finish() % KEYS) | PRIVATE
+}
+
+fn quoted(name: &[u8]) -> String {
+    format!("\"{}\"", Printable(name))
+}
+
+fn label_of(core: &Core) -> String {
+    core.config.name.as_deref().map_or_else(|| format!("#{}", core.registration.id), quoted)
+}
+
+fn read(core: &Core) -> Option<StuckPool> {
+    let holders = core.levels().blocked_holders()?;
+    Some(StuckPool { key: key_of(core), label: label_of(core), holders })
+}
+
+/// Reads a pool of this process, or else a file in the folder of `first`.
+fn read_other(first: &Core, key: PoolKey) -> Option<StuckPool> {
+    let is_in_other_folder = |other: &Core| {
+        [first, other].iter().all(|it| it.config.scope == Scope::Host)
+            && first.config.folder != other.config.folder
+    };
+    let mut here = POOLS.live.iter().filter(|it| !is_in_other_folder(it));
+    if let Some(core) = here.find(|it| key_of(it) == key) {
+        return read(&core);
+    }
+    let folder =
+        (key & PRIVATE == 0).then(|| reader::folder_path(first.config.folder.as_deref()))?;
+    let (name, holders) = holders_in_file(&folder, key)?;
+    Some(StuckPool { key, label: quoted(&name), holders })
+}
+
+fn find(core: &Core) -> Option<Cycle> {
+    Cycle::find(read(core)?, |key| read_other(core, key))
+}
+
+/// Why an acquire failed with [`Cycle`](super::AcquireError::Cycle). Ask before returning a lease.
+pub fn cycle_error(core: &Core) -> CycleError {
+    CycleError(find(core).map_or_else(|| vec![label_of(core)], Cycle::labels))
+}
+
+/// A thread that waits in a portable pool makes no checks, which keeps its waits cheap.
+#[inline(always)]
+fn first_check(core: &Core, op: &Op) -> Nanos {
+    let checks = !core.is_portable() && !core.clock.is_manual();
+    if checks { op.since.saturating_add(CHECK_INTERVAL) } else { NEVER }
+}
+
+/// Whether a wait checks whenever it is looked at.
+#[inline(always)]
+pub(super) fn is_due(core: &Core, op: &Op, now: Nanos) -> bool {
+    now >= first_check(core, op)
+}
+
+/// When a thread has to wake for a check. After the first, only one that holds a permit does.
+#[inline(always)]
+pub(super) fn next_check(core: &Core, op: &Op, now: Nanos) -> Nanos {
+    match first_check(core, op) {
+        first if now < first => first,
+        _ if op.level > 0 => now + CHECK_INTERVAL,
+        _ => NEVER,
+    }
+}
+
+/// Marks the permits of a nested wait, and says whether the wait has to fail in order to end a
+/// cycle.
+pub(super) fn must_end(core: &Core, op: &Op, now: Nanos) -> bool {
+    let blocked = Blocked { pool: key_of(core), level: op.level, since: op.since, seen_at: now };
+    task_permits::for_each(op, |other, slot| other.levels().marks(slot).wait.set(blocked));
+
+    // A task that waits only for itself, and holds up no other member, runs into its timeout.
+    let holds_others_up = || core.budget.member().is_some_and(Member::others_wait);
+    let is_stall = |it: &Cycle| it.has_several_tasks() || op.timeout == NEVER || holds_others_up();
+    find(core).filter(|it| it.duration(op.since).is_some() && is_stall(it)).is_some_and(|cycle| {
+        core.budget.kept().note_cycle();
+        core.keep_permit_for(op.level);
+        cycle.is_ended_by(op.since)
+    })
+}

@@ -1,0 +1,249 @@
+//! Threads and processes that hold a lease while they wait for another.
+
+mod support;
+
+use std::sync::Barrier;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::SeqCst;
+use std::thread;
+
+use lanepool::{Error, Pinned, Pool, Scope};
+use support::process::{Child, shared_words, sleep_for_ever};
+use support::*;
+use tempfile::TempDir;
+
+type Pinneds = Pool<Conn, Pinned>;
+
+fn pinned(max_size: u32) -> Pinneds {
+    builder(max_size).0.pinned().unwrap()
+}
+
+fn on_host(host: &TempDir, name: &str, max_size: u32) -> Pinneds {
+    let folder = host.path().join("pools");
+    builder(max_size).0.shared(name, Scope::Host).folder(folder).pinned().unwrap()
+}
+
+/// Takes a lease from each pool in turn, and calls `between` after the first. Gives the message of
+/// a cycle.
+fn nest(pools: &[&Pinneds], between: impl FnOnce()) -> Option<String> {
+    let first = pools[0].acquire_timeout(LONG).unwrap();
+    between();
+    let others = pools[1..].iter().map(|pool| pool.acquire_timeout(LONG));
+    match others.collect::<Result<Vec<_>, _>>().map(|others| drop((others, first))) {
+        Ok(()) => None,
+        Err(Error::Cycle(cause)) => Some(cause.to_string()),
+        Err(other) => panic!("{other}"),
+    }
+}
+
+/// Runs each program on a thread of its own, all with their first lease at once.
+fn collide(programs: &[&[&Pinneds]]) -> Vec<String> {
+    let barrier = &Barrier::new(programs.len());
+    thread::scope(|scope| {
+        let start = |&pools| scope.spawn(move || nest(pools, || _ = barrier.wait()));
+        let threads: Vec<_> = programs.iter().map(start).collect();
+        threads.into_iter().filter_map(|it| it.join().unwrap()).collect()
+    })
+}
+
+/// Runs each program `rounds` times on each of four threads, and counts the cycles.
+fn crowd(programs: &[&[&Pinneds]], rounds: usize) -> usize {
+    thread::scope(|scope| {
+        let run = move |pools| (0..rounds).filter_map(|_| nest(pools, thread::yield_now)).count();
+        let all = programs.iter().cycle().take(4 * programs.len());
+        let threads: Vec<_> = all.map(|&pools| scope.spawn(move || run(pools))).collect();
+        threads.into_iter().map(|it| it.join().unwrap()).sum()
+    })
+}
+
+fn count(word: &AtomicU64) -> u64 {
+    word.fetch_add(1, SeqCst) + 1
+}
+
+#[test]
+fn two_leases_of_one_pool_fail_once_and_then_never() {
+    let pool = pinned(4);
+    let program: &[_] = &[&pool, &pool];
+    let message = "a cycle of waits: each holder of pool #ID waits for another of its permits";
+    assert_eq!(collide(&[program; 4]), [message.replace("ID", &pool.id().to_string())]);
+    assert_eq!(crowd(&[program; 4], 100), 0);
+    assert_eq!(pool.stats().rejected, 1);
+    assert_whole(&pool);
+}
+
+#[test]
+fn two_pools_in_either_order_fail_once_and_then_never() {
+    let named = |name| builder(2).0.shared(name, Scope::Process).pinned().unwrap();
+    let (read, write) = (named("cycle: read"), named("cycle: \x1bwrite"));
+    let programs: [&[_]; 2] = [&[&read, &write], &[&write, &read]];
+    let [message] = &collide(&programs.repeat(2))[..] else { panic!("not one error") };
+    assert!(message.contains(r#""cycle: read""#) && message.contains(r#""cycle: \u{1b}write""#));
+    assert_eq!(crowd(&programs.repeat(2), 100), 0);
+}
+
+#[test]
+fn three_leases_fail_once_for_each_level() {
+    let (a, b) = (pinned(4), pinned(3));
+    let programs: [&[_]; 3] = [&[&a, &a, &a], &[&a, &b, &a], &[&b, &a, &b]];
+    assert_eq!(collide(&[programs[0]; 4]).len(), 2);
+    assert_eq!(collide(&[&[&b, &b, &b][..]; 3]).len(), 2);
+    assert_eq!(crowd(&programs, 100), 0);
+    assert_whole(&a);
+    assert_whole(&b);
+}
+
+#[test]
+fn a_cycle_through_a_permit_that_is_kept_for_a_higher_level_ends_too() {
+    let (deep, other) = (pinned(4), pinned(1));
+    assert_eq!(collide(&[&[&deep, &deep, &deep][..]; 4]).len(), 2);
+    // Two threads have three permits of `deep`, which is all that levels 0 and 1 may have.
+    let barrier = Barrier::new(3);
+    let cycles = thread::scope(|scope| {
+        let holder = |count| {
+            let _leases: Vec<_> = (0..count).map(|_| deep.acquire().unwrap()).collect();
+            barrier.wait();
+            matches!(other.acquire_timeout(LONG), Err(Error::Cycle(_)))
+        };
+        let holders = [1, 2].map(|count| scope.spawn(move || holder(count)));
+        let last = nest(&[&other, &deep], || _ = barrier.wait()).is_some();
+        holders.map(|it| it.join().unwrap()).into_iter().chain([last]).filter(|&it| it).count()
+    });
+    assert_eq!(cycles, 1);
+}
+
+#[test]
+fn a_waiter_behind_a_cycle_does_not_fail() {
+    let (outer, inner, barrier) = (pinned(1), pinned(2), Barrier::new(3));
+    thread::scope(|scope| {
+        let in_cycle =
+            [(); 2].map(|()| scope.spawn(|| nest(&[&inner, &inner], || _ = barrier.wait())));
+        let both_wait = || {
+            wait_until("the others wait or end", || {
+                inner.stats().waiting + inner.stats().rejected as u32 >= 1
+            })
+        };
+        let behind = nest(&[&outer, &inner], || {
+            barrier.wait();
+            both_wait();
+            thread::sleep(ms(10));
+        });
+        assert_eq!(behind, None);
+        assert_eq!(in_cycle.into_iter().filter_map(|it| it.join().unwrap()).count(), 1);
+    });
+}
+
+#[test]
+fn a_long_wait_for_a_holder_that_runs_is_no_cycle() {
+    let (pool, barrier) = (pinned(3), Barrier::new(3));
+    thread::scope(|scope| {
+        let waiters =
+            [(); 2].map(|()| scope.spawn(|| nest(&[&pool, &pool], || _ = barrier.wait())));
+        let lease = pool.acquire().unwrap();
+        barrier.wait();
+        wait_for_waiters(&pool, 2);
+        thread::sleep(ms(300));
+        drop(lease);
+        assert_eq!(waiters.map(|it| it.join().unwrap()), [None, None]);
+    });
+}
+
+#[test]
+fn a_thread_that_waits_for_itself_alone_times_out() {
+    let pool = pinned(1);
+    let _lease = pool.acquire().unwrap();
+    assert!(matches!(pool.acquire_timeout(ms(300)), Err(Error::Timeout { .. })));
+}
+
+#[test]
+fn a_portable_lease_may_have_left_its_thread() {
+    let (pool, barrier) = (builder(2).0.portable().unwrap(), Barrier::new(2));
+    let (sender, leases) = std::sync::mpsc::channel();
+    thread::scope(|scope| {
+        let produce = || {
+            sender.send(pool.acquire().unwrap()).unwrap();
+            barrier.wait();
+            pool.acquire().map(drop)
+        };
+        let producers = [scope.spawn(produce), scope.spawn(produce)];
+        wait_for_waiters(&pool, 2);
+        thread::sleep(ms(300));
+        leases.try_iter().for_each(drop);
+        assert!(producers.into_iter().all(|it| it.join().unwrap().is_ok()));
+    });
+}
+
+#[test]
+fn a_kept_permit_goes_to_a_try_and_to_a_waiter_that_would_time_out() {
+    let pool = pinned(2);
+    assert_eq!(collide(&[&[&pool, &pool][..]; 2]).len(), 1);
+    let _first = pool.acquire().unwrap();
+    thread::scope(|scope| {
+        let served = scope.spawn(|| {
+            drop(pool.try_acquire().unwrap());
+            let mut held_back = queued(pool.acquire_async());
+            assert!(poll(&mut held_back).is_none());
+            drop(held_back);
+            pool.acquire_timeout(secs(2)).is_ok()
+        });
+        assert!(served.join().unwrap());
+    });
+}
+
+#[test]
+fn a_ring_of_processes_fails_once_though_none_has_every_pool_open() {
+    let (host, [ready, errors]) = (TempDir::new().unwrap(), shared_words());
+    let worker = |names: [&str; 2]| {
+        Child::start(|| {
+            let [first, second] = names.map(|name| on_host(&host, name, 1));
+            let meet = || {
+                count(ready);
+                wait_until("each has its first lease", || ready.load(SeqCst) == 3);
+            };
+            if let Some(message) = nest(&[&first, &second], meet) {
+                count(errors);
+                assert!(
+                    ["\"a\"", "\"b\"", "\"c\""].iter().all(|it| message.contains(it)),
+                    "{message}"
+                );
+            }
+        })
+    };
+    let workers = [["a", "b"], ["b", "c"], ["c", "a"]].map(worker);
+    assert!(workers.into_iter().all(Child::passes));
+    assert_eq!(errors.load(SeqCst), 1);
+}
+
+#[test]
+fn sixteen_processes_on_four_permits_fail_once() {
+    let (host, [ready, errors]) = (TempDir::new().unwrap(), shared_words());
+    let worker = |_| {
+        Child::start(|| {
+            let (one, other) = (on_host(&host, "db", 4), on_host(&host, "db", 4));
+            let meet = || {
+                count(ready);
+                wait_until("every permit is out", || ready.load(SeqCst) >= 4);
+            };
+            (0..30).filter_map(|_| nest(&[&one, &other], meet)).for_each(|_| _ = count(errors));
+        })
+    };
+    let workers: Vec<_> = (0..16).map(worker).collect();
+    assert!(workers.into_iter().all(Child::passes));
+    assert_eq!(errors.load(SeqCst), 1);
+}
+
+#[test]
+fn a_stopped_process_is_in_no_cycle_that_forms_later() {
+    let (host, [go]) = (TempDir::new().unwrap(), shared_words());
+    let (a, b) = (on_host(&host, "a", 1), on_host(&host, "b", 1));
+    let _held = b.acquire().unwrap();
+    let other = Child::start(|| {
+        let (a, b) = (on_host(&host, "a", 1), on_host(&host, "b", 1));
+        nest(&[&a, &b], || _ = count(go));
+        sleep_for_ever();
+    });
+    wait_for_waiters(&b, 1);
+    thread::sleep(ms(100));
+    other.stop();
+    assert!(matches!(a.acquire_timeout(ms(300)), Err(Error::Timeout { .. })));
+    assert_eq!(go.load(SeqCst), 1);
+}
