@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::file;
+use super::file::{FileCopy, ReadFolder};
 use super::layout::{HeldPermit, MemberId, PermitFlags, PermitLine, SharedLayout};
 use super::member::Member;
 use super::segment::{RemoteWaiter, id_of};
@@ -84,9 +84,9 @@ pub(crate) fn holders_in_file(folder: &Path, id: u64) -> Option<(Box<[u8]>, Bloc
         let stem = u128::from_str_radix(path.file_stem()?.to_str()?, 16).ok()?.to_be_bytes();
         Some(id_of(std::array::from_fn(|at| stem[at % stem.len()]), Scope::Host) == id)
     };
-    let mut files = file::list(&file::find_folder(folder).ok()??, file::POOL).ok()?.into_iter();
-    let (path, _) = files.find(|(path, _)| has_id(path) == Some(true))?;
-    let (_, mapping, header) = file::peek(&path, false).ok()??;
+    let folder = ReadFolder::open(folder).ok()??;
+    let path = folder.pool_files().ok()?.flatten().find(|path| has_id(path) == Some(true))?;
+    let FileCopy { header, contents, .. } = folder.copy(&path, false).ok()??;
     // SAFETY: as in `SharedBudget::layout`.
-    Some((header.name, unsafe { &*mapping.tail::<SharedLayout>() }.blocked_holders()?))
+    Some((header.name, unsafe { &*contents.tail::<SharedLayout>() }.blocked_holders()?))
 }
