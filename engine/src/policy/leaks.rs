@@ -88,7 +88,8 @@ impl LeakDetector {
 
     /// Says whether the caller is the one to count it, which may be long before its report.
     pub fn mark_counted(&self, slot: u32, since: Nanos) -> bool {
-        self.record(slot).is_some_and(|it| it.counted.fetch_max(since, SeqCst) < since)
+        let raise = |counted| (counted < since).then_some(since);
+        self.record(slot).is_some_and(|it| it.counted.fetch_update(SeqCst, SeqCst, raise).is_ok())
     }
 
     pub fn bytes(&self) -> usize {

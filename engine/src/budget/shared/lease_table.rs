@@ -6,7 +6,7 @@ use crate::sync::SegmentedVec;
 
 /// A budget's lease records, by permit index.
 pub(super) enum LeaseTable {
-    Memory(SegmentedVec<LeaseRecord>),
+    Memory(Box<SegmentedVec<LeaseRecord>>),
     /// With the nonce of the budget's file.
     File(LeaseFile, u64),
 }
@@ -15,7 +15,7 @@ impl LeaseTable {
     pub fn new(file: Option<&PoolFile>) -> Self {
         match file {
             Some(file) => Self::File(LeaseFile::beside(&file.path), file.nonce),
-            None => Self::Memory(SegmentedVec::default()),
+            None => Self::Memory(Box::default()),
         }
     }
 }
