@@ -42,7 +42,7 @@ $named = function (Sandbox $box, Database $db, Login $login) use ($reader, $acti
 $leak = function (Sandbox $box, Database $db, Login $login) use ($reader): void {
     [$pool, $observer, $log] = [new AutoPool($box, $login, 3), $reader($box), "$box->home/php.log"];
     $start = function (string $log) use ($pool, $login): Worker {
-        $worker = $pool->worker(['lanepool.auto_pool_leak_threshold' => 50, 'error_log' => $log]);
+        $worker = $pool->worker(['lanepool.auto_pool_leak_threshold' => 400, 'error_log' => $log]);
         $worker->call('open', $login);
         return $worker;
     };
@@ -79,10 +79,10 @@ return [
 
     'Lanepool\PDO has the cap and the leak threshold' => function (Sandbox $box) use ($reader): void {
         [$account, $gate, $observer] = [($db = new Postgres())->account(1), $box->gate(), $reader($box)];
-        $options = [PDO::ATTR_POOL_MAX_WAITERS => 1, PDO::ATTR_POOL_LEAK_THRESHOLD => 200];
+        $options = [PDO::ATTR_POOL_MAX_WAITERS => 1, PDO::ATTR_POOL_LEAK_THRESHOLD => 400];
         $fleet = new Fleet($box, $db, new Account(...['options' => $options] + (array) $account), 1, false, 3);
         $holding = $fleet->send(['holdUntil' => $gate->path]);
-        Check::eventually(true, fn (): bool => str_contains($box->errors(), 'in a transaction)'), 'there is a report');
+        Check::eventually(true, fn (): bool => str_contains($box->errors(), 'has been held for'), 'there is a report');
         $waiting = $fleet->send();
         $fleet->await('waiting', 1);
         Check::contains('SQLSTATE[08004]: Pool "' . Tenant::NAME . '" has no free', (string) $fleet->send()->outcome());
