@@ -6,7 +6,8 @@ namespace Lanepool\Tests;
 
 // Connections that carry nothing any more, and never close.
 
-/** @return array{Worker, Login} A BlackHole, and the login through it. */
+// Gives a BlackHole, and the login through it.
+
 $relayed = function (Sandbox $box, Login $login): array {
     $relay = $box->worker(app: 'relay');
     return [$relay, $login->with(port: $relay->call('listen', (int) $login->settings['port']))];
@@ -25,9 +26,11 @@ $probes = function (Worker $worker): array {
 };
 
 return [
-    ...Login::each('a silence closes the idle connections', function (Sandbox $box, Database $db, Login $login) use (
-        $relayed,
-    ): void {
+    ...Login::each('a silence closes the idle connections', function (
+        Sandbox $box,
+        Database $db,
+        Login $login,
+    ) use ($relayed): void {
         [$relay, $login] = $relayed($box, $login);
         $worker = ($pool = new AutoPool($box, $login, 4))->worker(['lanepool.auto_pool_timeout' => 1000]);
         $worker->call('open', $login);
@@ -40,10 +43,14 @@ return [
         Check::same(5, $pool->stats()['created'], 'connections');
     }, ['pg_connect', 'pdo_mysql']),
 
-    ...Login::each('the login after a silence ends too', function (Sandbox $box, Database $db, Login $login) use (
+    ...Login::each('the login after a silence ends too', function (
+        Sandbox $box,
+        Database $db,
+        Login $login,
+    ) use (
         $relayed,
-        $site,
-    ): void {
+        $site
+): void {
         [$relay, $login] = $relayed($box, $login);
         ($auto = (new AutoPool($box, $login, 2))->worker(['lanepool.auto_pool_timeout' => 1000]))
             ->call('open', $login);

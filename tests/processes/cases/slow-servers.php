@@ -17,10 +17,14 @@ $block = function (Database $db): string {
 };
 
 return [
-    ...Login::each('a read timeout cancels its query', function (Sandbox $box, Database $db, Login $login) use (
+    ...Login::each('a read timeout cancels its query', function (
+        Sandbox $box,
+        Database $db,
+        Login $login,
+    ) use (
         $impatient,
-        $block,
-    ): void {
+        $block
+): void {
         [$pool, $update] = [new AutoPool($box, $login, 2), $block($db)];
         [$worker, $patient] = [$pool->worker($impatient), $pool->worker()];
         $patient->send('visit', $login, $update, 'SELECT 7');
@@ -52,9 +56,11 @@ return [
         Check::same([1], $pooled->call('run', 'SELECT 1'), 'the next answer');
     },
 
-    ...Login::each('a query that is left running ends', function (Sandbox $box, Database $db, Login $login) use (
-        $block,
-    ): void {
+    ...Login::each('a query that is left running ends', function (
+        Sandbox $box,
+        Database $db,
+        Login $login,
+    ) use ($block): void {
         [$pool, $update] = [new AutoPool($box, $login), $block($db)];
         ($worker = $pool->worker())->call('sendAndClose', $login, $update);
         $refusal = $pool->worker(['lanepool.auto_pool_timeout' => 400])->refusal('open', $login);
@@ -74,9 +80,11 @@ return [
         Check::eventually(0, fn (): int => $db->sessions($login->account()), 'sessions');
     }, ['pg_connect']),
 
-    ...Login::each("a killed worker's query is cancelled", function (Sandbox $box, Database $db, Login $login) use (
-        $block,
-    ): void {
+    ...Login::each("a killed worker's query is cancelled", function (
+        Sandbox $box,
+        Database $db,
+        Login $login,
+    ) use ($block): void {
         [$pool, $update] = [new AutoPool($box, $login, 2), $block($db)];
         $busy = fn (int $count) => Check::eventually($count, fn () => $db->sessions($login->account(), true), 'busy');
         [$living, $killed, $next] = [$pool->worker(), $pool->worker(), $pool->worker()];

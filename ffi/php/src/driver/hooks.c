@@ -182,17 +182,21 @@ static bool passes(lanepool_driver *driver, lanepool_hook hook, lanepool_slot *s
     return !refused && !threw;
 }
 
-/* The engine itself limits a health check. */
-static bool passes_in_time(lanepool_driver *driver, lanepool_hook hook, lanepool_slot *slot,
-                           const char *what)
+static zend_never_inline bool passes_on_socket(lanepool_driver *driver, lanepool_hook hook,
+                                               lanepool_slot *slot, const char *what)
 {
-    if (!driver->has_sockets) {
-        return passes(driver, hook, slot, what);
-    }
     lanepool_begin_call(driver->engine, slot,
                         hook == LANEPOOL_RESET ? LONGEST_RESET_MS : lanepool_longest_reply_ms());
     const bool has_passed = passes(driver, hook, slot, what);
     return lanepool_end_call(driver->engine, slot) && has_passed;
+}
+
+/* The engine itself limits a health check. */
+static zend_always_inline bool passes_in_time(lanepool_driver *driver, lanepool_hook hook,
+                                              lanepool_slot *slot, const char *what)
+{
+    return driver->has_sockets ? passes_on_socket(driver, hook, slot, what)
+                               : passes(driver, hook, slot, what);
 }
 
 bool lanepool_hook_validate(lanepool_driver *driver, lanepool_slot *slot)
