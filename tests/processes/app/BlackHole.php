@@ -31,6 +31,16 @@ final class BlackHole
         $this->swallowsLogins = $logins;
     }
 
+    /** Closes the connections that have ended on one side, silent ones too. */
+    public function sweep(): void
+    {
+        foreach (array_diff_key($this->peers, $this->open) as $ended => $peer) {
+            $other = (int) $peer;
+            unset($this->peers[$ended], $this->peers[$other], $this->silent[$ended], $this->silent[$other]);
+            unset($this->open[$other]);
+        }
+    }
+
     /** Relays until the next command has come. */
     public function relay(): void
     {
