@@ -173,6 +173,21 @@ fn a_portable_lease_may_have_left_its_thread() {
 }
 
 #[test]
+fn portable_leases_that_stay_fail_once_and_then_never() {
+    let (pool, barrier) = (builder(3).0.leases_stay().portable().unwrap(), Barrier::new(3));
+    let run = |meets: bool| {
+        let _first = pool.acquire().unwrap();
+        meets.then(|| barrier.wait());
+        matches!(pool.acquire(), Err(Error::Cycle(_)))
+    };
+    let cycles = thread::scope(|scope| {
+        let thread = || scope.spawn(|| (0..200).filter(|&round| run(round == 0)).count());
+        [thread(), thread(), thread()].map(|it| it.join().unwrap()).iter().sum::<usize>()
+    });
+    assert_eq!(cycles, 1);
+}
+
+#[test]
 fn a_kept_permit_goes_to_a_try_and_to_a_waiter_that_would_time_out() {
     let pool = pinned(2);
     assert_eq!(collide(&[&[&pool, &pool][..]; 2]).len(), 1);

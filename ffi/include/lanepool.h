@@ -58,7 +58,7 @@ enum {
     LP_UNAVAILABLE = 8,      /* the circuit breaker is open */
     LP_SYSTEM_ERROR = 9,     /* a system call failed: see errno */
     LP_SHARING_FAILED = 10,  /* a named pool cannot reach its budget: see lp_sharing_error */
-    LP_WAIT_CYCLE = 12,      /* others wait for this thread's pinned leases: see lp_cycle_error */
+    LP_WAIT_CYCLE = 12,      /* others wait for this thread's leases: see lp_cycle_error */
 
     LP_NO_SUCH_ROUTE = 11, /* from lp_page_new */
 
@@ -145,7 +145,10 @@ enum {
     LP_TRACK_HOLDERS = 64,
     /* `max_waiters` counts the waiters of every pool of the name, but not those for whom a permit
      * is free or idle. */
-    LP_CAP_ALL_WAITERS = 128
+    LP_CAP_ALL_WAITERS = 128,
+    /* Each lease is ended by the thread that took it, as a pinned lease is. A portable pool then
+     * ends a cycle of blocking waits with LP_WAIT_CYCLE. */
+    LP_LEASES_STAY = 256
 };
 
 /* For lp_op_acquire: the wait will be polled, so this thread's other tasks may end it. */

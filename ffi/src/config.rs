@@ -25,7 +25,9 @@ const REFILL_WITH_CHECKS: u64 = 16;
 const STEP_MOVE: u64 = 32;
 const TRACK_HOLDERS: u64 = 64;
 const CAP_ALL_WAITERS: u64 = 128;
-const COMMON_FLAGS: u64 = OLDEST_FIRST | REFILL_WITH_CHECKS | TRACK_HOLDERS | CAP_ALL_WAITERS;
+const LEASES_STAY: u64 = 256;
+const COMMON_FLAGS: u64 =
+    LEASES_STAY | OLDEST_FIRST | REFILL_WITH_CHECKS | TRACK_HOLDERS | CAP_ALL_WAITERS;
 const STEP_FLAGS: u64 = STEP_VALIDATE | STEP_RESET | STEP_STRATEGY | STEP_MOVE;
 
 #[repr(C)]
@@ -190,6 +192,7 @@ impl lp_config {
         config.portable = self.portable != 0;
         config.oldest_first = self.flags & OLDEST_FIRST != 0;
         config.track_holders = self.flags & TRACK_HOLDERS != 0;
+        config.leases_stay = self.flags & LEASES_STAY != 0;
         config.caps_all_waiters = self.flags & CAP_ALL_WAITERS != 0;
         config.refill_with_checks = self.flags & REFILL_WITH_CHECKS != 0;
         config.validate = self.validate.is_some() || self.flags & STEP_VALIDATE != 0;

@@ -144,6 +144,13 @@ impl<T: 'static, F> Builder<T, F> {
         self
     }
 
+    /// Promises that each lease is returned by the thread that took it, as a pinned lease is. A
+    /// portable pool then ends a cycle of blocking waits with [`Error::Cycle`](crate::Error::Cycle).
+    pub fn leases_stay(mut self) -> Self {
+        self.config.leases_stay = true;
+        self
+    }
+
     /// Reports each lease that is held longer than `threshold`, once, on any thread.
     pub fn on_leak(
         mut self,

@@ -31,7 +31,7 @@ pub enum Error {
     Create(BoxError),
     /// The wait has no limit, and this thread holds every slot of a pinned pool.
     Deadlock,
-    /// This thread holds a pinned lease, and its wait closed a cycle with other threads or
+    /// This thread holds a lease, and its wait closed a cycle with other threads or
     /// processes. They go on once it has returned its leases.
     Cycle(CycleError),
     /// The queue is full.

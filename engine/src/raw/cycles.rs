@@ -66,10 +66,10 @@ pub fn cycle_error(core: &Core) -> CycleError {
     CycleError(find(core).map_or_else(|| vec![label_of(core)], Cycle::labels))
 }
 
-/// A thread that waits in a portable pool makes no checks, which keeps its waits cheap.
+/// No cycle leads through a pool that does not know its holders, so its waits make no checks.
 #[inline(always)]
 fn first_check(core: &Core, op: &Op) -> Nanos {
-    let checks = !core.is_portable() && !core.clock.is_manual();
+    let checks = core.config.knows_holders() && !core.clock.is_manual();
     if checks { op.since.saturating_add(CHECK_INTERVAL) } else { NEVER }
 }
 

@@ -6,7 +6,7 @@ use crate::policy::{Level, TOP};
 use crate::slots::{Kind, Slot, SlotFlags, State};
 
 /// Calls `visit` for each permit that cannot come back while `op` waits: those of its task, or if
-/// it blocks, those of its thread. Any thread may return a portable pool's lease, so none counts.
+/// it blocks, those of its thread. A lease that another thread may return does not count.
 pub(super) fn for_each(op: &Op, mut visit: impl FnMut(&Core, &Slot)) {
     let is_held = |core: &Core, slot: &Slot, state: State| match state.kind() {
         Kind::Leased if op.is_polled => {
@@ -18,7 +18,7 @@ pub(super) fn for_each(op: &Op, mut visit: impl FnMut(&Core, &Slot)) {
         _ => false,
     };
     worker::for_each_pool(|core, lane| {
-        for slot in core.slots.iter().take_while(|_| !core.is_portable()) {
+        for slot in core.slots.iter().take_while(|_| core.config.knows_holders()) {
             let state = slot.state();
             if state.lane() == lane.index && is_held(core, slot, state) {
                 visit(core, slot);

@@ -69,6 +69,7 @@ pub struct Config {
     /// included. The pool then keeps the only copy until `Core::take_facts`, and wipes it once it
     /// has been sent. Such a connection may move with input unread, for its next holder to read.
     pub self_contained: Option<Goodbye>,
+    pub leases_stay: bool,
     /// Whether any nested acquire makes the pool keep a permit for such acquires. Otherwise it
     /// takes a cycle of waits.
     pub expects_nesting: bool,
@@ -105,6 +106,7 @@ impl Default for Config {
             moving: false,
             key: None,
             self_contained: None,
+            leases_stay: false,
             expects_nesting: false,
             is_remote: false,
         }
@@ -145,6 +147,12 @@ impl Config {
             ),
             (self.min_size <= max_size, c"min_size must be at most max_size"),
         ])
+    }
+
+    /// Whether only the thread that took a lease returns it.
+    #[inline(always)]
+    pub(crate) fn knows_holders(&self) -> bool {
+        !self.portable || self.leases_stay
     }
 
     /// Whether a setting keeps every call off the fast path. Such a pool tracks its holders.

@@ -176,7 +176,7 @@ TEST(a_callback_or_setting_without_its_partner_is_refused, CALLBACKS)
 
 TEST(unknown_flags_are_refused, ANY)
 {
-    for (int bit = 8; bit < 64; bit++) {
+    for (int bit = 9; bit < 64; bit++) {
         f->config.flags = UINT64_C(1) << bit;
         check_refused(&f->config, "flags");
     }

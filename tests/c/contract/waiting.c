@@ -121,9 +121,10 @@ static lp_status job_take_a_second(struct worker *worker)
     return status;
 }
 
-TEST(the_last_wait_of_a_cycle_fails, PINNED)
+TEST(the_last_wait_of_a_cycle_fails, ANY)
 {
     struct worker workers[2];
+    f->config.flags |= f->config.portable ? LP_LEASES_STAY : 0;
     open_pool(f, 2);
     for (int at = 0; at < 2; at++) {
         worker_start(&workers[at], f);
