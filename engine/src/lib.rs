@@ -73,8 +73,8 @@ pub use metrics::{Evictions, Fallbacks, Histogram, Stats};
 pub use runtime::{close_all, shutdown};
 pub use types::{
     BoxError, BreakerState, BuildError, ConfigError, CycleError, Facts, HangUp, MAX_FACTS,
-    MAX_SHARED, MAX_SIZE, MAX_WAITERS, ManualClock, Outcome, Scope, SharingError, Strategy,
-    Threshold, Unmoved, on_warning,
+    MAX_SHARED, MAX_SIZE, MAX_WAITERS, ManualClock, Outcome, Scope, ServerFull, SharingError,
+    Strategy, Threshold, Unmoved, on_warning,
 };
 #[cfg(feature = "raw")]
 pub use types::{Config, StrategyKind};

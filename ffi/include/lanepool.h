@@ -38,6 +38,11 @@ extern "C" {
 /* The most bytes of facts that travel with a connection. */
 #define LP_MAX_FACTS 512
 
+/* What `create` returns if its server has too many connections. It is no errno, and no status.
+ * The acquire then waits for one of the pool's other resources. It ends in LP_CREATE_FAILED if
+ * there is none that its own thread does not hold, if it is a try, or if its time runs out. */
+#define LP_SERVER_FULL 0x46554c4c
+
 /* Timeouts, in place of a number of milliseconds. */
 #define LP_NO_WAIT UINT64_C(0)
 #define LP_FOREVER UINT64_MAX
@@ -177,7 +182,8 @@ typedef struct lp_config {
     bool portable;            /* false: a resource stays on the thread that made it */
     void *user_data;          /* passed to every callback */
 
-    /* Returns 0 and sets *resource, or returns anything else. Runs on the acquiring thread. */
+    /* Returns 0 and sets *resource, or returns anything else, such as LP_SERVER_FULL. Runs on the
+     * acquiring thread. */
     int (*create)(void *user_data, void **resource);
     /* Optional. Pinned: runs on the resource's thread. Portable: on any, the library's too. */
     void (*destroy)(void *user_data, void *resource);
@@ -304,6 +310,8 @@ typedef struct lp_stats {
     uint64_t unmoved_no_handle;
     uint64_t unmoved_mismatch;
     uint64_t unmoved_undelivered;
+
+    uint64_t server_limit; /* how many the pool keeps to for now, after LP_SERVER_FULL; or 0 */
 } lp_stats;
 
 #ifdef __cplusplus
@@ -534,6 +542,10 @@ lp_status lp_op_chore(lp_pool *pool, lp_op *op);
 /* Reports the last step as done, and gives the next. LP_BAD_ARGUMENT for an op->hang_up that is
  * out of range. The operation's thread. */
 lp_status lp_op_resume(lp_op *op, bool ok);
+
+/* An lp_op_resume for LP_DO_CREATE, which says what LP_SERVER_FULL does. LP_BAD_ARGUMENT at any
+ * other step. The operation's thread. */
+lp_status lp_op_server_full(lp_op *op);
 
 /* Each is an lp_op_resume. The first is for LP_DO_PACK, and copies the facts. The second is for
  * that or LP_DO_ADOPT. LP_BAD_ARGUMENT at any other step, or for a length or a reason that is out

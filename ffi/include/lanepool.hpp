@@ -35,6 +35,13 @@ class error : public std::runtime_error
     lp_status status_;
 };
 
+/* What a factory throws if its server has too many connections: see LP_SERVER_FULL. */
+class server_full : public std::runtime_error
+{
+  public:
+    using std::runtime_error::runtime_error;
+};
+
 namespace detail
 {
 
@@ -226,16 +233,20 @@ template <class T> class pool
     static int create(void *own, void **resource) noexcept
     {
         std::exception_ptr thrown;
+        int failure = 1;
         *resource = nullptr;
         try {
             *resource = static_cast<hooks<T> *>(own)->create().release();
+        } catch (const server_full &) {
+            thrown = std::current_exception();
+            failure = LP_SERVER_FULL;
         } catch (...) {
             thrown = std::current_exception();
         }
         if (!*resource && detail::factory_error) {
             *detail::factory_error = thrown;
         }
-        return *resource ? 0 : 1;
+        return *resource ? 0 : failure;
     }
 
     template <auto Hook> static bool ask(void *own, void *resource) noexcept

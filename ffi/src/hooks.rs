@@ -5,11 +5,14 @@ use std::ptr;
 
 use engine::driver::Hooks;
 use engine::raw::{Leak, Resource, Test};
-use engine::{BoxError, BreakerState, Facts, Outcome, Unmoved};
+use engine::{BoxError, BreakerState, Facts, Outcome, ServerFull, Unmoved};
 
 use crate::boundary::breaker_state;
 use crate::config::lp_config;
 use crate::moving::{lp_facts, verdict};
+
+/// `LP_SERVER_FULL`.
+const SERVER_FULL: i32 = 0x4655_4c4c;
 
 pub struct Callbacks(pub lp_config);
 
@@ -38,6 +41,7 @@ unsafe impl Hooks for Callbacks {
         // SAFETY: the caller's own function, with the arguments that the header promises.
         match unsafe { create(self.0.user_data, &raw mut resource) } {
             0 => Ok(resource.cast()),
+            SERVER_FULL => Err(ServerFull::new(CreateFailed).into()),
             _ => Err(CreateFailed.into()),
         }
     }

@@ -54,6 +54,14 @@ unsafe extern "C" fn lp_op_resume(op: *mut lp_op, ok: bool) -> lp_status {
 }
 
 #[unsafe(no_mangle)]
+unsafe extern "C" fn lp_op_server_full(op: *mut lp_op) -> lp_status {
+    // SAFETY: as in `lp_op_resume`.
+    unsafe {
+        proceed_at(op, &[status::DO_CREATE], |core, inner| core.resume(inner, Reply::ServerFull))
+    }
+}
+
+#[unsafe(no_mangle)]
 unsafe extern "C" fn lp_op_park(op: *mut lp_op, slice_ms: u64) -> lp_status {
     // SAFETY: as in `lp_op_resume`.
     unsafe {

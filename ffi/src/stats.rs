@@ -38,6 +38,7 @@ pub struct lp_stats {
     unmoved_no_handle: u64,
     unmoved_mismatch: u64,
     unmoved_undelivered: u64,
+    server_limit: u64,
 }
 
 #[unsafe(no_mangle)]
@@ -83,6 +84,7 @@ unsafe extern "C" fn lp_pool_stats(pool: *const lp_pool, out: *mut lp_stats) -> 
             unmoved_no_handle: stats.unmoved.no_handle,
             unmoved_mismatch: stats.unmoved.mismatch,
             unmoved_undelivered: stats.unmoved.undelivered,
+            server_limit: stats.server_limit.unwrap_or(0).into(),
         };
         // SAFETY: `out` is valid for the size that it states.
         unsafe { copy_fields(&raw const stats, out, size) };
@@ -96,5 +98,5 @@ crate::layout::matches_header! {
     saturated, rejected, failed, created, waits, wait_ns, evicted_idle_timeout, evicted_evict,
     evicted_shutdown, evicted_discard, evicted_rebalance, evicted_lifetime, evicted_unhealthy,
     leaks, bytes, breaker, revoked, moved, unmoved_encrypted, unmoved_unsupported, unmoved_session,
-    unmoved_no_handle, unmoved_mismatch, unmoved_undelivered
+    unmoved_no_handle, unmoved_mismatch, unmoved_undelivered, server_limit
 }

@@ -69,6 +69,20 @@ static void a_factorys_exception_reaches_the_caller_and_loses_no_permit()
     CHECK(numbers.try_acquire());
 }
 
+static void a_full_server_is_told_from_other_failures()
+{
+    int calls = 0;
+    lanepool::hooks<int> limited;
+    limited.create = [&] {
+        return ++calls == 1 ? std::make_unique<int>(7) : throw lanepool::server_full("full");
+    };
+    lp_config config = sized(2);
+    config.min_size = 2;
+    pool numbers(config, limited);
+    auto held = numbers.acquire();
+    thrown_by<lanepool::server_full>([&] { numbers.acquire(); });
+}
+
 static void a_hook_that_throws_rejects()
 {
     auto throws = [](int &) -> bool { throw outage(); };
@@ -111,6 +125,7 @@ int main()
 try {
     a_lease_ends_once_however_it_moves();
     a_factorys_exception_reaches_the_caller_and_loses_no_permit();
+    a_full_server_is_told_from_other_failures();
     a_hook_that_throws_rejects();
     a_failed_construction_keeps_nothing();
     a_lease_may_outlive_its_pool();

@@ -22,6 +22,8 @@ pub enum Error {
         waiting: u32,
         /// Idle slots that were in other threads or members, which did not give them up in time.
         idle_elsewhere: u32,
+        /// See [`Stats::server_limit`](crate::Stats::server_limit).
+        server_limit: Option<u32>,
         /// Who held the permits. `None` unless the pool tracks its holders.
         holders: Option<Box<Holders>>,
     },
@@ -46,7 +48,7 @@ pub enum Error {
 impl Error {
     pub(crate) fn new(core: &Core, Failure(error, cause): Failure) -> Self {
         match (error, cause) {
-            (_, Some(cause)) => Self::Create(cause),
+            (AcquireError::CreateFailed, Some(cause)) => Self::Create(cause),
             (AcquireError::Saturated, _) => Self::Saturated,
             (AcquireError::Unavailable, _) => Self::Unavailable,
             (AcquireError::SharingFailed, _) => Self::Sharing(core.sharing_error()),
@@ -59,6 +61,7 @@ impl Error {
                     in_use: stats.in_use,
                     waiting: stats.waiting,
                     idle_elsewhere: stats.idle_elsewhere,
+                    server_limit: stats.server_limit,
                     holders: core.tracks_holders().then(|| Box::new(core.holders())),
                 }
             }
@@ -72,12 +75,15 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Saturated => f.write_str("the pool has no free capacity"),
-            Self::Timeout { in_use, waiting, idle_elsewhere, holders } => {
+            Self::Timeout { in_use, waiting, idle_elsewhere, server_limit, holders } => {
                 write!(
                     f,
                     "timed out waiting for the pool: {in_use} in use, {waiting} waiting, \
                  {idle_elsewhere} idle in other workers"
                 )?;
+                if let Some(limit) = server_limit {
+                    write!(f, ". The server has too many connections for more than {limit}")?;
+                }
                 let holders = holders.as_ref().filter(|it| it.is_informative());
                 holders.map_or(Ok(()), |holders| write!(f, ". Held by {holders}"))
             }

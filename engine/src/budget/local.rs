@@ -14,8 +14,10 @@ impl LocalBudget {
         Self(AtomicU64::new(u64::from(limit) << 32))
     }
 
-    pub fn try_take(&self) -> bool {
-        let take = |word| (split(word).0 < split(word).1).then_some(word + 1);
+    /// `admits` is asked with the permits that are out, if the limit leaves room.
+    pub fn try_take(&self, admits: impl Fn(u32) -> bool) -> bool {
+        let has_room = |(out, limit)| out < limit && admits(out);
+        let take = |word| has_room(split(word)).then_some(word + 1);
         self.0.fetch_update(SeqCst, SeqCst, take).is_ok()
     }
 

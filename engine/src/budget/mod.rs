@@ -4,13 +4,14 @@ mod local;
 pub(crate) mod shared;
 
 use std::ptr;
+use std::sync::Arc;
 use std::sync::atomic::AtomicPtr;
 use std::time::Duration;
 
 use self::local::LocalBudget;
 use self::shared::{Member, cache};
 use crate::metrics::{Counters, SlotStats, WaitShards};
-use crate::policy::{Circuit, KeptLevels};
+use crate::policy::{Ceiling, Circuit, KeptLevels};
 use crate::queue::Ticket;
 use crate::sys::{self, AtomicU32, AtomicU64, Nanos, SeqCst};
 use crate::types::{Clock, Config, FlagWord, PoolFlags, SharingError};
@@ -37,6 +38,10 @@ pub(crate) struct Budget {
     invalidated_at: AtomicU64,
     schema_version: AtomicU64,
     kept: KeptLevels,
+    ceiling: Ceiling,
+    /// For the order of an unnamed pool's acquires that have begun to make a resource.
+    next_ticket: AtomicU64,
+    clock: Clock,
 }
 
 impl Budget {
@@ -52,6 +57,9 @@ impl Budget {
             invalidated_at: AtomicU64::default(),
             schema_version: AtomicU64::default(),
             kept: KeptLevels::default(),
+            ceiling: Ceiling::default(),
+            next_ticket: AtomicU64::default(),
+            clock: Clock(config.clock.clone()),
             counters: Counters::default(),
         }
     }
@@ -108,7 +116,10 @@ impl Budget {
     pub fn try_take(&self, ticket: Option<Ticket>) -> Option<u32> {
         match self.member() {
             Some(member) => member.take_permit(ticket).inspect(|_| self.local.add()),
-            None => (!self.is_named && self.local.try_take()).then_some(0),
+            None => {
+                let admits = |out| self.ceiling.admits(out, &self.clock);
+                (!self.is_named && self.local.try_take(admits)).then_some(0)
+            }
         }
     }
 
@@ -133,6 +144,31 @@ impl Budget {
     /// The permits that this pool holds.
     pub fn held(&self) -> u32 {
         self.local.read().0
+    }
+
+    /// The permits that are out, in all members.
+    pub fn out(&self) -> u32 {
+        self.member().map_or_else(|| self.held(), Member::permits_out)
+    }
+
+    /// Whether two pools draw on the same permits.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let shared = self.member().zip(other.member());
+        shared.map_or(ptr::eq(self, other), |(a, b)| Arc::ptr_eq(&a.budget, &b.budget))
+    }
+
+    pub fn ceiling(&self) -> &Ceiling {
+        self.member().map_or(&self.ceiling, |member| &member.layout().ceiling)
+    }
+
+    /// How many permits of an unnamed pool can be out now: its `max_size`, or its ceiling.
+    pub fn local_capacity(&self) -> u32 {
+        self.ceiling.cap(self.max_size(), &self.clock)
+    }
+
+    /// The place of an acquire that makes a resource, in case it has to queue afterwards.
+    pub fn draw_creators_ticket(&self) -> Ticket {
+        self.member().map_or_else(|| Ticket::draw(&self.next_ticket), Member::next_ticket)
     }
 
     /// This pool's own `max_size`. A shared budget's limit may be lower.
@@ -258,6 +294,7 @@ impl Budget {
         self.member.store(ptr::null_mut(), SeqCst);
         self.local.reset_after_fork();
         self.closing.store(0, SeqCst);
+        self.ceiling.reset_after_fork();
         self.invalidated_at.store(0, SeqCst);
         self.counters.reset_after_fork();
         self.waits.reset_after_fork();

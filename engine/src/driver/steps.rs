@@ -8,7 +8,7 @@ use std::time::Duration;
 use crate::raw::{Core, Drained, Lease, Op, Step, worker};
 use crate::sync::contain;
 use crate::types::{
-    AcquireError, BoxError, Connection, Form, Hooks, Reply, Resource, Shortage, Unmoved,
+    AcquireError, BoxError, Connection, Form, Hooks, Reply, Resource, ServerFull, Shortage, Unmoved,
 };
 
 /// Why a driven operation failed: the core's reason, and the factory's error if there is one.
@@ -117,8 +117,12 @@ impl<'a> Running<'a> {
         match made.unwrap_or_else(|panic| Err(format!("the factory panicked: {panic}").into())) {
             Ok(resource) => self.resume(self.made(resource)),
             Err(cause) => {
+                let (reply, cause) = match cause.downcast::<ServerFull>() {
+                    Ok(full) => (Reply::ServerFull, full.0),
+                    Err(cause) => (Reply::Failed, cause),
+                };
                 self.cause = Some(cause);
-                self.resume(Reply::Failed)
+                self.resume(reply)
             }
         }
     }

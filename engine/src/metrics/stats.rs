@@ -26,6 +26,8 @@ macro_rules! named {
 pub struct Stats {
     /// The budget.
     pub max_size: u32,
+    /// How many resources the pool keeps to for now, because its server has refused more.
+    pub server_limit: Option<u32>,
     /// Slots that are leased, or being made, tested or destroyed.
     pub in_use: u32,
     /// Slots that nobody is using, those reserved for a waiter included.

@@ -1,6 +1,7 @@
 //! The pool's rules. Each takes facts and the time, and says what should happen.
 
 mod breaker;
+mod ceiling;
 mod cycles;
 mod expiry;
 mod fairness;
@@ -10,6 +11,7 @@ mod nesting;
 mod schedule;
 
 pub(crate) use self::breaker::{Admission, Breaker, Circuit, Transition};
+pub(crate) use self::ceiling::Ceiling;
 pub(crate) use self::cycles::{
     Blocked, BlockedHolders, CHECK_INTERVAL, Cycle, KEYS, PoolKey, StuckPool,
 };

@@ -6,5 +6,5 @@ mod ticket;
 mod wait_queue;
 
 pub(crate) use self::nested::NestedWaits;
-pub(crate) use self::ticket::Ticket;
+pub(crate) use self::ticket::{Place, Ticket};
 pub(crate) use self::wait_queue::{WaitId, WaitQueue, WaitStatus, Waiter};

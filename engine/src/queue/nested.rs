@@ -1,4 +1,5 @@
-//! A list of the waits above level 0, so that finding one takes no walk through the whole queue.
+//! A list of waits that may be served out of turn, such as those above level 0. Finding one then
+//! takes no walk through the whole queue.
 
 use std::sync::atomic::AtomicU64;
 
@@ -26,10 +27,17 @@ impl NestedWaits {
         (0..).find(|&at| cells.get(at).fetch_update(SeqCst, SeqCst, take).is_ok());
     }
 
+    /// The waits that have no grant.
+    pub fn iter(&self, queue: &WaitQueue) -> impl Iterator<Item = WaitId> {
+        let cells = self.0.get().into_iter().flat_map(SegmentedVec::iter);
+        cells.filter_map(|cell| waiting(queue, cell.load(SeqCst)))
+    }
+
     /// The oldest wait of at least `level` that has no grant.
     pub fn oldest(&self, queue: &WaitQueue, level: u8) -> Option<WaitId> {
-        let waits = self.0.get()?.iter().filter_map(|cell| waiting(queue, cell.load(SeqCst)));
-        waits.filter(|id| id.level() >= level).reduce(|a, b| if b.is_older_than(a) { b } else { a })
+        self.iter(queue)
+            .filter(|id| id.level() >= level)
+            .reduce(|a, b| if b.is_older_than(a) { b } else { a })
     }
 
     pub fn bytes(&self) -> usize {

@@ -32,3 +32,17 @@ impl Ticket {
         (self.0.wrapping_sub(other.0) as i64) < 0
     }
 }
+
+/// A ticket or none, in one word.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Place(u64);
+
+impl Place {
+    /// The ticket. If there is none yet, it is `first` from now on.
+    pub fn get_or_set(&mut self, first: impl FnOnce() -> Ticket) -> Ticket {
+        if self.0 == 0 {
+            self.0 = first().with(1);
+        }
+        Ticket::in_word(self.0)
+    }
+}

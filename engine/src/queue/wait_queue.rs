@@ -135,6 +135,11 @@ impl WaitId {
         Ticket::in_word(self.node().shared_ticket.load(Relaxed))
     }
 
+    /// Gives the wait an earlier place. Only its waiter may, and it dispatches afterwards.
+    pub fn set_shared_ticket(self, ticket: Ticket) {
+        self.node().shared_ticket.store(ticket.with(self.level().into()), Relaxed);
+    }
+
     /// The level of the wait's acquire.
     #[inline]
     pub fn level(self) -> u8 {

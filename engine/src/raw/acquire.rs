@@ -2,7 +2,7 @@
 
 use super::op::{AfterDestroy, Lease, Op, STALE, Stage, Step};
 use super::worker::ThreadHandle;
-use super::{Core, task_permits};
+use super::{Core, full_server, task_permits};
 use crate::metrics::EvictReason;
 use crate::policy::{Admission, Expiry};
 use crate::slots::{Freshness, Kind, Lane, Slot, SlotClaim, SlotFlags};
@@ -312,6 +312,7 @@ impl Core {
     pub(super) fn create(&self, op: &mut Op, permit: SlotClaim) -> Step {
         // The lifetime starts before the factory does, since a server may count from then.
         op.since = self.clock.now();
+        op.place.get_or_set(|| self.budget.draw_creators_ticket());
         self.prepare_record(permit.slot(), self.expiry.deadline(permit.index(), op.since));
         self.budget.set_returning(permit.slot().permit(), false, &self.flags);
         op.stage = Stage::Creating(permit);
@@ -331,7 +332,10 @@ impl Core {
         self.counters().record_creation(now.saturating_sub(op.since));
         let Reply::Made(resource, connection) = reply else {
             self.schedule.pause_refills(&self.clock);
-            return self.record_outcome(op, lane, permit, Outcome::CreateFailed);
+            return match reply {
+                Reply::ServerFull => full_server::on_refusal(self, op, lane, permit),
+                _ => self.record_outcome(op, lane, permit, Outcome::CreateFailed),
+            };
         };
         let Some(claim) = permit.transition(op.tag(Kind::Checking)) else { return STALE };
         claim.slot().set_resource(resource);
@@ -340,6 +344,7 @@ impl Core {
             unsafe { self.sockets.attach(claim.index(), it, now) };
         }
         self.counters().created.increment();
+        full_server::raise_ceiling(self);
         self.start_timers();
         if !op.is_chore {
             return self.lease_unless_closed(op, lane, claim);

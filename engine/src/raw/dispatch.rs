@@ -1,9 +1,9 @@
 //! Giving capacity to the waiters: granting, taking and freeing permits, and shedding. To *shed* an
 //! idle pinned slot is to destroy its resource so that another thread can have the permit.
 
-use super::Core;
 use super::closing::Closing;
 use super::op::{Op, Step};
+use super::{Core, full_server};
 use crate::metrics::EvictReason;
 use crate::queue::{WaitId, Waiter};
 use crate::slots::{Kind, Lane, Slot, SlotClaim, SlotFlags, State, Tag};
@@ -59,7 +59,9 @@ impl Core {
     fn oldest_admitted(&self, oldest: WaitId) -> Option<WaitId> {
         loop {
             let lowest = self.levels().lowest_admitted(None);
-            if oldest.level() >= lowest {
+            if let Some(refused) = full_server::first_refused_wait(self, lowest) {
+                return Some(refused);
+            } else if oldest.level() >= lowest {
                 return Some(oldest);
             } else if !self.levels().has_spare_capacity() || !self.gives_up_kept_permit(oldest) {
                 return self.nested_waits.oldest(&self.queue, lowest);

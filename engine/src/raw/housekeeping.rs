@@ -6,12 +6,12 @@ use std::sync::Arc;
 use std::task::Waker;
 use std::time::Duration;
 
-use super::Core;
 use super::closing::Closing;
 use super::held_slot::HeldSlot;
 use super::op::{AfterPack, Lease, Op, Stage, Step};
 use super::tracker::LeakLog;
 use super::worker::{self, Job};
+use super::{Core, full_server};
 use crate::metrics::{EvictReason, LeaseDetails, LeaseRecord};
 use crate::slots::{Kind, Lane, NO_LANE, Slot, SlotClaim, State};
 use crate::sync::thread::{self, Role};
@@ -47,6 +47,7 @@ impl Core {
         let must_dispatch = self.schedule.take_requests();
         self.process_member_events();
         self.schedule.request_by(self.member_recovery_if_due());
+        full_server::offer_probe(self);
         if must_dispatch {
             // This also ends a task's back-off.
             if let Some(oldest) = self.next_to_serve() {

@@ -53,7 +53,8 @@ impl Core {
     /// The engine's memory for this pool, without a shared budget.
     pub(crate) fn bytes(&self) -> usize {
         let by_slot = self.expiry.bytes() + self.leaks.bytes() + self.sockets.bytes();
-        let by_slot = by_slot + self.holds.bytes() + self.nested_waits.bytes();
+        let by_slot =
+            by_slot + self.holds.bytes() + self.nested_waits.bytes() + self.refused_waits.bytes();
         size_of::<Self>()
             + self.slots.bytes()
             + by_slot
@@ -94,6 +95,7 @@ impl Core {
         if let Some(member) = member {
             member.add_other_members(&mut stats);
         }
+        stats.server_limit = self.budget.ceiling().below(stats.max_size, &self.clock);
         stats
     }
 

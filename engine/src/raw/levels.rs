@@ -1,7 +1,8 @@
 //! The levels at which a pool's permits are in use. `policy/nesting.rs` has the rule.
 //!
 //! A pool *tracks levels* from the start if it expects nested acquires, and otherwise from its
-//! first cycle of waits. That keeps it off the fast path. Until then it marks nothing.
+//! first cycle of waits, or its first wait for a full server. That keeps it off the fast path.
+//! Until then it marks nothing.
 
 use crate::budget::Budget;
 use crate::policy::{BlockedHolders, Holds, Level, PermitMarks, Usage};
@@ -54,7 +55,7 @@ impl<'a> Levels<'a> {
         let level = |slot: &Slot| self.marks(slot).level.get(slot.state().counts_as_idle());
         let (limit, usage): (u32, Usage) = match self.budget.member() {
             Some(member) => member.usage(),
-            None => (self.budget.max_size(), self.with_permits().filter_map(level).collect()),
+            None => (self.budget.local_capacity(), self.with_permits().filter_map(level).collect()),
         };
         self.budget.kept().lowest_admitted(limit, own.map_or(usage, |it| usage.without(it)))
     }
@@ -64,7 +65,7 @@ impl<'a> Levels<'a> {
         let busy = self.with_permits().filter(|slot| !slot.state().counts_as_idle());
         match self.budget.member() {
             Some(member) => member.has_spare_capacity(),
-            None => busy.count() < self.budget.max_size() as usize,
+            None => busy.count() < self.budget.local_capacity() as usize,
         }
     }
 
@@ -73,9 +74,9 @@ impl<'a> Levels<'a> {
         let marks = self.with_permits().filter(is_in_use).map(|slot| &self.marks(slot).wait);
         match self.budget.member() {
             Some(member) => member.layout().blocked_holders(),
-            None => {
-                BlockedHolders::new(marks, self.budget.max_size(), || self.lowest_admitted(None))
-            }
+            None => BlockedHolders::new(marks, self.budget.local_capacity(), || {
+                self.lowest_admitted(None)
+            }),
         }
     }
 }

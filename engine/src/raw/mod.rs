@@ -31,6 +31,7 @@ mod control;
 mod cycles;
 mod dispatch;
 mod fast_path;
+mod full_server;
 mod held_slot;
 mod housekeeping;
 mod inspect;
@@ -102,6 +103,8 @@ pub struct Core {
     tracker: Option<Box<tracker::Tracker>>,
     holds: Holds,
     nested_waits: NestedWaits,
+    /// The waits whose logins a full server has refused.
+    refused_waits: NestedWaits,
     sockets: Sockets,
     pub(crate) slots: SlotTable,
     pub(crate) schedule: Schedule,
@@ -148,6 +151,7 @@ impl Core {
             tracker: config.needs_slow_path().then(Box::default),
             holds: Holds::default(),
             nested_waits: NestedWaits::default(),
+            refused_waits: NestedWaits::default(),
             sockets: Sockets::new(config.moving, config.self_contained),
             slots: SlotTable::new(config),
             schedule: Schedule::new(config),

@@ -5,7 +5,7 @@ use std::ptr::NonNull;
 use super::Core;
 use crate::metrics::EvictReason;
 use crate::policy::Level;
-use crate::queue::WaitId;
+use crate::queue::{Place, WaitId};
 use crate::slots::{Kind, Lane, SlotClaim, SlotFlags, State, Tag};
 use crate::sys::{self, AtomicU32, NEVER, Nanos, SeqCst};
 use crate::types::{AcquireError, Form, Leak, Outcome, Reply, Resource, Test, Wait};
@@ -169,6 +169,10 @@ pub struct Op {
     /// An acquire's level, or 0 until that is needed: in a pool that tracks levels, as a task
     /// queues, or at a check for a cycle.
     pub(super) level: Level,
+    /// Whether it has queued because a full server refused its login.
+    pub(super) was_refused: bool,
+    /// Its place in the order of arrival, once it has queued in a named pool or made a resource.
+    pub(super) place: Place,
     /// Who it is for. A chore has the index of the lane that it began on, and a polled acquire its
     /// task or 0.
     pub(super) origin: u32,
@@ -252,6 +256,16 @@ impl Op {
         self.level > 0 && self.origin != 0
     }
 
+    /// Whether the operation's wait may be served ahead of one that joined the queue before it.
+    pub fn may_overtake(&self) -> bool {
+        self.is_nested() || self.was_refused
+    }
+
+    /// The error of a wait that has run out. Its driver has kept a full server's own.
+    pub(super) fn timeout_error(&self) -> AcquireError {
+        if self.was_refused { AcquireError::CreateFailed } else { AcquireError::Timeout }
+    }
+
     /// Whether the operation has given a step and no result yet.
     pub fn is_pending(&self) -> bool {
         !matches!(self.stage, Stage::Ended)
@@ -273,7 +287,7 @@ impl Core {
     /// pool's hooks and other users expect. Its descriptor must be one that the pool may shut down
     /// and put another file under.
     pub unsafe fn resume(&self, op: &mut Op, reply: Reply) -> Step {
-        let ok = !matches!(reply, Reply::Failed | Reply::Declined(_));
+        let ok = matches!(reply, Reply::Done | Reply::Made(..));
         self.process_member_events();
         self.advance(op, |op, lane, stage| match stage {
             _ if stage.claim().is_some_and(|claim| !claim.is_current()) => STALE,

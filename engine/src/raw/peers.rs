@@ -309,15 +309,16 @@ impl Core {
         Some(self.destroy(op, claim, EvictReason::Rebalance))
     }
 
-    /// Must follow a waiter's joining the queue.
+    /// Must follow a waiter's joining the queue. It keeps its place, and starts the recovery polls.
     #[inline]
-    pub(super) fn start_recovery_polls(&self, is_oldest: bool, is_polled: bool) {
+    pub(super) fn note_waiter(&self, op: &mut Op, id: WaitId, is_oldest: bool) {
         let Some(member) = self.budget.member() else { return };
+        op.place.get_or_set(|| id.shared_ticket());
         member.listen();
         if is_oldest {
             member.postpone_recovery_poll(self.clock.now());
         }
-        if is_polled {
+        if op.is_polled {
             self.visit_by(member.next_recovery_poll());
         }
     }

@@ -105,7 +105,7 @@ impl Core {
     ) -> Step {
         let verdict = match reply {
             Reply::Declined(reason) => Err(reason),
-            Reply::Failed => Err(Unmoved::Session),
+            Reply::Failed | Reply::ServerFull => Err(Unmoved::Session),
             _ => Ok(()),
         };
         let is_fit = self.sockets.pack(claim.index(), verdict);

@@ -44,7 +44,7 @@ impl Core {
         let Some(id) = joined else { return self.refuse(AcquireError::TooManyWaiters) };
         self.slots.revoke_biases();
         let is_oldest = !self.queue.has_older_than(id);
-        self.start_recovery_polls(is_oldest, op.is_polled);
+        self.note_waiter(op, id, is_oldest);
         if op.level > 0 {
             self.add_nested_wait(lane, id);
         } else if is_oldest {
@@ -299,7 +299,7 @@ impl Core {
         if status.is_notified {
             self.dispatch(lane);
         }
-        let Some(grant) = grant else { return self.refuse(AcquireError::Timeout) };
+        let Some(grant) = grant else { return self.refuse(op.timeout_error()) };
         let is_permit = grant.state.is(Kind::GrantedPermit);
         let claim =
             grant.transition(lane.tag(if is_permit { Kind::Creating } else { Kind::Leased }));

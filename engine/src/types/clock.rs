@@ -28,6 +28,9 @@ impl ManualClock {
 pub(crate) struct Clock(pub Option<ManualClock>);
 
 impl Clock {
+    /// The clock of every named pool.
+    pub const REAL: Self = Self(None);
+
     #[inline]
     pub fn now(&self) -> Nanos {
         self.0.as_ref().map_or_else(sys::now, ManualClock::now)

@@ -7,6 +7,32 @@ use std::path::Path;
 /// A factory's error, of any type.
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
+/// The error of a factory whose server has too many connections.
+///
+/// The acquire then waits for one of the pool's other resources. It fails with the cause if there is
+/// none that its own thread does not hold, if it is a try, or if its time runs out.
+#[derive(Debug)]
+pub struct ServerFull(pub(crate) BoxError);
+
+impl ServerFull {
+    /// Wraps the server's own error.
+    pub fn new(cause: impl Into<BoxError>) -> Self {
+        Self(cause.into())
+    }
+}
+
+impl fmt::Display for ServerFull {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl std::error::Error for ServerFull {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.0.source()
+    }
+}
+
 /// Why an operation of the core failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AcquireError {

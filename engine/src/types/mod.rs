@@ -15,7 +15,9 @@ mod warning;
 pub(crate) use self::clock::Clock;
 pub use self::clock::ManualClock;
 pub use self::config::{Config, MAX_SHARED, MAX_SIZE, MAX_WAITERS, Scope};
-pub use self::error::{AcquireError, BoxError, BuildError, ConfigError, CycleError, SharingError};
+pub use self::error::{
+    AcquireError, BoxError, BuildError, ConfigError, CycleError, ServerFull, SharingError,
+};
 pub(crate) use self::flags::{Chores, FlagWord, PoolFlags};
 pub use self::hang_up::HangUp;
 pub use self::hooks::Hooks;

@@ -68,6 +68,9 @@ pub enum Reply {
     Made(Resource, Option<Connection>),
     /// The step failed.
     Failed,
+    /// No resource was made, because its server has too many connections. At other steps this means
+    /// `Failed`.
+    ServerFull,
     /// The connection must not move, or not to this pool. At other steps this means `Failed`.
     Declined(Unmoved),
 }

@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, c_char};
 
+use lanepool_seam::Bytes;
 use lanepool_sql::Dialect;
 
 use crate::sql::dialect_of;
@@ -33,5 +34,33 @@ unsafe extern "C" fn lanepool_classify_error(
         (Some(Dialect::Mysql), _, 1053 | 1927 | 4031 | 2006 | 2013) => ErrorKind::Fatal,
         (Some(Dialect::Mysql), _, ..=0 | 2000..3000) => ErrorKind::Client,
         _ => ErrorKind::Server,
+    }
+}
+
+/// What PostgreSQL's errors with SQLSTATE 53300 have in them, in English. pdo_pgsql gives every
+/// failed login the SQLSTATE 08006, so a script's own PDO has nothing else to go by.
+const POSTGRES_IS_FULL: [&str; 3] = [
+    "sorry, too many clients already",
+    "too many connections for ",
+    "remaining connection slots are reserved",
+];
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lanepool_error_means_full_server(
+    code: i64,
+    sqlstate: Bytes,
+    message: Bytes,
+) -> bool {
+    // SAFETY: the header's contract.
+    let (sqlstate, message) =
+        unsafe { (sqlstate.as_slice(), String::from_utf8_lossy(message.as_slice())) };
+    match code {
+        // MySQL's `max_connections` and `max_user_connections`, and a SQLSTATE as a number.
+        1040 | 1203 | 53300 => true,
+        // An account's limits. The others are by the hour, and no returning connection helps there.
+        1226 => message.contains("max_user_connections"),
+        // libpq's `PGRES_FATAL_ERROR`.
+        7 => POSTGRES_IS_FULL.iter().any(|it| message.contains(it)),
+        _ => sqlstate == b"53300",
     }
 }

@@ -43,8 +43,8 @@ unsafe extern "C" fn lanepool_lease_bind(pool: *const lp_pool, lease: *const lp_
 #[unsafe(no_mangle)]
 unsafe extern "C" fn lanepool_op_poll_interval(op: *const lp_op) -> u64 {
     // SAFETY: the header's contract.
-    let is_nested = unsafe { resuming::pending(op) }.is_ok_and(|(_, op)| op.is_nested());
-    if is_nested { CYCLE_CHECK_INTERVAL.as_nanos() as u64 } else { 0 }
+    let may_overtake = unsafe { resuming::pending(op) }.is_ok_and(|(_, op)| op.may_overtake());
+    if may_overtake { CYCLE_CHECK_INTERVAL.as_nanos() as u64 } else { 0 }
 }
 
 #[unsafe(no_mangle)]

@@ -22,6 +22,9 @@ int make_resource(void *fixture, void **resource)
     if (f->create_fails || f->creations_left-- <= 0) {
         return -1;
     }
+    if (f->server_room && f->live >= f->server_room) {
+        return LP_SERVER_FULL;
+    }
     CHECK(++f->live <= (int)f->config.max_size);
     void (*hook)(struct fixture *) = f->on_create;
     if (hook) {
@@ -140,7 +143,8 @@ lp_status do_step(lp_op *op, lp_status step)
         CHECK_EQ(op->descriptor, -1);
         op->descriptor = f->descriptor;
         op->hang_up = f->config.hang_up;
-        return lp_op_resume(op, make_resource(f, &op->lease.resource) == 0);
+        const int failure = make_resource(f, &op->lease.resource);
+        return failure == LP_SERVER_FULL ? lp_op_server_full(op) : lp_op_resume(op, !failure);
     case LP_DO_DESTROY:
         destroy_resource(f, op->lease.resource);
         return lp_op_resume(op, true);

@@ -33,6 +33,7 @@ struct fixture {
     atomic_int live;
     atomic_int finalized;
     atomic_int creations_left; /* once these are used up, creating fails */
+    atomic_int server_room;    /* with this many alive the server is full; 0: never */
 
     /* For hooks.h. */
     atomic_int validations;

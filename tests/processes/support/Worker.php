@@ -36,10 +36,16 @@ final class Worker
     /** Runs a command that must fail, and returns the exception's class and message. */
     public function refusal(string $command, mixed ...$arguments): string
     {
+        $error = $this->errorOf($command, ...$arguments);
+        Check::that($error !== null, "$command succeeded");
+        return $error;
+    }
+
+    /** Runs a command, and returns the class and message of its exception if it throws one. */
+    public function errorOf(string $command, mixed ...$arguments): ?string
+    {
         $this->send($command, ...$arguments);
-        $reply = $this->read();
-        Check::that(isset($reply['error']), "$command succeeded");
-        return $reply['error'];
+        return $this->read()['error'] ?? null;
     }
 
     /** Waits until one of the pool's statistics has a value. */

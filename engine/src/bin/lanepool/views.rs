@@ -48,7 +48,10 @@ pub fn details(pool: &Snapshot) -> String {
         ("Not moved", counts(&stats.unmoved.by_reason())),
         ("SQL cache", counts(&stats.statement_cache())),
     ];
-    let facts = facts.map(|(label, value)| format!("{label:<11}{value}")).join("\n");
+    let full = |limit| ("Server", format!("has too many connections for more than {limit}"));
+    let facts = facts.into_iter().chain(stats.server_limit.map(full));
+    let facts: Vec<_> = facts.map(|(label, value)| format!("{label:<11}{value}")).collect();
+    let facts = facts.join("\n");
     let has_leases = pool.leases.iter().any(Option::is_some);
     let holders = tables::holders(pool).map(|(it, lease)| {
         let thread = if it.thread == 0 { "-".into() } else { it.thread.to_string() };

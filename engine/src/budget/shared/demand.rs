@@ -11,6 +11,11 @@ use crate::types::PoolFlags;
 impl Member {
     pub fn draw_ticket(&self) -> Ticket {
         self.accept_connections();
+        self.next_ticket()
+    }
+
+    /// As [`draw_ticket`](Self::draw_ticket), for an acquire that does not queue yet.
+    pub fn next_ticket(&self) -> Ticket {
         Ticket::draw(&self.layout().next_ticket)
     }
 

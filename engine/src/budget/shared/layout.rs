@@ -8,7 +8,7 @@ use std::sync::atomic as shown;
 
 use super::activity::Activity;
 use crate::metrics::{Counters, SlotStats};
-use crate::policy::{Circuit, KeptLevels, PermitMarks};
+use crate::policy::{Ceiling, Circuit, KeptLevels, PermitMarks};
 use crate::sys::{AtomicU32, AtomicU64, SeqCst};
 use crate::types::{MAX_SHARED, PoolFlags};
 
@@ -180,6 +180,8 @@ pub(crate) struct SharedLayout {
     /// When the members' activity was last reviewed, in wrapping milliseconds. It only spaces the
     /// reviews out. Any value is valid, and some libraries have padding here too.
     pub(super) reviewed_at: shown::AtomicU32,
+    /// Some libraries of this version have padding here.
+    pub ceiling: Ceiling,
     _new_line: Line<()>,
     /// Relaxed, as `next_ticket` is: they only have to give distinct, rising numbers.
     pub(super) next_serial: AtomicU64,

@@ -14,6 +14,7 @@ use std::collections::BTreeMap;
 use super::activity::{self, Activity, Observation, Usage};
 use super::layout::{MemberId, PermitFlags, ROOM, SharedLayout};
 use crate::sys::{Relaxed, SeqCst};
+use crate::types::Clock;
 
 /// Reviews that can wait are at least this many milliseconds apart.
 const REVIEW_INTERVAL: u32 = 50;
@@ -91,6 +92,11 @@ impl SharedLayout {
     /// The limit as of the last review, unless every member has closed.
     pub(super) fn limit(&self) -> Option<u32> {
         self.sizes().map(|sizes| self.limit_among(sizes))
+    }
+
+    /// How many permits can be out now: the limit, or the ceiling.
+    pub(super) fn capacity(&self) -> Option<u32> {
+        self.limit().map(|limit| self.ceiling.cap(limit, &Clock::REAL))
     }
 
     /// How many more permits are out than the limit allows, or than `at_most`.

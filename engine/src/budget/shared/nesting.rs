@@ -28,7 +28,7 @@ impl SharedLayout {
 
     /// The lowest level of another member's waiter that may be served.
     pub(super) fn lowest_admitted(&self) -> Level {
-        let limit = (!self.kept.is_empty()).then(|| self.limit()).flatten();
+        let limit = (!self.kept.is_empty()).then(|| self.capacity()).flatten();
         limit.map_or(0, |limit| self.kept.lowest_admitted(limit, self.usage(None)))
     }
 
@@ -51,7 +51,7 @@ impl SharedLayout {
 
     pub fn blocked_holders(&self) -> Option<BlockedHolders> {
         let in_use = self.held_lines().filter(|line| line.marks.is_in_use(line.stats.is_idle()));
-        BlockedHolders::new(in_use.map(|line| &line.marks.wait), self.limit()?, || {
+        BlockedHolders::new(in_use.map(|line| &line.marks.wait), self.capacity()?, || {
             self.lowest_admitted()
         })
     }
@@ -60,13 +60,13 @@ impl SharedLayout {
 impl Member {
     /// The limit, and the permits that are in use at each level.
     pub fn usage(&self) -> (u32, Usage) {
-        (self.layout().limit().unwrap_or(0), self.layout().usage(Some(self.id)))
+        (self.layout().capacity().unwrap_or(0), self.layout().usage(Some(self.id)))
     }
 
     /// Whether a permit is free, or has an idle resource.
     pub fn has_spare_capacity(&self) -> bool {
         let busy = self.layout().held_lines().filter(|line| !line.stats.is_idle());
-        Some(busy.count() as u32) < self.layout().limit()
+        Some(busy.count() as u32) < self.layout().capacity()
     }
 
     /// Comes before the publishing of a demand with this ticket.

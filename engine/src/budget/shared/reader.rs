@@ -15,7 +15,7 @@ use super::limit::Review;
 use super::segment::{SharedBudget, id_of};
 use crate::metrics::{Holders, Holding, Limiter, Snapshot, Stats, WaitShards, Waiters};
 use crate::sys::{self, Relaxed};
-use crate::types::{Scope, SharingError};
+use crate::types::{Clock, Scope, SharingError};
 
 fn read(
     layout: &SharedLayout,
@@ -47,6 +47,7 @@ fn read(
     let limit = review.map_or(last_limit & !PORTABLE, |it| it.limit);
     let stats = Stats {
         max_size: limit.min(ROOM as u32),
+        server_limit: layout.ceiling.below(limit, &Clock::REAL),
         in_use: count(Holding::InUse) + count(Holding::Moving),
         idle: count(Holding::Idle),
         waiting: waiters.iter().map(|it| it.count).fold(0, u32::saturating_add),

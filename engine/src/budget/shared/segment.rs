@@ -12,7 +12,7 @@ use crate::queue::Ticket;
 use crate::socket;
 use crate::sync::wakeup;
 use crate::sys::{DupSocket, Mapping, Relaxed, SeqCst};
-use crate::types::{PoolFlags, Scope};
+use crate::types::{Clock, PoolFlags, Scope};
 
 /// Another member's oldest waiter.
 #[derive(Clone, Copy)]
@@ -93,7 +93,8 @@ impl SharedBudget {
             self.review_limit();
         }
         let limit = layout.limit_among(sizes);
-        let mut permits = 0..if out < limit { limit as usize } else { 0 };
+        let has_room = out < limit && layout.ceiling.admits(out, &Clock::REAL);
+        let mut permits = 0..if has_room { limit as usize } else { 0 };
         let permit = permits.find(|&permit| {
             self.back_permit(permit) && layout.permits[permit].load(SeqCst) == 0 && {
                 layout.permits_used.fetch_max(permit as u32 + 1, SeqCst);

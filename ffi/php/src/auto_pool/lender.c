@@ -29,8 +29,10 @@ static bool make(lanepool_driver *driver, zval *value)
 {
     auto_pool *pool = driver->extra;
     /* An error handler may connect meanwhile, so nothing is stored before the end. */
-    lanepool_wire *wire = lanepool_open_in_time(driver, pool->client);
+    lanepool_client *client = pool->client;
+    lanepool_wire *wire = lanepool_open_in_time(driver, client);
 
+    driver->heard_server_is_full = client->is_server_full;
     pool->wires.pending = pool->opened = wire;
     return wire != NULL;
 }

@@ -89,8 +89,8 @@ lanepool_wire *lanepool_call_with_permit(lanepool_unseamed_call *call)
     const lanepool_bytes own = lanepool_bytes_of(call->name);
     lanepool_lender *lender = lanepool_auto_lender();
 
-    call->client =
-        (lanepool_client){&ops, lanepool_login_key(&own, 1, &own.start, 0, false, false)};
+    call->client = (lanepool_client){
+        .ops = &ops, .key = lanepool_login_key(&own, 1, &own.start, 0, false, false)};
     lender->lend(lender, &call->client);
     zend_string_release(call->name);
     if (!call->wire) {

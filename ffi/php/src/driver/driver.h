@@ -90,7 +90,8 @@ typedef struct lanepool_driver {
     bool retired;       /* the owner's destructor has run, and no later one would empty the pool */
     bool is_wary;       /* it is retired or has held a PDO, so each release needs a closer look */
     bool is_persistent; /* its slots outlive their values, and its owner */
-    bool was_interrupted; /* the last `make` failed because its task was thrown into */
+    bool was_interrupted;      /* the last `make` failed because its task was thrown into */
+    bool heard_server_is_full; /* or because its server has too many connections */
     bool has_sockets;
     bool keeps_loop_alive;
     bool knows_tasks;  /* an acquire has named its task */

@@ -2,6 +2,7 @@
 
 #include "driver/exception_guard.h"
 #include "driver/fork.h"
+#include "driver/full_server.h"
 #include "native/pdo_handle.h"
 #include "support/descriptor.h"
 #include "support/exceptions.h"
@@ -129,18 +130,23 @@ static void pass_on_or_log(lanepool_exception_guard *guard, const lanepool_drive
     lanepool_guard_catch(guard, driver, what);
 }
 
-bool lanepool_hook_refill(lanepool_driver *driver, lp_op *op, lanepool_purpose purpose)
+lp_status lanepool_hook_refill(lanepool_driver *driver, lp_op *op, lanepool_purpose purpose)
 {
     lanepool_exception_guard guard;
+    zend_object *refusal = NULL;
 
     lanepool_guard_enter(&guard);
-    bool made = lanepool_hook_create(driver, op);
+    const bool made = lanepool_hook_create(driver, op);
+    const lp_status next = !made && lanepool_has_met_full_server(driver)
+                               ? lanepool_resume_on_full_server(driver, op, &refusal)
+                               : lp_op_resume(op, made);
+    lanepool_settle_refusal(refusal, next);
     if (driver->was_interrupted) {
         lanepool_guard_pass_on(&guard);
     }
     pass_on_or_log(&guard, driver, purpose, "the factory");
     lanepool_guard_leave(&guard);
-    return made;
+    return next;
 }
 
 /* A fatal error makes PHP mark every object as destructed, without calling its destructor. */

@@ -8,8 +8,9 @@
  * op->lease.resource is set for as long as a resource exists. */
 bool lanepool_hook_create(lanepool_driver *driver, lp_op *op);
 
-/* The same for the minimum, with any exception in flight set aside. */
-bool lanepool_hook_refill(lanepool_driver *driver, lp_op *op, lanepool_purpose purpose);
+/* The same for the minimum, with any exception in flight set aside. It also resumes `op`, and gives
+ * the next step or the result. */
+lp_status lanepool_hook_refill(lanepool_driver *driver, lp_op *op, lanepool_purpose purpose);
 
 /* Frees the slot. */
 void lanepool_hook_destroy(lanepool_driver *driver, lanepool_slot *slot, lanepool_purpose purpose);

@@ -9,20 +9,25 @@ zend_string *lanepool_explain_timeout(const lanepool_driver *driver, const char 
                                       uint64_t timeout_ms, const char *advice)
 {
     lp_stats stats = LP_STATS_INIT;
+    char full[80] = "";
     bool may_have_sleeper = false;
 
     lp_pool_stats(driver->engine, &stats);
     const lanepool_bytes holders =
         lanepool_describe_holders(driver->engine, timeout_ms, &may_have_sleeper);
     const bool advises = advice && may_have_sleeper;
+    if (stats.server_limit) {
+        snprintf(full, sizeof full, ". The server has too many connections for more than %u",
+                 (unsigned int)stats.server_limit);
+    }
     zend_string *text =
         zend_strpprintf(0,
                         "Pool %s had no free %s within %" PRIu64
-                        " ms (in use: %u of %u, waiting: %u, idle elsewhere: %u)%.*s%s%s",
+                        " ms (in use: %u of %u, waiting: %u, idle elsewhere: %u)%s%.*s%s%s",
                         lanepool_label_of(driver).text, thing, timeout_ms, stats.in_use,
-                        stats.max_size, stats.waiting, stats.idle_elsewhere, (int)holders.length,
-                        holders.length ? (const char *)holders.start : "", advises ? ". " : "",
-                        advises ? advice : "");
+                        stats.max_size, stats.waiting, stats.idle_elsewhere, full,
+                        (int)holders.length, holders.length ? (const char *)holders.start : "",
+                        advises ? ". " : "", advises ? advice : "");
 
     lanepool_bytes_free(holders);
     return text;

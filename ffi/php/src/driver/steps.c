@@ -1,5 +1,6 @@
 /* The one loop that carries out the engine's steps. */
 #include "driver/driver.h"
+#include "driver/full_server.h"
 #include "driver/hooks.h"
 #include "driver/label.h"
 #include "driver/leak.h"
@@ -9,6 +10,10 @@
 
 /* A blocked acquire serves PHP's interrupts this often. The promise is 100 ms. */
 #define PARK_SLICE_MS 50
+
+/* Ends lanepool_run() for an acquire whose LP_DO_CREATE has met a full server, and is unanswered.
+ */
+#define SERVER_FULL (-1)
 
 static bool is_step(lp_status status)
 {
@@ -62,10 +67,16 @@ static bool leaves_chores(const lanepool_driver *driver, lanepool_purpose purpos
 
 static lp_status create(lanepool_driver *driver, lp_op *op, lanepool_purpose purpose)
 {
-    if (purpose == LANEPOOL_FOR_ACQUIRE) {
-        return EG(exception) ? lp_op_abort(op) : lp_op_resume(op, lanepool_hook_create(driver, op));
+    if (purpose != LANEPOOL_FOR_ACQUIRE) {
+        return driver->owner ? lanepool_hook_refill(driver, op, purpose) : lp_op_resume(op, false);
     }
-    return lp_op_resume(op, driver->owner && lanepool_hook_refill(driver, op, purpose));
+    if (EG(exception)) {
+        return lp_op_abort(op);
+    }
+    if (lanepool_hook_create(driver, op)) {
+        return lp_op_resume(op, true);
+    }
+    return lanepool_has_met_full_server(driver) ? SERVER_FULL : lp_op_resume(op, false);
 }
 
 static lp_status wait(lanepool_driver *driver, lp_op *op, uint64_t deadline)
@@ -236,18 +247,39 @@ void lanepool_run_chores_of(lanepool_driver *driver)
     drain(driver->engine, driver);
 }
 
+/* Runs the rest of an acquire, with the server's exception set aside. */
+static ZEND_COLD zend_never_inline lp_status wait_for_others(lanepool_driver *driver, lp_op *op,
+                                                             uint64_t timeout_ms)
+{
+    zend_object *refusal = NULL;
+    lp_status status = SERVER_FULL;
+
+    while (status == SERVER_FULL) {
+        status = lanepool_resume_on_full_server(driver, op, &refusal);
+        status = lanepool_run(driver, op, status, LANEPOOL_FOR_ACQUIRE, timeout_ms);
+    }
+    lanepool_settle_refusal(refusal, status);
+    return status;
+}
+
 lp_status lanepool_acquire_slow(lanepool_driver *driver, lp_op *op, lp_status status,
                                 uint64_t timeout_ms)
 {
     status = lanepool_run(driver, op, status, LANEPOOL_FOR_ACQUIRE, timeout_ms);
+    if (UNEXPECTED(status == SERVER_FULL)) {
+        status = wait_for_others(driver, op, timeout_ms);
+    }
+    if (UNEXPECTED(status != LP_OK)) {
+        return status;
+    }
 
     /* A child that has a slot must hear when another worker needs it. */
-    if (UNEXPECTED(LANEPOOL_G(loop).forked) && status == LP_OK) {
+    if (UNEXPECTED(LANEPOOL_G(loop).forked)) {
         lanepool_upcalls.loop_attach_for_pools();
     }
 
     /* A destroy callback on the way threw or exited, or its fiber was destroyed. */
-    if (status == LP_OK && EG(exception)) {
+    if (EG(exception)) {
         lanepool_release(driver, lanepool_take_lease(op));
         return LP_CANCELLED;
     }

@@ -24,6 +24,11 @@ typedef enum lanepool_error_kind {
 /* `code` is the driver's own. */
 lanepool_error_kind lanepool_classify_error(lp_dialect dialect, const char *sqlstate, int64_t code);
 
+/* Whether the error of a login says that the server has too many connections. Each part may be
+ * missing, as 0 or as an empty text. */
+bool lanepool_error_means_full_server(int64_t code, lanepool_bytes sqlstate,
+                                      lanepool_bytes message);
+
 /*
  * Transaction mode: last ids, row counts and warnings are right, or an error.
  *

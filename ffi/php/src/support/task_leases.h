@@ -17,8 +17,8 @@ lp_status lanepool_op_acquire_for_task(lp_pool *pool, uint64_t timeout_ms, uint3
 /* Promises that a lease does not end while `task` waits in a pool. */
 void lanepool_lease_bind(const lp_pool *pool, const lp_lease *lease, uint32_t task);
 
-/* If the task of a wait holds a lease, how often it has to poll, in ns. Such a wait may also be
- * served ahead of older ones. Otherwise 0. */
+/* If the task of a wait holds a lease or has met a full server, how often it has to poll, in ns.
+ * Such a wait may also be served ahead of older ones. Otherwise 0. */
 uint64_t lanepool_op_poll_interval(const lp_op *op);
 
 /* Whether a task that holds nothing would have to wait, since what is left is kept for the others.

@@ -222,8 +222,8 @@ lanepool_key lanepool_pq_key(const lanepool_pq_login *login);
 lanepool_bytes lanepool_pq_name(const lanepool_pq_login *login);
 
 /* Really connects, and gives NULL if that fails. `real` is set to a handle that has failed or is
- * direct, and otherwise to NULL. */
-lanepool_wire *lanepool_pq_open(const lanepool_pq_login *login, void **real);
+ * direct, and otherwise to NULL. `is_server_full` is set if the failure had SQLSTATE 53300. */
+lanepool_wire *lanepool_pq_open(const lanepool_pq_login *login, void **real, bool *is_server_full);
 
 /* lanepool_wire_lend(), and a new handle. NULL if the wire has to be closed. The server is asked
  * about target_session_attrs unless libpq has just done so, which `is_new` says. */

@@ -8,6 +8,7 @@
 typedef struct lanepool_client {
     const struct lanepool_client_ops *ops;
     lanepool_key key;
+    bool is_server_full; /* the last `open` failed because the server has too many connections */
 } lanepool_client;
 
 typedef struct lanepool_client_ops {
@@ -45,6 +46,7 @@ static inline lanepool_lender *lanepool_take_lender(void)
 /* Opens a wire that has settled, or a direct one. NULL leaves the handle failed. */
 static inline lanepool_wire *lanepool_client_open(lanepool_client *client)
 {
+    client->is_server_full = false;
     lanepool_wire *wire = client->ops->open(client);
 
     if (wire && !lanepool_wire_is_direct(wire) && !lanepool_wire_settle(wire)) {

@@ -3,6 +3,7 @@
 #include "support/clock.h"
 #include "support/descriptor.h"
 #include "support/quiet.h"
+#include "support/rules.h"
 #include "support/wires.h"
 #include "wires/client.h"
 #include "wires/mysql_stream.h"
@@ -184,6 +185,11 @@ static lanepool_wire *open_wire(lanepool_client *client)
         disconnect(self);
     } else if (self->status == PASS) {
         refuse(client, LANEPOOL_LOST_AFTER_LOGIN);
+    } else {
+        const MYSQLND_ERROR_INFO *error = self->connection->error_info;
+
+        client->is_server_full = lanepool_error_means_full_server(
+            error->error_no, bytes_of(error->sqlstate), bytes_of(error->error));
     }
     return wire;
 }

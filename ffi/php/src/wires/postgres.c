@@ -37,7 +37,7 @@ static lanepool_wire *open_wire(lanepool_client *client)
     postgres_client *self = (postgres_client *)client;
 
     replace_handle(self, NULL);
-    lanepool_wire *wire = lanepool_pq_open(self->login, &self->handle);
+    lanepool_wire *wire = lanepool_pq_open(self->login, &self->handle, &client->is_server_full);
     if (!wire && !self->handle) {
         refuse(client, LANEPOOL_LOST_AFTER_LOGIN);
     }
@@ -66,7 +66,7 @@ static lanepool_wire *open_again(lanepool_client *client)
     if (!self->is_on_wire) {
         return lanepool_pq_open_again(self->handle);
     }
-    lanepool_wire *wire = lanepool_pq_open(self->login, &other);
+    lanepool_wire *wire = lanepool_pq_open(self->login, &other, &client->is_server_full);
     if (wire && !other) {
         return wire;
     }
@@ -74,7 +74,9 @@ static lanepool_wire *open_again(lanepool_client *client)
     if (wire) {
         lanepool_wire_close(wire);
     }
-    refuse_again(client, "Lanepool: no new connection could be made for this handle");
+    refuse_again(client, client->is_server_full
+                             ? "Lanepool: the server has too many connections"
+                             : "Lanepool: no new connection could be made for this handle");
     return NULL;
 }
 

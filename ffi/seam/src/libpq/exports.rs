@@ -87,8 +87,12 @@ extern "C" fn lanepool_pq_name(login: &Login) -> Bytes {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn lanepool_pq_open(login: &Login, real: &mut Handle) -> *const Link {
-    let (link, handle) = login.open();
+extern "C" fn lanepool_pq_open(
+    login: &Login,
+    real: &mut Handle,
+    is_server_full: &mut bool,
+) -> *const Link {
+    let (link, handle) = login.open(is_server_full);
     *real = handle.unwrap_or(ptr::null_mut());
     link.map_or(ptr::null(), Link::into_raw)
 }

@@ -101,7 +101,7 @@ unsafe extern "C" fn connect(descriptor: c_int, to: *const sockaddr, length: soc
             Some(Attempt::Replay(_) | Attempt::Refuse(_)) => return 0,
             // libpq may try several addresses, and each with and without TLS.
             Some(Attempt::Record(login)) => {
-                **login = postgres::Login::default();
+                login.restart();
                 openssl::begin_watch(openssl::LIBPQ);
             }
             None => {}

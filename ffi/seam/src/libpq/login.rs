@@ -81,8 +81,8 @@ impl Login {
     }
 
     /// Really connects. Gives a link, unless that failed, and the real handle, unless the link has
-    /// taken over its connection.
-    pub fn open(&self) -> (Option<Rc<Link>>, Option<Handle>) {
+    /// taken over its connection. Sets `is_server_full` if that is why it failed.
+    pub fn open(&self, is_server_full: &mut bool) -> (Option<Rc<Link>>, Option<Handle>) {
         self.key();
         // SAFETY: the text ends with a NUL. The handle is freed only once its socket has been taken.
         wiping_stack(|| unsafe {
@@ -92,6 +92,10 @@ impl Login {
             let taken = match attempt {
                 Attempt::Record(it) if (pq().PQstatus)(handle) == CONNECTION_OK => {
                     Some(self.take_over(handle, *it))
+                }
+                Attempt::Record(it) => {
+                    *is_server_full = it.met_full_server();
+                    None
                 }
                 _ => None,
             };

@@ -3,6 +3,7 @@
 mod conversation;
 mod greeting;
 mod message;
+mod refusal;
 mod server;
 mod shortcut;
 mod sql;
@@ -12,6 +13,7 @@ use std::ffi::CString;
 
 use self::conversation::Conversation;
 use self::message::put_message;
+use self::refusal::RefusalWatch;
 use self::server::{ClientCheck, Server};
 pub use self::shortcut::REPEATED_STATEMENT;
 use self::shortcut::Shortcut;
@@ -39,13 +41,25 @@ pub struct Login {
     session: Postgres,
     has_begun: bool,
     is_encrypted: bool,
+    refusal: RefusalWatch,
 }
 
 impl Login {
+    /// Forgets the greeting so far, as the driver tries another connection.
+    pub fn restart(&mut self) {
+        *self = Self { refusal: self.refusal.restarted(), ..Self::default() };
+    }
+
+    /// Whether a server has said that it has too many connections, on any of the driver's tries.
+    pub fn met_full_server(&self) -> bool {
+        self.refusal.has_heard_refusal()
+    }
+
     /// Forgets what was heard before TLS began. Later calls do nothing.
     pub fn begin_tls(&mut self) {
         if !self.is_encrypted {
-            *self = Self { is_encrypted: true, has_begun: true, ..Self::default() };
+            self.restart();
+            (self.is_encrypted, self.has_begun) = (true, true);
         }
     }
 
@@ -56,6 +70,7 @@ impl Login {
             bytes = rest;
         }
         self.has_begun |= !bytes.is_empty();
+        self.refusal.hear(bytes);
         self.session.hear_server(bytes);
     }
 

@@ -152,7 +152,7 @@ mod tests {
         assert_eq!((VERSION, size_of::<SharedLayout>()), (1, 755_456));
         assert_offsets! {
             members_used 0 permits_used 4 commands 8 circuit 16 try_refused 24 last_limit 28
-            invalidated_at 32 schema_version 40 reviewed_at 48 next_serial 64 kept 72
+            invalidated_at 32 schema_version 40 reviewed_at 48 ceiling 56 next_serial 64 kept 72
             next_ticket 128 next_reaping 192 next_sweep 200 processes_used 208
             counters 256
             ids 1_792 demands 34_560 max_sizes 67_328 member_lines 83_712 permits 345_856

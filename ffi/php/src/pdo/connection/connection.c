@@ -33,6 +33,7 @@ static void lend(lanepool_lender *lender, lanepool_client *client)
     lanepool_login_hide_dsn();
     if (self->opens) {
         *wire = lanepool_client_open(client);
+        self->pooled->driver->heard_server_is_full = client->is_server_full;
         if (!*wire || lanepool_wire_is_direct(*wire)) {
             return;
         }
