@@ -2,6 +2,7 @@
 #include "../support/harness.h"
 
 #include <signal.h>
+#include <string.h>
 
 static lp_status job_wait_50_ms(struct worker *worker)
 {

@@ -15,7 +15,8 @@ foreach ($names as $name) {
     $pool->close();
     attempt($pool->acquire(...));
 }
-var_dump(preg_grep('/^([0-9a-f-]+\.(pool|leases|bell|draft)|\.\.?)$/', scandir(getenv('LANEPOOL_DIR')), PREG_GREP_INVERT));
+$ours = '/^([0-9a-f-]+\.(pool|leases|bell|draft)|salt|\.\.?)$/';
+var_dump(preg_grep($ours, scandir(getenv('LANEPOOL_DIR')), PREG_GREP_INVERT));
 ?>
 --EXPECTF--
 OxPHP\Shared\ClosedException: Pool "../a/b" is closed
