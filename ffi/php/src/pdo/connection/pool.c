@@ -61,7 +61,6 @@ static void detach(lanepool_driver *driver, lanepool_slot *slot)
 typedef struct wire_test {
     lanepool_driver *driver;
     lp_op *op;
-    bool asks_server;
     bool has_passed;
 } wire_test;
 
@@ -69,21 +68,19 @@ static void run_wire_test(void *data)
 {
     wire_test *self = data;
 
-    self->has_passed = lanepool_wires_test(self->driver, self->op, self->asks_server);
+    self->has_passed = lanepool_wires_test(self->driver, self->op, false);
 }
 
-static bool test_wire(lanepool_driver *driver, lp_op *op, bool asks_server)
+/* A health check never waits, and may run once the request's end has freed `pooled`. */
+static bool test_wire(lanepool_driver *driver, lp_op *op, bool is_check)
 {
     const lanepool_pooled_pdo *pooled = ((pdo_pool *)driver->extra)->pooled;
-    wire_test self = {driver, op, asks_server, false};
+    wire_test self = {driver, op, false};
 
-    if (!pooled || !lanepool_pooled_pdo_suspends(pooled) || !lanepool_may_suspend_for_server()) {
-        return lanepool_wires_test(driver, op, asks_server);
+    if (is_check || !pooled) {
+        return lanepool_wires_test(driver, op, is_check);
     }
-    /* A health check has no caller to hold the object. */
-    GC_ADDREF(pooled->object);
-    lanepool_with_own_waits(true, 0, run_wire_test, &self);
-    OBJ_RELEASE(pooled->object);
+    lanepool_with_own_waits(lanepool_pooled_pdo_suspends(pooled), 0, run_wire_test, &self);
     return self.has_passed;
 }
 
