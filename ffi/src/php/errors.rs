@@ -55,6 +55,8 @@ unsafe extern "C" fn lanepool_error_means_full_server(
     let (sqlstate, message) =
         unsafe { (sqlstate.as_slice(), String::from_utf8_lossy(message.as_slice())) };
     match code {
+        // The extension gives this code to a login that it has lost, or has given up on.
+        1040 if message.contains("Lanepool: the server ") => false,
         // MySQL's `max_connections` and `max_user_connections`, and a SQLSTATE as a number.
         1040 | 1203 | 53300 => true,
         // An account's limits. The others are by the hour, and no returning connection helps there.

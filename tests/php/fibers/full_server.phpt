@@ -29,6 +29,7 @@ $errors = [
     new PDOException("User 'a' has exceeded the 'max_connections_per_hour' resource", 1226),
     new PDOException('FATAL:  password authentication failed', 7),
     new RuntimeException('no database error', 1040),
+    new PDOException('Lanepool: the server ended the connection right after the login', 1040),
 ];
 AnyPool::each('what is recognised', function () use ($errors): void {
     foreach ($errors as $number => $error) {
@@ -80,6 +81,7 @@ task 5 got 1
 task 6: User 'a' has exceeded the 'max_connections_per_hour' resource
 task 7: FATAL:  password authentication failed
 task 8: no database error
+task 9: Lanepool: the server ended the connection right after the login
 # a task keeps its place through the probes
 a got 1
 b got 1
