@@ -65,6 +65,22 @@ return [
         Check::same(['failed'], $pooled->worker->receive(), 'the statement');
     }, ['pdo_pgsql', 'pdo_mysql']),
 
+    ...Login::each('the login after a silence goes on to its next host', function (
+        Sandbox $box,
+        Database $db,
+        Login $login,
+    ) use ($relayed): void {
+        [$relay, $first] = $relayed($box, $login);
+        ['host' => $host, 'port' => $port] = $login->settings;
+        $login = $login->with(host: "$host,$host", port: "{$first->settings['port']},$port", connect_timeout: 2);
+        $worker = (new AutoPool($box, $login, 2))->worker();
+        $worker->call('open', $login);
+        $worker->call('ask', 'SELECT 1');
+        $relay->call('silence', true);
+        $worker->call('close');
+        Check::same(['1'], $worker->call('visit', $login, 'SELECT 1'), 'the answer');
+    }, ['pg_connect']),
+
     // These share their 5 s.
     'health checks and rollbacks have deadlines' => function (Sandbox $box) use ($relayed, $site): void {
         [$checked, $rollingBack] = [[], []];

@@ -168,14 +168,17 @@ static int on_own_wait(const lanepool_socket_wait *wait)
     if (self->has_given_up) {
         return LANEPOOL_GIVE_UP;
     }
-    if (self->deadline) {
-        limited.timeout_ms = lanepool_ms_until(self->deadline);
+    /* A shorter timeout of the driver's holds: after one, libpq tries its next host. */
+    const int left_ms = lanepool_ms_until(self->deadline);
+    const bool is_limited = self->deadline && (wait->timeout_ms < 0 || left_ms <= wait->timeout_ms);
+    if (is_limited) {
+        limited.timeout_ms = left_ms;
     }
     const lanepool_wait_outcome outcome = await_own(self, &limited);
     if (outcome == LANEPOOL_IS_READY) {
         return wait->timeout_ms;
     }
-    return outcome == LANEPOOL_TIMED_OUT && !self->deadline ? 0 : give_up(self);
+    return outcome == LANEPOOL_TIMED_OUT && !is_limited ? 0 : give_up(self);
 }
 
 int lanepool_before_poll(lanepool_wire *wire, short events, int timeout_ms)
