@@ -166,7 +166,7 @@ static void join(lanepool_driver *driver, lanepool_waiter *waiter)
 static zend_object *leave(lanepool_waiter *waiter)
 {
     lanepool_driver *driver = waiter->driver;
-    bool was_watched = waiter->task && waiter->is_queued && is_watched(waiter);
+    bool was_watched = waiter->task && driver && waiter->is_queued && is_watched(waiter);
     zend_object *task = waiter->task;
 
     lanepool_deadline_remove(waiter);
