@@ -106,6 +106,19 @@ in_both_modes! {
         assert_eq!((stats.waits, stats.failed, stats.breaker), (0, 2, BreakerState::Active));
     }
 
+    fn a_thread_that_holds_all_under_a_ceiling_gets_a_probe_and_no_cycle_of_waits() {
+        for room in [1, 2] {
+            let server = Server::new(1);
+            let pool = build!(server.builder(8).min_size(2));
+            let _held = pool.acquire().unwrap();
+            server.room.store(room, SeqCst);
+            match pool.acquire() {
+                second if room == 1 => assert_servers_error(second),
+                second => drop(second.unwrap()),
+            }
+        }
+    }
+
     fn with_no_other_resource_it_is_a_failure_like_any_other() {
         let pool = build!(Server::new(0).builder(8).breaker(HAIR_TRIGGER));
         assert_servers_error(pool.acquire());

@@ -109,6 +109,13 @@ impl Ceiling {
         self.0.fetch_update(SeqCst, SeqCst, raise).is_ok()
     }
 
+    /// Whether a ceiling keeps the permits at `out`, and the server has refused nothing `since`.
+    pub fn is_untested(&self, out: u32, since: Nanos, clock: &Clock) -> bool {
+        let is_older =
+            |it: Word| it.is_rising || it.probe_at <= since / MILLISECOND + PROBE_INTERVAL;
+        self.read(clock).is_some_and(|word| out >= word.permits && is_older(word))
+    }
+
     /// When the waiters should next be offered a permit, if there is a ceiling.
     pub fn next_probe(&self, clock: &Clock) -> Option<Nanos> {
         let (at, now) = (self.read(clock)?.probe_at * MILLISECOND, clock.now());

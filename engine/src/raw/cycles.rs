@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
 use super::op::Op;
-use super::{Core, POOLS, task_permits};
+use super::{Core, POOLS, full_server, task_permits};
 use crate::budget::shared::{Member, holders_in_file, reader};
 use crate::policy::{Blocked, CHECK_INTERVAL, Cycle, KEYS, PoolKey, StuckPool};
 use crate::sys::{NEVER, Nanos};
@@ -94,6 +94,9 @@ pub(super) fn next_check(core: &Core, op: &Op, now: Nanos) -> Nanos {
 pub(super) fn must_end(core: &Core, op: &Op, now: Nanos) -> bool {
     let blocked = Blocked { pool: key_of(core), level: op.level, since: op.since, seen_at: now };
     task_permits::for_each(op, |other, slot| other.levels().marks(slot).wait.set(blocked));
+    if full_server::awaits_probe(core, op) {
+        return false;
+    }
 
     // A task that waits only for itself, and holds up no other member, runs into its timeout.
     let holds_others_up = || core.budget.member().is_some_and(Member::others_wait);

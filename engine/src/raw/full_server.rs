@@ -6,6 +6,7 @@
 
 use super::op::{Op, STALE, Stage, Step};
 use super::{Core, task_permits};
+use crate::budget::shared::Member;
 use crate::queue::WaitId;
 use crate::slots::{Kind, Lane, SlotClaim, State};
 use crate::types::{AcquireError, Outcome};
@@ -71,6 +72,13 @@ fn return_to_queue(core: &Core, op: &mut Op, lane: &Lane) -> Step {
 pub(super) fn first_refused_wait(core: &Core, lowest_level: u8) -> Option<WaitId> {
     let waits = core.refused_waits.iter(&core.queue).filter(|id| id.level() >= lowest_level);
     waits.reduce(|a, b| if b.shared_ticket().is_older_than(a.shared_ticket()) { b } else { a })
+}
+
+/// Whether a wait is to see a probe before it counts as stuck. The server may have room by now.
+pub(super) fn awaits_probe(core: &Core, op: &Op) -> bool {
+    let out = core.budget.out();
+    let limit = core.budget.member().map_or(core.budget.max_size(), Member::limit);
+    out < limit && core.budget.ceiling().is_untested(out, op.since, &core.clock)
 }
 
 /// Must follow the making of a resource.

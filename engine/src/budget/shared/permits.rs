@@ -72,6 +72,11 @@ impl Member {
         }
     }
 
+    /// The limit, or 0 once every member has closed.
+    pub fn limit(&self) -> u32 {
+        self.layout().limit().unwrap_or(0)
+    }
+
     /// How many permits are out, in all members.
     pub fn permits_out(&self) -> u32 {
         self.layout().held_permits().count() as u32
