@@ -135,8 +135,10 @@ TEST(the_last_wait_of_a_cycle_fails, ANY)
     EVENTUALLY(stats(f).waiting == 1);
     CHECK_EQ(worker_run(&workers[1], job_take_a_second), LP_WAIT_CYCLE);
     CHECK_OK(worker_result(&workers[0]));
-    worker_exit(&workers[0]);
-    worker_exit(&workers[1]);
+    for (int at = 0; at < 2; at++) {
+        CHECK_OK(worker_run(&workers[at], job_evict));
+        worker_exit(&workers[at]);
+    }
 }
 
 TEST(a_release_gives_a_waiter_the_portable_slot_or_the_pinned_permit, ANY)

@@ -50,7 +50,7 @@ final class Soak
             'write' => [$postgres, $postgres->account(20)],
             'tenants' => [$postgres, $postgres->account(20)],
             'deployed' => [$mariaDb, $mariaDb->account(20)],
-            'full' => [$mariaDb, $mariaDb->account(SoakJobs::MAX - 1)],
+            'full' => [$postgres, $postgres->account(SoakJobs::MAX - 1)],
             'slow' => [$mariaDb, $mariaDb->account(20)],
             'names' => [$mariaDb, $mariaDb->account(1000, unix: true)],
             'silent' => [$mariaDb, new Account($dsn, $silent->username, $silent->password)],
