@@ -93,7 +93,7 @@ fn three_leases_fail_once_for_each_level() {
 }
 
 #[test]
-fn a_cycle_through_a_permit_that_is_kept_for_a_higher_level_ends_too() {
+fn a_cycle_through_a_permit_that_is_kept_for_a_higher_level_ends_without_an_error() {
     let (deep, other) = (pinned(4), pinned(1));
     assert_eq!(collide(&[&[&deep, &deep, &deep][..]; 4]).len(), 2);
     // Two threads have three permits of `deep`, which is all that levels 0 and 1 may have.
@@ -108,7 +108,7 @@ fn a_cycle_through_a_permit_that_is_kept_for_a_higher_level_ends_too() {
         let last = nest(&[&other, &deep], || _ = barrier.wait()).is_some();
         holders.map(|it| it.join().unwrap()).into_iter().chain([last]).filter(|&it| it).count()
     });
-    assert_eq!(cycles, 1);
+    assert_eq!(cycles, 0);
 }
 
 #[test]
@@ -261,4 +261,100 @@ fn a_stopped_process_is_in_no_cycle_that_forms_later() {
     other.stop();
     assert!(matches!(a.acquire_timeout(ms(300)), Err(Error::Timeout { .. })));
     assert_eq!(go.load(SeqCst), 1);
+}
+
+#[test]
+fn a_nested_try_has_the_kept_permit_though_others_are_held_back() {
+    let pool = pinned(2);
+    assert_eq!(collide(&[&[&pool, &pool][..]; 2]).len(), 1);
+    let _first = pool.acquire().unwrap();
+    let _held_back = queued(pool.acquire_async());
+    assert!(pool.try_acquire().is_ok());
+}
+
+#[test]
+fn a_kept_permit_is_not_given_up_for_the_time_that_a_nested_task_had_or_wanted_it() {
+    for holds_it in [true, false] {
+        let pool = pinned(2);
+        assert_eq!(collide(&[&[&pool, &pool][..]; 2]).len(), 1);
+        let (first, barrier) = (pool.acquire().unwrap(), Barrier::new(2));
+        let second = holds_it.then(|| pool.acquire().unwrap());
+        thread::scope(|scope| {
+            // A try has the kept permit, and the nested acquire waits for that.
+            let other = (!holds_it).then(|| {
+                let other = scope.spawn(|| {
+                    let _lease = pool.try_acquire().unwrap();
+                    barrier.wait();
+                    wait_for_waiters(&pool, 2);
+                    thread::sleep(ms(1100));
+                });
+                barrier.wait();
+                other
+            });
+            let held_back = scope.spawn(|| pool.acquire_timeout(secs(2)).is_ok());
+            wait_for_waiters(&pool, 1);
+            if other.is_some() {
+                drop(pool.acquire_timeout(secs(2)).unwrap());
+            } else {
+                thread::sleep(ms(1100));
+                drop(second);
+            }
+            assert!(!held_back.join().unwrap(), "{holds_it}");
+        });
+        drop(first);
+    }
+}
+
+#[test]
+fn members_that_are_held_back_sleep() {
+    let host = TempDir::new().unwrap();
+    let (pool, other) = (on_host(&host, "db", 2), on_host(&host, "db", 2));
+    assert_eq!(collide(&[&[&pool, &pool][..]; 2]).len(), 1);
+    let (barrier, holder) = (Barrier::new(2), on_host(&host, "db", 2));
+    let _first = holder.acquire().unwrap();
+    thread::scope(|scope| {
+        let with_idle_slot = scope.spawn(|| {
+            drop(pool.try_acquire().unwrap());
+            barrier.wait();
+            let cpu = || rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime);
+            let before = cpu();
+            let _ = pool.acquire_timeout(secs(1));
+            cpu() - before
+        });
+        barrier.wait();
+        scope.spawn(|| drop(other.acquire_timeout(secs(1))));
+        let spent = with_idle_slot.join().unwrap();
+        assert!(spent.tv_sec == 0 && spent.tv_nsec < 50_000_000, "{spent:?}");
+    });
+}
+
+#[test]
+fn waits_for_a_permit_that_is_only_kept_are_no_cycle() {
+    let (pool, barrier) = (pinned(3), Barrier::new(2));
+    assert_eq!(collide(&[&[&pool, &pool, &pool][..]; 3]).len(), 2);
+    // The tries have all that level 1 may have, and one permit is free.
+    let run = || {
+        let _first = pool.try_acquire().unwrap();
+        barrier.wait();
+        pool.acquire_timeout(LONG).map(drop)
+    };
+    thread::scope(|scope| {
+        [scope.spawn(run), scope.spawn(run)].map(|it| it.join().unwrap().unwrap())
+    });
+}
+
+#[test]
+fn a_waiter_that_is_held_back_finds_that_a_small_member_is_idle() {
+    let host = TempDir::new().unwrap();
+    let (_small, pool) = (on_host(&host, "db", 2), on_host(&host, "db", 4));
+    assert_eq!(collide(&[&[&pool, &pool][..]; 2]).len(), 1);
+    let _first = pool.acquire().unwrap();
+    thread::scope(|scope| {
+        let held_back = scope.spawn(|| pool.acquire_timeout(secs(5)).is_ok());
+        while !held_back.is_finished() {
+            drop(pool.acquire_timeout(ms(100)));
+            thread::sleep(ms(20));
+        }
+        assert!(held_back.join().unwrap());
+    });
 }

@@ -16,6 +16,10 @@ pub(crate) const CHECK_INTERVAL: Nanos = if cfg!(loom) { NEVER } else { 25_000_0
 /// had its own pool keep capacity.
 const CONFIRM_AFTER: Nanos = CHECK_INTERVAL.saturating_mul(3);
 
+/// A cycle that a kept permit can end has to last this long. One whose wait has failed looks like
+/// that too while its task releases, but it lasts no longer.
+const TAKE_KEPT_AFTER: Nanos = CONFIRM_AFTER.saturating_mul(2);
+
 /// The most pools that a search follows.
 const MOST_POOLS: usize = 64;
 
@@ -106,6 +110,13 @@ pub(crate) struct StuckPool {
     pub holders: BlockedHolders,
 }
 
+/// How one of a cycle's waits ends it.
+pub(crate) enum Remedy {
+    Fail,
+    /// Its pool has a permit to spare, and keeps that for a higher level.
+    TakeKeptPermit,
+}
+
 /// The pools that a wait for the first of them depends on, each of which depends on the first.
 pub(crate) struct Cycle(Vec<StuckPool>);
 
@@ -158,10 +169,19 @@ impl Cycle {
             .then(|| last_seen.checked_sub(self.last_arrival()))?
     }
 
-    /// Whether the wait that began at `since` is the one to fail: the last to begin. Its marks stay
-    /// the latest until its permits have other holders, so a cycle ends with one error.
-    pub fn is_ended_by(&self, since: Nanos) -> bool {
-        since == self.last_arrival() && self.duration(since) >= Some(CONFIRM_AFTER)
+    /// What the wait that began at `since` does, if it is the one to end the cycle: the last to
+    /// begin of those that only a kept permit holds back, or else of all. The marks of a wait that
+    /// has failed stay the latest until its permits have other holders, so a cycle ends with one
+    /// error.
+    pub fn remedy(&self, since: Nanos) -> Option<Remedy> {
+        let has_spare =
+            |key| self.0.iter().any(|it| it.key == key && it.holders.lowest_served.is_some());
+        let held_back = self.waits().filter(|it| has_spare(it.pool)).map(|it| it.since).max();
+        let (remedy, wait, after) = match held_back {
+            Some(wait) => (Remedy::TakeKeptPermit, wait, TAKE_KEPT_AFTER),
+            None => (Remedy::Fail, self.last_arrival(), CONFIRM_AFTER),
+        };
+        (since == wait && self.duration(since) >= Some(after)).then_some(remedy)
     }
 
     pub fn has_several_tasks(&self) -> bool {

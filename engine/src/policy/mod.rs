@@ -13,7 +13,7 @@ mod schedule;
 pub(crate) use self::breaker::{Admission, Breaker, Circuit, Transition};
 pub(crate) use self::ceiling::Ceiling;
 pub(crate) use self::cycles::{
-    Blocked, BlockedHolders, CHECK_INTERVAL, Cycle, KEYS, PoolKey, StuckPool,
+    Blocked, BlockedHolders, CHECK_INTERVAL, Cycle, KEYS, PoolKey, Remedy, StuckPool,
 };
 pub(crate) use self::expiry::Expiry;
 pub(crate) use self::fairness::Fairness;

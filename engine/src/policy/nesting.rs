@@ -105,6 +105,13 @@ impl KeptLevels {
         self.wanted_at[usize::from(level - 1)].swap(now.max(1), SeqCst) == 0
     }
 
+    /// Notes that `level` is still wanted, if a permit is kept for it.
+    pub fn renew(&self, level: Level, now: impl Fn() -> Nanos) {
+        if let Some((_, word, at)) = self.kept().find(|it| it.0 == level) {
+            let _ = word.compare_exchange(at, now().max(1), SeqCst, SeqCst);
+        }
+    }
+
     pub fn note_cycle(&self) {
         self.has_had_cycle.store(1, Relaxed);
     }

@@ -198,12 +198,13 @@ impl Core {
                 Some(false) => self.dispatch(lane),
                 None => {}
             }
-            // A caller that may wait queues behind the others. A try can have what they leave.
+            // A caller that may wait queues behind the others. A try can have what they leave, and a
+            // nested one also the permit that is kept from them.
             if op.may_wait() {
                 return None;
             }
             self.dispatch(lane);
-            if self.queue.head().is_some() {
+            if self.queue.head().is_some() && (op.level == 0 || self.next_to_serve().is_some()) {
                 return None;
             }
         }
@@ -225,7 +226,9 @@ impl Core {
     #[inline(never)]
     fn gives_back_kept_permit(&self, op: &Op, lane: &Lane, claim: SlotClaim) -> bool {
         self.levels().set(claim.slot(), Some(op.level));
-        let is_kept = op.may_wait() && op.level < self.levels().lowest_admitted(Some(op.level));
+        let is_kept = op.may_wait()
+            && !op.is_exempt
+            && op.level < self.levels().lowest_admitted(Some(op.level));
         if is_kept {
             self.undo_grant(lane, claim);
             self.dispatch(lane);

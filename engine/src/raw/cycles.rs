@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::op::Op;
 use super::{Core, POOLS, full_server, task_permits};
 use crate::budget::shared::{Member, holders_in_file, reader};
-use crate::policy::{Blocked, CHECK_INTERVAL, Cycle, KEYS, PoolKey, StuckPool};
+use crate::policy::{Blocked, CHECK_INTERVAL, Cycle, KEYS, PoolKey, Remedy, StuckPool};
 use crate::sys::{NEVER, Nanos};
 use crate::types::{CycleError, Printable, Scope};
 
@@ -89,21 +89,20 @@ pub(super) fn next_check(core: &Core, op: &Op, now: Nanos) -> Nanos {
     }
 }
 
-/// Marks the permits of a nested wait, and says whether the wait has to fail in order to end a
-/// cycle.
-pub(super) fn must_end(core: &Core, op: &Op, now: Nanos) -> bool {
+/// Marks the permits of a nested wait, and says what the wait has to do in order to end a cycle.
+pub(super) fn check(core: &Core, op: &Op, now: Nanos) -> Option<Remedy> {
+    core.budget.kept().renew(op.level, || now);
     let blocked = Blocked { pool: key_of(core), level: op.level, since: op.since, seen_at: now };
     task_permits::for_each(op, |other, slot| other.levels().marks(slot).wait.set(blocked));
     if full_server::awaits_probe(core, op) {
-        return false;
+        return None;
     }
 
     // A task that waits only for itself, and holds up no other member, runs into its timeout.
     let holds_others_up = || core.budget.member().is_some_and(Member::others_wait);
     let is_stall = |it: &Cycle| it.has_several_tasks() || op.timeout == NEVER || holds_others_up();
-    find(core).filter(|it| it.duration(op.since).is_some() && is_stall(it)).is_some_and(|cycle| {
-        core.budget.kept().note_cycle();
-        core.keep_permit_for(op.level);
-        cycle.is_ended_by(op.since)
-    })
+    let cycle = find(core).filter(|it| it.duration(op.since).is_some() && is_stall(it))?;
+    core.budget.kept().note_cycle();
+    core.keep_permit_for(op.level);
+    cycle.remedy(op.since)
 }

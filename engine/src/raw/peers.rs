@@ -194,6 +194,9 @@ impl Core {
                 member.pass_permits_on();
             }
             let Some((id, is_admitted)) = oldest else { break };
+            if !is_admitted {
+                member.review_limit_if_due();
+            }
             if !is_admitted || !self.grant_permit(id) {
                 if is_recovery {
                     member.ask_all_holders();
@@ -260,6 +263,9 @@ impl Core {
                     self.flags.mirror(PoolFlags::REMOTE_WAITERS, is_wanted);
                 }
                 (Kind::Idle, Some(until)) => self.visit_by(until),
+                // A chore that sheds nothing would wake a waiting owner, which then comes here again.
+                (Kind::Idle, None)
+                    if self.holds.tracks_levels() && !member.has_admitted_demand() => {}
                 (Kind::Idle, None) => {
                     self.assign(state.lane(), Chores::SHED_FOR_MEMBER);
                     self.consider_revoking();

@@ -95,6 +95,7 @@ impl Core {
     pub unsafe fn reserve(&self, Lease(claim): Lease, grace: Duration) -> Result<(), AcquireError> {
         self.check_lease(self.lane(), claim)?;
         self.tracker.as_ref().inspect(|it| it.end(&self.budget, claim.slot()));
+        self.renew_kept_permit(claim.slot());
         self.levels().set(claim.slot(), None);
         if !self.slots.reserve(claim, self.clock.now().saturating_add(sys::nanos(grace))) {
             return Err(AcquireError::Stale);
@@ -153,10 +154,21 @@ impl Core {
         if claim.state.has(SlotFlags::PROBE) {
             op.probe = Some(self.slots.records.entry(claim.slot()).probe.load(Relaxed));
         }
+        if self.holds.tracks_levels() {
+            self.renew_kept_permit(claim.slot());
+        }
         self.process_member_events();
         match self.tracks_holders().then(|| self.end_tracking(claim.slot())).flatten() {
             Some(it) => op.hold(claim, Step::Leak(it), |it| Stage::ReportingOwnLeak(it, ending)),
             None => self.take_back(op, lane, claim, ending),
+        }
+    }
+
+    /// A kept permit lies unused only from the end of its lease.
+    #[inline(never)]
+    fn renew_kept_permit(&self, slot: &Slot) {
+        if let Some(level @ 1..) = self.levels().of(slot) {
+            self.budget.kept().renew(level, || self.clock.now());
         }
     }
 

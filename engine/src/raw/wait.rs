@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::op::{Op, STALE, Stage, Step};
 use super::{Core, cycles, task_permits};
-use crate::policy::{Fairness, Level};
+use crate::policy::{Fairness, Level, Remedy, TOP};
 use crate::queue::{WaitId, WaitStatus, Waiter};
 use crate::slots::{Kind, Lane, SlotClaim};
 use crate::sync::{Events, wakeup};
@@ -264,11 +264,19 @@ impl Core {
             id.set_level(level);
             self.add_nested_wait(lane, id);
         }
-        (op.level > 0 && cycles::must_end(self, op, now)).then(|| {
-            op.stage = Stage::Ended;
-            self.cancel_wait(lane, id, op.since);
-            self.refuse(AcquireError::Cycle)
-        })
+        match (op.level > 0).then(|| cycles::check(self, op, now))?? {
+            Remedy::Fail => {
+                op.stage = Stage::Ended;
+                self.cancel_wait(lane, id, op.since);
+                Some(self.refuse(AcquireError::Cycle))
+            }
+            Remedy::TakeKeptPermit => {
+                op.is_exempt = true;
+                id.set_level(TOP);
+                self.dispatch(lane);
+                None
+            }
+        }
     }
 
     /// Stays awake for a moment, during which a hand-over needs no system call.

@@ -94,6 +94,12 @@ impl Member {
             || self.budget.waiters(Some(self.id), DemandFlags::MET).next().is_some()
     }
 
+    /// The same, without the waiters whose level is held back.
+    pub fn has_admitted_demand(&self) -> bool {
+        self.layout().try_refused.load(SeqCst) != 0
+            || self.budget.oldest_waiter(Some(self.id), DemandFlags::MET).is_some()
+    }
+
     /// Undertakes to destroy a resource for a remote waiter that is older than `ticket`, or for a
     /// refused try. A connection that `can_move` is not destroyed for a waiter that would accept
     /// it, and no resource for a waiter that can be sent a matching connection.

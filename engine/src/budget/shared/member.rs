@@ -120,6 +120,13 @@ impl Member {
         }
     }
 
+    /// For a caller that goes by the limit without taking a permit.
+    pub fn review_limit_if_due(&self) {
+        if self.layout().sizes().is_some_and(Sizes::differ) && self.layout().claim_review() {
+            self.budget.review_limit();
+        }
+    }
+
     /// How many more permits are out than the limit allows, or than the member's own `max_size`
     /// while that is ignored.
     pub fn excess(&self) -> u32 {
@@ -150,9 +157,7 @@ impl Member {
             *if is_idle { &mut stats.idle } else { &mut stats.in_use } += 1;
         }
         stats.idle_elsewhere = stats.idle.saturating_sub(idle_here);
-        if layout.sizes().is_some_and(Sizes::differ) && layout.claim_review() {
-            self.budget.review_limit();
-        }
+        self.review_limit_if_due();
         stats.max_size = layout.limit().unwrap_or(stats.max_size);
         let others = layout.member_indices().filter(|&index| index != self.id.index());
         stats.waiting =
