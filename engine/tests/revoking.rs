@@ -404,3 +404,18 @@ fn keepalive_is_on_unless_the_socket_has_its_own_times() {
     assert!(is_on && idle + probing <= secs(120));
     assert!(matches!(settings(Some(secs(777))), (false, idle, _) if idle == secs(777)));
 }
+
+#[test]
+fn a_waiter_does_not_wait_for_a_slow_peer_while_a_slot_is_idle() {
+    let (builder, _, accepted) = clients(2, secs(10));
+    let pool = builder.pinned().unwrap();
+    let lease = pool.acquire().unwrap();
+    let _slow_peer = accepted.recv().unwrap();
+    let meanwhile = || {
+        Lease::discard(lease);
+        // Its peer has closed, so the idle slot's permit is free as soon as that is revoked.
+        drop(accepted);
+        assert_eq!(pool.acquire_timeout(secs(5)).map(|it| it.conn.id).ok(), Some(3));
+    };
+    while_asleep(&pool, 1, meanwhile, || ());
+}

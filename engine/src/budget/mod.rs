@@ -33,6 +33,8 @@ pub(crate) struct Budget {
     local: LocalBudget,
     /// The permits whose connections have been hung up, and whose peers have yet to close.
     closing: AtomicU32,
+    /// Those of them whose peers are not known to be slow.
+    closing_soon: AtomicU32,
     circuit: Circuit,
     /// When a throttled `invalidate` last went ahead, or 0.
     invalidated_at: AtomicU64,
@@ -53,6 +55,7 @@ impl Budget {
             waits: WaitShards::default(),
             local: LocalBudget::new(config.max_size),
             closing: AtomicU32::default(),
+            closing_soon: AtomicU32::default(),
             circuit: Circuit::default(),
             invalidated_at: AtomicU64::default(),
             schema_version: AtomicU64::default(),
@@ -215,11 +218,17 @@ impl Budget {
         self.closing.load(SeqCst)
     }
 
-    pub fn begin_closing(&self) {
-        self.closing.fetch_add(1, SeqCst);
+    pub fn closing_soon(&self) -> u32 {
+        self.closing_soon.load(SeqCst)
     }
 
-    pub fn end_closing(&self) {
+    pub fn begin_closing(&self, is_slow: bool) {
+        self.closing.fetch_add(1, SeqCst);
+        self.closing_soon.fetch_add((!is_slow).into(), SeqCst);
+    }
+
+    pub fn end_closing(&self, is_slow: bool) {
+        self.closing_soon.fetch_sub((!is_slow).into(), SeqCst);
         self.closing.fetch_sub(1, SeqCst);
     }
 
@@ -294,6 +303,7 @@ impl Budget {
         self.member.store(ptr::null_mut(), SeqCst);
         self.local.reset_after_fork();
         self.closing.store(0, SeqCst);
+        self.closing_soon.store(0, SeqCst);
         self.ceiling.reset_after_fork();
         self.invalidated_at.store(0, SeqCst);
         self.counters.reset_after_fork();

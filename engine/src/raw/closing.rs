@@ -18,28 +18,30 @@ const LONGEST_LAST_WAIT: Nanos = 1_000_000_000;
 pub(crate) struct Closing {
     core: Arc<Core>,
     permit: u32,
+    /// Its peer may take very long, so no waiter counts on its permit.
+    is_slow: bool,
     pub connection: Lingering,
 }
 
 impl Closing {
     pub(super) fn begin(core: &Core, permit: u32, connection: DetachedSocket) -> Self {
         // It is counted as in use before its peer can see the hang-up.
-        core.budget.begin_closing();
+        core.budget.begin_closing(false);
         core.sockets.hang_up(&connection);
         let connection = Lingering::new(connection.socket, connection.hang_up.deadline());
-        Self { core: core.share(), permit, connection }
+        Self { core: core.share(), permit, is_slow: false, connection }
     }
 
-    /// For a connection that has been hung up already.
+    /// For a connection that has been hung up already, and whose peer is slow.
     pub(super) fn new(core: &Core, permit: u32, connection: Lingering) -> Self {
-        core.budget.begin_closing();
-        Self { core: core.share(), permit, connection }
+        core.budget.begin_closing(true);
+        Self { core: core.share(), permit, is_slow: true, connection }
     }
 
     /// Frees the permit.
     pub fn finish(self) {
         self.core.sockets.note_closed(self.connection);
-        self.core.budget.end_closing();
+        self.core.budget.end_closing(self.is_slow);
         self.core.free_permit(self.permit);
         self.core.dispatch_permits();
         self.core.recheck_reserved_leases();

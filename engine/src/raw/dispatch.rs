@@ -260,13 +260,13 @@ impl Core {
     }
 
     /// Whether the waiters and a refused try outnumber the permits of the connections that are
-    /// closing. While some are held back, the others count as one.
+    /// about to close. While some are held back, the others count as one.
     pub(super) fn has_unmet_demand(&self) -> bool {
         let waiters = match self.holds.tracks_levels() && !self.budget.kept().is_empty() {
             true => self.next_to_serve().is_some().into(),
             false => self.flags.waiters(),
         };
-        waiters + u32::from(self.try_refused.load(SeqCst)) > self.budget.closing()
+        waiters + u32::from(self.try_refused.load(SeqCst)) > self.budget.closing_soon()
     }
 
     /// Whether the owner of `lane` may give up a slot in `state` for a waiter.
