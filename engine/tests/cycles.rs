@@ -346,8 +346,9 @@ fn waits_for_a_permit_that_is_only_kept_are_no_cycle() {
 #[test]
 fn a_waiter_that_is_held_back_finds_that_a_small_member_is_idle() {
     let host = TempDir::new().unwrap();
-    let (_small, pool) = (on_host(&host, "db", 2), on_host(&host, "db", 4));
-    assert_eq!(collide(&[&[&pool, &pool][..]; 2]).len(), 1);
+    let small = on_host(&host, "db", 2);
+    assert_eq!(collide(&[&[&small, &small][..]; 2]).len(), 1);
+    let pool = on_host(&host, "db", 4);
     let _first = pool.acquire().unwrap();
     thread::scope(|scope| {
         let held_back = scope.spawn(|| pool.acquire_timeout(secs(5)).is_ok());
@@ -357,4 +358,11 @@ fn a_waiter_that_is_held_back_finds_that_a_small_member_is_idle() {
         }
         assert!(held_back.join().unwrap());
     });
+}
+
+#[test]
+fn waits_under_the_limit_of_a_member_that_will_be_idle_are_no_cycle() {
+    let host = TempDir::new().unwrap();
+    let (_small, pool) = (on_host(&host, "db", 2), on_host(&host, "db", 4));
+    assert_eq!(collide(&[&[&pool, &pool][..]; 2]), [""; 0]);
 }

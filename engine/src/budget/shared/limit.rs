@@ -99,6 +99,16 @@ impl SharedLayout {
         self.limit().map(|limit| self.ceiling.cap(limit, &Clock::REAL))
     }
 
+    /// Whether the capacity will rise once the members with no permit and no waiter are idle.
+    pub(super) fn capacity_may_rise(&self) -> bool {
+        let Some(sizes) = self.sizes().filter(|it| it.differ()) else { return false };
+        let waiting = self.members().filter(|it| self.has_demand(it.index()));
+        let at_work = waiting.chain(self.held_permits().map(|it| it.holder));
+        let limit =
+            at_work.filter_map(|id| self.open_member(id, sizes)).map(|it| it.tolerates).min();
+        limit.map(|it| self.ceiling.cap(it, &Clock::REAL)) > self.capacity()
+    }
+
     /// How many more permits are out than the limit allows, or than `at_most`.
     pub(super) fn excess(&self, at_most: u32) -> u32 {
         let out = self.held_permits().count() as u32;

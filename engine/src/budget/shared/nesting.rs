@@ -50,6 +50,9 @@ impl SharedLayout {
     }
 
     pub fn blocked_holders(&self) -> Option<BlockedHolders> {
+        if self.capacity_may_rise() {
+            return None;
+        }
         let in_use = self.held_lines().filter(|line| line.marks.is_in_use(line.stats.is_idle()));
         BlockedHolders::new(in_use.map(|line| &line.marks.wait), self.capacity()?, || {
             self.lowest_admitted()
