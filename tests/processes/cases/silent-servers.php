@@ -61,7 +61,8 @@ return [
         $auto->call('close');
         $pooled->run();
         $pooled->worker->send('run', ['attempt', 'SELECT 1']);
-        Check::contains('nor at a new login', $auto->refusal('open', $login));
+        $cause = $db instanceof Postgres ? 'timeout expired' : 'nor at a new login';
+        Check::contains($cause, $auto->refusal('open', $login));
         Check::same(['failed'], $pooled->worker->receive(), 'the statement');
     }, ['pdo_pgsql', 'pdo_mysql']),
 
@@ -72,14 +73,14 @@ return [
     ) use ($relayed): void {
         [$relay, $first] = $relayed($box, $login);
         ['host' => $host, 'port' => $port] = $login->settings;
-        $login = $login->with(host: "$host,$host", port: "{$first->settings['port']},$port", connect_timeout: 2);
-        $worker = (new AutoPool($box, $login, 2))->worker();
+        $login = $login->with(host: "$host,$host", port: "{$first->settings['port']},$port");
+        $worker = (new AutoPool($box, $login, 2))->worker(['lanepool.auto_pool_timeout' => 2000]);
         $worker->call('open', $login);
         $worker->call('ask', 'SELECT 1');
         $relay->call('silence', true);
         $worker->call('close');
         Check::same(['1'], $worker->call('visit', $login, 'SELECT 1'), 'the answer');
-    }, ['pg_connect']),
+    }, ['pdo_pgsql']),
 
     // These share their 5 s.
     'health checks and rollbacks have deadlines' => function (Sandbox $box) use ($relayed, $site): void {

@@ -17,6 +17,7 @@ typedef struct lanepool_own_waits {
     const zend_execute_data *frame;
     bool suspends;
     uint64_t deadline;
+    uint64_t allowed_ns; /* from the start to the first deadline */
 
     bool has_given_up;
     lanepool_quiet quiet; /* from then on */
@@ -178,6 +179,12 @@ static int on_own_wait(const lanepool_socket_wait *wait)
     if (outcome == LANEPOOL_IS_READY) {
         return wait->timeout_ms;
     }
+    /* Such a wait is libpq's, for a login. Its next host gets as long again. */
+    const bool may_try_next_host = !wait->wire && !wait->is_streams;
+    if (outcome == LANEPOOL_TIMED_OUT && is_limited && may_try_next_host) {
+        self->deadline = lanepool_now() + self->allowed_ns;
+        return 0;
+    }
     return outcome == LANEPOOL_TIMED_OUT && !is_limited ? 0 : give_up(self);
 }
 
@@ -233,6 +240,7 @@ bool lanepool_with_own_waits(bool suspends, uint64_t deadline, void (*work)(void
     lanepool_own_waits self = {
         .frame = EG(current_execute_data), .suspends = suspends, .deadline = deadline};
 
+    self.allowed_ns = deadline ? (uint64_t)lanepool_ms_until(deadline) * 1000000 : 0;
     LANEPOOL_G(own_waits) = &self;
     zend_try
     {

@@ -34,8 +34,9 @@ lanepool_wait_outcome lanepool_await(const lanepool_socket_wait *wait, bool susp
 int lanepool_before_poll(lanepool_wire *wire, short events, int timeout_ms);
 
 /* Calls `work`, whose waits suspend the task if `suspends`, and end at `deadline` unless that is 0.
- * False if a wait gave up, and so ended its connection. If an exception interrupted that wait, it
- * is then in flight, and not the driver's complaint. */
+ * libpq gets as long again for each host that it tries. False if a wait gave up, and so ended its
+ * connection. If an exception interrupted that wait, it is then in flight, and not the driver's
+ * complaint. */
 bool lanepool_with_own_waits(bool suspends, uint64_t deadline, void (*work)(void *), void *data);
 
 /* The same for work on a handle that the script has not asked for, such as a last rollback. It
