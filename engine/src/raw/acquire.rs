@@ -4,7 +4,7 @@ use super::op::{AfterDestroy, Lease, Op, STALE, Stage, Step};
 use super::worker::ThreadHandle;
 use super::{Core, full_server, task_permits};
 use crate::metrics::EvictReason;
-use crate::policy::{Admission, Expiry};
+use crate::policy::{Admission, Expiry, TOP};
 use crate::slots::{Freshness, Kind, Lane, Slot, SlotClaim, SlotFlags};
 use crate::sys::{Relaxed, SeqCst};
 use crate::types::{AcquireError, BreakerState, Outcome, PoolFlags, Reply, Test, Wait};
@@ -225,10 +225,11 @@ impl Core {
     /// Two threads or members may each have found room for one more acquire of a level.
     #[inline(never)]
     fn gives_back_kept_permit(&self, op: &Op, lane: &Lane, claim: SlotClaim) -> bool {
+        // A wait that ends a cycle with a kept permit is granted that at the top level.
+        let is_exempt = self.levels().of(claim.slot()) == Some(TOP);
         self.levels().set(claim.slot(), Some(op.level));
-        let is_kept = op.may_wait()
-            && !op.is_exempt
-            && op.level < self.levels().lowest_admitted(Some(op.level));
+        let is_kept =
+            op.may_wait() && !is_exempt && op.level < self.levels().lowest_admitted(Some(op.level));
         if is_kept {
             self.undo_grant(lane, claim);
             self.dispatch(lane);

@@ -173,8 +173,6 @@ pub struct Op {
     pub(super) was_refused: bool,
     /// Its place in the order of arrival, once it has queued in a named pool or made a resource.
     pub(super) place: Place,
-    /// Whether it may have a permit that is kept for a higher level, in order to end a cycle.
-    pub(super) is_exempt: bool,
     /// Who it is for. A chore has the index of the lane that it began on, and a polled acquire its
     /// task or 0.
     pub(super) origin: u32,

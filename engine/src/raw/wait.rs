@@ -271,7 +271,6 @@ impl Core {
                 Some(self.refuse(AcquireError::Cycle))
             }
             Remedy::TakeKeptPermit => {
-                op.is_exempt = true;
                 id.set_level(TOP);
                 self.dispatch(lane);
                 None
