@@ -247,6 +247,28 @@ fn sixteen_processes_on_four_permits_fail_once() {
 }
 
 #[test]
+fn one_name_in_two_folders_is_two_pools() {
+    let (hosts, barrier) = ([(); 2].map(|()| TempDir::new().unwrap()), Barrier::new(2));
+    let (here, there) = (on_host(&hosts[0], "db", 2), on_host(&hosts[1], "db", 1));
+    let running = there.acquire().unwrap();
+    thread::scope(|scope| {
+        let waiters = [[&here, &there], [&here, &here]].map(|pools| {
+            let barrier = &barrier;
+            // The wait for `here` begins last, and so would be the one to fail.
+            let pause = ms(if std::ptr::eq(pools[0], pools[1]) { 10 } else { 0 });
+            let meet = move || {
+                barrier.wait();
+                thread::sleep(pause);
+            };
+            scope.spawn(move || nest(&pools, meet))
+        });
+        thread::sleep(ms(300));
+        drop(running);
+        assert_eq!(waiters.map(|it| it.join().unwrap()), [None, None]);
+    });
+}
+
+#[test]
 fn a_stopped_process_is_in_no_cycle_that_forms_later() {
     let (host, [go]) = (TempDir::new().unwrap(), shared_words());
     let (a, b) = (on_host(&host, "a", 1), on_host(&host, "b", 1));

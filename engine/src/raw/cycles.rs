@@ -9,19 +9,19 @@ use super::{Core, POOLS, full_server, task_permits};
 use crate::budget::shared::{Member, holders_in_file, reader};
 use crate::policy::{Blocked, CHECK_INTERVAL, Cycle, KEYS, PoolKey, Remedy, StuckPool};
 use crate::sys::{NEVER, Nanos};
-use crate::types::{CycleError, Printable, Scope};
+use crate::types::{CycleError, Printable};
 
 /// How often a task that waits while it holds a lease has to poll.
 pub const CYCLE_CHECK_INTERVAL: Duration = Duration::from_nanos(CHECK_INTERVAL);
 
-/// Set in the key of a pool that only its own process can read. A host pool's key is its id.
+/// Set in the key of a pool that only its own process can read.
 const PRIVATE: PoolKey = KEYS / 2;
 
 fn key_of(core: &Core) -> PoolKey {
-    let id = core.shared_id().unwrap_or(core.key);
-    if core.config.scope == Scope::Host {
-        return id;
+    if let Some(key) = core.budget.member().and_then(Member::key_of_file) {
+        return key;
     }
+    let id = core.shared_id().unwrap_or(core.key);
     // The address tells apart two processes that have the same id in different containers.
     let mut hasher = DefaultHasher::new();
     (id, std::process::id(), &raw const POOLS).hash(&mut hasher);
@@ -43,12 +43,7 @@ fn read(core: &Core) -> Option<StuckPool> {
 
 /// Reads a pool of this process, or else a file in the folder of `first`.
 fn read_other(first: &Core, key: PoolKey) -> Option<StuckPool> {
-    let is_in_other_folder = |other: &Core| {
-        [first, other].iter().all(|it| it.config.scope == Scope::Host)
-            && first.config.folder != other.config.folder
-    };
-    let mut here = POOLS.live.iter().filter(|it| !is_in_other_folder(it));
-    if let Some(core) = here.find(|it| key_of(it) == key) {
+    if let Some(core) = POOLS.live.iter().find(|it| key_of(it) == key) {
         return read(&core);
     }
     let folder =

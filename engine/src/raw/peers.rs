@@ -358,6 +358,10 @@ impl Core {
             member.free_stalled_permit();
             member.accept_connections();
             self.dispatch_shared(member, true);
+            // Another member may have made room for a level, and only this one can grant its slots.
+            if self.holds.tracks_levels() && !self.budget.kept().is_empty() {
+                self.dispatch(self.lane());
+            }
         }
         member.next_recovery_poll()
     }

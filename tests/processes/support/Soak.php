@@ -59,7 +59,7 @@ final class Soak
         array_map($this->stats(...), $this->capped());
 
         $roles = [...array_fill(0, 10, self::QUICK), ...array_fill(0, 6, ['slowQuery', 'silentServer'])];
-        $this->workers = array_map(fn (array $programs): array => [$this->start(), $programs], $roles);
+        $this->workers = array_map(fn (array $programs): array => [$this->start($programs), $programs], $roles);
     }
 
     public function playRound(): void
@@ -73,8 +73,8 @@ final class Soak
             $this->relay->call('silence');
         }
         $this->watchServers(self::ROUND_MS / 3);
-        foreach ($this->workers as $number => [$worker]) {
-            $number === $victim ? $this->workers[$number][0] = $this->start() : $this->hear($number, $worker);
+        foreach ($this->workers as $number => [$worker, $programs]) {
+            $number === $victim ? $this->workers[$number][0] = $this->start($programs) : $this->hear($number, $worker);
         }
         if ($this->rounds % 4 === 1) {
             $this->deploy();
@@ -106,9 +106,11 @@ final class Soak
         return array_values(array_diff(array_keys($this->pools), ['names', 'silent']));
     }
 
-    private function start(): Worker
+    /** @param list<string> $programs */
+    private function start(array $programs = self::QUICK): Worker
     {
-        $ini = ['lanepool.auto_pool' => SoakJobs::MAX, 'mysqlnd.net_read_timeout' => 1];
+        $ini = ['lanepool.auto_pool' => SoakJobs::MAX];
+        $ini += $programs === self::QUICK ? [] : ['mysqlnd.net_read_timeout' => 1];
         $worker = $this->box->worker(null, ['prlimit', '--nofile=1024'], $ini, 'soak');
         $accounts = array_map(fn (array $it): Account => $it[1], $this->pools);
         $worker->call('prepare', $accounts, $this->lockedTable, mt_rand());

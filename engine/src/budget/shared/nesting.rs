@@ -6,10 +6,18 @@ use super::file::{FileCopy, ReadFolder};
 use super::layout::{HeldPermit, MemberId, PermitFlags, PermitLine, SharedLayout};
 use super::member::Member;
 use super::segment::{RemoteWaiter, id_of};
-use crate::policy::{BlockedHolders, Level, PermitMarks, TOP, Usage};
+use crate::policy::{BlockedHolders, Level, PermitMarks, PoolKey, TOP, Usage};
 use crate::queue::Ticket;
 use crate::sys::SeqCst;
 use crate::types::Scope;
+
+/// The bits of a file's key that are its nonce's. They tell apart the files of one name.
+const NONCE_BITS: u32 = 22;
+
+/// Above the nonce's bits, a key has 32 of the pool's id, by which its file is found.
+fn key_of(id: u64, nonce: u64) -> PoolKey {
+    u64::from(id as u32) << NONCE_BITS | nonce >> (u64::BITS - NONCE_BITS)
+}
 
 impl SharedLayout {
     pub fn marks(&self, permit: u32) -> &PermitMarks {
@@ -61,6 +69,11 @@ impl SharedLayout {
 }
 
 impl Member {
+    /// `None` in process scope.
+    pub fn key_of_file(&self) -> Option<PoolKey> {
+        self.budget.file.as_ref().map(|file| key_of(self.budget.id, file.nonce))
+    }
+
     /// The limit, and the permits that are in use at each level.
     pub fn usage(&self) -> (u32, Usage) {
         (self.layout().capacity().unwrap_or(0), self.layout().usage(Some(self.id)))
@@ -81,15 +94,19 @@ impl Member {
     }
 }
 
-/// The name of the host pool with `id`, and its holders.
-pub(crate) fn holders_in_file(folder: &Path, id: u64) -> Option<(Box<[u8]>, BlockedHolders)> {
+/// The name of the host pool with `key`, and its holders.
+pub(crate) fn holders_in_file(folder: &Path, key: PoolKey) -> Option<(Box<[u8]>, BlockedHolders)> {
     let has_id = |path: &Path| {
         let stem = u128::from_str_radix(path.file_stem()?.to_str()?, 16).ok()?.to_be_bytes();
-        Some(id_of(std::array::from_fn(|at| stem[at % stem.len()]), Scope::Host) == id)
+        let id = id_of(std::array::from_fn(|at| stem[at % stem.len()]), Scope::Host);
+        Some(key_of(id, 0) >> NONCE_BITS == key >> NONCE_BITS)
     };
     let folder = ReadFolder::open(folder).ok()??;
     let path = folder.pool_files().ok()?.flatten().find(|path| has_id(path) == Some(true))?;
     let FileCopy { header, contents, .. } = folder.copy(&path, false).ok()??;
+    if key_of(id_of(header.digest, Scope::Host), header.nonce) != key {
+        return None;
+    }
     // SAFETY: as in `SharedBudget::layout`.
     Some((header.name, unsafe { &*contents.tail::<SharedLayout>() }.blocked_holders()?))
 }
