@@ -49,7 +49,7 @@ return [
             $holder->run(['nonce'], ['call', 'release'], ['closePool']);
             Check::eventually(0, fn (): int => $db->sessions($account), "sessions, with $spare to spare");
         }
-        $box->takeLines('could not be recorded');
+        array_map($box->takeLines(...), ['could not be recorded', 'no descriptor could be opened']);
     }),
 
     'a session that listens from the start moves, and hears' => function (Sandbox $box): void {
