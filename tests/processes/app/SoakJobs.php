@@ -157,7 +157,8 @@ final class SoakJobs
     {
         [$nonce, $isPostgres] = [bin2hex(random_bytes(8)), $db->getAttribute(PDO::ATTR_DRIVER_NAME) === 'pgsql'];
         $label = $isPostgres ? "current_setting('app.label', true)" : '@label';
-        self::expect($nonce, $db->query("SELECT CONCAT(COALESCE($label, ''), '$nonce')")->fetchColumn());
+        // Without the alias each column has a new name, and mysqlnd keeps those until the script ends.
+        self::expect($nonce, $db->query("SELECT CONCAT(COALESCE($label, ''), '$nonce') AS answer")->fetchColumn());
         $db->exec($isPostgres ? "SET app.label = '$nonce'" : "SET @label = '$nonce'");
     }
 

@@ -169,7 +169,7 @@ final class Soak
         ));
         [$descriptors, $before, $after] = [$most('descriptors', 3), $most('kib', 1), $most('kib', 3)];
         Check::that($descriptors < 300, "a survivor has $descriptors descriptors");
-        Check::that($this->rounds < 40 || $after <= $before + 2048, "a survivor has grown from $before to $after KiB");
+        Check::that($this->rounds < 40 || $after <= $before + 1024, "a survivor has grown from $before to $after KiB");
         $descriptors = "{$most('descriptors', 1)} and then $descriptors descriptors";
         return "the largest survivor has $before and then $after KiB, and $descriptors";
     }
